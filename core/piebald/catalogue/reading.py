@@ -1,0 +1,193 @@
+"""Questions put to a catalogue."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from piebald.catalogue.records import Individual, Opinion, Photo, Sighting
+from piebald.catalogue.store import Catalogue, as_list
+from piebald.errors import PiebaldError
+from piebald.photos.box import Box
+
+_JOINED = """
+    FROM sighting s JOIN photo p ON p.id = s.photo_id JOIN encounter e ON e.id = s.encounter_id
+    LEFT JOIN individual i ON i.id = s.individual_id
+"""
+_SIGHTINGS = f"""
+    SELECT s.*, p.hash, p.frame_ms, p.path, p.relative_path, p.width, p.height, p.taken_at, p.location, p.latitude,
+           p.longitude, e.label, i.name, i.species AS individual_species {_JOINED}
+"""
+ORDERS = {
+    "added": "s.id DESC",
+    "newest": "p.taken_at DESC, s.id DESC",
+    "oldest": "p.taken_at IS NULL, p.taken_at, s.id",
+    "name": "i.name IS NULL, i.name COLLATE NOCASE, s.id",
+    "file": "p.path, s.id",
+}
+
+
+@dataclass(frozen=True)
+class Filter:
+    text: str = ""
+    status: str = ""
+    """A sighting's status, or "seed"."""
+    side: str = ""
+    location: str = ""
+    since: date | None = None
+    until: date | None = None
+    order: str = "added"
+
+
+def sighting_ids(catalogue: Catalogue, wanted: Filter) -> list[int]:
+    """Ids alone, so that a gallery can fetch the rest as it comes into view."""
+    conditions = [
+        (
+            "instr(fold(ifnull(i.name || ' ' || i.other_names, '') || ' ' || p.path || ' ' || p.location), ?)",
+            wanted.text.casefold(),
+        ),
+        ("? IN (s.status, iif(s.is_seed, 'seed', ''))", wanted.status),
+        ("s.side = ?", wanted.side),
+        ("p.location = ?", wanted.location),
+        ("date(p.taken_at) >= ?", wanted.since and wanted.since.isoformat()),
+        ("date(p.taken_at) <= ?", wanted.until and wanted.until.isoformat()),
+    ]
+    used = {condition: value for condition, value in conditions if value}
+    sql = f"SELECT s.id {_JOINED} WHERE {' AND '.join(used) or 1} ORDER BY {ORDERS[wanted.order]}"
+    return catalogue.column(sql, *used.values())
+
+
+def sightings(catalogue: Catalogue, ids: Sequence[int] | None = None) -> list[Sighting]:
+    """All of them, or those of `ids` that still exist, in that order."""
+    if ids is None:
+        return sightings_where(catalogue, "1")
+    found = {each.id: each for each in sightings_where(catalogue, "s.id IN (SELECT value FROM json_each(?))", as_list(ids))}
+    return [found[each] for each in ids if each in found]
+
+
+def sighting(catalogue: Catalogue, sighting_id: int) -> Sighting:
+    found = sightings_where(catalogue, "s.id = ?", sighting_id)
+    if not found:
+        raise PiebaldError("That photo is no longer in the catalogue.")
+    return found[0]
+
+
+def sightings_of(catalogue: Catalogue, individual_id: int) -> list[Sighting]:
+    return sightings_where(catalogue, "s.individual_id = ?", individual_id)
+
+
+def sightings_in_photo(catalogue: Catalogue, photo_id: int) -> list[Sighting]:
+    return sightings_where(catalogue, "s.photo_id = ?", photo_id)
+
+
+def sighting_with_crop(catalogue: Catalogue, crop_key: str) -> Sighting | None:
+    return next(iter(sightings_where(catalogue, "s.crop_key = ?", crop_key)), None)
+
+
+def with_status(catalogue: Catalogue, status: str) -> list[Sighting]:
+    return sightings_where(catalogue, "s.status = ?", status)
+
+
+def seeds(catalogue: Catalogue) -> list[Sighting]:
+    return sightings_where(catalogue, "s.is_seed")
+
+
+def sightings_where(catalogue: Catalogue, condition: str, *values: Any) -> list[Sighting]:
+    return [_sighting(row) for row in catalogue.db.execute(f"{_SIGHTINGS} WHERE {condition} ORDER BY s.id", values)]
+
+
+def photos(catalogue: Catalogue) -> list[Photo]:
+    return [_photo(row["id"], row) for row in catalogue.db.execute("SELECT * FROM photo ORDER BY id")]
+
+
+def individuals(catalogue: Catalogue, only: int | None = None) -> list[Individual]:
+    """In natural name order: 9 before 10."""
+    rows = catalogue.rows(
+        f"""SELECT i.*, count(s.id) AS sightings, ifnull(sum(s.is_seed), 0) AS seeds, max(p.taken_at) AS last_seen,
+                  (SELECT crop_key FROM sighting WHERE individual_id = i.id ORDER BY is_seed DESC, id LIMIT 1) AS portrait
+           FROM individual i LEFT JOIN sighting s ON s.individual_id = i.id LEFT JOIN photo p ON p.id = s.photo_id
+           WHERE {"? IS NULL" if only is None else "i.id = ?"} GROUP BY i.id""",
+        only,
+    )
+    return sorted((Individual(**row) for row in rows), key=lambda each: natural_order(each.name))
+
+
+def individual(catalogue: Catalogue, individual_id: int) -> Individual:
+    found = individuals(catalogue, individual_id)
+    if not found:
+        raise PiebaldError("That animal is no longer in the catalogue.")
+    return found[0]
+
+
+def individual_named(catalogue: Catalogue, name: str) -> int | None:
+    return catalogue.value("SELECT id FROM individual WHERE name = ?", name)
+
+
+def names(catalogue: Catalogue) -> list[str]:
+    return sorted(catalogue.column("SELECT name FROM individual"), key=natural_order)
+
+
+def next_free_name(catalogue: Catalogue) -> str:
+    """Counts on from the newest name that ends in a number: T-009 gives T-010."""
+    taken = catalogue.column("SELECT name FROM individual ORDER BY id DESC")
+    numbered = next(filter(None, (re.fullmatch(r"(.*?)([0-9]+)", name) for name in taken)), None)
+    stem, digits = numbered.groups() if numbered else ("Animal ", "0")
+    used, number = set(taken), int(digits) + 1
+    while (name := f"{stem}{number:0{len(digits)}}") in used:
+        number += 1
+    return name
+
+
+def locations(catalogue: Catalogue) -> list[str]:
+    return catalogue.column("SELECT DISTINCT location FROM photo WHERE location != '' ORDER BY 1")
+
+
+def opinions(catalogue: Catalogue, sighting_id: int) -> list[Opinion]:
+    return [Opinion(**row) for row in catalogue.rows("SELECT * FROM opinion WHERE sighting_id = ?", sighting_id)]
+
+
+def open_disputes(catalogue: Catalogue) -> list[Opinion]:
+    return [Opinion(**row) for row in catalogue.rows("SELECT * FROM opinion WHERE NOT agrees AND NOT settled")]
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name.casefold()), name
+
+
+def _photo(photo_id: int, row: sqlite3.Row) -> Photo:
+    return Photo(
+        photo_id,
+        row["hash"],
+        row["frame_ms"],
+        row["path"],
+        row["relative_path"],
+        row["width"],
+        row["height"],
+        row["taken_at"] and datetime.fromisoformat(row["taken_at"]),
+        row["location"],
+        row["latitude"],
+        row["longitude"],
+    )
+
+
+def _sighting(row: sqlite3.Row) -> Sighting:
+    return Sighting(
+        id=row["id"],
+        photo=_photo(row["photo_id"], row),
+        encounter_id=row["encounter_id"],
+        encounter_label=row["label"],
+        individual_id=row["individual_id"],
+        name=row["name"],
+        crop_key=row["crop_key"],
+        box=row["box"] and Box(*json.loads(row["box"])),
+        side=row["side"],
+        species=row["individual_species"] or row["species"],
+        status=row["status"],
+        is_seed=bool(row["is_seed"]),
+        decided_by=row["decided_by"],
+        decided_at=row["decided_at"],
+        confidence=row["confidence"],
+    )

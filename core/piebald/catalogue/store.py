@@ -1,0 +1,185 @@
+"""A catalogue: one folder, one database, one writer."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from piebald import home
+from piebald.catalogue import backups, schema
+from piebald.catalogue.connections import Connections
+from piebald.errors import CatalogueBusy, CatalogueDamaged, PiebaldError, writing_to
+
+DATABASE = "catalogue.sqlite"
+
+
+class Catalogue:
+    """Opens `folder`, making the catalogue if `create`. Any number of `read_only` openers may join one writer."""
+
+    def __init__(
+        self, folder: str | os.PathLike[str], *, create: bool = True, read_only: bool = False, person: str | None = None
+    ) -> None:
+        given = Path(folder).expanduser()
+        self.folder = Path(os.path.abspath(given.parent if given.name == DATABASE else given))
+        self.database = self.folder / DATABASE
+        self.read_only = read_only
+        self.person = person or home.person()
+        self.services: dict[Any, Any] = {}
+        """What higher layers keep for as long as the catalogue is open; each has a `close()`."""
+        self._connections = Connections(self._connect)
+        self._turn = threading.RLock()
+        self._lock = writer_lock(self.folder)
+        if self.folder.is_file():
+            raise PiebaldError(f"{given} is a file, and a catalogue is a folder.")
+        if not self.database.exists() and (read_only or not create):
+            raise PiebaldError(f"{given} is not a Piebald catalogue: it has no {DATABASE}.")
+        try:
+            self._open()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        return self._connections.mine()
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def format_version(self) -> int:
+        return schema.version_of(self.db)
+
+    @property
+    def revision(self) -> int:
+        """Grows with every change that a person makes."""
+        return self.value("SELECT ifnull(max(id), 0) FROM change")
+
+    def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        return self.db.execute(sql, values).fetchall()
+
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.db.execute(sql, values)]
+
+    def value(self, sql: str, *values: Any) -> Any:
+        row = self.db.execute(sql, values).fetchone()
+        return None if row is None else row[0]
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        stored = self.value("SELECT value FROM setting WHERE name = ?", name)
+        return default if stored is None else json.loads(stored)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        if self.read_only:
+            raise PiebaldError(f"{self.folder} was opened for reading only.")
+        with self._turn, writing_to(self.folder):
+            db = self.db
+            db.execute("BEGIN IMMEDIATE")
+            try:
+                db.execute("PRAGMA defer_foreign_keys = ON")
+                yield db
+                db.commit()
+            except BaseException:
+                db.rollback()
+                raise
+
+    def close(self) -> None:
+        while self.services:
+            self.services.popitem()[1].close()
+        self._connections.close()
+        self._lock.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def _open(self) -> None:
+        with writing_to(self.folder):
+            if not self.read_only:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                acquire(self._lock, self.folder)
+            version = self._checked_version()
+            if self.read_only:
+                if version < schema.current_version():
+                    Catalogue(self.folder).close()
+                return
+            self.db.execute("PRAGMA journal_mode = WAL")
+            if 0 < version < schema.current_version():
+                backups.back_up(self.db, self.folder, f"before-format-{schema.current_version()}")
+            schema.migrate(self.db)
+        if version:
+            backups.back_up_daily(self.db, self.folder)
+
+    def _checked_version(self) -> int:
+        try:
+            version = self.format_version
+            is_ours = self.value("PRAGMA application_id") == schema.APPLICATION_ID
+            is_blank = not self.value("SELECT count(*) FROM sqlite_schema")
+        except sqlite3.OperationalError:
+            raise
+        except sqlite3.DatabaseError as error:
+            raise CatalogueDamaged(f"{self.database} is damaged ({error}); restore a backup of it.") from error
+        if version > schema.current_version():
+            raise PiebaldError(
+                f"{self.folder} was saved by a newer Piebald (format {version}, and this one reads up to "
+                f"{schema.current_version()}); update Piebald to open it."
+            )
+        if is_blank and backups.list_backups(self.folder):
+            raise CatalogueDamaged(f"{self.database} is empty or missing; restore a backup of it.")
+        if not is_ours and not is_blank:
+            raise PiebaldError(f"{self.database} is some other program's database.")
+        return version
+
+    def _connect(self) -> sqlite3.Connection:
+        address = self.database.as_uri()
+        if self.read_only and not os.access(self.folder, os.W_OK) and not Path(f"{self.database}-wal").exists():
+            address += "?immutable=1"  # WAL mode would need to make files beside the database.
+        db = sqlite3.connect(address, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+        db.row_factory = sqlite3.Row
+        db.create_function("fold", 1, lambda text: text and text.casefold(), deterministic=True)
+        try:
+            db.executescript(
+                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF;"
+                f"PRAGMA query_only = {int(self.read_only)};"
+            )
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
+
+
+def writer_lock(folder: Path) -> FileLock:
+    """Held by the operating system, so a killed program leaves no stale lock."""
+    return FileLock(folder / "catalogue.lock", thread_local=False)
+
+
+def acquire(lock: FileLock, folder: Path) -> None:
+    try:
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise CatalogueBusy(f"{folder} is in use by another Piebald window or command; close that first.") from error
+
+
+def restore_backup(folder: Path, backup: Path) -> None:
+    """The catalogue must be closed. What it held is kept among the backups."""
+    lock = writer_lock(folder)
+    acquire(lock, folder)
+    try:
+        backups.put_back(backup, folder / DATABASE)
+    finally:
+        lock.release()
+
+
+def as_list(ids: Sequence[Any]) -> str:
+    """A value for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
+    return json.dumps(list(ids))

@@ -1,0 +1,1 @@
+"""Protocols that measure accuracy, and their reports."""

@@ -1,0 +1,1 @@
+"""Tables and other tools' formats, in and out."""

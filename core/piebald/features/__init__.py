@@ -1,0 +1,1 @@
+"""Embeddings, keypoints, model weights and the device they run on."""

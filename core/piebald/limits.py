@@ -1,0 +1,9 @@
+"""Input past these sizes is refused before any real work. docs/formats.md states them."""
+
+PIXELS_PER_PHOTO = 250_000_000
+ROWS_PER_TABLE = 1_000_000
+BYTES_PER_TABLE = 1_000_000_000
+BYTES_PER_ARCHIVE = 500_000_000_000
+FILES_PER_ARCHIVE = 2_000_000
+CHARACTERS_PER_NAME = 200
+OCCASIONS_PER_HISTORY = 20_000

@@ -1,0 +1,1 @@
+"""Shortlist, verify, fuse, threshold, group and audit."""

@@ -1,0 +1,1 @@
+"""Decoding, cropping and finding animals in photos and clips."""

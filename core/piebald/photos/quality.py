@@ -1,0 +1,22 @@
+"""Whether a crop is good enough to be a seed."""
+
+import cv2
+import numpy as np
+
+SMALLEST_SIDE = 64
+_BLURRED_BELOW = 0.045
+
+
+def sharpness(pixels: np.ndarray) -> float:
+    """The strongest edges' bend against the picture's contrast, so that dark and plain coats are not called blurred."""
+    scale = min(256 / max(pixels.shape[:2]), 1.0)
+    size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
+    grey = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    darkest, lightest = np.percentile(grey, [1, 99])
+    return float(np.percentile(np.abs(cv2.Laplacian(grey, cv2.CV_32F)), 99.5) / max(lightest - darkest, 16))
+
+
+def flaw(pixels: np.ndarray) -> str | None:
+    if min(pixels.shape[:2]) < SMALLEST_SIDE:
+        return "too small"
+    return "blurred" if sharpness(pixels) < _BLURRED_BELOW else None

@@ -1,0 +1,1 @@
+"""Recipes that fit an embedding to a user's own animals."""
