@@ -13,13 +13,13 @@ R = TypeVar("R")
 WORKERS = min(os.cpu_count() or 1, 8)
 
 
-def read_ahead(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    pool = ThreadPoolExecutor(WORKERS)
+def read_ahead(work: Callable[[T], R], items: Iterable[T], workers: int = WORKERS) -> Iterator[R]:
+    pool = ThreadPoolExecutor(workers)
     running: deque[Future[R]] = deque()
     try:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 2 * WORKERS:
+            if len(running) > 2 * workers - 1:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -67,3 +67,8 @@ def searched_at(catalogue: Catalogue) -> dict[int, tuple[int, str]]:
            JOIN suggestion g ON g.sighting_id = s.id AND g.crop_key = s.crop_key WHERE s.status = 'pending'"""
     )
     return {row[0]: (row[1], row[2]) for row in rows}
+
+
+def outdate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    """Inside a transaction: have these identified again at the queue's next refresh."""
+    catalogue.db.execute("UPDATE suggestion SET models = '' WHERE sighting_id IN (SELECT value FROM json_each(?))", [as_list(sighting_ids)])

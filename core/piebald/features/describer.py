@@ -48,6 +48,10 @@ class Describer:
         """Whatever was learned from features holds only while this stays the same."""
         return f"{self.cache_name(OUTLINE)} {self.cache_name(EMBEDDING) if self.embedder else 'no-embedding'}"
 
+    def shortfalls(self) -> list[str]:
+        """Why each network that this describer would use is missing."""
+        return [reason for name, reason in self.networks.missing.items() if name in weights.KNOWN or name == self.embedding_id]
+
     def can(self, kind: str, progress: Progress | None = None) -> bool:
         if kind in LEARNED:
             return self.networks.extractor(kind, progress or Progress()) is not None
@@ -81,6 +85,11 @@ class Describer:
                 progress.check()
                 self.get(batch, kind)
             progress.advance(len(batch))
+
+    def ahead_of(self, keys: Sequence[str], *, wildfusion: bool = False) -> None:
+        """What every query needs. Optional, but several at once are quicker than one by one."""
+        for kind in filter(self.can, (OUTLINE, EMBEDDING, *SQUARE.values()) if wildfusion else FIRST_LOOK):
+            self.get(keys, kind)
 
     def get(self, keys: Sequence[str], kind: str, turn: float = 0) -> list[Any]:
         found = {key: self._recall(key, kind, turn) for key in keys}

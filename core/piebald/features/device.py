@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 from piebald.errors import PiebaldError
 
@@ -49,8 +50,17 @@ def reduced_precision(device: torch.device) -> torch.dtype:
 
 
 @cache
-def keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the system and faults it in again, which doubles a network's time."""
+def has_fast_int8() -> bool:
+    """Without these instructions, torch multiplies int8 matrices in a plain loop."""
+    return getattr(torch.cpu, "_is_vnni_supported", lambda: False)() and torch.backends.mkldnn.is_available()
+
+
+@cache
+def tune_process() -> None:
+    """Two process-wide settings, each of which about halves the time per photo on a laptop's CPU."""
+    # numpy's idle BLAS threads spin on the cores that torch needs.
+    ThreadpoolController().select(threading_layer="pthreads").limit(limits=1)
+    # glibc hands each large tensor back to the system, and faults it in again page by page.
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         m_trim_threshold, m_mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
@@ -62,7 +72,6 @@ class Runner:
     """One network on one device. Out of GPU memory, it halves its batch, and in the end moves to the CPU."""
 
     def __init__(self, module: Any, device: torch.device, *, reduced: bool = True, cpu_batch: int = 8) -> None:
-        keep_freed_memory()
         self.module = module.eval().requires_grad_(False)
         self._reduced, self._cpu_batch = reduced, cpu_batch
         try:

@@ -3,14 +3,14 @@
 import os
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from piebald.errors import WeightsUnavailable
 from piebald.features import weights
 from piebald.features.backbones import canonical, load_backbone
-from piebald.features.device import choose_device
+from piebald.features.device import choose_device, tune_process
 from piebald.features.embedding import Embedder
 from piebald.features.keypoints import ALIKED
 from piebald.files import sha256_of
@@ -25,10 +25,17 @@ class Networks:
     """A network whose weights cannot be had is None, and `missing` says why."""
 
     def __init__(self, device: str | None) -> None:
+        tune_process()
         self.device = choose_device(device)
         self.missing: dict[str, str] = {}
         self._loaded: dict[str, Any] = {}
         self._loading = threading.RLock()
+
+    def fetch_keypoint_weights(self, progress: Progress) -> None:
+        """Ahead of need, so that no download starts unannounced in the middle of a job."""
+        for name, file in weights.KNOWN.items():
+            if name != weights.DEFAULT_EMBEDDING:
+                self._get(f"{name} file", partial(weights.obtain, file, progress), name)
 
     def embedder(self, name: str, progress: Progress) -> Embedder | None:
         return self._get(embedding_id(name), lambda: Embedder(load_backbone(name, progress), self.device))
@@ -45,14 +52,14 @@ class Networks:
         name = f"lightglue-{kind}"
         return self._get(name, lambda: Glue(weights.obtain(weights.KNOWN[name], progress), self.device))
 
-    def _get(self, name: str, load: Callable[[], Any]) -> Any:
+    def _get(self, name: str, load: Callable[[], Any], missing_as: str = "") -> Any:
         if name not in self._loaded:
             with self._loading:
-                if name not in self._loaded and name not in self.missing:
+                if name not in self._loaded and (missing_as or name) not in self.missing:
                     try:
                         self._loaded[name] = load()
                     except WeightsUnavailable as error:
-                        self.missing[name] = str(error)
+                        self.missing[missing_as or name] = str(error)
         return self._loaded.get(name)
 
 

@@ -31,11 +31,11 @@ class Outline:
 
     @cached_property
     def layers(self) -> np.ndarray:
-        """(height, width, 3) float32: local contrast, shade and the mask, ready to be warped together."""
+        """(height, width, 2) float32: local contrast and the mask, ready to be warped together."""
         shade = self.miniature.astype(np.float32)
         detail = shade - cv2.GaussianBlur(shade, (0, 0), 5)
         contrast = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 8) + 30)
-        return np.dstack([contrast, shade, cv2.resize(self.mask, shade.shape[::-1])])
+        return np.dstack([contrast, cv2.resize(self.mask, shade.shape[::-1])])
 
     def animal_at(self, xy: np.ndarray) -> np.ndarray:
         """The mask at unit coordinates (N, 2); -1 outside the picture."""

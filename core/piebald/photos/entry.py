@@ -31,6 +31,8 @@ class Entry:
     species: str = ""
     sex: str = ""
     notes: str = ""
+    other_names: str = ""
+    retired_on: str = ""
     latitude: float | None = None
     longitude: float | None = None
     box: Box | None = None

@@ -1,0 +1,102 @@
+"""One zip file with a catalogue and its photos, which opens on another computer."""
+
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from contextlib import closing
+from pathlib import Path, PurePosixPath
+
+from piebald import limits
+from piebald.catalogue import backups, pictures, reading
+from piebald.catalogue.store import DATABASE
+from piebald.errors import PiebaldError, writing_to
+from piebald.exchange.outgoing import Export
+from piebald.files import replacing
+from piebald.progress import Progress
+from piebald.wording import count
+
+_PARTS = (DATABASE, "crops", "photos", "models")
+
+
+def write_archive(export: Export) -> int:
+    catalogue = export.catalogue
+    sightings = reading.sightings(catalogue)
+    files = {each.relative_to(catalogue.folder): each for part in ("crops", "models") for each in (catalogue.folder / part).rglob("[!.]*.*")}
+    with replacing(export.out) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as staging:
+        database = Path(staging, DATABASE)
+        backups.copy_database(catalogue.db, database)
+        away = 0
+        with closing(sqlite3.connect(database)) as db:
+            for photo in reading.photos(catalogue):
+                original = pictures.original(catalogue, photo) if export.locations else None
+                inside = pictures.place_inside(photo.hash, Path(photo.path).name)
+                db.execute("UPDATE photo SET relative_path = ? WHERE id = ?", (inside.as_posix(), photo.id))
+                files |= {inside: original} if original else {}
+                away += original is None
+            if not export.locations:
+                _forget_locations(db)
+            db.commit()
+            db.execute("VACUUM")  # Or deleted values would stay in the file's free pages.
+        with zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive:
+            archive.write(database, DATABASE)
+            for name, file in export.progress.track("Packing", files.items(), len(files)):
+                archive.write(file, name.as_posix())
+    if away:
+        reason = "they are away" if export.locations else "they may hold GPS positions"
+        export.progress.notice(f"The originals of {count(away, 'photo')} are left out, because {reason}; the crops are in.")
+    return len(sightings)
+
+
+def is_archive(path: Path) -> bool:
+    return path.is_file() and (path.suffix.lower() in (".zip", ".piebald") or (path.suffix.lower() not in (".xlsx", ".xlsm") and zipfile.is_zipfile(path)))
+
+
+def unpack(path: Path, folder: Path, progress: Progress | None = None) -> Path:
+    """Into a new folder, which appears only when it is whole."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise PiebaldError(f"{folder} already has something in it; choose a new folder to unpack {path.name} into.")
+    try:
+        with zipfile.ZipFile(path) as archive, writing_to(folder):
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            members = _checked_members(path, archive, shutil.disk_usage(folder.parent).free)
+            with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".unpacking-") as staging:
+                for member in (progress or Progress()).track("Unpacking", members, len(members)):
+                    archive.extract(member, Path(staging, "catalogue"))
+                if folder.exists():
+                    folder.rmdir()
+                Path(staging, "catalogue").rename(folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError) as error:
+        raise PiebaldError(f"{path} is damaged, or is not a Piebald archive ({error}).") from error
+    return folder
+
+
+def _checked_members(path: Path, archive: zipfile.ZipFile, free: int) -> list[zipfile.ZipInfo]:
+    members = archive.infolist()
+    size = sum(member.file_size for member in members)
+    if size > limits.BYTES_PER_ARCHIVE or len(members) > limits.FILES_PER_ARCHIVE:
+        raise PiebaldError(
+            f"{path} unpacks to more than the limit of {limits.BYTES_PER_ARCHIVE // 10**9} GB or {limits.FILES_PER_ARCHIVE:,} files."
+        )
+    if size > 10**9 and size > limits.ARCHIVE_EXPANSION * path.stat().st_size:
+        raise PiebaldError(f"{path} unpacks to over {limits.ARCHIVE_EXPANSION} times its size, which is past the limit: photos never do.")
+    if size > free:
+        raise PiebaldError(f"{path} unpacks to {size / 1e9:.1f} GB, and the disk has only {free / 1e9:.1f} GB free.")
+    if DATABASE not in archive.namelist():
+        raise PiebaldError(f"{path} is not a Piebald archive: it has no {DATABASE}.")
+    for member in members:
+        if member.filename.startswith("/") or ".." in PurePosixPath(member.filename.replace("\\", "/")).parts:
+            raise PiebaldError(f"{path} is refused: its file {member.filename!r} points outside the catalogue.")
+    return [member for member in members if member.filename.split("/")[0] in _PARTS]
+
+
+def _forget_locations(db: sqlite3.Connection) -> None:
+    """Folders are often named for places, and the undo records repeat every value, so those go too."""
+    guard = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'history_is_never_edited'").fetchone()[0]
+    db.executescript(
+        f"""UPDATE photo SET location = '', latitude = NULL, longitude = NULL, path = relative_path;
+            DELETE FROM change; DELETE FROM setting WHERE name = 'watched_folder';
+            DROP TRIGGER history_is_never_edited;
+            UPDATE history SET origin = 'an archive without locations'; {guard};"""
+    )

@@ -1,0 +1,76 @@
+"""What every export format shares."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from piebald.catalogue import pictures
+from piebald.catalogue.records import Photo, Sighting
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+from piebald.files import copy_atomically, write_atomically
+from piebald.photos.crop import encode_jpeg
+from piebald.photos.entry import whole_picture
+from piebald.progress import Progress
+
+
+class UniqueNames:
+    """Names made safe for a format can collide, and two animals must never become one."""
+
+    def __init__(self, make_safe: Callable[[str], str]) -> None:
+        self._make_safe = make_safe
+        self._given: dict[Hashable, str] = {}
+        self._taken: set[str] = set()
+
+    def of(self, owner: Hashable, text: str, suffix: str = "") -> str:
+        if owner not in self._given:
+            stem = self._make_safe(text)
+            name, number = stem + suffix, 1
+            while name.casefold() in self._taken:
+                number += 1
+                name = f"{stem}_{number}{suffix}"
+            self._given[owner] = name
+            self._taken.add(name.casefold())
+        return self._given[owner]
+
+
+@dataclass(frozen=True)
+class Export:
+    catalogue: Catalogue
+    out: Path
+    locations: bool = True
+    occasion_days: int = 1
+    progress: Progress = field(default_factory=Progress)
+
+    def tracked(self, sightings: Sequence[Sighting]) -> Iterator[Sighting]:
+        return self.progress.track("Exporting", sightings, len(sightings))
+
+    def require_empty_folder(self) -> None:
+        if self.out.is_file() or (self.out.is_dir() and any(self.out.iterdir())):
+            raise PiebaldError(f"{self.out} already has something in it; choose a new or empty folder.")
+
+    def write_animal(self, sighting: Sighting, folder: Path, names: UniqueNames) -> Path:
+        """The original if it shows this animal alone, else the crop."""
+        whole = None if sighting.box else self.write_photo(sighting.photo, folder, names)
+        if whole:
+            return whole
+        target = folder / names.of(sighting.crop_key, _stem(sighting.photo), ".jpg")
+        write_atomically(target, pictures.read_crop(self.catalogue, sighting.crop_key).jpeg)
+        return target
+
+    def write_photo(self, photo: Photo, folder: Path, names: UniqueNames) -> Path | None:
+        """None if the original is away. Without locations it is encoded anew, which leaves its GPS position behind."""
+        original = pictures.original(self.catalogue, photo)
+        if original is None:
+            return None
+        as_it_is = self.locations and photo.frame_ms is None
+        target = folder / names.of(photo.id, _stem(photo), original.suffix if as_it_is else ".jpg")
+        if as_it_is:
+            copy_atomically(original, target)
+        else:
+            write_atomically(target, encode_jpeg(whole_picture(original, photo.frame_ms, max(photo.width, photo.height))))
+        return target
+
+
+def _stem(photo: Photo) -> str:
+    return Path(photo.path.replace("\\", "/")).stem

@@ -1,0 +1,57 @@
+"""Confirmed sightings as a table that enrols again to the same catalogue."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from piebald.catalogue import pictures, reading
+from piebald.catalogue.records import CONFIRMED
+from piebald.exchange import sheets
+from piebald.exchange.outgoing import Export
+from piebald.wording import count
+
+_COLUMNS = "path identity encounter date side species bbox frame_ms seed sex notes other_names retired_on confirmed_by confirmed_at"
+_PLACE = "location latitude longitude"
+
+
+def write_csv(export: Export) -> int:
+    rows = list(_rows(export))
+    sheets.write_text(export.out, _header(export), rows)
+    return len(rows)
+
+
+def write_xlsx(export: Export) -> int:
+    rows = list(_rows(export))
+    sheets.write_workbook(export.out, _header(export), rows)
+    return len(rows)
+
+
+def _header(export: Export) -> list[str]:
+    return _COLUMNS.split() + (_PLACE.split() if export.locations else [])
+
+
+def _rows(export: Export) -> Iterator[list[Any]]:
+    catalogue = export.catalogue
+    animals = {each.id: each for each in reading.individuals(catalogue)}
+    confirmed = reading.with_status(catalogue, CONFIRMED)
+    sizes = Counter(each.encounter_id for each in confirmed)
+    away = 0
+    for each in export.tracked(confirmed):
+        animal, photo = animals[each.individual_id or 0], each.photo
+        original = pictures.original(catalogue, photo)
+        away += original is None
+        yield [
+            str(original or pictures.crop_path(catalogue, each.crop_key)),
+            animal.name,
+            each.encounter_label or (f"encounter {each.encounter_id}" if sizes[each.encounter_id] > 1 else ""),
+            photo.taken_at.isoformat(" ") if photo.taken_at else "",
+            each.side,
+            each.species,
+            str(each.box) if each.box and original else "",
+            photo.frame_ms if original else None,
+            "yes" if each.is_seed else "no",
+            *(animal.sex, animal.notes, animal.other_names, animal.retired_on, each.decided_by, each.decided_at),
+            *((photo.location, photo.latitude, photo.longitude) if export.locations else ()),
+        ]
+    if away:
+        export.progress.notice(f"For {count(away, 'photo')} the original is away, so the table names the catalogue's own copy.")

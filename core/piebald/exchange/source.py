@@ -1,0 +1,55 @@
+"""What reading any source gives."""
+
+import os
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from piebald.photos.entry import Entry
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a source."""
+
+    root: Path | None = None
+    """Where relative paths start; the table's own folder if not given."""
+    day_first: bool | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Piebald's field to the table's heading, where the usual names do not fit; "" ignores a field."""
+    folder_names: bool = True
+    """Whether a photo that no table names takes the name of the folder that it lies in."""
+
+    def ignoring(self, *fields: str) -> "Reading":
+        return replace(self, columns=dict(self.columns) | dict.fromkeys(fields, ""))
+
+
+@dataclass
+class Source:
+    kind: str
+    entries: list[Entry] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def locate(given: str, *folders: Path | None) -> Path:
+    """The file that a table means, also if it was written on Windows or macOS."""
+    text = given.removeprefix("file://")
+    spellings = dict.fromkeys(
+        unicodedata.normalize(form, spelling) for spelling in (text.replace("\\", "/"), text) for form in ("NFC", "NFD")
+    )
+    places = [folder / spelling for folder in folders if folder for spelling in spellings]
+    exact = next((place for place in places if os.path.isfile(place)), None)
+    return exact or next(filter(None, map(_in_any_case, places[:: len(spellings)])), places[0])
+
+
+def _in_any_case(path: Path) -> Path | None:
+    if os.path.exists(path) or path.parent == path:
+        return path
+    parent = _in_any_case(path.parent)
+    if parent is None or not os.path.isdir(parent) or not os.access(parent, os.R_OK):
+        return None
+    alike = [name for name in os.listdir(parent) if name.casefold() == path.name.casefold()]
+    return parent / alike[0] if len(alike) == 1 else None

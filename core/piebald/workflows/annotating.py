@@ -1,0 +1,104 @@
+"""Decisions about photos: boxes, sides, encounters and times. Each is one undo step."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from piebald.catalogue import editing, pictures, reading, suggestions
+from piebald.catalogue.history import decide
+from piebald.catalogue.records import SIDES, Sighting
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError, UnreadablePhoto
+from piebald.photos.box import Box
+from piebald.photos.entry import Loaded, load
+from piebald.wording import count
+
+
+def add_box(catalogue: Catalogue, sighting_id: int, box: Box) -> int:
+    """Another animal in that sighting's photo. If the photo had no box yet, this becomes the sighting's own."""
+    sighting = reading.sighting(catalogue, sighting_id)
+    if sighting.box is None:
+        move_box(catalogue, sighting_id, box)
+        return sighting_id
+    loaded = _cut(catalogue, sighting, box)
+    with decide(catalogue, "box", f"Drew a box in {Path(sighting.photo.path).name}") as decision:
+        unsided = replace(loaded, entry=replace(loaded.entry, side=""))
+        return editing.add_sighting(decision, unsided, loaded.entry.path, decision.insert("encounter", label=""))
+
+
+def move_box(catalogue: Catalogue, sighting_id: int, box: Box | None) -> None:
+    """None is the whole photo."""
+    sighting = reading.sighting(catalogue, sighting_id)
+    loaded = _cut(catalogue, sighting, box, moving=True)
+    with decide(catalogue, "box", f"Changed a box in {Path(sighting.photo.path).name}") as decision:
+        decision.update("sighting", sighting_id, box=editing.box_column(loaded.entry.box), crop_key=loaded.crop.key)
+
+
+def delete_box(catalogue: Catalogue, sighting_id: int) -> None:
+    """The last box of a photo gives way to the whole photo."""
+    sighting = reading.sighting(catalogue, sighting_id)
+    if len(reading.sightings_in_photo(catalogue, sighting.photo.id)) == 1:
+        move_box(catalogue, sighting_id, None)
+        return
+    with decide(catalogue, "box", f"Deleted a box in {Path(sighting.photo.path).name}") as decision:
+        editing.delete_sighting(decision, sighting_id)
+
+
+def set_side(catalogue: Catalogue, sighting_ids: Sequence[int], side: str) -> None:
+    if side not in ("", *SIDES):
+        raise PiebaldError(f"“{side}” is not a side; choose among {', '.join(SIDES)}.")
+    with decide(catalogue, "side", f"Set the side of {count(len(sighting_ids), 'photo')} to {side or 'unknown'}") as decision:
+        for sighting_id in sighting_ids:
+            decision.update("sighting", sighting_id, side=side)
+        suggestions.outdate(catalogue, sighting_ids)
+
+
+def set_location(catalogue: Catalogue, sighting_ids: Sequence[int], location: str) -> None:
+    with decide(catalogue, "place", f"Set the place of {count(len(sighting_ids), 'photo')}") as decision:
+        for each in reading.sightings(catalogue, sighting_ids):
+            decision.update("photo", each.photo.id, location=location.strip())
+
+
+def join_encounter(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    sightings = reading.sightings(catalogue, sighting_ids)
+    if len({each.individual_id for each in sightings}) > 1:
+        raise PiebaldError("An encounter shows one animal, and these photos do not all have the same name.")
+    if len({each.photo.id for each in sightings}) < len(sightings):
+        raise PiebaldError("Two animals in one photo cannot be one encounter.")
+    with decide(catalogue, "encounter", f"Made {count(len(sightings), 'photo')} an encounter of their own") as decision:
+        if sightings:
+            editing.move_to_encounter(decision, [each.id for each in sightings], decision.insert("encounter", label=""))
+        suggestions.outdate(catalogue, sighting_ids)
+
+
+def separate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    """Each becomes an encounter of its own."""
+    with decide(catalogue, "encounter", f"Took {count(len(sighting_ids), 'photo')} out of their encounter") as decision:
+        for sighting_id in sighting_ids:
+            editing.move_to_encounter(decision, [sighting_id], decision.insert("encounter", label=""))
+        suggestions.outdate(catalogue, sighting_ids)
+
+
+def shift_clock(catalogue: Catalogue, sighting_ids: Sequence[int], by: timedelta) -> None:
+    """For a camera whose clock was wrong. The files keep their own times."""
+    photos = {each.photo for each in reading.sightings(catalogue, sighting_ids)}
+    summary = f"Moved the time of {count(len(photos), 'photo')} {'back' if by < timedelta() else 'on'} by {abs(by)}"
+    with decide(catalogue, "clock", summary) as decision:
+        for photo in photos:
+            if photo.taken_at:
+                decision.update("photo", photo.id, taken_at=(photo.taken_at + by).isoformat(timespec="seconds"))
+
+
+def _cut(catalogue: Catalogue, sighting: Sighting, box: Box | None, *, moving: bool = False) -> Loaded:
+    try:
+        loaded = load(replace(pictures.entry_of(catalogue, sighting), box=box))[0]
+    except UnreadablePhoto as error:
+        raise PiebaldError(f"A box needs the original, and {sighting.photo.path} cannot be used: {error}.") from error
+    if loaded.photo_hash != sighting.photo.hash:
+        raise PiebaldError(f"{loaded.entry.path} has been changed since it was added, so a box cannot be cut from it.")
+    twin = reading.sighting_with_crop(catalogue, loaded.crop.key)
+    if twin and not (moving and twin.id == sighting.id):
+        raise PiebaldError("This photo already has that very box.")
+    pictures.save_crop(catalogue, loaded.crop)
+    return loaded

@@ -1,0 +1,142 @@
+"""Add seeds to a catalogue."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from piebald.catalogue import editing, reading
+from piebald.catalogue.history import Decision
+from piebald.catalogue.rules import clean_name
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+from piebald.exchange.source import Reading
+from piebald.exchange.sources import Sources, read_sources
+from piebald.parallel import batches
+from piebald.photos.entry import Entry, Loaded
+from piebald.progress import Progress
+from piebald.wording import count
+from piebald.workflows import bursts
+from piebald.workflows.engine import engine_for
+from piebald.workflows.loading import Skipped, announce, keep_files, load_each, nothing_usable
+
+_STUDIED_AHEAD_UP_TO = 1000
+
+
+@dataclass
+class Enrolment:
+    added: int = 0
+    already_there: int = 0
+    queued: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        rest = (self.already_there, "already there"), (self.queued, "waiting for review"), (len(self.skipped), "skipped")
+        return ", ".join([f"{count(self.added, 'photo')} enrolled", *(f"{n:,} {what}" for n, what in rest if n)]) + "."
+
+
+def enrol(
+    catalogue: Catalogue,
+    source: Sources,
+    *,
+    name: str | None = None,
+    how: Reading | None = None,
+    detect: bool | str = False,
+    copy: bool | None = None,
+    queue_unnamed: bool = False,
+    study: bool = True,
+    device: str | None = None,
+    progress: Progress | None = None,
+) -> Enrolment:
+    """One undo step, committed in small batches; run again after an interruption, it goes on where it stopped.
+
+    `copy` puts the originals into the catalogue; by default only those on a memory card. With `queue_unnamed`, photos
+    without a name wait for review instead of being skipped. Without `study`, the seeds are studied when first needed.
+    """
+    progress = progress or Progress()
+    entries = announce(read_sources(source, how), progress)
+    if name is not None:
+        entries = [replace(entry, identity=clean_name(name)) for entry in entries]
+    if not queue_unnamed:
+        entries = named_only(entries)
+    names = {entry.identity for entry in entries}
+    what = f"{count(len(entries), 'photo')} of {min(names)}" if len(names) == 1 and min(names) else count(len(entries), "photo")
+    decision = Decision(catalogue, *(("import", f"Imported {what}") if queue_unnamed else ("enrol", f"Enrolled {what}")))
+    report = Enrolment()
+    progress.start("Adding photos", len(entries))
+    for batch in batches(load_each(entries, progress, detect, device), 16):
+        report.skipped += [each for each in batch if isinstance(each, Skipped)]
+        animals = [animal for each in batch if isinstance(each, list) for animal in _unnamed_if_several(each, progress)]
+        paths = [keep_files(catalogue, animal, copy) for animal in animals]
+        with decision.batch():
+            for animal, path in zip(animals, paths, strict=True):
+                if conflict := _add(decision, animal, path, report):
+                    report.skipped.append(Skipped(animal.entry, conflict))
+                    progress.notice(str(report.skipped[-1]))
+        progress.advance(len(batch))
+    if not (report.added or report.already_there or report.queued):
+        raise nothing_usable(report.skipped)
+    if study:
+        study_seeds(catalogue, device=device, progress=progress)
+    return report
+
+
+def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Progress | None = None) -> None:
+    """Describe, index and calibrate now, so that identifying does not pay for it. Quick when nothing has changed."""
+    progress = progress or Progress()
+    with engine_for(catalogue, device, progress).matcher(progress) as matcher:
+        if len(matcher.gallery.seeds) <= _STUDIED_AHEAD_UP_TO:
+            matcher.study_closely(progress)
+        matcher.learn(progress)
+
+
+def named_only(entries: list[Entry]) -> list[Entry]:
+    if not any(entry.identity or entry.problem for entry in entries):
+        raise PiebaldError("No photo there has a name: add an “identity” column, or give one name for all with --name.")
+    return [
+        entry if entry.identity or entry.problem else replace(entry, problem="it has no name")
+        for entry in entries
+        if entry.identity or entry.split != "query"
+    ]
+
+
+def _unnamed_if_several(animals: list[Loaded], progress: Progress) -> list[Loaded]:
+    if not animals[0].entry.identity or len({animal.entry.frame_ms for animal in animals}) == len(animals):
+        return animals
+    progress.notice(f"{animals[0].entry.given} shows several animals, so they wait in the review queue to be named.")
+    return [replace(animal, entry=replace(animal.entry, identity="")) for animal in animals]
+
+
+def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment) -> str | None:
+    """Returns the reason if it cannot be added."""
+    catalogue, entry = decision.catalogue, animal.entry
+    existing = reading.sighting_with_crop(catalogue, animal.crop.key)
+    if not entry.identity:
+        if existing is None:
+            editing.add_sighting(decision, animal, path, decision.insert("encounter", label=entry.encounter))
+        report.queued += existing is None
+        report.already_there += existing is not None
+        return None
+    try:
+        name = clean_name(entry.identity)
+    except PiebaldError as error:
+        return str(error)
+    if existing and existing.name == name:
+        report.already_there += 1
+        return None
+    if existing and existing.name:
+        return f"conflict: it is named {name} here, but the same photo is already enrolled as {existing.name} ({existing.photo.path})"
+    in_photo = reading.sightings_where(catalogue, "p.hash = ? AND p.frame_ms IS ?", animal.photo_hash, entry.frame_ms)
+    if any(each.name == name for each in in_photo):
+        return f"conflict: another box in this photo is already named {name}"
+
+    details = {"sex": entry.sex, "notes": entry.notes, "other_names": entry.other_names} | ({"retired_on": entry.retired_on} if entry.retired_on else {})
+    individual_id = editing.individual_for(decision, name, **details)
+    in_burst = None if entry.encounter or entry.row else bursts.encounter_of_burst(catalogue, individual_id, entry.date)
+    encounter_id = in_burst or editing.encounter_for(decision, individual_id, entry.encounter)
+    decided = editing.confirmed_as(decision, individual_id, seed=entry.seed)
+    if existing:
+        decision.update("sighting", existing.id, **decided)
+        editing.move_to_encounter(decision, [existing.id], encounter_id)
+    else:
+        editing.add_sighting(decision, animal, path, encounter_id, **decided)
+    report.added += 1
+    return None

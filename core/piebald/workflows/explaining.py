@@ -1,0 +1,84 @@
+"""Why a match was suggested: for the screen, a picture or a report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from piebald.catalogue import reading, suggestions
+from piebald.catalogue.records import Sighting
+from piebald.catalogue.store import Catalogue
+from piebald.evaluation.html import data_address, write_page
+from piebald.files import replacing
+from piebald.progress import Progress, Within
+from piebald.wording import percent
+from piebald.workflows.auditing import other_seeds
+from piebald.workflows.engine import engine_for
+
+if TYPE_CHECKING:
+    from piebald.matching.evidence import Evidence
+
+PLAIN_WORDS = {
+    "embedding": "overall look",
+    "sift": "spots and corners",
+    "patches": "shape of the markings",
+    "overlay": "whole coat lines up",
+    "disk": "fine texture",
+    "aliked": "small details",
+    "lightglue": "close second look",
+}
+
+
+def compare(catalogue: Catalogue, query_key: str, seed_key: str, progress: Progress | None = None) -> "Evidence":
+    """Any two sightings, by their crop keys."""
+    from piebald.matching.evidence import evidence_for
+
+    progress = progress or Progress()
+    return evidence_for(engine_for(catalogue, progress=progress).describer, query_key, seed_key, progress)
+
+
+def in_plain_words(shares: Sequence[tuple[str, float]]) -> str:
+    return ", ".join(f"{PLAIN_WORDS[signal]} {share:.0%}" for signal, share in sorted(shares, key=lambda each: -each[1]) if share >= 0.02)
+
+
+def save_picture(evidence: "Evidence", path: Path, kinds: Sequence[str] = ("aliked", "disk", "sift"), caption: str = "") -> None:
+    from piebald.matching.evidence_picture import draw_evidence
+
+    with replacing(path) as scratch:
+        draw_evidence(evidence, kinds, caption).save(scratch, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG")
+
+
+def write_report(catalogue: Catalogue, sighting_ids: Sequence[int], path: Path, progress: Progress | None = None) -> None:
+    """One HTML file that needs nothing else. It names no place."""
+    from piebald.matching.evidence_picture import draw_evidence
+
+    progress = progress or Progress()
+    matches = []
+    for sighting in progress.track("Writing the report", reading.sightings(catalogue, sighting_ids), len(sighting_ids)):
+        title, standing, other, reasons = _standing(catalogue, sighting)
+        evidence = other and compare(catalogue, sighting.crop_key, other.crop_key, Within(progress))
+        matches.append(
+            {
+                "title": title,
+                "standing": standing,
+                "confirmed": sighting.name is not None,
+                "file": Path(sighting.photo.path).name,
+                "taken_at": sighting.photo.taken_at,
+                "other_file": other and Path(other.photo.path).name,
+                "reasons": reasons,
+                "picture": evidence and data_address(draw_evidence(evidence)),
+                "counts": evidence and {kind.upper(): int(lines.inlier.sum()) for kind, lines in evidence.lines.items()},
+                "opinions": reading.opinions(catalogue, sighting.id),
+            }
+        )
+    write_page(path, "matches.html", title=f"Matches in {catalogue.name}", person=catalogue.person, matches=matches)
+
+
+def _standing(catalogue: Catalogue, sighting: Sighting) -> tuple[str, str, Sighting | None, str]:
+    suggestion = suggestions.read(catalogue, [sighting.id]).get(sighting.id)
+    candidate = next((each for each in (suggestion.candidates if suggestion else ()) if sighting.name in (None, each.name)), None)
+    other = reading.sighting(catalogue, candidate.seed_id) if candidate else next(iter(other_seeds(catalogue, sighting)), None)
+    reasons = in_plain_words(candidate.shares) if candidate else ""
+    machine = f" Piebald was {percent(candidate.confidence)} sure ({suggestion.models})." if suggestion and candidate else ""
+    if sighting.name:
+        return sighting.name, f"Confirmed by {sighting.decided_by} on {(sighting.decided_at or '')[:10]}.{machine}", other, reasons
+    return f"{candidate.name}?" if candidate else "Unknown", f"A suggestion only: nobody has confirmed it.{machine}", other, reasons

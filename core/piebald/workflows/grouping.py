@@ -1,0 +1,66 @@
+"""Start from nothing: unnamed photos into likely individuals."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from piebald.catalogue import reading
+from piebald.catalogue.records import PENDING, Sighting
+from piebald.catalogue.store import Catalogue
+from piebald.exchange.source import Reading
+from piebald.exchange.sources import Sources
+from piebald.features.weights import DEFAULT_EMBEDDING
+from piebald.photos.box import Box
+from piebald.progress import Progress
+from piebald.workflows.datasets import opened_source
+from piebald.workflows.engine import engine_for, make_describer
+
+
+@dataclass(frozen=True)
+class Grouped:
+    path: str
+    group: int | None
+    """From 1, largest group first; None for a skipped photo."""
+    bbox: Box | None = None
+    error: str = ""
+
+
+def group(
+    source: Sources,
+    *,
+    how: Reading | None = None,
+    detect: bool | str = False,
+    embedding: str = DEFAULT_EMBEDDING,
+    device: str | None = None,
+    progress: Progress | None = None,
+) -> list[Grouped]:
+    """In input order. Names and encounter labels in the source are not read; a clip's frames stay together."""
+    from piebald.matching import grouping
+
+    progress = progress or Progress()
+    how = (how or Reading()).ignoring("identity", "date", "encounter")
+    with opened_source(source, how, progress, detect=detect, device=device) as (dataset, skipped):
+        describer = make_describer(embedding, device, dataset.cache, dataset.read_crop, progress)
+        items = [
+            grouping.Unnamed(each.key, each.photo, each.entry.encounter if each.entry.frame_ms is not None else "", each.entry.side, each.entry.species)
+            for each in dataset.samples
+        ]
+        numbers = grouping.group(describer, items, progress)
+        describer.cache.close()
+    rows = [(each.place, Grouped(each.entry.given, number, each.entry.box)) for each, number in zip(dataset.samples, numbers, strict=True)]
+    rows += [(place, Grouped(each.entry.given, None, error=each.reason)) for place, each in skipped.items()]
+    return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
+
+
+def group_queue(catalogue: Catalogue, progress: Progress | None = None) -> list[list[Sighting]]:
+    """The photos that wait for review, largest group first. Changes nothing."""
+    from piebald.matching import grouping
+
+    progress = progress or Progress()
+    waiting = reading.with_status(catalogue, PENDING)
+    if not waiting:
+        return []
+    items = [grouping.Unnamed(each.crop_key, str(each.photo.id), str(each.encounter_id), each.side, each.species) for each in waiting]
+    groups = defaultdict(list)
+    for each, number in zip(waiting, grouping.group(engine_for(catalogue, progress=progress).describer, items, progress), strict=True):
+        groups[number].append(each)
+    return [groups[number] for number in sorted(groups)]

@@ -1,0 +1,145 @@
+"""Decisions about individuals. Each is one undo step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from piebald.catalogue import editing, reading
+from piebald.catalogue.history import decide, now
+from piebald.catalogue.records import Individual
+from piebald.catalogue.rules import clean_name
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+from piebald.wording import count
+from piebald.workflows import review
+
+
+def add_individual(catalogue: Catalogue, name: str) -> int:
+    with decide(catalogue, "add", f"Added {clean_name(name)}") as decision:
+        return decision.insert("individual", name=_free_name(catalogue, name))
+
+
+def rename(catalogue: Catalogue, individual_id: int, name: str) -> None:
+    former = reading.individual(catalogue, individual_id).name
+    if clean_name(name) != former:
+        with decide(catalogue, "rename", f"Renamed {former} to {clean_name(name)}") as decision:
+            decision.update("individual", individual_id, name=_free_name(catalogue, name))
+
+
+def set_details(catalogue: Catalogue, individual_id: int, *, sex: str, species: str, notes: str, other_names: str) -> None:
+    with decide(catalogue, "edit", f"Edited the details of {reading.individual(catalogue, individual_id).name}") as decision:
+        decision.update("individual", individual_id, sex=sex, species=species.strip(), notes=notes, other_names=other_names.strip())
+
+
+def retire(catalogue: Catalogue, individual_id: int, on: date | None) -> None:
+    """Her records stay, and she is no longer a candidate. None brings her back."""
+    name = reading.individual(catalogue, individual_id).name
+    with decide(catalogue, "retire", f"Retired {name} on {on}" if on else f"Brought {name} back into the herd") as decision:
+        decision.update("individual", individual_id, retired_on=on and on.isoformat())
+
+
+def merge(catalogue: Catalogue, gone_id: int, kept_id: int) -> None:
+    """Two names for one animal. The name that goes is kept among her other names."""
+    if gone_id == kept_id:
+        raise PiebaldError("An animal cannot be merged with itself.")
+    gone, kept = reading.individual(catalogue, gone_id), reading.individual(catalogue, kept_id)
+    with decide(catalogue, "merge", f"Merged {gone.name} into {kept.name}") as decision:
+        for table in ("sighting", "rejection"):
+            for row_id in catalogue.column(f"SELECT id FROM {table} WHERE individual_id = ?", gone_id):
+                decision.update(table, row_id, individual_id=kept_id)
+        for each in reading.sightings_of(catalogue, kept_id):
+            if each.encounter_label:
+                editing.move_to_encounter(decision, [each.id], editing.encounter_for(decision, kept_id, each.encounter_label))
+        decision.delete("individual", gone_id)
+        decision.update(
+            "individual",
+            kept_id,
+            other_names=", ".join(filter(None, (kept.other_names, gone.name, gone.other_names))),
+            notes="\n".join(filter(None, (kept.notes, gone.notes))),
+            sex=kept.sex or gone.sex,
+            species=kept.species or gone.species,
+        )
+
+
+def split(catalogue: Catalogue, sighting_ids: Sequence[int], name: str) -> None:
+    """These sightings are another, new animal."""
+    review.confirm(catalogue, sighting_ids, name, must_be_new=True)
+
+
+def set_seed(catalogue: Catalogue, sighting_ids: Sequence[int], is_seed: bool) -> None:
+    named = [each for each in reading.sightings(catalogue, sighting_ids) if each.name]
+    if not named:
+        raise PiebaldError("Only a confirmed photo can be a seed.")
+    summary = f"{'Started' if is_seed else 'Stopped'} using {count(len(named), 'photo')} of {named[0].name} for matching"
+    with decide(catalogue, "seed", summary) as decision:
+        for each in named:
+            decision.update("sighting", each.id, is_seed=int(is_seed))
+
+
+def delete_sightings(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    """From the catalogue only; no file is touched."""
+    with decide(catalogue, "delete", f"Removed {count(len(sighting_ids), 'photo')}") as decision:
+        for each in reading.sightings(catalogue, sighting_ids):
+            editing.delete_sighting(decision, each.id)
+
+
+def delete_individuals(catalogue: Catalogue, individual_ids: Sequence[int]) -> None:
+    """With their sightings."""
+    names = [reading.individual(catalogue, each).name for each in individual_ids]
+    with decide(catalogue, "delete", f"Deleted {names[0] if len(names) == 1 else count(len(names), 'animal')}") as decision:
+        for individual_id in individual_ids:
+            for each in reading.sightings_of(catalogue, individual_id):
+                editing.delete_sighting(decision, each.id)
+            for row_id in catalogue.column("SELECT id FROM rejection WHERE individual_id = ?", individual_id):
+                decision.delete("rejection", row_id)
+            decision.delete("individual", individual_id)
+
+
+def give_opinion(catalogue: Catalogue, sighting_id: int, *, agrees: bool, note: str = "") -> None:
+    """A second person's word on a confirmed match. It changes no name; a dispute goes to the audit."""
+    sighting = reading.sighting(catalogue, sighting_id)
+    if sighting.name is None:
+        raise PiebaldError("Only a confirmed match can be agreed with or disputed.")
+    summary = f"{'Agreed with' if agrees else 'Disputed'} a photo of {sighting.name}" + (f": {note}" if note else "")
+    with decide(catalogue, "opinion", summary) as decision:
+        decision.insert("opinion", sighting_id=sighting_id, who=catalogue.person, at=now(), about_name=sighting.name, agrees=int(agrees), note=note)
+
+
+def settle(catalogue: Catalogue, opinion_id: int, name: str | None = None) -> None:
+    """Close a dispute or a merge's conflict, keeping the photo's name or giving it `name`."""
+    with decide(catalogue, "settle", f"Settled a dispute: the photo is {name}" if name else "Settled a dispute: the name stays") as decision:
+        sighting_id = decision.require("opinion", opinion_id)["sighting_id"]
+        decision.update("opinion", opinion_id, settled=1)
+        if name:
+            review.name_sightings(decision, reading.sightings(catalogue, [sighting_id]), editing.individual_for(decision, name))
+
+
+@dataclass(frozen=True)
+class Roll:
+    """One line of the herd list."""
+
+    animal: Individual
+    days_unseen: int | None
+    """Since her last confirmed, dated photo."""
+    days_since_suggested: int | None
+    """Since a photo that probably shows her, but still waits for review."""
+
+
+def roll_call(catalogue: Catalogue, threshold: float, today: date | None = None) -> list[Roll]:
+    today = today or date.today()
+    suggested: dict[int, int] = {}
+    for each in review.queue(catalogue):
+        taken_at = each.sightings[0].photo.taken_at
+        if taken_at and (best := each.suggestion and each.suggestion.best(threshold)):
+            days = (today - taken_at.date()).days
+            suggested[best.individual_id] = min(days, suggested.get(best.individual_id, days))
+    return [
+        Roll(each, (today - date.fromisoformat(each.last_seen[:10])).days if each.last_seen else None, suggested.get(each.id))
+        for each in reading.individuals(catalogue)
+    ]
+
+
+def _free_name(catalogue: Catalogue, name: str) -> str:
+    if reading.individual_named(catalogue, clean_name(name)) is not None:
+        raise PiebaldError(f"There is already an animal called {clean_name(name)}; merge the two if they are one.")
+    return clean_name(name)

@@ -1,0 +1,72 @@
+"""Entries to crops, in parallel and in order. A bad file is named, and the rest go on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from piebald.catalogue import pictures
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError, UnreadablePhoto
+from piebald.exchange.source import Source
+from piebald.parallel import read_ahead
+from piebald.photos.detect import DEFAULT_DETECTOR, Detector
+from piebald.photos.entry import Entry, Loaded, load
+from piebald.photos.finding import is_on_memory_card
+from piebald.progress import Progress
+
+
+@dataclass(frozen=True)
+class Skipped:
+    entry: Entry
+    reason: str
+
+    def __str__(self) -> str:
+        row = f"row {self.entry.row}"
+        where = f"{self.entry.given} ({row})" if self.entry.given and self.entry.row else self.entry.given or row
+        return f"Skipped {where}: {self.reason.rstrip('.')}."
+
+
+def load_each(
+    entries: Sequence[Entry], progress: Progress, detect: bool | str = False, device: str | None = None
+) -> Iterator[list[Loaded] | Skipped]:
+    """One item for each entry. `detect` is True for the default detector, or a Hugging Face name."""
+    finder = _detector(DEFAULT_DETECTOR if detect is True else detect, device) if detect else None
+
+    def attempt(entry: Entry) -> list[Loaded] | Skipped:
+        try:
+            return load(entry, finder)
+        except UnreadablePhoto as error:
+            return Skipped(entry, str(error))
+
+    for outcome in read_ahead(attempt, entries):
+        progress.check()
+        if isinstance(outcome, Skipped):
+            progress.notice(str(outcome))
+        yield outcome
+
+
+def announce(source: Source, progress: Progress) -> list[Entry]:
+    for warning in source.warnings:
+        progress.notice(warning)
+    return source.entries
+
+
+def nothing_usable(skipped: Sequence[Skipped]) -> PiebaldError:
+    if not skipped:
+        return PiebaldError("There are no photos to work on.")
+    return PiebaldError(f"None of the photos could be used ({skipped[0].entry.given}: {skipped[0].reason.rstrip('.')}).")
+
+
+def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
+    """Save the crop, and copy the original in if asked or if it is on a memory card. Returns the path to record."""
+    pictures.save_crop(catalogue, loaded.crop)
+    path = loaded.entry.path
+    return pictures.copy_inside(catalogue, path, loaded.photo_hash) if (is_on_memory_card(path) if copy is None else copy) else path
+
+
+@lru_cache(1)
+def _detector(name: str, device: str | None) -> Detector:
+    from piebald.features.device import choose_device
+
+    return Detector(name, choose_device(device))

@@ -1,0 +1,146 @@
+"""The review queue, and the decisions that empty it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from piebald.catalogue import editing, pictures, reading, suggestions
+from piebald.catalogue.history import Decision, decide
+from piebald.catalogue.records import PENDING, UNUSABLE, Sighting, Suggestion
+from piebald.catalogue.rules import clean_name
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+from piebald.matching.terms import checked_threshold
+from piebald.photos.quality import flaw
+from piebald.progress import Progress
+from piebald.wording import count, percent
+
+_REPEATS_ABOVE = 0.97
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """One encounter in the queue. One decision settles all its sightings."""
+
+    sightings: tuple[Sighting, ...]
+    suggestion: Suggestion | None
+    """None until it has been identified."""
+
+    @property
+    def ids(self) -> list[int]:
+        return [each.id for each in self.sightings]
+
+
+def queue(catalogue: Catalogue) -> list[Waiting]:
+    """Oldest first."""
+    waiting = reading.with_status(catalogue, PENDING)
+    suggested = suggestions.read(catalogue, [each.id for each in waiting])
+    encounters = defaultdict(list)
+    for each in waiting:
+        encounters[each.encounter_id].append(each)
+    return [Waiting(tuple(members), suggested.get(members[0].id)) for members in encounters.values()]
+
+
+def confirm(catalogue: Catalogue, sighting_ids: Sequence[int], name: str, *, must_be_new: bool = False) -> None:
+    """Name sightings, waiting or already named. A name that the catalogue lacks makes a new individual."""
+    name = clean_name(name)
+    exists = reading.individual_named(catalogue, name) is not None
+    if exists and must_be_new:
+        raise PiebaldError(f"There is already an animal called {name}.")
+    sightings = reading.sightings(catalogue, sighting_ids)
+    suggestion = suggestions.read(catalogue, [each.id for each in sightings[:1] if each.status == PENDING]).values()
+    models = next((each.models for each in suggestion), "")
+    confidence = next((c.confidence for each in suggestion for c in each.candidates if c.name == name), None)
+    photos = count(len(sightings), "photo")
+    if former := ", ".join(sorted({each.name for each in sightings if each.name})):
+        action, summary = "move", f"Moved {photos} from {former} to {name}"
+    else:
+        action, summary = ("confirm", f"Confirmed {photos} as {name}") if exists else ("name", f"Named a new animal {name} from {photos}")
+    with decide(catalogue, action, summary, models=models, confidence=confidence) as decision:
+        name_sightings(decision, sightings, editing.individual_for(decision, name), confidence)
+
+
+def reject(catalogue: Catalogue, sighting_ids: Sequence[int], individual_id: int) -> None:
+    """That individual is never suggested for these sightings again."""
+    name = reading.individual(catalogue, individual_id).name
+    with decide(catalogue, "reject", f"Ruled out {name} for {count(len(sighting_ids), 'photo')}") as decision:
+        for each in reading.sightings(catalogue, sighting_ids):
+            decision.insert("rejection", sighting_id=each.id, individual_id=individual_id)
+
+
+def mark_unusable(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    _take_name_away(catalogue, sighting_ids, UNUSABLE, f"Marked {count(len(sighting_ids), 'photo')} unusable")
+
+
+def send_back(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    _take_name_away(catalogue, sighting_ids, PENDING, f"Sent {count(len(sighting_ids), 'photo')} back to the review queue")
+
+
+def sure_ones(waiting: Sequence[Waiting], least: float) -> list[Waiting]:
+    """What `accept_all` would confirm. Of two animals in one photo with the same suggestion, only the surer."""
+    taken: set[tuple[int, int]] = set()
+    sure = []
+    for each in sorted(waiting, key=lambda each: -each.suggestion.confidence if each.suggestion else 0):
+        if best := each.suggestion and each.suggestion.best(least):
+            claims = {(sighting.photo.id, best.individual_id) for sighting in each.sightings}
+            if not claims & taken:
+                taken |= claims
+                sure.append(each)
+    return sure
+
+
+def accept_all(catalogue: Catalogue, sure: Sequence[Waiting], progress: Progress | None = None) -> None:
+    """Confirm each one's first candidate, as one undo step."""
+    best = [(each, each.suggestion.candidates[0], each.suggestion.models) for each in sure if each.suggestion]
+    if not best:
+        return
+    least = min(candidate.confidence for _, candidate, _ in best)
+    summary = f"Accepted {count(len(best), 'suggestion')} of {percent(least)} or more"
+    decision = Decision(catalogue, "confirm", summary, models=best[0][2], confidence=least)
+    for each, candidate, _ in (progress or Progress()).track("Accepting", best, len(best)):
+        with decision.batch():
+            decision.require("individual", candidate.individual_id)
+            still_waiting = [sighting for sighting in reading.sightings(catalogue, each.ids) if sighting.status == PENDING]
+            name_sightings(decision, still_waiting, candidate.individual_id, candidate.confidence)
+
+
+def set_threshold(catalogue: Catalogue, threshold: float | None) -> None:
+    """None goes back to the automatic one."""
+    summary = "Went back to the automatic threshold" if threshold is None else f"Set the threshold to {checked_threshold(threshold):.0%}"
+    with decide(catalogue, "setting", summary) as decision:
+        editing.set_setting(decision, "threshold", threshold)
+
+
+def name_sightings(decision: Decision, sightings: Sequence[Sighting], individual_id: int, confidence: float | None = None) -> None:
+    """A newly confirmed sighting becomes a seed, unless it is poor or repeats one. A moved one stays what it was."""
+    catalogue = decision.catalogue
+    editing.part_from_encounters(decision, [each.id for each in sightings], individual_id)
+    keys = catalogue.column("SELECT crop_key FROM seed WHERE individual_id = ? ORDER BY id DESC LIMIT 12", individual_id)
+    seeds = [_likeness_of(pictures.read_crop(catalogue, key).pixels) for key in keys if pictures.crop_path(catalogue, key).exists()]
+    for each in sightings:
+        if each.individual_id == individual_id:
+            continue
+        is_seed = each.is_seed
+        if each.name is None:
+            pixels = pictures.read_crop(catalogue, each.crop_key).pixels
+            likeness = _likeness_of(pixels)
+            is_seed = not seeds or not (flaw(pixels) or any(likeness @ seed > _REPEATS_ABOVE for seed in seeds))
+            seeds += [likeness] * is_seed
+        decision.update("sighting", each.id, **editing.confirmed_as(decision, individual_id, seed=is_seed, confidence=confidence))
+        if each.encounter_label:
+            editing.move_to_encounter(decision, [each.id], editing.encounter_for(decision, individual_id, each.encounter_label))
+
+
+def _take_name_away(catalogue: Catalogue, sighting_ids: Sequence[int], status: str, summary: str) -> None:
+    with decide(catalogue, status, summary) as decision:
+        editing.part_from_encounters(decision, sighting_ids, None)
+        for each in reading.sightings(catalogue, sighting_ids):
+            decision.update("sighting", each.id, **editing.unnamed(decision, status))
+
+
+def _likeness_of(pixels: np.ndarray) -> np.ndarray:
+    small = np.asarray(Image.fromarray(pixels).convert("L").resize((32, 32), Image.Resampling.BOX), np.float32).ravel()
+    return (small - small.mean()) / (np.linalg.norm(small - small.mean()) + 1e-6)
