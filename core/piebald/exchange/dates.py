@@ -41,7 +41,7 @@ def parse_date(text: str, day_first: bool = True) -> datetime | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             # Whatever the text leaves out comes from the default, so two defaults show whether it left anything out.
-            one, other = (parser.parse(spelt, datetime(2000 + n, n, n), dayfirst=first, ignoretz=True) for n in (1, 3))
+            one, other = (parser.parse(spelt, default=datetime(2000 + n, n, n), dayfirst=first, ignoretz=True) for n in (1, 3))
     except (ValueError, OverflowError):
         return None
     return one.replace(microsecond=0) if one == other else None

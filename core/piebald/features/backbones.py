@@ -69,7 +69,13 @@ def load_backbone(name: str, progress: Progress) -> Backbone:
         raise WeightsUnavailable(f"{name} could not be loaded ({reason}).") from error
 
 
+class _UnitLength(nn.Module):
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+        return nn.functional.normalize(vectors)
+
+
 def with_head(backbone: nn.Module, head: nn.Module) -> nn.Sequential:
+    """The layout of a model file's weights: "0." is the backbone and "1." the head."""
     return nn.Sequential(backbone, head)
 
 
@@ -133,11 +139,14 @@ def _dinov2(path: Path) -> Backbone:
 
 def _trained(path: Path, progress: Progress) -> Backbone:
     card, state = read_card(path), load_file(path)
-    if card.frozen and os.path.isfile(card.backbone) and read_card(Path(card.backbone)).frozen:
-        raise PiebaldError(f"{path} is a projection on top of another projection, which Piebald never saves.")
+    if card.frozen and os.path.exists(card.backbone.rpartition("=")[2]):
+        raise PiebaldError(f"{path} builds on a local file, which no model saved by Piebald does.")
     if not card.frozen and (not timm.is_model(card.backbone) or set(card.options) - {"img_size"}):
         raise PiebaldError(f"{path} needs the network {card.backbone}, which this Piebald does not have.")
-    base = load_backbone(card.backbone, progress).network if card.frozen else timm.create_model(card.backbone, num_classes=0, **card.options)
+    if card.frozen:  # A projection is learned on cached embeddings, which have unit length.
+        base = nn.Sequential(load_backbone(card.backbone, progress).network, _UnitLength())
+    else:
+        base = timm.create_model(card.backbone, num_classes=0, **card.options)
     network = with_head(base, nn.Linear(*reversed(state["1.weight"].shape)) if "1.weight" in state else nn.Identity())
     try:
         network.load_state_dict((network.state_dict() if card.frozen else {}) | state)

@@ -1,7 +1,8 @@
-"""See what an import would do, before anything changes."""
+"""Import other people's files, and see first what that would do."""
 
 import os
 from dataclasses import dataclass
+from typing import Any
 
 from piebald.catalogue import reading
 from piebald.catalogue.rules import clean_name
@@ -11,6 +12,9 @@ from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
 from piebald.photos.entry import Entry
 from piebald.wording import count
+from piebald.progress import Progress
+from piebald.workflows.enrolling import Enrolment, enrol
+from piebald.workflows.suggesting import refresh_queue
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,13 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
     if len(usable) < len(problems):
         parts.append(f"{count(len(problems) - len(usable), 'row')} will be skipped.")
     return Preview(read, problems, " ".join(parts))
+
+
+def import_source(catalogue: Catalogue, source: Sources, *, device: str | None = None, progress: Progress | None = None, **options: Any) -> Enrolment:
+    """Enrol what has a name and queue the rest, as one undo step. `options` are those of `enrol`."""
+    report = enrol(catalogue, source, queue_unnamed=True, device=device, progress=progress, **options)
+    refresh_queue(catalogue, device=device, progress=progress)
+    return report
 
 
 def _problem(entry: Entry, first_name: dict[object, str]) -> str:

@@ -1,0 +1,5 @@
+import sys
+
+from piebald_app.cli import main
+
+sys.exit(main())

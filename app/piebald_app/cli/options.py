@@ -1,0 +1,79 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from piebald.errors import PiebaldError, writing_to
+from piebald.matching.terms import PRESETS
+
+if TYPE_CHECKING:
+    from piebald.exchange.source import Reading
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Parser = argparse.ArgumentParser
+Options = argparse.Namespace
+
+
+def command(commands: Commands, name: str, summary: str, run: Callable[..., int | None], *, catalogue: bool = True, **more: Any) -> Parser:
+    parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", **more)
+    parser.set_defaults(run=run)
+    if catalogue:
+        parser.add_argument("catalogue", metavar="CAT", type=Path, help="the catalogue's folder")
+    return parser
+
+
+def add_source(parser: Parser, what: str = "a photo, clip, folder or table", *, several: bool = True) -> None:
+    parser.add_argument("source", metavar="SOURCE", type=Path, nargs="+" if several else None, help=what)
+    parser.add_argument("--root", metavar="DIR", type=Path, help="where a table's relative paths start (default: its own folder)")
+    parser.add_argument("--column", metavar="FIELD=HEADING", action="append", type=assignment, default=[], help="which column holds a field")
+    parser.add_argument("--day-first", action="store_const", const=True, help="01/02/2025 is 1 February")
+    parser.add_argument("--month-first", action="store_const", const=False, dest="day_first", help="01/02/2025 is 2 January")
+
+
+def add_detect(parser: Parser) -> None:
+    parser.add_argument("--detect", metavar="MODEL", nargs="?", const=True, default=False, help="find and crop the animals in whole scenes")
+    parser.add_argument("--detector", metavar="MODEL", dest="detect", help="the same, with this Hugging Face detector instead of DETR")
+
+
+def add_copy(parser: Parser) -> None:
+    parser.add_argument("--copy", action=argparse.BooleanOptionalAction, help="copy the photos into the catalogue (default: only from a memory card)")
+
+
+def add_device(parser: Parser) -> None:
+    parser.add_argument("--device", help="cpu, cuda or mps (default: the best there is)")
+
+
+def add_preset(parser: Parser, default: str | None) -> None:
+    parser.add_argument("--preset", choices=PRESETS, default=default, help="how much work each photo gets")
+
+
+def add_out(parser: Parser) -> None:
+    parser.add_argument("--out", metavar="FILE", type=Path, help="a .csv, .tsv or .xlsx file (default: print CSV)")
+
+
+def assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"“{text}” needs an = in it")
+    return key, value
+
+
+def reading(options: Options, *, folder_names: bool = True) -> "Reading":
+    from piebald.exchange.source import Reading
+
+    return Reading(options.root, options.day_first, dict(options.column), folder_names)
+
+
+def check_out(options: Options) -> None:
+    """Before the work, not after it."""
+    from piebald.workflows.exporting import checked_output
+
+    out: Path | None = options.out
+    if out is None or str(out) == "-":
+        return
+    if any(out.resolve() == source.resolve() for source in getattr(options, "source", [])):
+        raise PiebaldError(f"{out} is the input; choose another file for the results.")
+    with writing_to(out):
+        checked_output(out).parent.mkdir(parents=True, exist_ok=True)
