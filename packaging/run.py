@@ -73,7 +73,9 @@ def install(extra: str, torch_index: str | None) -> None:
         try:
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         except (subprocess.CalledProcessError, OSError, SystemExit) as error:
-            sys.exit(f"{ENVIRONMENT} could not be made ({error}). On Debian or Ubuntu: sudo apt-get install python3-venv")
+            sys.exit(
+                f"{ENVIRONMENT} could not be made ({error}). On Debian or Ubuntu: sudo apt-get install python3-venv"
+            )
     pip = (PYTHON, "-m", "pip", "install", "--no-compile")
     if torch_index and torch_index not in have:
         replace = ["--force-reinstall"] if lines else []
@@ -106,7 +108,9 @@ def provide_qt_libraries() -> None:
             succeeds(*apt, "update", stdout=sys.stderr)
             if succeeds(*apt, "install", "-y", "--no-install-recommends", *missing, stdout=sys.stderr):
                 return
-    say(f"The window needs system libraries that are missing. On Debian or Ubuntu:\n  sudo apt-get install {' '.join(missing)}")
+    say(
+        f"The window needs system libraries that are missing. On Debian or Ubuntu:\n  sudo apt-get install {' '.join(missing)}"
+    )
 
 
 def provide_test_weights() -> None:
@@ -118,7 +122,9 @@ def provide_test_weights() -> None:
 def main(arguments: list[str]) -> int:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"Piebald needs Python 3.11 or newer, and this is {platform.python_version()}.")
-    arguments = [part for each in arguments for part in (each.split("=", 1) if each.startswith("--torch-index=") else [each])]
+    arguments = [
+        part for each in arguments for part in (each.split("=", 1) if each.startswith("--torch-index=") else [each])
+    ]
     torch_index = None
     if "--torch-index" in arguments:
         place = arguments.index("--torch-index")

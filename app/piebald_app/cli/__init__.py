@@ -33,16 +33,39 @@ from piebald_app.cli import (
 from piebald_app.cli.terminal import terminal_progress
 from piebald_app.log import log_path, start_logging
 
-_COMMANDS = (window, demo, enrol, identify, info, group, audit, import_, export, merge, conflicts, unpack, relink, undo, restore, evaluate, train, models)
+_COMMANDS = (
+    window,
+    demo,
+    enrol,
+    identify,
+    info,
+    group,
+    audit,
+    import_,
+    export,
+    merge,
+    conflicts,
+    unpack,
+    relink,
+    undo,
+    restore,
+    evaluate,
+    train,
+    models,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    parser = argparse.ArgumentParser(prog="piebald", description="Tell individual animals apart in photos. With no command, opens the window.")
+    parser = argparse.ArgumentParser(
+        prog="piebald", description="Tell individual animals apart in photos. With no command, opens the window."
+    )
     parser.add_argument("--version", action="version", version=f"piebald {VERSION}")
-    parser.add_argument("--device", dest="window_device", metavar="DEVICE", help="cpu, cuda or mps (default: the best there is)")
+    parser.add_argument(
+        "--device", dest="window_device", metavar="DEVICE", help="cpu, cuda or mps (default: the best there is)"
+    )
     parser.set_defaults(run=window.run, catalogue=None, device=None)
     commands = parser.add_subparsers(metavar="COMMAND")
     for command in _COMMANDS:
@@ -62,6 +85,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except Exception as error:
         logging.getLogger("piebald").exception("Unexpected error")
-        what = "The catalogue's database is damaged, and `piebald restore` may help" if type(error) is sqlite3.DatabaseError else "Something unexpected went wrong"
+        what = (
+            "The catalogue's database is damaged, and `piebald restore` may help"
+            if type(error) is sqlite3.DatabaseError
+            else "Something unexpected went wrong"
+        )
         print(f"{what} ({type(error).__name__}: {error}); the details are in {log_path()}.", file=sys.stderr)
     return 1

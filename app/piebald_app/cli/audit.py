@@ -17,7 +17,13 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     shared.check_out(options)
     with piebald.Catalogue(options.catalogue, read_only=True) as catalogue:
         rows = [
-            (str(last_known_path(catalogue, each.sighting.photo)), each.sighting.name, each.suggested, round(each.confidence, 4), each.kind)
+            (
+                str(last_known_path(catalogue, each.sighting.photo)),
+                each.sighting.name,
+                each.suggested,
+                round(each.confidence, 4),
+                each.kind,
+            )
             for each in piebald.audit(catalogue, device=options.device, progress=progress)
         ]
     progress.table(options.out, ("path", "identity", "suggested", "confidence", "kind"), rows)

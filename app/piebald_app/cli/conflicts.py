@@ -22,7 +22,14 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
                 raise piebald.PiebaldError(f"{number} is not an open conflict, or offers no other name.")
             settle(catalogue, number, offered[number] if number in options.take else None)
         rows = [
-            (each.opinion.id, each.sighting.photo.path, each.sighting.name, each.suggested, each.opinion.who, each.opinion.note)
+            (
+                each.opinion.id,
+                each.sighting.photo.path,
+                each.sighting.name,
+                each.suggested,
+                each.opinion.who,
+                each.opinion.note,
+            )
             for each in disputes(catalogue)
             if each.opinion
         ]

@@ -6,10 +6,18 @@ from piebald_app.cli.terminal import TerminalProgress
 
 
 def add_to(commands: shared.Commands) -> None:
-    parser = shared.command(commands, "enrol", "add seed photos, making the catalogue if need be", run, aliases=["enroll"])
+    parser = shared.command(
+        commands, "enrol", "add seed photos, making the catalogue if need be", run, aliases=["enroll"]
+    )
     shared.add_source(parser)
-    parser.add_argument("--name", help="the animal in all the photos (default: each one's folder, or the identity column)")
-    parser.add_argument("--embedding", metavar="MODEL", help="for a new catalogue: a name from `piebald models list`, any timm or Hugging Face name, or a file")
+    parser.add_argument(
+        "--name", help="the animal in all the photos (default: each one's folder, or the identity column)"
+    )
+    parser.add_argument(
+        "--embedding",
+        metavar="MODEL",
+        help="for a new catalogue: a name from `piebald models list`, any timm or Hugging Face name, or a file",
+    )
     shared.add_detect(parser)
     shared.add_copy(parser)
     shared.add_device(parser)
@@ -27,4 +35,14 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     with piebald.Catalogue(options.catalogue) as catalogue:
         if options.embedding:
             start_with_embedding(catalogue, options.embedding, device=options.device, progress=progress)
-        progress.say(piebald.enrol(catalogue, source, name=options.name, detect=options.detect, copy=options.copy, device=options.device, progress=progress))
+        progress.say(
+            piebald.enrol(
+                catalogue,
+                source,
+                name=options.name,
+                detect=options.detect,
+                copy=options.copy,
+                device=options.device,
+                progress=progress,
+            )
+        )

@@ -15,5 +15,11 @@ def add_to(commands: shared.Commands) -> None:
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
     shared.check_out(options)
-    grouped = piebald.group(options.source, how=shared.reading(options), detect=options.detect, device=options.device, progress=progress)
-    progress.table(options.out, ("path", "group", "bbox", "error"), ((each.path, each.group, str(each.bbox or ""), each.error) for each in grouped))
+    grouped = piebald.group(
+        options.source, how=shared.reading(options), detect=options.detect, device=options.device, progress=progress
+    )
+    progress.table(
+        options.out,
+        ("path", "group", "bbox", "error"),
+        ((each.path, each.group, str(each.bbox or ""), each.error) for each in grouped),
+    )

@@ -10,7 +10,12 @@ def add_to(commands: shared.Commands) -> None:
     shared.add_source(parser)
     shared.add_out(parser)
     shared.add_preset(parser, "balanced")
-    parser.add_argument("--threshold", metavar="T", type=float, help="below this confidence the answer is new_individual (default: the catalogue's)")
+    parser.add_argument(
+        "--threshold",
+        metavar="T",
+        type=float,
+        help="below this confidence the answer is new_individual (default: the catalogue's)",
+    )
     parser.add_argument("--queue", action="store_true", help="also put the photos in the review queue")
     shared.add_detect(parser)
     shared.add_copy(parser)

@@ -17,4 +17,9 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     if options.json:
         progress.say(json.dumps(facts, indent=2))
     else:
-        progress.say("\n".join(f"{name.replace('_', ' ')}: {value}" for name, value in (facts | {"names": ", ".join(facts["names"])}).items()))
+        progress.say(
+            "\n".join(
+                f"{name.replace('_', ' ')}: {value}"
+                for name, value in (facts | {"names": ", ".join(facts["names"])}).items()
+            )
+        )

@@ -10,11 +10,15 @@ from piebald_app.cli.terminal import TerminalProgress
 
 
 def add_to(commands: shared.Commands) -> None:
-    parser = shared.command(commands, "models", "list, fetch or import weights, or switch a catalogue's embedding", show, catalogue=False)
+    parser = shared.command(
+        commands, "models", "list, fetch or import weights, or switch a catalogue's embedding", show, catalogue=False
+    )
     actions = parser.add_subparsers(metavar="ACTION")
     shared.command(actions, "list", "what is on this computer, and each licence", show, catalogue=False)
     shared.command(actions, "fetch", "download what is missing", fetch, catalogue=False)
-    take = shared.command(actions, "import", "take the weights that a folder holds, whatever their names", take_folder, catalogue=False)
+    take = shared.command(
+        actions, "import", "take the weights that a folder holds, whatever their names", take_folder, catalogue=False
+    )
     take.add_argument("folder", metavar="FOLDER", type=Path)
     switch = shared.command(actions, "use", "compare an embedding with a catalogue's own, then switch to it", use)
     switch.add_argument("model", metavar="MODEL")
@@ -27,7 +31,9 @@ def show(_options: shared.Options, progress: TerminalProgress) -> None:
     lines = ["Weights:"]
     for file in weights.KNOWN.values():
         found = weights.find(file)
-        lines.append(f"  {file.title:22}{file.licence:14}{f'present  {found}' if found else f'missing  {file.address}'}")
+        lines.append(
+            f"  {file.title:22}{file.licence:14}{f'present  {found}' if found else f'missing  {file.address}'}"
+        )
     lines.append("Embeddings on offer (any timm or Hugging Face name, or a file, works too):")
     lines += [f"  {name:22}{each.title:22}{each.licence}" for name, each in weights.EMBEDDINGS.items()]
     progress.say("\n".join(lines))
@@ -36,7 +42,9 @@ def show(_options: shared.Options, progress: TerminalProgress) -> None:
 def fetch(_options: shared.Options, progress: TerminalProgress) -> None:
     if missing := weights.fetch_all(progress):
         titles = ", ".join(each.title for each in missing)
-        raise piebald.PiebaldError(f"Still missing: {titles}; download them elsewhere, and run `piebald models import FOLDER`.")
+        raise piebald.PiebaldError(
+            f"Still missing: {titles}; download them elsewhere, and run `piebald models import FOLDER`."
+        )
     progress.say("All weights are on this computer.")
 
 

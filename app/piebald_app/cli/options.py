@@ -16,7 +16,9 @@ Parser = argparse.ArgumentParser
 Options = argparse.Namespace
 
 
-def command(commands: Commands, name: str, summary: str, run: Callable[..., int | None], *, catalogue: bool = True, **more: Any) -> Parser:
+def command(
+    commands: Commands, name: str, summary: str, run: Callable[..., int | None], *, catalogue: bool = True, **more: Any
+) -> Parser:
     parser = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", **more)
     parser.set_defaults(run=run)
     if catalogue:
@@ -26,19 +28,43 @@ def command(commands: Commands, name: str, summary: str, run: Callable[..., int 
 
 def add_source(parser: Parser, what: str = "a photo, clip, folder or table", *, several: bool = True) -> None:
     parser.add_argument("source", metavar="SOURCE", type=Path, nargs="+" if several else None, help=what)
-    parser.add_argument("--root", metavar="DIR", type=Path, help="where a table's relative paths start (default: its own folder)")
-    parser.add_argument("--column", metavar="FIELD=HEADING", action="append", type=assignment, default=[], help="which column holds a field")
+    parser.add_argument(
+        "--root", metavar="DIR", type=Path, help="where a table's relative paths start (default: its own folder)"
+    )
+    parser.add_argument(
+        "--column",
+        metavar="FIELD=HEADING",
+        action="append",
+        type=assignment,
+        default=[],
+        help="which column holds a field",
+    )
     parser.add_argument("--day-first", action="store_const", const=True, help="01/02/2025 is 1 February")
-    parser.add_argument("--month-first", action="store_const", const=False, dest="day_first", help="01/02/2025 is 2 January")
+    parser.add_argument(
+        "--month-first", action="store_const", const=False, dest="day_first", help="01/02/2025 is 2 January"
+    )
 
 
 def add_detect(parser: Parser) -> None:
-    parser.add_argument("--detect", metavar="MODEL", nargs="?", const=True, default=False, help="find and crop the animals in whole scenes")
-    parser.add_argument("--detector", metavar="MODEL", dest="detect", help="the same, with this Hugging Face detector instead of DETR")
+    parser.add_argument(
+        "--detect",
+        metavar="MODEL",
+        nargs="?",
+        const=True,
+        default=False,
+        help="find and crop the animals in whole scenes",
+    )
+    parser.add_argument(
+        "--detector", metavar="MODEL", dest="detect", help="the same, with this Hugging Face detector instead of DETR"
+    )
 
 
 def add_copy(parser: Parser) -> None:
-    parser.add_argument("--copy", action=argparse.BooleanOptionalAction, help="copy the photos into the catalogue (default: only from a memory card)")
+    parser.add_argument(
+        "--copy",
+        action=argparse.BooleanOptionalAction,
+        help="copy the photos into the catalogue (default: only from a memory card)",
+    )
 
 
 def add_device(parser: Parser) -> None:

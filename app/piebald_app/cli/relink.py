@@ -6,7 +6,9 @@ from piebald_app.cli.terminal import TerminalProgress
 
 
 def add_to(commands: shared.Commands) -> None:
-    shared.command(commands, "relink", "find moved photos again, by their content", run).add_argument("folder", metavar="DIR")
+    shared.command(commands, "relink", "find moved photos again, by their content", run).add_argument(
+        "folder", metavar="DIR"
+    )
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:

@@ -18,7 +18,12 @@ class TerminalProgress(Progress):
     def __init__(self) -> None:
         super().__init__()
         self._console = Console(stderr=True)
-        columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()
+        columns = (
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeRemainingColumn(),
+        )
         self._bars = bars.Progress(*columns, console=self._console, transient=True, redirect_stdout=False)
         self._task = self._bars.add_task("")
         self._said: set[str] = set()

@@ -6,7 +6,9 @@ from piebald_app.cli.terminal import TerminalProgress
 
 
 def add_to(commands: shared.Commands) -> None:
-    shared.command(commands, "undo", "take back the last decision or import", run).add_argument("--redo", action="store_true")
+    shared.command(commands, "undo", "take back the last decision or import", run).add_argument(
+        "--redo", action="store_true"
+    )
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:

@@ -17,7 +17,9 @@ def run(options: shared.Options, _progress: TerminalProgress) -> int:
     if options.catalogue and not options.catalogue.exists():
         raise piebald.PiebaldError(f"{options.catalogue} does not exist.")
     if not has_display() and not os.environ.get("QT_QPA_PLATFORM"):
-        raise piebald.PiebaldError("There is no display to open the window on; `piebald --help` lists what works without one.")
+        raise piebald.PiebaldError(
+            "There is no display to open the window on; `piebald --help` lists what works without one."
+        )
     return show_window(options.catalogue, options.device)
 
 
@@ -33,5 +35,7 @@ def show_window(catalogue: Path | None, device: str | None) -> int:
     try:
         from piebald_app.gui.application import run_application
     except ImportError as error:
-        raise piebald.PiebaldError(f"The window needs a system library that is missing ({error}); docs/install.md lists them.") from error
+        raise piebald.PiebaldError(
+            f"The window needs a system library that is missing ({error}); docs/install.md lists them."
+        ) from error
     return run_application(catalogue, device)

@@ -21,7 +21,9 @@ def individual_for(decision: Decision, name: str, **details: str) -> int:
     if individual_id is None:
         return decision.insert("individual", name=name, **details)
     row = decision.require("individual", individual_id)
-    decision.update("individual", individual_id, **{key: value for key, value in details.items() if value and not row[key]})
+    decision.update(
+        "individual", individual_id, **{key: value for key, value in details.items() if value and not row[key]}
+    )
     return individual_id
 
 
@@ -73,8 +75,15 @@ def box_column(box: Box | None) -> str | None:
     return json.dumps([box.x, box.y, box.width, box.height]) if box else None
 
 
-def confirmed_as(decision: Decision, individual_id: int, *, seed: bool, confidence: float | None = None) -> dict[str, Any]:
-    return {"status": CONFIRMED, "individual_id": individual_id, "is_seed": int(seed), "confidence": confidence} | _signed(decision)
+def confirmed_as(
+    decision: Decision, individual_id: int, *, seed: bool, confidence: float | None = None
+) -> dict[str, Any]:
+    return {
+        "status": CONFIRMED,
+        "individual_id": individual_id,
+        "is_seed": int(seed),
+        "confidence": confidence,
+    } | _signed(decision)
 
 
 def unnamed(decision: Decision, status: str) -> dict[str, Any]:

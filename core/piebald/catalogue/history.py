@@ -61,7 +61,9 @@ class Decision:
         return row
 
     def insert(self, table: str, **values: Any) -> int:
-        sql = f"INSERT INTO {_checked(table)} ({', '.join(map(_quoted, values))}) VALUES ({', '.join('?' * len(values))})"
+        sql = (
+            f"INSERT INTO {_checked(table)} ({', '.join(map(_quoted, values))}) VALUES ({', '.join('?' * len(values))})"
+        )
         row_id = self.catalogue.db.execute(sql, tuple(values.values())).lastrowid
         assert row_id is not None
         self._log(table, row_id, None, self.get(table, row_id))

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+
 from piebald.catalogue import reading
 from piebald.catalogue.records import Photo, Sighting
 from piebald.catalogue.store import Catalogue
@@ -35,6 +37,11 @@ def read_crop(catalogue: Catalogue, key: str) -> Crop:
     if not catalogue.read_only:
         save_crop(catalogue, crop)
     return crop
+
+
+def thumbnail(catalogue: Catalogue, key: str, side: int) -> np.ndarray:
+    """RGB. A crop decodes at reduced size so quickly that thumbnails need no cache of their own."""
+    return read_crop(catalogue, key).reduced(side)
 
 
 def original(catalogue: Catalogue, photo: Photo) -> Path | None:

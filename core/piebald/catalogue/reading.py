@@ -60,11 +60,17 @@ def sighting_ids(catalogue: Catalogue, wanted: Filter) -> list[int]:
     return catalogue.column(sql, *used.values())
 
 
+def sighting_count(catalogue: Catalogue) -> int:
+    return catalogue.value("SELECT count(*) FROM sighting")
+
+
 def sightings(catalogue: Catalogue, ids: Sequence[int] | None = None) -> list[Sighting]:
     """All of them, or those of `ids` that still exist, in that order."""
     if ids is None:
         return sightings_where(catalogue, "1")
-    found = {each.id: each for each in sightings_where(catalogue, "s.id IN (SELECT value FROM json_each(?))", as_list(ids))}
+    found = {
+        each.id: each for each in sightings_where(catalogue, "s.id IN (SELECT value FROM json_each(?))", as_list(ids))
+    }
     return [found[each] for each in ids if each in found]
 
 

@@ -71,4 +71,7 @@ def searched_at(catalogue: Catalogue) -> dict[int, tuple[int, str]]:
 
 def outdate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
     """Inside a transaction: have these identified again at the queue's next refresh."""
-    catalogue.db.execute("UPDATE suggestion SET models = '' WHERE sighting_id IN (SELECT value FROM json_each(?))", [as_list(sighting_ids)])
+    catalogue.db.execute(
+        "UPDATE suggestion SET models = '' WHERE sighting_id IN (SELECT value FROM json_each(?))",
+        [as_list(sighting_ids)],
+    )

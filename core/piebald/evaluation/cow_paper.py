@@ -45,31 +45,55 @@ def variant_split(variant: int, split: splits.Split, known: set[str]) -> splits.
 
 
 def evaluate_cows(
-    dataset: Dataset, other_farm: Dataset | None, describers: Describers, protocol: CowProtocol, preset: str, seed: int, progress: Progress
+    dataset: Dataset,
+    other_farm: Dataset | None,
+    describers: Describers,
+    protocol: CowProtocol,
+    preset: str,
+    seed: int,
+    progress: Progress,
 ) -> Report:
     report = Report(f"The cow paper's protocol on {dataset.name}", warnings=splits.leak_warnings(dataset.named))
-    if not set(protocol.variants) <= set(VARIANTS) or not all(0 < each < 100 for each in protocol.known_percents) or protocol.folds < 1:
-        raise PiebaldError("Variants go from 1 to 4, known shares from 1 to 99 percent, and there must be at least one fold.")
+    if (
+        not set(protocol.variants) <= set(VARIANTS)
+        or not all(0 < each < 100 for each in protocol.known_percents)
+        or protocol.folds < 1
+    ):
+        raise PiebaldError(
+            "Variants go from 1 to 4, known shares from 1 to 99 percent, and there must be at least one fold."
+        )
     home = splits.closed_split(dataset.named, seed)
     away = other_farm and splits.closed_split(other_farm.named, seed)
     variants = [each for each in protocol.variants if each != 4 or away]
     if len(variants) < len(protocol.variants):
         report.warnings.append("Variant 4 was not run: it needs a second farm's photos (--other-farm).")
     if not variants or len(home.enrolled) < 2 or not home.queries:
-        raise PiebaldError(f"There is nothing to test: {dataset.name} needs two cows with several photos, and variant 4 needs --other-farm.")
+        raise PiebaldError(
+            f"There is nothing to test: {dataset.name} needs two cows with several photos, and variant 4 needs --other-farm."
+        )
     runs: dict[tuple[int, int, int, str], list[dict[str, float]]] = defaultdict(list)
     for percent in protocol.known_percents:
         for fold in range(protocol.folds):
             known = draw_known(sorted(home.enrolled), percent, fold, seed)
-            describer = describers([each for each in home.seeds if each.identity in known], f"known-{percent}-fold-{fold + 1}")
+            describer = describers(
+                [each for each in home.seeds if each.identity in known], f"known-{percent}-fold-{fold + 1}"
+            )
             for variant in variants:
                 split = away if variant == 4 and away else variant_split(variant, home, known)
                 progress.start(f"{percent}% known, fold {fold + 1}, {VARIANTS[variant]}")
-                for (seeds, method), scores in _measure(describer, split, protocol, preset, [seed, fold], progress).items():
+                for (seeds, method), scores in _measure(
+                    describer, split, protocol, preset, [seed, fold], progress
+                ).items():
                     runs[variant, percent, seeds, method].append(scores)
     rows = [
         {"variant": variant, "known_percent": percent, "seeds": seeds or "all", "method": method, "folds": len(folds)}
-        | {measure: {"mean": float(np.mean([f[measure] for f in folds])), "sd": float(np.std([f[measure] for f in folds]))} for measure in folds[0]}
+        | {
+            measure: {
+                "mean": float(np.mean([f[measure] for f in folds])),
+                "sd": float(np.std([f[measure] for f in folds])),
+            }
+            for measure in folds[0]
+        }
         for (variant, percent, seeds, method), folds in runs.items()
     ]
     report.metrics = {"results": rows, "preset": preset}
@@ -85,11 +109,15 @@ def _measure(
     for count in protocol.seed_counts if truth else ():
         # The same draw for every count, so that more seeds always include the fewer.
         seeds = splits.at_most(split.seeds, count or len(split.seeds), np.random.default_rng(draw))
-        describer.prepare([each.key for each in seeds + split.queries], FIRST_LOOK if protocol.matcher else [EMBEDDING], progress)
+        describer.prepare(
+            [each.key for each in seeds + split.queries], FIRST_LOOK if protocol.matcher else [EMBEDDING], progress
+        )
         measured[count, KNN] = closed_set_scores(truth, nearest_neighbours(describer, seeds, split.queries))
         if protocol.matcher:
             progress.start(f"Matching with {count or 'all'} seeds per cow")
-            measured[count, MATCHER] = closed_set_scores(truth, first_candidates(describer, seeds, split.queries, preset, progress))
+            measured[count, MATCHER] = closed_set_scores(
+                truth, first_candidates(describer, seeds, split.queries, preset, progress)
+            )
     return measured
 
 
@@ -101,11 +129,25 @@ def _describe(report: Report, runs: dict[tuple[int, int, int, str], list[dict[st
         middle = min((percent for percent, _, _ in own), key=lambda percent: abs(percent - 50))
         for (percent, seeds, method), folds in own.items():
             values = [[100 * fold[name] for fold in folds] for name in _SHOWN]
-            table.append([f"{percent}%", seeds or "all", method, *(f"{np.mean(each):.1f} ± {np.std(each):.1f}" for each in values)])
+            table.append(
+                [
+                    f"{percent}%",
+                    seeds or "all",
+                    method,
+                    *(f"{np.mean(each):.1f} ± {np.std(each):.1f}" for each in values),
+                ]
+            )
             if percent == middle:
                 lines[method][seeds or most] = float(np.mean(values[0])) / 100
         for method, curve in lines.items():
             sentence = sections.photos_needed_sentence({int(seeds): share for seeds, share in sorted(curve.items())})
             report.summary.append(f"{VARIANTS[variant].capitalize()}, {middle}% known, {method}: {sentence}")
         picture = plots.curves(lines, "Seeds per cow", "Accuracy", counts=True)
-        report.sections.append(Section(f"Variant {variant}: {VARIANTS[variant]}", "Mean ± sd over folds.", table, [(f"With {middle}% of the cows known.", picture)]))
+        report.sections.append(
+            Section(
+                f"Variant {variant}: {VARIANTS[variant]}",
+                "Mean ± sd over folds.",
+                table,
+                [(f"With {middle}% of the cows known.", picture)],
+            )
+        )

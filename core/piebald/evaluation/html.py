@@ -21,5 +21,10 @@ def data_address(picture: Image.Image | bytes) -> str:
 def write_page(path: Path, template: str, **values: Any) -> None:
     import jinja2
 
-    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined)
-    write_atomically(path, pages.get_template(template).render(version=VERSION, today=date.today(), **values).encode(errors="replace"))
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    write_atomically(
+        path,
+        pages.get_template(template).render(version=VERSION, today=date.today(), **values).encode(errors="replace"),
+    )

@@ -37,9 +37,13 @@ def evaluate_open_set(dataset: Dataset, describer: Describer, preset: str, seed:
     outcomes = [each.outcome for each in answers]
     known = sum(each.enrolled for each in outcomes)
     if not known:
-        raise PiebaldError(f"{dataset.name} has too few photos to test on: some animals need photos from two encounters.")
+        raise PiebaldError(
+            f"{dataset.name} has too few photos to test on: some animals need photos from two encounters."
+        )
     scores = open_set_scores(decided, 1.0)
-    scores["calibration_error"] = calibration_error([each.confidence for each in outcomes], [each.right for each in outcomes])
+    scores["calibration_error"] = calibration_error(
+        [each.confidence for each in outcomes], [each.right for each in outcomes]
+    )
     curve = _seed_curve(describer, rounds, preset, random, progress)
     swept, threshold = sections.sweep([outcomes]), float(np.mean(thresholds))
     margin = 1.96 * np.sqrt(max(scores["top1"] * (1 - scores["top1"]), 1 / known) / known)
@@ -64,9 +68,15 @@ def evaluate_open_set(dataset: Dataset, describer: Describer, preset: str, seed:
         "animals were left out to play strangers, and whole encounters of the rest were held out as new photos. "
         f"Embedding: {describer.embedding_id}; preset: {preset}."
     )
-    figures = [["Top-1", "Top-5", "BAKS", "BAUS", "Score"], [f"{scores[name]:.3f}" for name in ("top1", "top5", "baks", "baus", "score")]]
+    figures = [
+        ["Top-1", "Top-5", "BAKS", "BAUS", "Score"],
+        [f"{scores[name]:.3f}" for name in ("top1", "top5", "baks", "baus", "score")],
+    ]
     report.sections = [
-        Section("How many photos per animal", pictures=[("", plots.curves({"Right animal on top": curve}, "Photos per animal", "Top-1", counts=True))]),
+        Section(
+            "How many photos per animal",
+            pictures=[("", plots.curves({"Right animal on top": curve}, "Photos per animal", "Top-1", counts=True))],
+        ),
         sections.threshold_section(swept, threshold),
         sections.confusion_section(describer, answers),
         *sections.map_sections(describer, samples),
@@ -92,7 +102,9 @@ def _as_separate_photos(dataset: Dataset, report: Report) -> list[Sample]:
     return [replace(each, entry=replace(each.entry, encounter="", date=None)) for each in dataset.named]
 
 
-def _seed_curve(describer: Describer, rounds: list[splits.Split], preset: str, random: np.random.Generator, progress: Progress) -> dict[int, float]:
+def _seed_curve(
+    describer: Describer, rounds: list[splits.Split], preset: str, random: np.random.Generator, progress: Progress
+) -> dict[int, float]:
     most = max(len(own) for split in rounds for own in by_individual(split.seeds).values())
     counts = sorted({min(each, most) for each in _SEED_COUNTS})
     curve = {}

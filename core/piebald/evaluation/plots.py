@@ -14,12 +14,21 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#
 _MARKERS = "os^Dv<>P"
 
 
-def curves(lines: Mapping[str, Mapping[float, float]], across: str, up: str, *, counts: bool = False, mark: float | None = None) -> str:
+def curves(
+    lines: Mapping[str, Mapping[float, float]], across: str, up: str, *, counts: bool = False, mark: float | None = None
+) -> str:
     figure = Figure((7.2, 3.2), layout="constrained")
     axes = figure.subplots()
     for place, (name, points) in enumerate(lines.items()):
         marker = _MARKERS[place % 8] if counts else None
-        axes.plot(list(points), list(points.values()), label=name, color=_COLOURS[place % 7], marker=marker, linestyle=("-", "--", ":")[place % 3])
+        axes.plot(
+            list(points),
+            list(points.values()),
+            label=name,
+            color=_COLOURS[place % 7],
+            marker=marker,
+            linestyle=("-", "--", ":")[place % 3],
+        )
     if counts:
         ticks = sorted({x for points in lines.values() for x in points})
         axes.set_xscale("log")
@@ -37,7 +46,9 @@ def curves(lines: Mapping[str, Mapping[float, float]], across: str, up: str, *, 
 def embedding_map(vectors: np.ndarray, names: Sequence[str]) -> str:
     from sklearn.manifold import TSNE
 
-    points = TSNE(perplexity=min(15, (len(vectors) - 1) / 3), metric="cosine", random_state=0, max_iter=500).fit_transform(vectors)
+    points = TSNE(
+        perplexity=min(15, (len(vectors) - 1) / 3), metric="cosine", random_state=0, max_iter=500
+    ).fit_transform(vectors)
     figure = Figure((7.2, 4.8), layout="constrained")
     axes = figure.subplots()
     labels = np.array(names)
@@ -52,7 +63,9 @@ def side_by_side(*pictures: np.ndarray) -> str:
     strip = Image.new("RGB", (310 * len(images), 180), "white")
     for place, image in enumerate(images):
         scale = min(300 / image.width, 180 / image.height)
-        strip.paste(image.resize((max(round(image.width * scale), 1), max(round(image.height * scale), 1))), (310 * place, 0))
+        strip.paste(
+            image.resize((max(round(image.width * scale), 1), max(round(image.height * scale), 1))), (310 * place, 0)
+        )
     return data_address(strip)
 
 

@@ -29,5 +29,7 @@ class Report:
     sections: list[Section] = field(default_factory=list)
 
     def write(self, folder: Path) -> None:
-        write_atomically(folder / "metrics.json", json.dumps(self.metrics | {"warnings": self.warnings}, indent=2).encode())
+        write_atomically(
+            folder / "metrics.json", json.dumps(self.metrics | {"warnings": self.warnings}, indent=2).encode()
+        )
         write_page(folder / "report.html", "report.html", **vars(self))

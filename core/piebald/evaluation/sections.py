@@ -19,24 +19,39 @@ THRESHOLDS = [round(0.05 * step, 2) for step in range(1, 20)]
 def sweep(by_dataset: Sequence[Sequence[Outcome]]) -> dict[str, dict[float, float]]:
     """With several datasets, the root is taken for each and then averaged."""
     scores = {at: [open_set_scores(outcomes, at) for outcomes in by_dataset] for at in THRESHOLDS}
-    return {measure: {at: float(np.mean([each[measure] for each in scores[at]])) for at in THRESHOLDS} for measure in ("baks", "baus", "score")}
+    return {
+        measure: {at: float(np.mean([each[measure] for each in scores[at]])) for at in THRESHOLDS}
+        for measure in ("baks", "baus", "score")
+    }
 
 
 def threshold_section(swept: Mapping[str, Mapping[float, float]], threshold: float) -> Section:
-    lines = {"Known animals named right (BAKS)": swept["baks"], "Strangers called new (BAUS)": swept["baus"], "Their geometric mean": swept["score"]}
+    lines = {
+        "Known animals named right (BAKS)": swept["baks"],
+        "Strangers called new (BAUS)": swept["baus"],
+        "Their geometric mean": swept["score"],
+    }
     best = max(swept["score"], key=lambda at: swept["score"][at])
     text = f"The threshold in use is {threshold:.2f}. With hindsight, {best:.2f} would have scored best, at {swept['score'][best]:.0%}."
-    return Section("What the threshold costs", text, pictures=[("", plots.curves(lines, "Threshold", "Share right", mark=threshold))])
+    return Section(
+        "What the threshold costs",
+        text,
+        pictures=[("", plots.curves(lines, "Threshold", "Share right", mark=threshold))],
+    )
 
 
 def photos_needed(curve: Mapping[int, float]) -> dict[str, int | None]:
-    return {f"{goal:.0%}": next((seeds for seeds, share in curve.items() if share >= goal), None) for goal in (0.9, 0.95)}
+    return {
+        f"{goal:.0%}": next((seeds for seeds, share in curve.items() if share >= goal), None) for goal in (0.9, 0.95)
+    }
 
 
 def photos_needed_sentence(curve: Mapping[int, float]) -> str:
     most = max(curve)
     parts = [
-        f"{goal} takes {count(seeds, 'photo')} per animal" if seeds else f"{goal} is not reached with up to {count(most, 'photo')} per animal"
+        f"{goal} takes {count(seeds, 'photo')} per animal"
+        if seeds
+        else f"{goal} is not reached with up to {count(most, 'photo')} per animal"
         for goal, seeds in photos_needed(curve).items()
     ]
     return f"To have the right animal on top, {' and '.join(parts)}. With {most}, it is on top for {curve[most]:.0%} of photos."
@@ -51,14 +66,23 @@ def confusion_section(describer: Describer, answers: Sequence[Answer]) -> Sectio
         worst = next(each for each in wrong if {each.outcome.truth, each.outcome.candidates[0]} == pair)
         assert worst.best_seed
         strip = plots.side_by_side(describer.crop(worst.query.key).pixels, describer.crop(worst.best_seed.key).pixels)
-        pictures.append((f"{worst.outcome.truth} (left) was taken for {worst.best_seed.identity} (right). Mixed up {count(times, 'time')}.", strip))
-    return Section("Animals most often mixed up", "" if pairs else "No known animal was taken for another.", pictures=pictures)
+        pictures.append(
+            (
+                f"{worst.outcome.truth} (left) was taken for {worst.best_seed.identity} (right). Mixed up {count(times, 'time')}.",
+                strip,
+            )
+        )
+    return Section(
+        "Animals most often mixed up", "" if pairs else "No known animal was taken for another.", pictures=pictures
+    )
 
 
 def map_sections(describer: Describer, samples: Sequence[Sample]) -> list[Section]:
     shown = samples[:800]
     if len(shown) < 5 or not describer.can(EMBEDDING):
         return []
-    picture = plots.embedding_map(np.stack(describer.get([each.key for each in shown], EMBEDDING)), [each.identity for each in shown])
+    picture = plots.embedding_map(
+        np.stack(describer.get([each.key for each in shown], EMBEDDING)), [each.identity for each in shown]
+    )
     text = "Each mark is a photo, placed by its embedding (t-SNE), with one colour and shape per animal. Where animals mingle, training may help."
     return [Section("A map of the photos", text, pictures=[("", picture)])]

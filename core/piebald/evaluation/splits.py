@@ -33,7 +33,9 @@ def open_set_splits(samples: Sequence[Sample], rounds: int, seed: int = 0) -> li
     random = np.random.default_rng(seed)
     groups = {name: occasions(own) for name, own in by_individual(samples).items()}
     if len(groups) < 2:
-        raise PiebaldError(f"Measuring accuracy needs named photos of at least two animals, and there are {len(groups)}.")
+        raise PiebaldError(
+            f"Measuring accuracy needs named photos of at least two animals, and there are {len(groups)}."
+        )
     # Animals seen only once can be nothing but strangers or bystanders, so they go first.
     names = sorted(random.permutation(list(groups)).tolist(), key=lambda name: len(groups[name]) > 1)
     strangers_each = max(round(STRANGER_SHARE * len(names)), 1)

@@ -26,7 +26,9 @@ class Answer:
 class Trial:
     """Without `learn` it keeps the priors, which is much quicker and ranks almost alike."""
 
-    def __init__(self, describer: Describer, seeds: Sequence[Sample], preset: str, progress: Progress, *, learn: bool = True) -> None:
+    def __init__(
+        self, describer: Describer, seeds: Sequence[Sample], preset: str, progress: Progress, *, learn: bool = True
+    ) -> None:
         self.seeds, self.preset = list(seeds), preset
         numbered, self.names = as_seeds(seeds)
         self._enrolled = set(self.names.values())
@@ -38,26 +40,40 @@ class Trial:
 
     def run(self, queries: Sequence[Sample], progress: Progress, label: str = "Testing") -> list[Answer]:
         self.matcher.describer.prepare([each.key for each in queries], FIRST_LOOK, progress)
-        return [self.answer(each, self.matcher.identify(each.query(), self.preset)) for each in progress.track(label, queries, len(queries))]
+        return [
+            self.answer(each, self.matcher.identify(each.query(), self.preset))
+            for each in progress.track(label, queries, len(queries))
+        ]
 
     def answer(self, query: Sample, matches: Sequence[Match]) -> Answer:
         candidates = tuple(self.names[match.individual] for match in matches)
-        outcome = Outcome(query.identity, query.identity in self._enrolled, candidates, matches[0].confidence if matches else 0.0)
+        outcome = Outcome(
+            query.identity, query.identity in self._enrolled, candidates, matches[0].confidence if matches else 0.0
+        )
         return Answer(query, outcome, self.seeds[matches[0].seed - 1] if matches else None)
 
 
-def first_candidates(describer: Describer, seeds: Sequence[Sample], queries: Sequence[Sample], preset: str, progress: Progress) -> list[str]:
+def first_candidates(
+    describer: Describer, seeds: Sequence[Sample], queries: Sequence[Sample], preset: str, progress: Progress
+) -> list[str]:
     quiet = Within(progress)
     trial = Trial(describer, seeds, preset, quiet, learn=preset == "wildfusion")
     return [next(iter(each.outcome.candidates), "") for each in trial.run(queries, quiet)]
 
 
-def nearest_neighbours(describer: Describer, seeds: Sequence[Sample], queries: Sequence[Sample], k: int = 5) -> list[str]:
+def nearest_neighbours(
+    describer: Describer, seeds: Sequence[Sample], queries: Sequence[Sample], k: int = 5
+) -> list[str]:
     """The cow paper's classifier: a majority of the k nearest by cosine."""
     from sklearn.neighbors import KNeighborsClassifier
 
     known, asked = (np.stack(describer.get([each.key for each in side], EMBEDDING)) for side in (seeds, queries))
-    return KNeighborsClassifier(min(k, len(seeds)), metric="cosine").fit(known, [each.identity for each in seeds]).predict(asked).tolist()
+    return (
+        KNeighborsClassifier(min(k, len(seeds)), metric="cosine")
+        .fit(known, [each.identity for each in seeds])
+        .predict(asked)
+        .tolist()
+    )
 
 
 def at_threshold(outcome: Outcome, own: float, common: float) -> Outcome:

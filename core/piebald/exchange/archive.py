@@ -23,7 +23,11 @@ _PARTS = (DATABASE, "crops", "photos", "models")
 def write_archive(export: Export) -> int:
     catalogue = export.catalogue
     sightings = reading.sightings(catalogue)
-    files = {each.relative_to(catalogue.folder): each for part in ("crops", "models") for each in (catalogue.folder / part).rglob("[!.]*.*")}
+    files = {
+        each.relative_to(catalogue.folder): each
+        for part in ("crops", "models")
+        for each in (catalogue.folder / part).rglob("[!.]*.*")
+    }
     with replacing(export.out) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as staging:
         database = Path(staging, DATABASE)
         backups.copy_database(catalogue.db, database)
@@ -45,12 +49,17 @@ def write_archive(export: Export) -> int:
                 archive.write(file, name.as_posix())
     if away:
         reason = "they are away" if export.locations else "they may hold GPS positions"
-        export.progress.notice(f"The originals of {count(away, 'photo')} are left out, because {reason}; the crops are in.")
+        export.progress.notice(
+            f"The originals of {count(away, 'photo')} are left out, because {reason}; the crops are in."
+        )
     return len(sightings)
 
 
 def is_archive(path: Path) -> bool:
-    return path.is_file() and (path.suffix.lower() in (".zip", ".piebald") or (path.suffix.lower() not in (".xlsx", ".xlsm") and zipfile.is_zipfile(path)))
+    return path.is_file() and (
+        path.suffix.lower() in (".zip", ".piebald")
+        or (path.suffix.lower() not in (".xlsx", ".xlsm") and zipfile.is_zipfile(path))
+    )
 
 
 def unpack(path: Path, folder: Path, progress: Progress | None = None) -> Path:
@@ -80,7 +89,9 @@ def _checked_members(path: Path, archive: zipfile.ZipFile, free: int) -> list[zi
             f"{path} unpacks to more than the limit of {limits.BYTES_PER_ARCHIVE // 10**9} GB or {limits.FILES_PER_ARCHIVE:,} files."
         )
     if size > 10**9 and size > limits.ARCHIVE_EXPANSION * path.stat().st_size:
-        raise PiebaldError(f"{path} unpacks to over {limits.ARCHIVE_EXPANSION} times its size, which is past the limit: photos never do.")
+        raise PiebaldError(
+            f"{path} unpacks to over {limits.ARCHIVE_EXPANSION} times its size, which is past the limit: photos never do."
+        )
     if size > free:
         raise PiebaldError(f"{path} unpacks to {size / 1e9:.1f} GB, and the disk has only {free / 1e9:.1f} GB free.")
     if DATABASE not in archive.namelist():

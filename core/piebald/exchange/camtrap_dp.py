@@ -41,15 +41,23 @@ def is_package(folder: Path) -> bool:
 def read_package(folder: Path, how: Reading) -> Source:
     deployments = {row.get("deploymentID"): row for _, row in _rows(folder, "deployments")}
     media = {row.get("mediaID"): row for _, row in _rows(folder, "media", "mediaID", "filePath")}
-    observations = [(n, row) for n, row in _rows(folder, "observations", "observationType") if row["observationType"] == "animal"]
+    observations = [
+        (n, row) for n, row in _rows(folder, "observations", "observationType") if row["observationType"] == "animal"
+    ]
     by_deployment = defaultdict(list)
     for medium in media.values():
         by_deployment[medium["deploymentID"]].append(medium)
     itemised = {row["mediaID"] for _, row in observations}
     records = []
     for number, row in observations:
-        in_event = (m for m in by_deployment[row["deploymentID"]] if row["eventStart"] <= m["timestamp"] <= row["eventEnd"])
-        shown = [media.get(row["mediaID"], defaultdict(str))] if row["mediaID"] else [m for m in in_event if m["mediaID"] not in itemised]
+        in_event = (
+            m for m in by_deployment[row["deploymentID"]] if row["eventStart"] <= m["timestamp"] <= row["eventEnd"]
+        )
+        shown = (
+            [media.get(row["mediaID"], defaultdict(str))]
+            if row["mediaID"]
+            else [m for m in in_event if m["mediaID"] not in itemised]
+        )
         place = deployments.get(row["deploymentID"], defaultdict(str))
         tags = dict(tag.strip().partition(":")[::2] for tag in row["observationTags"].split("|"))
         cells = {
@@ -90,7 +98,9 @@ def write_package(export: Export) -> int:
         deployment = _deployment(deployments, each, when, export.locations)
         whole = export.write_photo(photo, export.out / "media", names)
         file = whole or export.write_animal(each, export.out / "media", names)
-        medium = media.setdefault(file, _medium(f"m{len(media) + 1}", deployment, file, when, dated=bool(photo.taken_at)))
+        medium = media.setdefault(
+            file, _medium(f"m{len(media) + 1}", deployment, file, when, dated=bool(photo.taken_at))
+        )
         observations.append(
             {
                 "observationID": f"o{each.id}",
@@ -108,11 +118,17 @@ def write_package(export: Export) -> int:
                 "classificationMethod": "human",
                 "classifiedBy": each.decided_by,
                 "classificationTimestamp": each.decided_at,
-                "observationTags": f"seed:{'yes' if each.is_seed else 'no'}" + (f"|side:{each.side}" if each.side else ""),
+                "observationTags": f"seed:{'yes' if each.is_seed else 'no'}"
+                + (f"|side:{each.side}" if each.side else ""),
             }
         )
         if each.box and whole:
-            shares = each.box.x / photo.width, each.box.y / photo.height, each.box.width / photo.width, each.box.height / photo.height
+            shares = (
+                each.box.x / photo.width,
+                each.box.y / photo.height,
+                each.box.width / photo.width,
+                each.box.height / photo.height,
+            )
             observations[-1] |= dict(zip(_BOX, shares, strict=True))
     tables = {"deployments": list(deployments.values()), "media": list(media.values()), "observations": observations}
     for name, rows in tables.items():
@@ -141,7 +157,9 @@ def _timestamp(moment: datetime) -> str:
     return moment.astimezone().isoformat(timespec="seconds")
 
 
-def _deployment(deployments: dict[tuple[Any, ...], dict[str, Any]], sighting: Sighting, when: str, locations: bool) -> str:
+def _deployment(
+    deployments: dict[tuple[Any, ...], dict[str, Any]], sighting: Sighting, when: str, locations: bool
+) -> str:
     photo = sighting.photo
     row = deployments.setdefault(
         (photo.location, photo.latitude, photo.longitude),
@@ -152,7 +170,12 @@ def _deployment(deployments: dict[tuple[Any, ...], dict[str, Any]], sighting: Si
     if locations and photo.latitude is not None:
         row |= {"latitude": photo.latitude, "longitude": photo.longitude}
     else:
-        row |= {"latitude": 0, "longitude": 0, "coordinateUncertainty": _ANYWHERE_METRES, "deploymentComments": "No position is given."}
+        row |= {
+            "latitude": 0,
+            "longitude": 0,
+            "coordinateUncertainty": _ANYWHERE_METRES,
+            "deploymentComments": "No position is given.",
+        }
     if photo.taken_at is None:
         row["timestampIssues"] = "true"
     return row["deploymentID"]

@@ -35,7 +35,9 @@ def write_secr(export: Export) -> int:
     lines = {"# Session ID Occasion Detector\n": None}
     for sighting, occasion in sorted(captures, key=lambda capture: capture[1]):
         photo = sighting.photo
-        place = photo.location or ("unknown" if photo.latitude is None else f"at_{photo.latitude:.4f}_{photo.longitude:.4f}")
+        place = photo.location or (
+            "unknown" if photo.latitude is None else f"at_{photo.latitude:.4f}_{photo.longitude:.4f}"
+        )
         detector = detectors.of(place, place if export.locations else "site")
         lines[f"{start} {names.of(sighting.name, sighting.name or '')} {occasion + 1} {detector}\n"] = None
     write_atomically(export.out, "".join(lines).encode())
@@ -54,11 +56,15 @@ def _captures(export: Export) -> tuple[list[tuple[Sighting, int]], date]:
     confirmed = reading.with_status(export.catalogue, CONFIRMED)
     dated = [(each, each.photo.taken_at.date()) for each in confirmed if each.photo.taken_at]
     if not dated:
-        raise PiebaldError(f"{export.catalogue.folder} has no confirmed photo with a date, and a capture history needs dates.")
+        raise PiebaldError(
+            f"{export.catalogue.folder} has no confirmed photo with a date, and a capture history needs dates."
+        )
     if len(dated) < len(confirmed):
         export.progress.notice(f"Left out for want of a date: {count(len(confirmed) - len(dated), 'photo')}.")
     start, end = min(day for _, day in dated), max(day for _, day in dated)
     if (end - start).days // export.occasion_days >= limits.OCCASIONS_PER_HISTORY:
-        raise PiebaldError(f"{start} to {end} is over {limits.OCCASIONS_PER_HISTORY:,} occasions; check for a wrong camera clock.")
+        raise PiebaldError(
+            f"{start} to {end} is over {limits.OCCASIONS_PER_HISTORY:,} occasions; check for a wrong camera clock."
+        )
     export.progress.notice(f"Occasion 1 starts on {start}; each lasts {count(export.occasion_days, 'day')}.")
     return [(each, (day - start).days // export.occasion_days) for each, day in dated], start

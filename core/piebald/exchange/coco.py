@@ -18,7 +18,10 @@ def read_coco(path: Path, document: dict[str, Any], how: Reading) -> Source:
     categories = {each["id"]: str(each["name"]) for each in document.get("categories", [])}
     by_image = defaultdict(list)
     for annotation in document["annotations"]:
-        if not annotation.get("iscrowd") and categories.get(annotation.get("category_id"), "").lower() not in _NOT_ANIMALS:
+        if (
+            not annotation.get("iscrowd")
+            and categories.get(annotation.get("category_id"), "").lower() not in _NOT_ANIMALS
+        ):
             by_image[annotation["image_id"]].append(annotation)
     source = Source("COCO file")
     for image in document["images"]:

@@ -21,7 +21,9 @@ def day_comes_first(texts: Iterable[tuple[int, str]], table: Path) -> bool:
     day_first = next((text for _, text, first, second in found if first > 12 >= second), None)
     month_first = next((text for _, text, first, second in found if second > 12 >= first), None)
     if day_first and month_first:
-        raise PiebaldError(f"{table} mixes day-first dates ({day_first}) with month-first ones ({month_first}); spell them one way.")
+        raise PiebaldError(
+            f"{table} mixes day-first dates ({day_first}) with month-first ones ({month_first}); spell them one way."
+        )
     if not day_first and not month_first:
         for row, text, first, second in found:
             if first != second and max(first, second) <= 12:
@@ -41,7 +43,9 @@ def parse_date(text: str, day_first: bool = True) -> datetime | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             # Whatever the text leaves out comes from the default, so two defaults show whether it left anything out.
-            one, other = (parser.parse(spelt, default=datetime(2000 + n, n, n), dayfirst=first, ignoretz=True) for n in (1, 3))
+            one, other = (
+                parser.parse(spelt, default=datetime(2000 + n, n, n), dayfirst=first, ignoretz=True) for n in (1, 3)
+            )
     except (ValueError, OverflowError):
         return None
     return one.replace(microsecond=0) if one == other else None

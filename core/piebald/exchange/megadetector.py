@@ -24,6 +24,8 @@ def read_megadetector(path: Path, document: dict[str, Any], how: Reading) -> Sou
         ]
         if len(boxes) > 1:
             entry = replace(entry, identity="")  # A folder's name cannot say which of them it means.
-        problem = f"MegaDetector failed on it ({image['failure']})" if image.get("failure") else "no animal was found in it"
+        problem = (
+            f"MegaDetector failed on it ({image['failure']})" if image.get("failure") else "no animal was found in it"
+        )
         source.entries += [replace(entry, box=box) for box in boxes] or [replace(entry, problem=problem)]
     return source

@@ -68,7 +68,9 @@ class Export:
         if as_it_is:
             copy_atomically(original, target)
         else:
-            write_atomically(target, encode_jpeg(whole_picture(original, photo.frame_ms, max(photo.width, photo.height))))
+            write_atomically(
+                target, encode_jpeg(whole_picture(original, photo.frame_ms, max(photo.width, photo.height)))
+            )
         return target
 
 

@@ -91,7 +91,10 @@ def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Sequence[An
 
 
 def _text_rows(path: Path, best: Callable[[Iterable[list[str]]], float]) -> Iterable[list[str]]:
-    text = str(charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best() or "")
+    text = str(
+        charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()
+        or ""
+    )
 
     def split(source: str, separator: str) -> Iterable[list[str]]:
         rows = csv.reader(io.StringIO(source, newline=""), delimiter=separator, skipinitialspace=True)

@@ -54,4 +54,6 @@ def _rows(export: Export) -> Iterator[list[Any]]:
             *((photo.location, photo.latitude, photo.longitude) if export.locations else ()),
         ]
     if away:
-        export.progress.notice(f"For {count(away, 'photo')} the original is away, so the table names the catalogue's own copy.")
+        export.progress.notice(
+            f"For {count(away, 'photo')} the original is away, so the table names the catalogue's own copy."
+        )

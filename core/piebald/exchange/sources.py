@@ -24,7 +24,17 @@ def read_sources(sources: Sources, how: Reading | None = None) -> Source:
         raise PiebaldError(f"There are no photos in {', '.join(map(str, paths[:3])) or 'what was given'}.")
     if len(parts) == 1:
         return parts[0]
-    return Source("files", [e for part in parts for e in part.entries], warnings=[w for part in parts for w in part.warnings])
+    return Source(
+        "files", [e for part in parts for e in part.entries], warnings=[w for part in parts for w in part.warnings]
+    )
+
+
+def headings_of(path: Path) -> list[str]:
+    """A table's column headings, even if it cannot be read as it stands; none for any other source."""
+    if path.suffix.lower() not in sheets.SUFFIXES or camtrap_dp.is_package(path.parent):
+        return []
+    header = table.split_header(sheets.read_rows(path, columns.header_fitness))[0]
+    return [] if wildbook.is_wildbook(header) else header
 
 
 def _read(path: Path, how: Reading) -> Source:
@@ -43,10 +53,16 @@ def _read(path: Path, how: Reading) -> Source:
             raise PiebaldError(f"{path} is in a format that Piebald does not read; save it as .xlsx or .csv.")
         if suffix in sheets.SUFFIXES:
             header, body = table.split_header(sheets.read_rows(path, columns.header_fitness))
-            return (wildbook.read_wildbook if wildbook.is_wildbook(header) else table.read_table)(path, header, body, how)
+            return (wildbook.read_wildbook if wildbook.is_wildbook(header) else table.read_table)(
+                path, header, body, how
+            )
     except OSError as error:
         raise PiebaldError(f"{path} cannot be read: {error.strerror}.") from error
-    is_clutter = path.name.startswith(".") or path.name.lower() in ("thumbs.db", "desktop.ini") or suffix in (".xmp", ".aae", ".thm")
+    is_clutter = (
+        path.name.startswith(".")
+        or path.name.lower() in ("thumbs.db", "desktop.ini")
+        or suffix in (".xmp", ".aae", ".thm")
+    )
     return Source("photo", [] if is_clutter else [folder.entry_for(path, how)])
 
 
@@ -56,4 +72,6 @@ def _read_json(path: Path, how: Reading) -> Source:
         document = json.loads(path.read_bytes())
         return (coco.read_coco if "annotations" in document else megadetector.read_megadetector)(path, document, how)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise PiebaldError(f"{path} is neither MegaDetector output nor a COCO file ({type(error).__name__}: {error}).") from error
+        raise PiebaldError(
+            f"{path} is neither MegaDetector output nor a COCO file ({type(error).__name__}: {error})."
+        ) from error

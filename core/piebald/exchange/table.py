@@ -29,7 +29,9 @@ def split_header(rows: sheets.Rows) -> tuple[list[str], list[tuple[int, list[str
     top = max(range(min(len(rows), sheets.HEADER_WITHIN)), key=lambda place: columns.header_fitness(rows[place]))
     header = rows[top]
     body = enumerate(rows[top + 1 :], top + 2)
-    return header, [(number, row + [""] * (len(header) - len(row))) for number, row in body if any(row) and row != header]
+    return header, [
+        (number, row + [""] * (len(header) - len(row))) for number, row in body if any(row) and row != header
+    ]
 
 
 def read_table(path: Path, header: list[str], body: list[tuple[int, list[str]]], reading: Reading) -> Source:
@@ -41,7 +43,9 @@ def read_table(path: Path, header: list[str], body: list[tuple[int, list[str]]],
     return source
 
 
-def entries_from(path: Path, records: Sequence[Record], reading: Reading, warnings: list[str], *folders: Path) -> list[Entry]:
+def entries_from(
+    path: Path, records: Sequence[Record], reading: Reading, warnings: list[str], *folders: Path
+) -> list[Entry]:
     day_first = reading.day_first
     if day_first is None:
         day_first = dates.day_comes_first(((number, cells.get("date", "")) for number, cells in records), path)
@@ -69,7 +73,9 @@ def _chosen_columns(path: Path, source: Source, reading: Reading) -> dict[str, i
         )
     for field, heading in reading.columns.items():
         if field not in columns.SYNONYMS:
-            raise PiebaldError(f"“{field}” is not a field that Piebald reads; choose among {', '.join(columns.SYNONYMS)}.")
+            raise PiebaldError(
+                f"“{field}” is not a field that Piebald reads; choose among {', '.join(columns.SYNONYMS)}."
+            )
         if heading and columns.squeezed(heading) not in words:
             raise PiebaldError(f"{path} has no column called “{heading}”.")
         found[field] = [words.index(columns.squeezed(heading))] if heading else []
@@ -94,10 +100,19 @@ def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[s
     day = dates.parse_date(given["date"], day_first) if "date" in given else None
     if day and "time" in given:
         day = dates.parse_date(f"{day.date()} {given['time']}") or day
-    side = next((each for each in SIDES if given.get("side", "").casefold().removesuffix(" flank").removesuffix(" side") in (each, each[0])), "")
+    side = next(
+        (
+            each
+            for each in SIDES
+            if given.get("side", "").casefold().removesuffix(" flank").removesuffix(" side") in (each, each[0])
+        ),
+        "",
+    )
     latitude, longitude = _degrees(given.get("latitude"), 90), _degrees(given.get("longitude"), 180)
     understood = {"date": day, "latitude": latitude, "longitude": longitude}
-    unread += [f"the {field} “{given[field]}”" for field, value in understood.items() if value is None and field in given]
+    unread += [
+        f"the {field} “{given[field]}”" for field, value in understood.items() if value is None and field in given
+    ]
     if not given.get("frame_ms", "0").isdecimal():
         raise ValueError(f"its frame_ms “{given['frame_ms']}” is not a whole number")
     retired = dates.parse_date(given.get("retired_on", ""), day_first)
@@ -129,9 +144,13 @@ def _identity(cells: dict[str, str]) -> str:
     if "seed" in cells and not isinstance(name, sheets.ExcelDate) and not ("+" in name and _SHORTENED.fullmatch(name)):
         return name  # Piebald's own export holds confirmed names only, even one that reads "unknown".
     if _SHORTENED.fullmatch(name):
-        raise ValueError(f"Excel has shortened its tag to {name} and lost digits; format the column as Text and enter the tags again")
+        raise ValueError(
+            f"Excel has shortened its tag to {name} and lost digits; format the column as Text and enter the tags again"
+        )
     if isinstance(name, sheets.ExcelDate):
-        raise ValueError(f"Excel has turned its name into the date {name}; format the column as Text and enter it again")
+        raise ValueError(
+            f"Excel has turned its name into the date {name}; format the column as Text and enter it again"
+        )
     return "" if name.casefold() in ("unknown", NEW_INDIVIDUAL) else name
 
 

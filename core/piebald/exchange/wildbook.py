@@ -35,7 +35,11 @@ def is_wildbook(header: list[str]) -> bool:
 def read_wildbook(path: Path, header: list[str], body: list[tuple[int, list[str]]], how: Reading) -> Source:
     words = [columns.squeezed(heading) for heading in header]
     names = {"identity": "Encounter.individualID"} if "markedindividualindividualid" not in words else {}
-    places = {field: words.index(word) for field, name in (_FIELDS | names).items() if (word := columns.squeezed(name)) in words}
+    places = {
+        field: words.index(word)
+        for field, name in (_FIELDS | names).items()
+        if (word := columns.squeezed(name)) in words
+    }
     media = [place for place, word in enumerate(words) if re.fullmatch(r"encountermediaasset\d+", word)]
     records = []
     for number, row in body:
@@ -58,7 +62,9 @@ def write_wildbook(export: Export) -> int:
     names = UniqueNames(lambda stem: safe_name(re.sub(r"[^A-Za-z0-9]", "_", stem)))
     encounters = defaultdict(list)
     for sighting in export.tracked(confirmed):
-        encounters[sighting.encounter_id].append((sighting, export.write_animal(sighting, _photo_folder(export.out), names).name))
+        encounters[sighting.encounter_id].append(
+            (sighting, export.write_animal(sighting, _photo_folder(export.out), names).name)
+        )
     rows = []
     for members in encounters.values():
         first = members[0][0]
@@ -67,11 +73,15 @@ def write_wildbook(export: Export) -> int:
         when = photo.taken_at.timetuple()[:5] if photo.taken_at else (None,) * 5
         where = (photo.location, photo.latitude, photo.longitude) if export.locations else (None,) * 3
         sex = sex if sex in ("male", "female") else ""
-        rows.append([first.name, genus, epithet, sex, *when, first.encounter_label, *where, *(file for _, file in members)])
+        rows.append(
+            [first.name, genus, epithet, sex, *when, first.encounter_label, *where, *(file for _, file in members)]
+        )
     media = [f"Encounter.mediaAsset{number}" for number in range(max(map(len, encounters.values()), default=1))]
     sheets.write_workbook(export.out, [*_FIELDS.values(), *media], rows)
     if any(not row[2] or not row[4] for row in rows):
-        export.progress.notice("Wildbook needs a genus, a species and a year in every row; fill in the blank ones before uploading.")
+        export.progress.notice(
+            "Wildbook needs a genus, a species and a year in every row; fill in the blank ones before uploading."
+        )
     export.progress.notice(f"The photos to upload with it are in {_photo_folder(export.out)}.")
     return len(confirmed)
 

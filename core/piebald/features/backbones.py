@@ -80,7 +80,7 @@ def with_head(backbone: nn.Module, head: nn.Module) -> nn.Sequential:
 
 
 def _from_hub(source: str) -> Backbone:
-    if "/" in source and not source.startswith("hf-hub:") or os.path.isdir(source):
+    if ("/" in source and not source.startswith("hf-hub:")) or os.path.isdir(source):
         from transformers import PretrainedConfig
 
         if "architecture" not in PretrainedConfig.get_config_dict(source)[0]:
@@ -109,7 +109,9 @@ class _Pooled(nn.Module):
 def _from_transformers(source: str) -> Backbone:
     from transformers import AutoImageProcessor, AutoModel
 
-    model, loaded = AutoModel.from_pretrained(source, trust_remote_code=False, weights_only=True, output_loading_info=True)
+    model, loaded = AutoModel.from_pretrained(
+        source, trust_remote_code=False, weights_only=True, output_loading_info=True
+    )
     if any(not key.startswith("pooler.") for key in loaded["missing_keys"]):
         raise ValueError("its file lacks some of the network's weights")
     if loaded["missing_keys"]:
@@ -117,7 +119,9 @@ def _from_transformers(source: str) -> Backbone:
     vision = getattr(model, "vision_model", model)
     processor = AutoImageProcessor.from_pretrained(source, trust_remote_code=False)
     size = min(getattr(vision.config, "image_size", 224), 384)
-    return Backbone(_Pooled(vision), ModelCard("", size, mean=tuple(processor.image_mean), std=tuple(processor.image_std)))
+    return Backbone(
+        _Pooled(vision), ModelCard("", size, mean=tuple(processor.image_mean), std=tuple(processor.image_std))
+    )
 
 
 def _dinov2(path: Path) -> Backbone:
@@ -160,7 +164,11 @@ def _from_checkpoint(architecture: str, path: Path) -> Backbone:
         raise PiebaldError(f"“{architecture}” is no network that timm knows.")
     network = timm.create_model(architecture, num_classes=0)
     try:
-        state = load_file(path) if path.suffix == ".safetensors" else torch.load(path, map_location="cpu", weights_only=True)
+        state = (
+            load_file(path)
+            if path.suffix == ".safetensors"
+            else torch.load(path, map_location="cpu", weights_only=True)
+        )
         missing = network.load_state_dict(state.get("state_dict", state), strict=False).missing_keys
     except (OSError, RuntimeError, EOFError, AttributeError, pickle.UnpicklingError, SafetensorError) as error:
         raise PiebaldError(f"{path} is not a file of plain weights for {architecture}.") from error

@@ -23,14 +23,24 @@ class FeatureCache:
 
     def get(self, key: str, kind: str) -> Arrays | None:
         rows = self._run("SELECT data, checksum FROM feature WHERE key = ? AND kind = ?", [(key, kind)])
-        return load(rows[0][0]) if rows and isinstance(rows[0][0], bytes) and zlib.crc32(rows[0][0]) == rows[0][1] else None
+        return (
+            load(rows[0][0])
+            if rows and isinstance(rows[0][0], bytes) and zlib.crc32(rows[0][0]) == rows[0][1]
+            else None
+        )
 
     def has(self, key: str, kind: str) -> bool:
         return bool(self._run("SELECT 1 FROM feature WHERE key = ? AND kind = ?", [(key, kind)]))
 
     def put(self, entries: Iterable[tuple[str, str, Arrays]]) -> None:
-        packed = [(key, kind, save({name: np.ascontiguousarray(a) for name, a in arrays.items()})) for key, kind, arrays in entries]
-        self._run("INSERT OR REPLACE INTO feature VALUES (?, ?, ?, ?)", [(key, kind, zlib.crc32(data), data) for key, kind, data in packed])
+        packed = [
+            (key, kind, save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
+            for key, kind, arrays in entries
+        ]
+        self._run(
+            "INSERT OR REPLACE INTO feature VALUES (?, ?, ?, ?)",
+            [(key, kind, zlib.crc32(data), data) for key, kind, data in packed],
+        )
 
     def close(self) -> None:
         if self._db:

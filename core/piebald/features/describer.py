@@ -31,7 +31,12 @@ class Describer:
     """Crops are named by key. `read_crop` supplies the catalogue's own; `lend` supplies any other."""
 
     def __init__(
-        self, networks: Networks, embedding: str, cache: FeatureCache, read_crop: Callable[[str], Crop], progress: Progress
+        self,
+        networks: Networks,
+        embedding: str,
+        cache: FeatureCache,
+        read_crop: Callable[[str], Crop],
+        progress: Progress,
     ) -> None:
         self.networks, self.cache = networks, cache
         self.embedder = networks.embedder(embedding, progress)
@@ -50,7 +55,11 @@ class Describer:
 
     def shortfalls(self) -> list[str]:
         """Why each network that this describer would use is missing."""
-        return [reason for name, reason in self.networks.missing.items() if name in weights.KNOWN or name == self.embedding_id]
+        return [
+            reason
+            for name, reason in self.networks.missing.items()
+            if name in weights.KNOWN or name == self.embedding_id
+        ]
 
     def can(self, kind: str, progress: Progress | None = None) -> bool:
         if kind in LEARNED:
@@ -74,7 +83,9 @@ class Describer:
     def keypoints(self, key: str, kind: str, turn: float = 0) -> Keypoints:
         return self.get([key], kind, turn)[0]
 
-    def prepare(self, keys: Sequence[str], kinds: Sequence[str], progress: Progress, label: str = "Studying photos") -> None:
+    def prepare(
+        self, keys: Sequence[str], kinds: Sequence[str], progress: Progress, label: str = "Studying photos"
+    ) -> None:
         """Fill the cache ahead of need, in batches."""
         usable = [kind for kind in kinds if kind in SQUARE.values() or self.can(kind, progress)]
         todo = [key for key in keys if not all(self.cache.has(key, self.cache_name(kind)) for kind in usable)]
@@ -112,12 +123,18 @@ class Describer:
 
     def _keep(self, keys: Sequence[str], kind: str, turn: float, values: Sequence[Any]) -> None:
         def arrays(value: Any) -> Arrays:
-            return {"vector": value} if kind == EMBEDDING else {part.name: getattr(value, part.name) for part in fields(value)}
+            return (
+                {"vector": value}
+                if kind == EMBEDDING
+                else {part.name: getattr(value, part.name) for part in fields(value)}
+            )
 
         for key, value in zip(keys, values, strict=True):
             self._features.put((key, kind, turn), value)
         if kind != PATCHES or not turn:  # Turned patches are quicker to make than to store.
-            self.cache.put((key, self.cache_name(kind, turn), arrays(value)) for key, value in zip(keys, values, strict=True))
+            self.cache.put(
+                (key, self.cache_name(kind, turn), arrays(value)) for key, value in zip(keys, values, strict=True)
+            )
 
     def _base(self, key: str) -> tuple[views.View, np.ndarray]:
         return self._views.get_or_make(key, lambda: views.base_view(self.crop(key).pixels))
@@ -156,7 +173,9 @@ class Describer:
             for base in bases
         ]
         found = []
-        for view, outline, detected in zip(shown, outlines, extractor.extract([view.pixels for view in shown]), strict=True):
+        for view, outline, detected in zip(
+            shown, outlines, extractor.extract([view.pixels for view in shown]), strict=True
+        ):
             if squeezed:
                 xy = views.transform(views.centred(256, 256), detected.xy[:256])
                 found.append(keypoints.pack(xy, np.ones(len(xy)), detected.descriptors[:256]))

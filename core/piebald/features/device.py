@@ -21,7 +21,9 @@ R = TypeVar("R")
 def choose_device(requested: str | None = None) -> torch.device:
     """CUDA, then Apple's MPS, then the CPU."""
     if requested in (None, "auto"):
-        return torch.device("cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu")
+        return torch.device(
+            "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        )
     kind, _, number = str(requested).lower().partition(":")
     present = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
     if kind not in present or not (number or "0").isdecimal():
@@ -95,7 +97,9 @@ class Runner:
                 self._back_off()
         return results
 
-    def run_by_shape(self, work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], shapes: Sequence[Any]) -> list[R]:
+    def run_by_shape(
+        self, work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T], shapes: Sequence[Any]
+    ) -> list[R]:
         """Only inputs of one shape can share a batch."""
         results: dict[int, R] = {}
         for shape in dict.fromkeys(shapes):

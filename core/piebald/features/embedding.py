@@ -35,7 +35,9 @@ class Embedder:
 
 
 def square(image: np.ndarray, size: int) -> np.ndarray:
-    return cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA if min(image.shape[:2]) > size else cv2.INTER_LINEAR)
+    return cv2.resize(
+        image, (size, size), interpolation=cv2.INTER_AREA if min(image.shape[:2]) > size else cv2.INTER_LINEAR
+    )
 
 
 def _unit(vectors: torch.Tensor) -> np.ndarray:

@@ -74,7 +74,9 @@ def patches(base: views.View, outline: Outline, turn: float = 0) -> Keypoints:
     """Upright gradient histograms on a grid. They describe smooth markings, such as a blaze, that have no corners."""
     view = views.fitted(base, _PATCH_SIDE, turn)
     image = cv2.GaussianBlur(views.grey(view).astype(np.float32), (0, 0), 0.9)
-    size, angle = cv2.cartToPolar(cv2.Sobel(image, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(image, cv2.CV_32F, 0, 1, ksize=1))
+    size, angle = cv2.cartToPolar(
+        cv2.Sobel(image, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(image, cv2.CV_32F, 0, 1, ksize=1)
+    )
     position = angle * (_DIRECTIONS / (2 * np.pi))
     lower = position.astype(int)
     rows, columns = np.indices(image.shape, sparse=True)
@@ -89,7 +91,9 @@ def patches(base: views.View, outline: Outline, turn: float = 0) -> Keypoints:
     xy = view.unit(grid)
     animal = outline.animal_at(xy)
     kept = best_on_animal(animal - 0.3 * np.linalg.norm(xy, axis=1), animal, _PATCH_COUNT)
-    kept = np.random.default_rng(0).permutation(kept)  # So that the first few, which get indexed, cover the whole animal.
+    kept = np.random.default_rng(0).permutation(
+        kept
+    )  # So that the first few, which get indexed, cover the whole animal.
     centres = np.arange(4) - 1.5
     offsets = np.floor(centres * _PATCH_CELL).astype(int) + margin
     window = np.exp(-(centres[:, None] ** 2 + centres**2) / 8).astype(np.float32)[:, :, None]

@@ -55,7 +55,10 @@ class Aliked(Extractor):
         with torch.autocast("cuda", enabled=images.is_cuda):
             features = self.runner.module(images)
         orders = [each.keypoint_scores.argsort(descending=True) for each in features]
-        return [_detected(each.keypoints[order], each.descriptors[order]) for each, order in zip(features, orders, strict=True)]
+        return [
+            _detected(each.keypoints[order], each.descriptors[order])
+            for each, order in zip(features, orders, strict=True)
+        ]
 
 
 class Disk(Extractor):
@@ -84,7 +87,9 @@ class Disk(Extractor):
             places = is_peak[2:-2, 2:-2].nonzero() + 2
             y, x = places[scores[places[:, 0], places[:, 1]].argsort(descending=True)[:MOST_KEYPOINTS]].T
             around = features.permute(1, 2, 0)[y[:, None, None] + window[:, None], x[:, None, None] + window]
-            found.append(_detected(torch.stack([x, y], 1), functional.linear(around.flatten(1), describe, head.bias[:128])))
+            found.append(
+                _detected(torch.stack([x, y], 1), functional.linear(around.flatten(1), describe, head.bias[:128]))
+            )
         return found
 
 

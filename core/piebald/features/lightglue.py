@@ -35,7 +35,11 @@ class Glue:
         # No pruning and no early exit: then pairs share a batch, and each one's result is its own.
         network = LightGlue(None, input_dim=128, depth_confidence=-1, width_confidence=-1, filter_threshold=0.1)
         state = torch.load(weights, map_location="cpu", weights_only=True)
-        renamed = {re.sub(r"^(self_attn|cross_attn)\.(\d+)", r"transformers.\2.\1", key): value for key, value in state.items() if not key.endswith(".r")}
+        renamed = {
+            re.sub(r"^(self_attn|cross_attn)\.(\d+)", r"transformers.\2.\1", key): value
+            for key, value in state.items()
+            if not key.endswith(".r")
+        }
         network.load_state_dict({"confidence_thresholds": network.confidence_thresholds} | renamed)
         self.runner = Runner(network, device, cpu_batch=5)
 

@@ -79,7 +79,10 @@ def fitted(view: View, side: int, turn: float = 0, multiple: int = 1) -> View:
     extent = np.array(flat.pixels.shape[1::-1])
     matrix = rotation(turn)
     # Not the full bounding box, which would be half filler: an animal seldom reaches its box's corners.
-    across, down = (rounded(length * (1 + 0.1 * abs(np.sin(np.radians(2 * turn))))) for length in np.hypot(*(matrix[:, :2] * extent).T))
+    across, down = (
+        rounded(length * (1 + 0.1 * abs(np.sin(np.radians(2 * turn)))))
+        for length in np.hypot(*(matrix[:, :2] * extent).T)
+    )
     matrix[:, 2] = np.array([across - 1, down - 1]) / 2 - matrix[:, :2] @ ((extent - 1) / 2)
     pixels = cv2.warpAffine(flat.pixels, matrix, (across, down), borderMode=cv2.BORDER_REPLICATE)
     return View(pixels, compose(flat.to_unit, invert(matrix)))

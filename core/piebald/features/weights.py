@@ -151,7 +151,10 @@ def _own_place(file: WeightFile) -> Path:
 
 def _places(file: WeightFile) -> list[Path]:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    places = [_own_place(file), Path(os.environ.get("TORCH_HOME") or caches / "torch") / "hub/checkpoints" / file.file_name]
+    places = [
+        _own_place(file),
+        Path(os.environ.get("TORCH_HOME") or caches / "torch") / "hub/checkpoints" / file.file_name,
+    ]
     if file.hub_repository:
         from huggingface_hub import try_to_load_from_cache
 

@@ -38,7 +38,9 @@ class Audit:
 def audit(matcher: Matcher, progress: Progress) -> Audit:
     """Both lists are worst first."""
     seeds = list(matcher.gallery.seeds.values())
-    findings = [found for seed in progress.track("Checking every seed", seeds, len(seeds)) if (found := _check(matcher, seed))]
+    findings = [
+        found for seed in progress.track("Checking every seed", seeds, len(seeds)) if (found := _check(matcher, seed))
+    ]
     # A wrongly named seed makes its true herd-mates look wrong too. Blaming a worse suspect counts for less.
     findings.sort(key=lambda each: -each.doubt)
     suspects: dict[int, Finding] = {}
@@ -48,14 +50,19 @@ def audit(matcher: Matcher, progress: Progress) -> Audit:
             suspects[finding.seed.id] = finding
         elif finding.doubt > _WORTH_A_LOOK:
             cleared.append(replace(finding, doubt=finding.doubt * (1 - suspects[finding.other.seed].doubt / 2)))
-    return Audit(sorted([*suspects.values(), *cleared], key=lambda each: -each.doubt), _duplicates(findings, matcher.threshold()))
+    return Audit(
+        sorted([*suspects.values(), *cleared], key=lambda each: -each.doubt), _duplicates(findings, matcher.threshold())
+    )
 
 
 def found_again(matcher: Matcher, seeds: Sequence[Seed]) -> list[bool]:
     """For each seed that another encounter could find, whether one does."""
     asked = [seed for seed in seeds if matcher.gallery.offers(as_query(seed), seed.individual)]
     answers = (matcher.identify(as_query(seed), "fast")[:1] for seed in asked)
-    return [any(m.individual == seed.individual and m.confidence >= matcher.threshold() for m in best) for seed, best in zip(asked, answers, strict=True)]
+    return [
+        any(m.individual == seed.individual and m.confidence >= matcher.threshold() for m in best)
+        for seed, best in zip(asked, answers, strict=True)
+    ]
 
 
 def _check(matcher: Matcher, seed: Seed) -> Finding | None:
@@ -90,7 +97,9 @@ def _duplicates(findings: Sequence[Finding], threshold: float) -> list[Finding]:
         by_individual[finding.seed.individual].append(finding)
 
     def pull(one: int, other: int) -> float:
-        return sum(f.other.confidence for f in by_individual.get(one, []) if f.other.individual == other) / max(len(by_individual.get(one, [])), 1)
+        return sum(f.other.confidence for f in by_individual.get(one, []) if f.other.individual == other) / max(
+            len(by_individual.get(one, [])), 1
+        )
 
     pairs: dict[frozenset[int], Finding] = {}
     for finding in sorted(findings, key=lambda each: -each.other.confidence):

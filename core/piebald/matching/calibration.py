@@ -56,7 +56,10 @@ class Calibration:
             return cls()
         if saved["signature"] != signature:
             return cls()
-        fusions = {species: Fusion(np.array(each["weights"]), np.array(each["trust"])) for species, each in saved["fusions"].items()}
+        fusions = {
+            species: Fusion(np.array(each["weights"]), np.array(each["trust"]))
+            for species, each in saved["fusions"].items()
+        }
         known, strangers = (
             Trials(np.array(each["individuals"], int), np.array(each["confidence"]), np.array(each["right"], bool))
             for each in saved["replay"].values()
@@ -80,7 +83,9 @@ def calibrate(gallery: Gallery, progress: Progress) -> Calibration:
     for seed in gallery.seeds.values():
         by_species[seed.species.casefold()].append(seed)
     each_species = max(REPLAYED_SEEDS // max(len(by_species), 1), 40)
-    known, strangers = _replay(gallery, [seed for seeds in by_species.values() for seed in _spread(seeds, each_species)], progress)
+    known, strangers = _replay(
+        gallery, [seed for seeds in by_species.values() for seed in _spread(seeds, each_species)], progress
+    )
 
     def of(species: str, cases: list[Case]) -> list[Case]:
         return [case for case in cases if species in ("", case[1].species.casefold())]
@@ -118,7 +123,9 @@ def _replay(gallery: Gallery, seeds: list[Seed], progress: Progress) -> tuple[li
     for seed in progress.track("Learning from the seeds", seeds, len(seeds)):
         memo: Memo = {}
         for cases in (strangers, known) if gallery.offers(as_query(seed), seed.individual) else (strangers,):
-            photo = Examination(gallery, as_query(seed, stranger=cases is strangers), REPLAY_EFFORT, space_of[seed.encounter], memo)
+            photo = Examination(
+                gallery, as_query(seed, stranger=cases is strangers), REPLAY_EFFORT, space_of[seed.encounter], memo
+            )
             if signals := cascade.examine([photo], PRIOR):
                 cases.append((signals, seed))
     return known, strangers
@@ -131,7 +138,9 @@ def _fit(known: list[Case], strangers: list[Case]) -> Fusion:
     cues, right = _best(known + strangers, fusion)
     if len(known) >= len(strangers) / 3:
         stranger_say = _STRANGER_SHARE / (1 - _STRANGER_SHARE) * len(known) / len(strangers)
-        return Fusion(fusion.weights, fit_trust(cues, right, np.array([1.0] * len(known) + [stranger_say] * len(strangers))))
+        return Fusion(
+            fusion.weights, fit_trust(cues, right, np.array([1.0] * len(known) + [stranger_say] * len(strangers)))
+        )
     # With no true pairs, the one thing to learn is whether strangers look more convincing here than usual.
     convincing = np.quantile(cues[len(known) :] @ PRIOR.trust, 0.85) - logit(PRIOR_THRESHOLD)
     shift = max(convincing, 0) * len(strangers) / (len(strangers) + 30)
@@ -141,7 +150,9 @@ def _fit(known: list[Case], strangers: list[Case]) -> Fusion:
 def _best(cases: list[Case], fusion: Fusion) -> tuple[np.ndarray, np.ndarray]:
     rows = [fusion.ranking(signals)[0] for signals, _ in cases]
     cues = [fusion.cues(signals, row) for (signals, _), row in zip(cases, rows, strict=True)]
-    return np.array(cues), np.array([signals.individuals[row] == seed.individual for (signals, seed), row in zip(cases, rows, strict=True)])
+    return np.array(cues), np.array(
+        [signals.individuals[row] == seed.individual for (signals, seed), row in zip(cases, rows, strict=True)]
+    )
 
 
 def _trials(cases: list[Case], calibration: Calibration) -> Trials:

@@ -38,6 +38,8 @@ class Evidence:
     aligned_seed: np.ndarray | None
     """The seed warped onto the query; None if no pose was found."""
     overlay: float
+    to_seed: np.ndarray | None = None
+    """(2, 3), from the query's pixels to the seed's."""
 
 
 def evidence_for(describer: Describer, query_key: str, seed_key: str, progress: Progress) -> Evidence:
@@ -65,7 +67,10 @@ def evidence_for(describer: Describer, query_key: str, seed_key: str, progress: 
             if kind == SIFT and np.sum(support > _INLIER_SUPPORT) >= 8:
                 turn = snapped_turn(agreements[0].turn)
         if kind != PATCHES:
-            ends = (views.transform(views.invert(o.crop_to_unit), xy) for o, xy in zip(outlines, (query_xy, seed_xy), strict=True))
+            ends = (
+                views.transform(views.invert(o.crop_to_unit), xy)
+                for o, xy in zip(outlines, (query_xy, seed_xy), strict=True)
+            )
             lines[kind] = Lines(next(ends), next(ends), strength, support > _INLIER_SUPPORT)
     query, seed = describer.crop(query_key).pixels, describer.crop(seed_key).pixels
     if not agreements:
@@ -73,7 +78,7 @@ def evidence_for(describer: Describer, query_key: str, seed_key: str, progress: 
     likeness, pose = overlay.best_fit(*outlines, agreements)
     to_seed = views.compose(views.invert(outlines[1].crop_to_unit), views.compose(pose, outlines[0].crop_to_unit))
     aligned = cv2.warpAffine(seed, to_seed, query.shape[1::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return Evidence(query, seed, lines, aligned, likeness)
+    return Evidence(query, seed, lines, aligned, likeness, to_seed)
 
 
 def _mutual(ours: Keypoints, theirs: Keypoints) -> tuple[np.ndarray, np.ndarray]:

@@ -6,16 +6,19 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from piebald.matching.evidence import Evidence
+from piebald.matching.terms import LINE_COLOURS
 
-LINE_COLOURS = {"aliked": (86, 180, 233), "disk": (230, 159, 0), "sift": (240, 228, 66)}
-"""Okabe and Ito's, which colour-blind people can tell apart."""
 _HEIGHT, _GAP, _CAPTION = 480, 24, 44
 
 
-def draw_evidence(evidence: Evidence, kinds: Sequence[str] = tuple(LINE_COLOURS), caption: str = "", outliers: bool = False) -> Image.Image:
+def draw_evidence(
+    evidence: Evidence, kinds: Sequence[str] = tuple(LINE_COLOURS), caption: str = "", outliers: bool = False
+) -> Image.Image:
     scales = [min(_HEIGHT / each.shape[0], 900 / each.shape[1]) for each in (evidence.query, evidence.seed)]
     query, seed = (
-        Image.fromarray(each).resize((max(round(each.shape[1] * scale), 1), max(round(each.shape[0] * scale), 1)), Image.Resampling.LANCZOS)
+        Image.fromarray(each).resize(
+            (max(round(each.shape[1] * scale), 1), max(round(each.shape[0] * scale), 1)), Image.Resampling.LANCZOS
+        )
         for each, scale in zip((evidence.query, evidence.seed), scales, strict=True)
     )
     size = max(query.width + _GAP + seed.width, 560), max(query.height, seed.height) + (_CAPTION if caption else 0)

@@ -29,7 +29,9 @@ Memo = dict[tuple[str, float, str], Neighbours]
 class Examination:
     """`memo` may be shared between examinations of the same photo."""
 
-    def __init__(self, gallery: Gallery, query: Query, effort: Effort, space: EmbeddingSpace | None, memo: Memo | None = None) -> None:
+    def __init__(
+        self, gallery: Gallery, query: Query, effort: Effort, space: EmbeddingSpace | None, memo: Memo | None = None
+    ) -> None:
         self.gallery, self.describer, self.query, self.effort = gallery, gallery.describer, query, effort
         self.seeds: list[Seed] = []
         self.turns: list[float] = [0]
@@ -57,7 +59,11 @@ class Examination:
         turn = self._turn_for(ranked[0])
         for kind in filter(self.describer.can, LEARNED):
             self._compare(kind, seeds, [turn])
-            self._record(kind, seeds, {seed: np.sqrt(found.strength) for seed in seeds if (found := self._agreements[seed].get(kind))})
+            self._record(
+                kind,
+                seeds,
+                {seed: np.sqrt(found.strength) for seed in seeds if (found := self._agreements[seed].get(kind))},
+            )
 
     def add_lightglue(self, ranked: Sequence[int]) -> None:
         seeds = [self._best_seeds(individual)[0] for individual in ranked[: self.effort.lightglue_individuals]]
@@ -67,7 +73,9 @@ class Examination:
             if glue := self.describer.networks.glue(kind, Progress()):
                 ours = self.describer.keypoints(self.query.key, kind, turn)
                 theirs = self.describer.get([seed.key for seed in seeds], kind)
-                glued = glue.match([(glue_side(ours, turn, _GLUED_KEYPOINTS), glue_side(each, 0, _GLUED_KEYPOINTS)) for each in theirs])
+                glued = glue.match(
+                    [(glue_side(ours, turn, _GLUED_KEYPOINTS), glue_side(each, 0, _GLUED_KEYPOINTS)) for each in theirs]
+                )
                 strengths.append(
                     [
                         np.sqrt(found.confidence @ (ours.animal[found.pairs[:, 0]] * each.animal[found.pairs[:, 1]]))
@@ -75,7 +83,9 @@ class Examination:
                     ]
                 )
         if strengths:
-            self._values[LIGHTGLUE] = dict(zip([seed.individual for seed in seeds], np.mean(strengths, axis=0), strict=True))
+            self._values[LIGHTGLUE] = dict(
+                zip([seed.individual for seed in seeds], np.mean(strengths, axis=0), strict=True)
+            )
 
     def signals(self) -> Signals:
         return Signals.of(list(dict.fromkeys(seed.individual for seed in self.seeds)), self._values)
@@ -134,7 +144,9 @@ class Examination:
         for seed in seeds:
             self._measured[seed][signal] = by_seed.get(seed, 0)
             by_individual[seed.individual].append(by_seed.get(seed, 0))
-        self._values[signal] = {each: (1 - typical) * max(own) + typical * sum(own) / len(own) for each, own in by_individual.items()}
+        self._values[signal] = {
+            each: (1 - typical) * max(own) + typical * sum(own) / len(own) for each, own in by_individual.items()
+        }
 
     def _likely_turns(self) -> list[float]:
         """SIFT ignores heading, so its poses say how to turn the query for the signals that do not. Best first."""
@@ -144,7 +156,9 @@ class Examination:
         def apart(turn: float) -> np.ndarray:
             return np.abs((headings - turn + 180) % 360 - 180)
 
-        support = sum((each.strength * np.exp(-((apart(each.turn) / 20) ** 2)) for each in agreed), np.zeros(len(headings)))
+        support = sum(
+            (each.strength * np.exp(-((apart(each.turn) / 20) ** 2)) for each in agreed), np.zeros(len(headings))
+        )
         enough = 0.4 * support.max()
         turns: list[float] = []
         while len(turns) < self.effort.turns and support.max() > enough:
@@ -162,23 +176,31 @@ class Examination:
         by_signal: dict[str, dict[Seed, float]] = {SIFT: {}, PATCHES: {}, OVERLAY: {}}
         for seed in self.seeds:
             if agreements := self._agreements[seed]:
-                by_signal[OVERLAY][seed], pose = overlay.best_fit(ours, self.describer.outline(seed.key), list(agreements.values()))
+                by_signal[OVERLAY][seed], pose = overlay.best_fit(
+                    ours, self.describer.outline(seed.key), list(agreements.values())
+                )
                 for kind, agreed in agreements.items():
                     by_signal[kind][seed] = np.sqrt(agreed.strength_under(pose))
         for signal, by_seed in by_signal.items():
             self._record(signal, self.seeds, by_seed, typical=0.3 if signal == OVERLAY else 0)
 
     def _compare_embeddings(self, space: EmbeddingSpace) -> None:
-        turns = {0, self.turns[0]} if self.effort.turns > 1 else {0}  # A second pass of the network is too dear for `fast`.
+        turns = (
+            {0, self.turns[0]} if self.effort.turns > 1 else {0}
+        )  # A second pass of the network is too dear for `fast`.
         ours = space.project(np.stack([self.describer.embedding(self.query.key, turn) for turn in turns]))
         centres = {}
         for individual in {seed.individual for seed in self.seeds if seed.individual > 0}:
             slots = np.flatnonzero(self._allowed & (self.gallery.table["individual"] == individual))
             centres[individual] = unit_length(space.project(self.gallery.index.embeddings[slots[-60:]]).mean(0))
-        self._values[EMBEDDING] = {each: float((ours @ centre).max() / space.spread[0]) for each, centre in centres.items()}
+        self._values[EMBEDDING] = {
+            each: float((ours @ centre).max() / space.spread[0]) for each, centre in centres.items()
+        }
 
     def _merit(self, seed: Seed) -> float:
-        return sum(weight * self._measured[seed].get(signal, 0) for signal, weight in zip(SIGNALS, PRIOR.weights, strict=True))
+        return sum(
+            weight * self._measured[seed].get(signal, 0) for signal, weight in zip(SIGNALS, PRIOR.weights, strict=True)
+        )
 
     def _best_seeds(self, individual: int) -> list[Seed]:
         return sorted((seed for seed in self.seeds if seed.individual == individual), key=self._merit, reverse=True)

@@ -67,7 +67,9 @@ class Fusion:
         local_lead = local[row] - np.sort(np.delete(local, row))[-3:].mean()
         values = dict(zip(SIGNALS, signals.filled[row], strict=True))
         decoys = np.mean(signals.individuals < 0)
-        return np.array([1, np.arcsinh(lead), np.arcsinh(local_lead / 3), values[OVERLAY], np.log1p(values["sift"]), decoys])
+        return np.array(
+            [1, np.arcsinh(lead), np.arcsinh(local_lead / 3), values[OVERLAY], np.log1p(values["sift"]), decoys]
+        )
 
     def confidences(self, signals: Signals, rows: np.ndarray) -> np.ndarray:
         """For `rows`, best first. They never rise down the list, nor add up to more than 1."""
@@ -78,7 +80,9 @@ class Fusion:
     def shares(self, signals: Signals, row: int) -> tuple[tuple[str, float], ...]:
         """Each signal's part in this candidate's lead over the others."""
         lead = ((signals.filled[row] - np.delete(signals.filled, row, axis=0).mean(axis=0)) * self.weights).clip(0)
-        return tuple((name, round(float(part / lead.sum()), 3)) for name, part in zip(SIGNALS, lead, strict=True) if part > 0)
+        return tuple(
+            (name, round(float(part / lead.sum()), 3)) for name, part in zip(SIGNALS, lead, strict=True) if part > 0
+        )
 
 
 PRIOR = Fusion(np.array([2.6, 6.6, 0.4, 15.0, 0.2, 0.15, 0.2]), np.array([-2.45, 0.3, 1.35, 2.2, -0.1, 0.0]))
@@ -86,9 +90,13 @@ _WEIGHT_DOUBT = np.array([0.6, 1.3, 0.8, 3.5, 0.8, 0.8, 0.1])
 _TRUST_DOUBT = np.array([0.4, 0.15, 0.3, 0.5, 0.2, 0.01])
 
 
-def fit_weights(cases: Sequence[tuple[Signals, int]], prior: np.ndarray = PRIOR.weights, doubt: np.ndarray = _WEIGHT_DOUBT) -> np.ndarray:
+def fit_weights(
+    cases: Sequence[tuple[Signals, int]], prior: np.ndarray = PRIOR.weights, doubt: np.ndarray = _WEIGHT_DOUBT
+) -> np.ndarray:
     """Conditional logit over (signals, the true individual), pulled toward `prior`: few cases move it little."""
-    usable = [(each.filled, int(np.argmax(each.individuals == truth))) for each, truth in cases if truth in each.individuals]
+    usable = [
+        (each.filled, int(np.argmax(each.individuals == truth))) for each, truth in cases if truth in each.individuals
+    ]
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         total, slope = np.sum(((weights - prior) / doubt) ** 2) / 2, (weights - prior) / doubt**2
@@ -102,7 +110,13 @@ def fit_weights(cases: Sequence[tuple[Signals, int]], prior: np.ndarray = PRIOR.
     return minimize(loss, prior, jac=True, bounds=[(0, None)] * len(prior)).x
 
 
-def fit_trust(cues: np.ndarray, right: np.ndarray, say: np.ndarray, prior: np.ndarray = PRIOR.trust, doubt: np.ndarray = _TRUST_DOUBT) -> np.ndarray:
+def fit_trust(
+    cues: np.ndarray,
+    right: np.ndarray,
+    say: np.ndarray,
+    prior: np.ndarray = PRIOR.trust,
+    doubt: np.ndarray = _TRUST_DOUBT,
+) -> np.ndarray:
     """Logistic regression of "the best candidate was right" on its cues, pulled toward `prior`."""
     sign = np.where(right, 1, -1)
 

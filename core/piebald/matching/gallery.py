@@ -101,7 +101,9 @@ class Gallery:
         """Animals that do not exist, so that even a herd of one has something to stand out from: seeds mirrored or in negative."""
         if not count:
             return []
-        disguises = [(seed, disguise) for disguise in (1, 2, 3) for seed in sorted(seeds, key=lambda seed: seed.key)[:count]]
+        disguises = [
+            (seed, disguise) for disguise in (1, 2, 3) for seed in sorted(seeds, key=lambda seed: seed.key)[:count]
+        ]
         return [
             Seed(-number, self.describer.lend(self._disguised(seed.key, disguise)), -number, -number)
             for number, (seed, disguise) in enumerate(disguises[:count], 1)

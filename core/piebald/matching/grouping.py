@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -20,11 +20,12 @@ from piebald.matching.terms import Effort, Seed
 from piebald.progress import Progress
 
 # Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
-_AMONG_PHOTOS = Effort((28, 1), 2, cohort=12)
+_AMONG_PHOTOS = Effort((48, 1), 2, cohort=16)
 _AMONG_GROUPS = Effort((10, 3), 2)
-_LINK_LEAD = 5.0
 _CLEAR_LEAD = 20.0
-_SAME_GROUP = 0.45
+_UNMISTAKABLE_SCORE = 24.0
+_SAME_ANIMAL = 1.35
+_SAME_GROUP = 0.6
 
 Links = dict[tuple[int, int], float]
 
@@ -46,9 +47,11 @@ def group(describer: Describer, items: Sequence[Unnamed], progress: Progress) ->
     first_of: dict[str, int] = {}
     labels = [first_of.setdefault(item.encounter or item.key, place) for place, item in enumerate(unique, 1)]
     gallery = Gallery(describer)
-    for find_links, least in ((_photo_links, _LINK_LEAD), (_group_links, _SAME_GROUP)):
+    for find_links, least in ((_photo_links, _SAME_ANIMAL), (_group_links, _SAME_GROUP)):
         pairs = list(zip(unique, labels, strict=True))
-        gallery.change(Seed(place, item.key, label, label, item.side, item.species) for place, (item, label) in enumerate(pairs, 1))
+        gallery.change(
+            Seed(place, item.key, label, label, item.side, item.species) for place, (item, label) in enumerate(pairs, 1)
+        )
         gallery.sync(progress)
         in_photo = defaultdict(set)
         for item, label in pairs:
@@ -80,22 +83,38 @@ def join(links: Links, least: float, apart: set[tuple[int, int]]) -> dict[int, i
                 distance[place[a], place[b]] = 1e12
         clusters = fcluster(linkage(squareform(distance, checks=False), "average"), top - least, "distance")
         first: dict[int, int] = {}
-        joined |= {int(member): first.setdefault(cluster, int(member)) for member, cluster in zip(members, clusters, strict=True)}
+        joined |= {
+            int(member): first.setdefault(cluster, int(member))
+            for member, cluster in zip(members, clusters, strict=True)
+        }
     return joined
 
 
 def _photo_links(gallery: Gallery, progress: Progress) -> Links:
-    """Each pair's lead over an ordinary pair, capped so that one outstanding match cannot outvote the others."""
+    """Each pair's lead over an ordinary pair, as a multiple of the lead that those two photos usually have.
+
+    The embedding has no say: without names to whiten it by, it groups by day and light.
+    """
     links: Links = defaultdict(float)
-    space = embedding_space(gallery)
+    unmistakable = []
+    effort = replace(_AMONG_PHOTOS, cohort=int(np.clip(len(gallery.seeds) * 0.6, 6, _AMONG_PHOTOS.cohort)))
     for seed in progress.track("Comparing photos", gallery.seeds.values(), len(gallery.seeds)):
-        if signals := cascade.examine([Examination(gallery, as_query(seed), _AMONG_PHOTOS, space)], PRIOR):
+        if signals := cascade.examine([Examination(gallery, as_query(seed), effort, None)], PRIOR):
             scores = PRIOR.scores(signals)
-            leads = (scores - np.quantile(scores, 0.35)).clip(0, _CLEAR_LEAD)
-            for other, lead in zip(signals.individuals.tolist(), leads, strict=True):
+            for other, score in zip(signals.individuals.tolist(), scores, strict=True):
                 if other > 0:
+                    # Capped, so that one outstanding match cannot outvote the others.
+                    lead = min(score - np.quantile(scores, 0.35), _CLEAR_LEAD)
                     links[seed.individual, other] = max(links[seed.individual, other], lead)
-    return links
+                    unmistakable += [(seed.individual, other)] * int(score > _UNMISTAKABLE_SCORE)
+    leads: dict[int, dict[int, float]] = defaultdict(dict)
+    for (one, other), lead in links.items():
+        leads[one][other] = leads[other][one] = (lead + links.get((other, one), 0)) / 2
+    # Plain photos look a little like everything, and clear ones a lot like their own kind; this evens that out.
+    floor = 0.5 if len(leads) > 48 else 2.5
+    usual = {one: floor + sum(sorted(own.values(), reverse=True)[8:24]) / 16 for one, own in leads.items()}
+    relative = {(one, other): lead / np.sqrt(usual[one] * usual[other]) for (one, other), lead in links.items()}
+    return relative | {pair: max(relative[pair], 2 * _SAME_ANIMAL) for pair in unmistakable}
 
 
 def _group_links(gallery: Gallery, progress: Progress) -> Links:
@@ -109,5 +128,7 @@ def _group_links(gallery: Gallery, progress: Progress) -> Links:
     for seed in progress.track("Comparing groups", asked, len(asked)):
         if signals := cascade.examine([Examination(gallery, as_query(seed), _AMONG_GROUPS, space)], PRIOR):
             best = PRIOR.ranking(signals)[:1]
-            links[seed.individual, int(signals.individuals[best[0]])] += PRIOR.confidences(signals, best)[0] / min(len(members[seed.individual]), 5)
+            links[seed.individual, int(signals.individuals[best[0]])] += PRIOR.confidences(signals, best)[0] / min(
+                len(members[seed.individual]), 5
+            )
     return links

@@ -24,7 +24,9 @@ _SAMPLE_SEEDS = 200
 class SeedIndex:
     """A slot is a crop's place here. Slots are never freed: the matcher masks those that are no longer seeds."""
 
-    def __init__(self, signature: str, built_for: int, spaces: dict[str, DescriptorSpace], searches: dict[str, Search]) -> None:
+    def __init__(
+        self, signature: str, built_for: int, spaces: dict[str, DescriptorSpace], searches: dict[str, Search]
+    ) -> None:
         self.signature, self.built_for, self.spaces, self.searches = signature, built_for, spaces, searches
         self.slot_of: dict[str, int] = {}
         self._embeddings = np.zeros((0, 0), np.float32)
@@ -61,9 +63,13 @@ class SeedIndex:
                 kind: [self.spaces[kind].project(each.vectors()[:count]) for each in describer.get(batch, kind)]
                 for kind, count in INDEXED.items()
             }
-            embeddings = np.stack(describer.get(batch, EMBEDDING)) if describer.can(EMBEDDING) else np.zeros((len(batch), 0))
+            embeddings = (
+                np.stack(describer.get(batch, EMBEDDING)) if describer.can(EMBEDDING) else np.zeros((len(batch), 0))
+            )
             for kind, each_seeds in vectors.items():
-                self.searches[kind].add(np.concatenate(each_seeds), np.repeat(slots, [len(each) for each in each_seeds]))
+                self.searches[kind].add(
+                    np.concatenate(each_seeds), np.repeat(slots, [len(each) for each in each_seeds])
+                )
             if slots[-1] >= len(self._embeddings):
                 self._embeddings = np.resize(self._embeddings, (int(slots[-1] * 1.2) + 64, embeddings.shape[1]))
             self._embeddings[slots] = embeddings

@@ -21,7 +21,9 @@ class Matcher:
         self.describer, self.folder = describer, folder
         self.gallery = Gallery(describer, folder)
         self.gallery.change(seeds)
-        self.calibration = Calibration.load(folder / "calibration.npz", describer.signature) if folder else Calibration()
+        self.calibration = (
+            Calibration.load(folder / "calibration.npz", describer.signature) if folder else Calibration()
+        )
         self.wildfusion = WildFusion(self.gallery)
         self.space: EmbeddingSpace | None = None
         self._space_seeds = 0
@@ -35,7 +37,9 @@ class Matcher:
 
     def study_closely(self, progress: Progress) -> None:
         """Compute the seeds' ALIKED and DISK keypoints now, instead of when a doubtful photo first needs them."""
-        self.describer.prepare([seed.key for seed in self.gallery.seeds.values()], LEARNED, progress, "Studying seeds closely")
+        self.describer.prepare(
+            [seed.key for seed in self.gallery.seeds.values()], LEARNED, progress, "Studying seeds closely"
+        )
 
     def learn(self, progress: Progress, preset: str = DEFAULT_PRESET) -> None:
         """Refit to the seeds, unless what is cached still holds."""

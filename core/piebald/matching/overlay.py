@@ -33,7 +33,9 @@ def _refined_pose(agreements: Sequence[Agreement]) -> np.ndarray:
 def _likeness(query: Outline, seed: Outline, pose: np.ndarray) -> float:
     """Correlation of local contrast where both show animal, 0 to 1, less for a small overlap."""
     to_seed = views.compose(views.invert(seed.miniature_to_unit), views.compose(pose, query.miniature_to_unit))
-    laid = cv2.warpAffine(seed.layers, to_seed, query.miniature.shape[::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    laid = cv2.warpAffine(
+        seed.layers, to_seed, query.miniature.shape[::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    )
     ours, theirs = query.layers[..., 0].ravel(), laid[..., 0].ravel()
     weight = np.sqrt(query.layers[..., 1] * laid[..., 1]).ravel()
     total = weight.sum() + 1e-6

@@ -73,7 +73,9 @@ class TorchSearch:
     def add(self, vectors: np.ndarray, slots: np.ndarray) -> None:
         homes = (torch.from_numpy(vectors) @ self._centres.T).argmax(1).numpy()
         for home in np.unique(homes):
-            self._codes[home] = np.concatenate([self._codes[home], np.round(vectors[homes == home] * 127).astype(np.int8)])
+            self._codes[home] = np.concatenate(
+                [self._codes[home], np.round(vectors[homes == home] * 127).astype(np.int8)]
+            )
             self._slots[home] = np.concatenate([self._slots[home], slots[homes == home].astype(np.int32)])
 
     def nearest(self, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -82,11 +84,15 @@ class TorchSearch:
         likeness, slots = np.full((*probes.shape, count), -1, np.float32), np.full((*probes.shape, count), -1)
         for home in np.unique(probes):
             rows, probe = np.nonzero(probes == home)
-            best = (queries[rows] @ torch.tensor(self._codes[home]).float().T / 127).topk(min(count, len(self._codes[home])))
+            best = (queries[rows] @ torch.tensor(self._codes[home]).float().T / 127).topk(
+                min(count, len(self._codes[home]))
+            )
             likeness[rows, probe, : best.values.shape[1]] = best.values.numpy()
             slots[rows, probe, : best.values.shape[1]] = self._slots[home][best.indices.numpy()]
         best = torch.from_numpy(likeness).flatten(1).topk(count)
-        return np.sqrt((2 - 2 * best.values.numpy()).clip(0)), torch.from_numpy(slots).flatten(1).gather(1, best.indices).numpy()
+        return np.sqrt((2 - 2 * best.values.numpy()).clip(0)), torch.from_numpy(slots).flatten(1).gather(
+            1, best.indices
+        ).numpy()
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {

@@ -42,7 +42,9 @@ class Ballot:
         return chosen
 
     def _by_cosine(self, turn: float) -> tuple[np.ndarray, np.ndarray]:
-        cosine = (self._gallery.index.embeddings @ self._gallery.describer.embedding(self._query.key, turn))[self._slots]
+        cosine = (self._gallery.index.embeddings @ self._gallery.describer.embedding(self._query.key, turn))[
+            self._slots
+        ]
         best = np.full(len(self._individuals), -1, np.float32)
         np.maximum.at(best, self._member_at[self._slots], cosine)
         return best, cosine

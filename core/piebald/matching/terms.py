@@ -9,6 +9,8 @@ WILDFUSION = "wildfusion"
 WILDFUSION_THRESHOLD = 0.4
 DEFAULT_PRESET = "balanced"
 PRIOR_THRESHOLD = 0.55
+LINE_COLOURS = {"aliked": (86, 180, 233), "disk": (230, 159, 0), "sift": (240, 228, 66)}
+"""The kinds of match that evidence draws, in colours that colour-blind people can tell apart (Okabe and Ito's)."""
 _NEVER = (1.0, 0.0)
 
 

@@ -63,7 +63,9 @@ def as_matrix(vectors: np.ndarray) -> np.ndarray:
 def neighbours(query: np.ndarray, query_count: int, seed: np.ndarray, seed_count: int) -> Neighbours:
     """`query` and `seed` come from `as_matrix`."""
     if not seed_count or not query_count:
-        return Neighbours(np.full(query_count, 1.4, np.float32), np.zeros(query_count, int), np.zeros(query_count, bool))
+        return Neighbours(
+            np.full(query_count, 1.4, np.float32), np.zeros(query_count, int), np.zeros(query_count, bool)
+        )
     if has_fast_int8():
         likeness = torch._int_mm(torch.from_numpy(query), torch.from_numpy(seed).T).numpy()[:query_count]
     else:
@@ -77,7 +79,9 @@ def neighbours(query: np.ndarray, query_count: int, seed: np.ndarray, seed_count
 def fit_pose(query_xy: np.ndarray, seed_xy: np.ndarray) -> np.ndarray | None:
     if len(query_xy) < 3:
         return None
-    pose, _ = cv2.estimateAffinePartial2D(query_xy, seed_xy, ransacReprojThreshold=POSE_TOLERANCE, maxIters=300, refineIters=0)
+    pose, _ = cv2.estimateAffinePartial2D(
+        query_xy, seed_xy, ransacReprojThreshold=POSE_TOLERANCE, maxIters=300, refineIters=0
+    )
     return pose.astype(np.float32) if pose is not None and 0.33 < np.hypot(*pose[:, 0]) < 3 else None
 
 

@@ -59,7 +59,9 @@ class EmbeddingSpace:
         space = cls(mean, axes[:256], shrink.astype(np.float32), np.ones(1, np.float32))
         sample = space.project(centres[:400])
         between = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
-        space.spread[0] = np.sqrt((np.sum((between - between.sum() / max(len(between), 1)) ** 2) + 10 * 0.2**2) / (len(between) + 10))
+        space.spread[0] = np.sqrt(
+            (np.sum((between - between.sum() / max(len(between), 1)) ** 2) + 10 * 0.2**2) / (len(between) + 10)
+        )
         return space
 
     def project(self, vectors: np.ndarray) -> np.ndarray:

@@ -33,10 +33,14 @@ class WildFusion:
 
     def calibrate(self, progress: Progress) -> None:
         networks = self.describer.networks
-        if not self.describer.embedder or not all(networks.extractor(k, progress) and networks.glue(k, progress) for k in SQUARE):
+        if not self.describer.embedder or not all(
+            networks.extractor(k, progress) and networks.glue(k, progress) for k in SQUARE
+        ):
             raise WeightsUnavailable(f"The wildfusion preset needs every network, and some are missing. {HOW_TO_GET}")
         seeds = sorted(self.gallery.seeds.values(), key=lambda seed: seed.key)
-        fingerprint = hashlib.sha256(repr((self.describer.signature, [(s.key, s.individual) for s in seeds])).encode()).hexdigest()
+        fingerprint = hashlib.sha256(
+            repr((self.describer.signature, [(s.key, s.individual) for s in seeds])).encode()
+        ).hexdigest()
         if fingerprint != self._fitted_to and seeds:
             self.describer.prepare([seed.key for seed in seeds], self.kinds, progress, "Studying seeds")
             scores, same = self._labelled_pairs(seeds, fingerprint, progress)
@@ -54,7 +58,10 @@ class WildFusion:
         seeds = [self.gallery.at_slot[slot] for slot in slots[np.argsort(-cosine)[:NEAREST]]]
         raw = self._scores(query.key, seeds)
         # The tiny slope keeps raw order where a curve is flat.
-        calibrated = [curve(column.clip(*curve.x[[0, -1]])) + 1e-9 * column for curve, column in zip(self._curves, raw.T, strict=True)]
+        calibrated = [
+            curve(column.clip(*curve.x[[0, -1]])) + 1e-9 * column
+            for curve, column in zip(self._curves, raw.T, strict=True)
+        ]
         return seeds, np.column_stack(calibrated)
 
     @staticmethod
@@ -63,8 +70,13 @@ class WildFusion:
         fused = calibrated.mean(axis=1)
         best: dict[int, Match] = {}
         for row in np.argsort(-fused, kind="stable"):
-            shares = tuple(zip(PARTS, (calibrated[row] / (calibrated[row].sum() + 1e-12)).round(3).tolist(), strict=False))
-            best.setdefault(seeds[row].individual, Match(seeds[row].individual, seeds[row].id, float(fused[row].clip(0, 1)), 0, shares))
+            shares = tuple(
+                zip(PARTS, (calibrated[row] / (calibrated[row].sum() + 1e-12)).round(3).tolist(), strict=False)
+            )
+            best.setdefault(
+                seeds[row].individual,
+                Match(seeds[row].individual, seeds[row].id, float(fused[row].clip(0, 1)), 0, shares),
+            )
         return list(best.values())[:CANDIDATES]
 
     def _scores(self, key: str, seeds: Sequence[Seed]) -> np.ndarray:
@@ -90,11 +102,15 @@ class WildFusion:
         for seed in progress.track("Calibrating WildFusion", chosen, len(chosen)):
             own = [each for each in seeds if each.individual == seed.individual and each != seed][:3] or [seed]
             others = [each for each in seeds if each.individual != seed.individual]
-            others = [others[place] for place in random.permutation(len(others))[:_OTHERS_EACH]] or self.gallery.decoys([seed], 3)
+            others = [others[place] for place in random.permutation(len(others))[:_OTHERS_EACH]] or self.gallery.decoys(
+                [seed], 3
+            )
             scores.append(self._scores(seed.key, own + others))
             same += [True] * len(own) + [False] * len(others)
         if path:
-            save_arrays(path, {"fingerprint": np.array(fingerprint), "scores": np.concatenate(scores), "same": np.array(same)})
+            save_arrays(
+                path, {"fingerprint": np.array(fingerprint), "scores": np.concatenate(scores), "same": np.array(same)}
+            )
         return np.concatenate(scores), np.array(same)
 
 

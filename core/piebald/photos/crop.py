@@ -24,8 +24,13 @@ class Crop:
     @cached_property
     def pixels(self) -> np.ndarray:
         """(height, width, 3) RGB, uint8."""
+        return self.reduced(LONGEST_SIDE)
+
+    def reduced(self, longest_side: int) -> np.ndarray:
         try:
-            return np.array(Image.open(io.BytesIO(self.jpeg), formats=("JPEG",)).convert("RGB"))
+            image = Image.open(io.BytesIO(self.jpeg), formats=("JPEG",))
+            image.thumbnail((longest_side, longest_side), reducing_gap=1.0)
+            return np.array(image.convert("RGB"))
         except OSError as error:
             raise UnreadablePhoto("the catalogue's copy of it is damaged") from error
 

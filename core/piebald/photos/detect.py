@@ -33,7 +33,9 @@ class Detector:
         self._model = model.eval().to(device)
         labels = {number: label.lower() for number, label in model.config.id2label.items()}
         is_general = set(labels.values()) >= COCO_ANIMALS
-        self._animals = {n for n, label in labels.items() if (label in COCO_ANIMALS if is_general else label not in _NOT_ANIMALS)}
+        self._animals = {
+            n for n, label in labels.items() if (label in COCO_ANIMALS if is_general else label not in _NOT_ANIMALS)
+        }
         self._turn = threading.Lock()
 
     def __call__(self, image: Image.Image) -> list[Box]:
@@ -48,6 +50,11 @@ class Detector:
         for score, label, (left, top, right, bottom) in sorted(rows, reverse=True):
             box = Box(left, top, right - left, bottom - top, relative=True)
             is_visible = min(box.width * image.width, box.height * image.height) >= 16
-            if label in self._animals and is_visible and (score >= _SURE or not kept) and all(box.overlap(each) < 0.6 for each in kept):
+            if (
+                label in self._animals
+                and is_visible
+                and (score >= _SURE or not kept)
+                and all(box.overlap(each) < 0.6 for each in kept)
+            ):
                 kept.append(box)
         return sorted(kept, key=lambda box: box.x)

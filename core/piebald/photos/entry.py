@@ -94,7 +94,9 @@ def _load_clip(entry: Entry, photo_hash: str, find_animals: AnimalFinder | None)
 
     def load_frame(ms: int) -> list[Loaded]:
         image = video.frame_at(entry.path, ms)
-        dated = entry.date if entry.frame_ms is not None and entry.date else start and start + timedelta(seconds=ms // 1000)
+        dated = (
+            entry.date if entry.frame_ms is not None and entry.date else start and start + timedelta(seconds=ms // 1000)
+        )
         frame = replace(entry, frame_ms=ms, date=dated)
         return _cut_out(frame, photo_hash, PhotoFacts(*image.size), lambda _scale: image, find_animals)
 
@@ -124,6 +126,11 @@ def _cut_out(
     if entry.latitude is None:
         dated = replace(dated, latitude=facts.latitude, longitude=facts.longitude)
     return [
-        Loaded(replace(dated, box=box), photo_hash, *size, cut(image, *size, box, crop_key(photo_hash, entry.frame_ms, box)))
+        Loaded(
+            replace(dated, box=box),
+            photo_hash,
+            *size,
+            cut(image, *size, box, crop_key(photo_hash, entry.frame_ms, box)),
+        )
         for box in boxes
     ]

@@ -66,7 +66,9 @@ def _cow(own: np.random.Generator, chance: np.random.Generator) -> np.ndarray:
     coat *= (0.45 + 0.55 * np.roll(cv2.GaussianBlur(cover, (0, 0), 16), -8, axis=0))[..., None]
     extra = np.asarray(trimmings, np.float32)
     over = extra[..., 3:] / 255
-    return np.dstack([coat * cover[..., None] * (1 - over) + extra[..., :3] * over, np.maximum(cover, over[..., 0])]).astype(np.float32)
+    return np.dstack(
+        [coat * cover[..., None] * (1 - over) + extra[..., :3] * over, np.maximum(cover, over[..., 0])]
+    ).astype(np.float32)
 
 
 def _background(chance: np.random.Generator) -> np.ndarray:
@@ -74,6 +76,8 @@ def _background(chance: np.random.Generator) -> np.ndarray:
     skies = (168, 200, 228), (206, 212, 218), (128, 104, 82)
     horizon = chance.uniform(60, 190) + 8 * _noise(chance, 140)
     below = ((np.arange(HEIGHT)[:, None] - horizon) / 3).clip(0, 1)[..., None]
-    ground = np.array(grounds[chance.integers(4)]) * (1 + 0.05 * _noise(chance, 40) + 0.07 * _noise(chance, 3))[..., None]
+    ground = (
+        np.array(grounds[chance.integers(4)]) * (1 + 0.05 * _noise(chance, 40) + 0.07 * _noise(chance, 3))[..., None]
+    )
     sky = np.array(skies[chance.integers(3)]) * (1 + 0.04 * _noise(chance, 70))[..., None]
     return below * ground + (1 - below) * sky

@@ -20,7 +20,11 @@ class ColourShift(torch.nn.Module):
 def augmentation_for(recipe: Recipe) -> v2.Transform:
     """(3, size, size) uint8 in and out."""
     if recipe.name == "arcface":
-        return v2.Compose([v2.RandomResizedCrop(recipe.size, scale=(0.8, 1.0)), v2.RandAugment(num_ops=2, magnitude=20)])
+        return v2.Compose(
+            [v2.RandomResizedCrop(recipe.size, scale=(0.8, 1.0)), v2.RandAugment(num_ops=2, magnitude=20)]
+        )
     smooth = v2.InterpolationMode.BILINEAR
-    moved = v2.RandomAffine(recipe.rotation, (recipe.shift, recipe.shift), (1 - recipe.zoom, 1 + recipe.zoom), interpolation=smooth)
+    moved = v2.RandomAffine(
+        recipe.rotation, (recipe.shift, recipe.shift), (1 - recipe.zoom, 1 + recipe.zoom), interpolation=smooth
+    )
     return v2.Compose([v2.RandomApply([moved], 0.5), v2.RandomApply([ColourShift(recipe.colour_shift)], 0.5)])

@@ -39,7 +39,9 @@ class Dataset:
     @property
     def named(self) -> list[Sample]:
         """Each crop once, in an order that owes nothing to file names."""
-        return sorted({each.key: each for each in reversed(self.samples) if each.identity}.values(), key=lambda each: each.key)
+        return sorted(
+            {each.key: each for each in reversed(self.samples) if each.identity}.values(), key=lambda each: each.key
+        )
 
 
 def by_individual(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
@@ -56,7 +58,9 @@ def occasions(samples: Sequence[Sample]) -> list[list[Sample]]:
         marks: set[Hashable] = {each.entry.encounter, each.entry.date and each.entry.date.date()} - {"", None}
         touching = [group for group in groups if group[0] & marks]
         groups = [group for group in groups if not group[0] & marks]
-        groups.append((marks.union(*(group[0] for group in touching)), [s for group in touching for s in group[1]] + [each]))
+        groups.append(
+            (marks.union(*(group[0] for group in touching)), [s for group in touching for s in group[1]] + [each])
+        )
     return [members for _, members in groups]
 
 

@@ -42,10 +42,14 @@ def fit(
     """Sees the labels of `samples` alone. After a kill, the same call goes on from the last finished epoch."""
     individuals = by_individual(samples)
     if len(individuals) < 2:
-        raise PiebaldError(f"Training needs named photos of at least two animals, and {dataset.name} has {len(individuals)}.")
+        raise PiebaldError(
+            f"Training needs named photos of at least two animals, and {dataset.name} has {len(individuals)}."
+        )
     training, held_out = hold_out(samples, recipe.validation_share, np.random.default_rng(recipe.seed))
     if not held_out:
-        raise PiebaldError(f"Training is checked on photos from other encounters, and no animal in {dataset.name} has more than one.")
+        raise PiebaldError(
+            f"Training is checked on photos from other encounters, and no animal in {dataset.name} has more than one."
+        )
     networks = networks_on(device)
     torch.manual_seed(recipe.seed)
     if recipe.name == QUICK:
@@ -75,10 +79,21 @@ def trained_on(embedding: str) -> set[str]:
     return {packed[start : start + 8] for start in range(0, len(packed), 8)}
 
 
-def _projection(dataset: Dataset, recipe: Recipe, training: list[Sample], held_out: list[Sample], device: str | None, progress: Progress) -> learners.Learner:
+def _projection(
+    dataset: Dataset,
+    recipe: Recipe,
+    training: list[Sample],
+    held_out: list[Sample],
+    device: str | None,
+    progress: Progress,
+) -> learners.Learner:
     if Path(recipe.backbone.rpartition("=")[2]).exists():
-        raise PiebaldError("The quick recipe builds on a named embedding, so that its file works on any computer; choose one with --backbone.")
-    describer = Describer(networks_on(device), recipe.backbone, FeatureCache(dataset.cache), dataset.read_crop, progress)
+        raise PiebaldError(
+            "The quick recipe builds on a named embedding, so that its file works on any computer; choose one with --backbone."
+        )
+    describer = Describer(
+        networks_on(device), recipe.backbone, FeatureCache(dataset.cache), dataset.read_crop, progress
+    )
     if describer.embedder is None:
         raise WeightsUnavailable(describer.networks.missing[describer.embedding_id])
     keys = [each.key for each in training + held_out]
@@ -87,4 +102,6 @@ def _projection(dataset: Dataset, recipe: Recipe, training: list[Sample], held_o
     describer.cache.close()
     labels = np.unique([each.identity for each in training], return_inverse=True)[1]
     card = replace(describer.embedder.card, backbone=canonical(recipe.backbone), options={})
-    return learners.projection(lambda batch: np.stack([vectors[key] for key in batch]), keys[: len(training)], labels, card)
+    return learners.projection(
+        lambda batch: np.stack([vectors[key] for key in batch]), keys[: len(training)], labels, card
+    )

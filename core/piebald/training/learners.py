@@ -49,10 +49,14 @@ def whole_network(backbone: Backbone, recipe: Recipe, read_crop: Callable[[str],
         return ((batch / 255 - mean) / std).contiguous(memory_format=torch.channels_last)
 
     head = nn.Linear(width, recipe.dimensions) if recipe.dimensions else nn.Identity()
-    return Learner(with_head(base, head).to(memory_format=torch.channels_last), recipe.dimensions or width, inputs, card)
+    return Learner(
+        with_head(base, head).to(memory_format=torch.channels_last), recipe.dimensions or width, inputs, card
+    )
 
 
-def projection(features: Callable[[Sequence[str]], np.ndarray], keys: Sequence[str], labels: np.ndarray, card: ModelCard) -> Learner:
+def projection(
+    features: Callable[[Sequence[str]], np.ndarray], keys: Sequence[str], labels: np.ndarray, card: ModelCard
+) -> Learner:
     """It starts as the whitening that `keys` and `labels` give, which is most of what so few photos can teach."""
     vectors = features(keys[:3000])
     space = EmbeddingSpace.fit(vectors, labels[:3000])

@@ -36,7 +36,13 @@ def job_name(recipe: Recipe, samples: Sequence[Sample]) -> str:
 
 class Trainer:
     def __init__(
-        self, learner: Learner, recipe: Recipe, training: Sequence[Sample], held_out: Sequence[Sample], device: torch.device, checkpoint: Path
+        self,
+        learner: Learner,
+        recipe: Recipe,
+        training: Sequence[Sample],
+        held_out: Sequence[Sample],
+        device: torch.device,
+        checkpoint: Path,
     ) -> None:
         self.learner, self.recipe, self.device, self.checkpoint = learner, recipe, device, checkpoint
         self.training, self.held_out = list(training), sorted(held_out, key=lambda each: each.key)[:_VALIDATED_PHOTOS]
@@ -45,7 +51,11 @@ class Trainer:
         self.loss = loss_for(recipe, len(names), learner.dimensions).to(device)
         parameters = [*self.network.parameters(), *self.loss.parameters()]
         common = {"lr": recipe.learning_rate, "weight_decay": recipe.weight_decay}
-        self.optimiser = torch.optim.SGD(parameters, momentum=recipe.momentum, **common) if recipe.optimiser == "sgd" else torch.optim.AdamW(parameters, **common)
+        self.optimiser = (
+            torch.optim.SGD(parameters, momentum=recipe.momentum, **common)
+            if recipe.optimiser == "sgd"
+            else torch.optim.AdamW(parameters, **common)
+        )
         self.scaler = torch.amp.GradScaler(enabled=device.type == "cuda")
         self.epochs: list[Epoch] = []
         self.best: dict[str, torch.Tensor] = {}
@@ -65,7 +75,9 @@ class Trainer:
             progress.start("Measuring this computer's speed")
             # Checking costs about a third of a step for each batch of photos.
             checks = (len(self.held_out) + len(self._references())) / self.recipe.batch_size / 3
-            progress.notice(f"Training on this CPU will take about {duration(self._step_seconds() * (steps + checks) * left)}.")
+            progress.notice(
+                f"Training on this CPU will take about {duration(self._step_seconds() * (steps + checks) * left)}."
+            )
         for epoch in self.epochs:
             on_epoch(epoch)
         progress.start("Training", steps * left)
@@ -83,7 +95,9 @@ class Trainer:
         torch.manual_seed(recipe.seed * 100_003 + number)
         if recipe.final_learning_rate:
             share = (1 + math.cos(math.pi * (number - 1) / recipe.epochs)) / 2
-            self.optimiser.param_groups[0]["lr"] = recipe.final_learning_rate + (recipe.learning_rate - recipe.final_learning_rate) * share
+            self.optimiser.param_groups[0]["lr"] = (
+                recipe.final_learning_rate + (recipe.learning_rate - recipe.final_learning_rate) * share
+            )
         self.network.train()
         losses = []
         for batch in epoch_batches(self.labels, recipe, number):
@@ -99,7 +113,10 @@ class Trainer:
         return float(np.nanmean(losses))
 
     def _loss_on(self, batch: np.ndarray) -> torch.Tensor:
-        return self.loss(self._embed([self.training[place] for place in batch], augmented=True), torch.from_numpy(self.labels[batch]).to(self.device))
+        return self.loss(
+            self._embed([self.training[place] for place in batch], augmented=True),
+            torch.from_numpy(self.labels[batch]).to(self.device),
+        )
 
     def _embed(self, samples: Sequence[Sample], *, augmented: bool) -> torch.Tensor:
         inputs = self.learner.inputs([each.key for each in samples], augmented).to(self.device)
@@ -118,7 +135,11 @@ class Trainer:
         return time.monotonic() - started
 
     def _references(self) -> list[Sample]:
-        return [self.training[place] for label in np.unique(self.labels) for place in np.flatnonzero(self.labels == label)[:_REFERENCES_EACH]]
+        return [
+            self.training[place]
+            for label in np.unique(self.labels)
+            for place in np.flatnonzero(self.labels == label)[:_REFERENCES_EACH]
+        ]
 
     def _validate(self, progress: Progress) -> float:
         self.network.eval()
@@ -133,7 +154,14 @@ class Trainer:
         references = self._references()
         with torch.no_grad():
             nearest = (vectors(self.held_out) @ vectors(references).T).argmax(1).tolist()
-        return float(np.mean([references[place].identity == each.identity for place, each in zip(nearest, self.held_out, strict=True)]))
+        return float(
+            np.mean(
+                [
+                    references[place].identity == each.identity
+                    for place, each in zip(nearest, self.held_out, strict=True)
+                ]
+            )
+        )
 
     def _parts(self) -> dict[str, Any]:
         return {"network": self.network, "loss": self.loss, "optimiser": self.optimiser, "scaler": self.scaler}
@@ -141,7 +169,9 @@ class Trainer:
     def _save(self) -> None:
         state = {name: part.state_dict() for name, part in self._parts().items()}
         with replacing(self.checkpoint) as scratch, scratch.open("wb") as file:
-            torch.save(state | {"job": self._job, "best": self.best, "epochs": [astuple(each) for each in self.epochs]}, file)
+            torch.save(
+                state | {"job": self._job, "best": self.best, "epochs": [astuple(each) for each in self.epochs]}, file
+            )
 
     def _resume(self, progress: Progress) -> None:
         with suppress(OSError, RuntimeError, EOFError, pickle.UnpicklingError):

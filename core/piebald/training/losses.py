@@ -26,7 +26,9 @@ class SoftmaxTriplet(nn.Module):
         anchors, positives, negatives = self.miner(embeddings, labels)
         if not len(anchors):
             return embeddings.sum() * 0
-        near, far = (nn.functional.pairwise_distance(embeddings[anchors], embeddings[other]) for other in (positives, negatives))
+        near, far = (
+            nn.functional.pairwise_distance(embeddings[anchors], embeddings[other]) for other in (positives, negatives)
+        )
         return (near + 1 / far if self.recipe.reciprocal else (near - far + self.recipe.margin).relu()).mean()
 
 

@@ -1,7 +1,7 @@
 """Plain advice on an animal's seeds, before and after she is enrolled."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +28,9 @@ class Concern:
     """The name that she seems to have already."""
 
 
-def check_enrolment(catalogue: Catalogue, name: str, source: Sources, progress: Progress | None = None) -> list[Concern]:
+def check_enrolment(
+    catalogue: Catalogue, name: str, source: Sources, progress: Progress | None = None
+) -> list[Concern]:
     """What a person should hear before enrolling these photos as `name`. Changes nothing."""
     progress = progress or Progress()
     concerns, animals = [], []
@@ -37,10 +39,14 @@ def check_enrolment(catalogue: Catalogue, name: str, source: Sources, progress: 
             concerns.append(Concern(f"{item.entry.path.name} cannot be used: {item.reason}.", item.entry))
         else:
             animals += item[:1]
-    concerns += [Concern(f"{_file(each)} is {fault}.", each.entry) for each in animals if (fault := flaw(each.crop.pixels))]
+    concerns += [
+        Concern(f"{_file(each)} is {fault}.", each.entry) for each in animals if (fault := flaw(each.crop.pixels))
+    ]
     if animals:
         engine = engine_for(catalogue, progress=progress)
-        concerns += _known_already(engine, name.strip(), animals, progress) + _odd_ones(engine, name.strip(), animals, progress)
+        concerns += _known_already(engine, name.strip(), animals, progress) + _odd_ones(
+            engine, name.strip(), animals, progress
+        )
     return concerns
 
 
@@ -52,31 +58,44 @@ class SeedHealth:
     advice: str
 
 
-def seed_health(catalogue: Catalogue, individual_ids: Sequence[int], progress: Progress | None = None) -> dict[int, SeedHealth]:
+def seed_health(
+    catalogue: Catalogue, individual_ids: Sequence[int], progress: Progress | None = None
+) -> Iterator[tuple[int, SeedHealth]]:
     """Judged from how well each animal's own seeds find each other across encounters."""
     from piebald.matching.audit import found_again
 
     progress = progress or Progress()
     engine = engine_for(catalogue, progress=progress)
-    health = {}
     for individual_id in progress.track("Checking seeds", individual_ids, len(individual_ids)):
         own = [each for each in reading.sightings_of(catalogue, individual_id) if each.is_seed]
         with engine.matcher(Within(progress)) as matcher:
             seeds = [matcher.gallery.seeds[each.id] for each in own if each.id in matcher.gallery.seeds]
             found = found_again(matcher, seeds[-5:])
         sides = {each.side for each in own}
-        lacking = [f"No {OPPOSITE[side]} side yet." for side in OPPOSITE if side in sides and OPPOSITE[side] not in sides]
+        lacking = [
+            f"No {OPPOSITE[side]} side yet." for side in OPPOSITE if side in sides and OPPOSITE[side] not in sides
+        ]
         if not own:
-            health[individual_id] = SeedHealth(False, "No seeds", "Add a photo, or this animal cannot be recognised.")
+            yield individual_id, SeedHealth(False, "No seeds", "Add a photo, or this animal cannot be recognised.")
         elif not found:
             advice = "Add a photo from another day, so that Piebald can check that they find each other."
-            health[individual_id] = SeedHealth(False, "Add a photo", " ".join([advice, *lacking]))
+            yield individual_id, SeedHealth(False, "Add a photo", " ".join([advice, *lacking]))
         else:
             enough = sum(found) >= 0.75 * len(found)
-            advice = f"{sum(found)} of {len(found)} seeds are found again from the others." + ("" if enough else " Add sharp photos in other light and poses.")
+            advice = f"{sum(found)} of {len(found)} seeds are found again from the others." + (
+                "" if enough else " Add sharp photos in other light and poses."
+            )
             verdict = "Add photos" if not enough else lacking[0].rstrip(".") if lacking else "Enough seeds"
-            health[individual_id] = SeedHealth(enough and not lacking, verdict, " ".join([advice, *lacking]))
-    return health
+            yield individual_id, SeedHealth(enough and not lacking, verdict, " ".join([advice, *lacking]))
+
+
+def seed_fingerprints(catalogue: Catalogue) -> dict[int, str]:
+    """For each animal still in the herd, a value that changes when advice on her seeds would."""
+    rows = catalogue.rows(
+        """SELECT i.id, ifnull(group_concat(s.crop_key || s.encounter_id || s.side), '') FROM individual i
+           LEFT JOIN seed s ON s.individual_id = i.id WHERE i.retired_on IS NULL GROUP BY i.id"""
+    )
+    return {row[0]: row[1] for row in rows}
 
 
 def _file(animal: Loaded) -> str:
@@ -95,9 +114,13 @@ def _known_already(engine: Engine, name: str, animals: list[Loaded], progress: P
     for other, alike in others.items():
         if 2 * len(alike) > len(animals):
             sure = percent(max(confidence for confidence, _ in alike))
-            concerns.append(Concern(f"This animal seems to be enrolled already, as {other} ({sure} sure).", known_as=other))
+            concerns.append(
+                Concern(f"This animal seems to be enrolled already, as {other} ({sure} sure).", known_as=other)
+            )
         else:
-            concerns += [Concern(f"{_file(animal)} seems to show another animal: {other}.", animal.entry) for _, animal in alike]
+            concerns += [
+                Concern(f"{_file(animal)} seems to show another animal: {other}.", animal.entry) for _, animal in alike
+            ]
     return concerns
 
 
@@ -105,13 +128,22 @@ def _odd_ones(engine: Engine, name: str, animals: list[Loaded], progress: Progre
     """Each photo against the rest and her existing seeds. Only when the rest agree can one be singled out."""
     from piebald.matching.matcher import Matcher
 
-    existing = engine.catalogue.column("SELECT crop_key FROM seed JOIN individual i ON i.id = individual_id WHERE i.name = ? LIMIT 6", name)
+    existing = engine.catalogue.column(
+        "SELECT crop_key FROM seed JOIN individual i ON i.id = individual_id WHERE i.name = ? LIMIT 6", name
+    )
     keys = list(dict.fromkeys([engine.describer.lend(each.crop) for each in animals] + existing))
     if len(keys) < 3:
         return []
     matcher = Matcher(engine.describer, [Seed(number, key, 1, number) for number, key in enumerate(keys, 1)])
     matcher.sync(Within(progress))
-    fit = {key: max((m.confidence for m in matcher.identify(Query(key, hide_itself=True), "fast")), default=0) for key in keys}
+    fit = {
+        key: max((m.confidence for m in matcher.identify(Query(key, hide_itself=True), "fast")), default=0)
+        for key in keys
+    }
     if statistics.median(fit.values()) < 0.85:
         return []
-    return [Concern(f"{_file(each)} does not look like the other photos; it may show another animal.", each.entry) for each in animals if fit[each.crop.key] < 0.6]
+    return [
+        Concern(f"{_file(each)} does not look like the other photos; it may show another animal.", each.entry)
+        for each in animals
+        if fit[each.crop.key] < 0.6
+    ]

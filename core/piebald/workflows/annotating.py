@@ -48,7 +48,9 @@ def delete_box(catalogue: Catalogue, sighting_id: int) -> None:
 def set_side(catalogue: Catalogue, sighting_ids: Sequence[int], side: str) -> None:
     if side not in ("", *SIDES):
         raise PiebaldError(f"“{side}” is not a side; choose among {', '.join(SIDES)}.")
-    with decide(catalogue, "side", f"Set the side of {count(len(sighting_ids), 'photo')} to {side or 'unknown'}") as decision:
+    with decide(
+        catalogue, "side", f"Set the side of {count(len(sighting_ids), 'photo')} to {side or 'unknown'}"
+    ) as decision:
         for sighting_id in sighting_ids:
             decision.update("sighting", sighting_id, side=side)
         suggestions.outdate(catalogue, sighting_ids)

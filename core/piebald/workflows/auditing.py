@@ -31,9 +31,14 @@ def audit(catalogue: Catalogue, *, device: str | None = None, progress: Progress
     with engine_for(catalogue, device, progress).matcher(progress) as matcher:
         found = checks.audit(matcher, progress)
     findings = [(MISLABEL, each) for each in found.mislabels] + [(DUPLICATE, each) for each in found.duplicates]
-    sightings = {each.id: each for each in reading.sightings(catalogue, [i for _, f in findings for i in (f.seed.id, f.other.seed)])}
+    sightings = {
+        each.id: each
+        for each in reading.sightings(catalogue, [i for _, f in findings for i in (f.seed.id, f.other.seed)])
+    }
     doubts = [
-        Doubt(kind, sightings[each.seed.id], sightings[each.other.seed].name or "", each.doubt, sightings[each.other.seed])
+        Doubt(
+            kind, sightings[each.seed.id], sightings[each.other.seed].name or "", each.doubt, sightings[each.other.seed]
+        )
         for kind, each in findings
         if each.seed.id in sightings and each.other.seed in sightings
     ]
@@ -46,11 +51,24 @@ def disputes(catalogue: Catalogue) -> list[Doubt]:
     for opinion in reading.open_disputes(catalogue):
         sighting = reading.sighting(catalogue, opinion.sighting_id)
         if (sighting.name or "") == opinion.about_name:
-            doubts.append(Doubt(DISPUTE, sighting, opinion.other_name, 1.0, next(iter(other_seeds(catalogue, sighting)), None), opinion))
+            doubts.append(
+                Doubt(
+                    DISPUTE,
+                    sighting,
+                    opinion.other_name,
+                    1.0,
+                    next(iter(other_seeds(catalogue, sighting)), None),
+                    opinion,
+                )
+            )
     return doubts
 
 
 def other_seeds(catalogue: Catalogue, sighting: Sighting) -> list[Sighting]:
     """Of the same individual; those of other encounters first, as they prove more."""
-    seeds = [each for each in reading.sightings_of(catalogue, sighting.individual_id or 0) if each.is_seed and each.id != sighting.id]
+    seeds = [
+        each
+        for each in reading.sightings_of(catalogue, sighting.individual_id or 0)
+        if each.is_seed and each.id != sighting.id
+    ]
     return sorted(seeds, key=lambda each: each.encounter_id == sighting.encounter_id)

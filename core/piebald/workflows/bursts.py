@@ -32,7 +32,9 @@ def join_bursts(decision: Decision, folders: dict[int, Path], threshold: float) 
     catalogue = decision.catalogue
     sightings = reading.sightings(catalogue, list(folders))
     in_photo = Counter(each.photo.id for each in sightings)
-    timed = [each for each in sightings if _has_time(each) and not each.encounter_label and in_photo[each.photo.id] == 1]
+    timed = [
+        each for each in sightings if _has_time(each) and not each.encounter_label and in_photo[each.photo.id] == 1
+    ]
     suggested = suggestions.read(catalogue, [each.id for each in timed])
     runs: list[list[Sighting]] = []
     sure_of: set[int] = set()

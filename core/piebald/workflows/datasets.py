@@ -24,7 +24,9 @@ from piebald.workflows.loading import Skipped, announce, load_each, nothing_usab
 
 
 @contextmanager
-def opened(source: Catalogue | Sources, how: Reading | None, progress: Progress, cache: Path | None = None) -> Iterator[tuple[Dataset, str]]:
+def opened(
+    source: Catalogue | Sources, how: Reading | None, progress: Progress, cache: Path | None = None
+) -> Iterator[tuple[Dataset, str]]:
     """The dataset, and the embedding that goes with it."""
     if isinstance(source, Catalogue):
         yield _of_catalogue(source), embedding_of(source)
@@ -38,24 +40,45 @@ def opened(source: Catalogue | Sources, how: Reading | None, progress: Progress,
 
 @contextmanager
 def opened_source(
-    source: Sources, how: Reading | None, progress: Progress, *, detect: bool | str = False, device: str | None = None, cache: Path | None = None
+    source: Sources,
+    how: Reading | None,
+    progress: Progress,
+    *,
+    detect: bool | str = False,
+    device: str | None = None,
+    cache: Path | None = None,
 ) -> Iterator[tuple[Dataset, dict[int, Skipped]]]:
     """Crops go to a scratch folder, so memory does not grow with the source. Skipped entries are keyed by their place."""
     entries = announce(read_sources(source, how), progress)
     with tempfile.TemporaryDirectory(prefix="piebald-", ignore_cleanup_errors=True) as scratch:
         samples, skipped = [], {}
-        for place, item in enumerate(progress.track("Reading photos", load_each(entries, progress, detect, device), len(entries))):
+        for place, item in enumerate(
+            progress.track("Reading photos", load_each(entries, progress, detect, device), len(entries))
+        ):
             if isinstance(item, Skipped):
                 skipped[place] = item
                 continue
             for animal in item:
                 with writing_to(Path(scratch)):
                     Path(scratch, animal.crop.key).write_bytes(animal.crop.jpeg)
-                samples.append(Sample(animal.crop.key, animal.entry, f"{animal.photo_hash} {animal.entry.frame_ms}", place))
+                samples.append(
+                    Sample(animal.crop.key, animal.entry, f"{animal.photo_hash} {animal.entry.frame_ms}", place)
+                )
         if not samples:
             raise nothing_usable(list(skipped.values()))
-        name = Path(source).name if isinstance(source, str | os.PathLike) else source.kind if isinstance(source, Source) else "photos"
-        yield Dataset(name, samples, lambda key: Crop(key, Path(scratch, key).read_bytes()), cache or Path(scratch, "cache")), skipped
+        name = (
+            Path(source).name
+            if isinstance(source, str | os.PathLike)
+            else source.kind
+            if isinstance(source, Source)
+            else "photos"
+        )
+        yield (
+            Dataset(
+                name, samples, lambda key: Crop(key, Path(scratch, key).read_bytes()), cache or Path(scratch, "cache")
+            ),
+            skipped,
+        )
 
 
 def _of_catalogue(catalogue: Catalogue) -> Dataset:
@@ -64,5 +87,9 @@ def _of_catalogue(catalogue: Catalogue) -> Dataset:
     samples = []
     for place, each in enumerate(confirmed):
         label = each.encounter_label or (f"encounter {each.encounter_id}" if sizes[each.encounter_id] > 1 else "")
-        samples.append(Sample(each.crop_key, replace(pictures.entry_of(catalogue, each), encounter=label), str(each.photo.id), place))
+        samples.append(
+            Sample(
+                each.crop_key, replace(pictures.entry_of(catalogue, each), encounter=label), str(each.photo.id), place
+            )
+        )
     return Dataset(catalogue.name, samples, partial(pictures.read_crop, catalogue), catalogue.folder / "cache")

@@ -39,7 +39,10 @@ def draw_herd(folder: Path, progress: Progress) -> dict[Path, str]:
         for coat, name in enumerate(NAMES)
         for shot in range(_SEEDS_EACH)
     }
-    queries = {folder / "today" / f"IMG_{101 + n}.jpg": (coat, 100 + n, morning + timedelta(minutes=7 * n)) for n, coat in enumerate(_QUERY_COATS)}
+    queries = {
+        folder / "today" / f"IMG_{101 + n}.jpg": (coat, 100 + n, morning + timedelta(minutes=7 * n))
+        for n, coat in enumerate(_QUERY_COATS)
+    }
     todo = {path: what for path, what in (seeds | queries).items() if not path.exists()}
     for path, (coat, shot, taken_at) in progress.track("Drawing the demo herd", todo.items(), len(todo)):
         exif = Image.Exif()

@@ -42,7 +42,11 @@ class Engine:
     def models(self) -> str:
         """What the history records beside a confirmed suggestion."""
         missing = self.describer.networks.missing
-        networks = [file.title for name, file in weights.KNOWN.items() if name not in missing and name != weights.DEFAULT_EMBEDDING]
+        networks = [
+            file.title
+            for name, file in weights.KNOWN.items()
+            if name not in missing and name != weights.DEFAULT_EMBEDDING
+        ]
         return ", ".join([self.describer.embedding_id] * bool(self.describer.embedder) + ["RootSIFT", *networks])
 
     @contextmanager
@@ -68,7 +72,10 @@ class Engine:
                 self._revision,
                 self._revision,
             )
-            seeds = [Seed(*row) for row in catalogue.rows(f"{_SEEDS} AND s.id IN (SELECT value FROM json_each(?))", as_list(touched))]
+            seeds = [
+                Seed(*row)
+                for row in catalogue.rows(f"{_SEEDS} AND s.id IN (SELECT value FROM json_each(?))", as_list(touched))
+            ]
             gallery.change(seeds, removed=set(touched) - {seed.id for seed in seeds})
         self._revision = revision
 
@@ -97,7 +104,9 @@ def embedding_of(catalogue: Catalogue) -> str:
     return f"{architecture}{equals}{catalogue.folder / file}" if file.startswith("models/") else name
 
 
-def make_describer(embedding: str, device: str | None, cache: Path, read_crop: Callable[[str], Crop], progress: Progress) -> "Describer":
+def make_describer(
+    embedding: str, device: str | None, cache: Path, read_crop: Callable[[str], Crop], progress: Progress
+) -> "Describer":
     """Downloads what is missing, and says so plainly if it cannot."""
     progress.start("Starting up")
     from piebald.features.cache import FeatureCache

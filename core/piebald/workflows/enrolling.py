@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from piebald.catalogue import editing, reading
 from piebald.catalogue.history import Decision
@@ -18,6 +19,9 @@ from piebald.workflows import bursts
 from piebald.workflows.engine import engine_for
 from piebald.workflows.loading import Skipped, announce, keep_files, load_each, nothing_usable
 
+if TYPE_CHECKING:
+    from piebald.matching.calibration import Calibration
+
 _STUDIED_AHEAD_UP_TO = 1000
 
 
@@ -29,7 +33,11 @@ class Enrolment:
     skipped: list[Skipped] = field(default_factory=list)
 
     def __str__(self) -> str:
-        rest = (self.already_there, "already there"), (self.queued, "waiting for review"), (len(self.skipped), "skipped")
+        rest = (
+            (self.already_there, "already there"),
+            (self.queued, "waiting for review"),
+            (len(self.skipped), "skipped"),
+        )
         return ", ".join([f"{count(self.added, 'photo')} enrolled", *(f"{n:,} {what}" for n, what in rest if n)]) + "."
 
 
@@ -58,8 +66,14 @@ def enrol(
     if not queue_unnamed:
         entries = named_only(entries)
     names = {entry.identity for entry in entries}
-    what = f"{count(len(entries), 'photo')} of {min(names)}" if len(names) == 1 and min(names) else count(len(entries), "photo")
-    decision = Decision(catalogue, *(("import", f"Imported {what}") if queue_unnamed else ("enrol", f"Enrolled {what}")))
+    what = (
+        f"{count(len(entries), 'photo')} of {min(names)}"
+        if len(names) == 1 and min(names)
+        else count(len(entries), "photo")
+    )
+    decision = Decision(
+        catalogue, *(("import", f"Imported {what}") if queue_unnamed else ("enrol", f"Enrolled {what}"))
+    )
     report = Enrolment()
     progress.start("Adding photos", len(entries))
     for batch in batches(load_each(entries, progress, detect, device), 16):
@@ -79,13 +93,14 @@ def enrol(
     return report
 
 
-def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Progress | None = None) -> None:
+def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Progress | None = None) -> "Calibration":
     """Describe, index and calibrate now, so that identifying does not pay for it. Quick when nothing has changed."""
     progress = progress or Progress()
     with engine_for(catalogue, device, progress).matcher(progress) as matcher:
         if len(matcher.gallery.seeds) <= _STUDIED_AHEAD_UP_TO:
             matcher.study_closely(progress)
         matcher.learn(progress)
+        return matcher.calibration
 
 
 def named_only(entries: list[Entry]) -> list[Entry]:
@@ -128,7 +143,9 @@ def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment) -> s
     if any(each.name == name for each in in_photo):
         return f"conflict: another box in this photo is already named {name}"
 
-    details = {"sex": entry.sex, "notes": entry.notes, "other_names": entry.other_names} | ({"retired_on": entry.retired_on} if entry.retired_on else {})
+    details = {"sex": entry.sex, "notes": entry.notes, "other_names": entry.other_names} | (
+        {"retired_on": entry.retired_on} if entry.retired_on else {}
+    )
     individual_id = editing.individual_for(decision, name, **details)
     in_burst = None if entry.encounter or entry.row else bursts.encounter_of_burst(catalogue, individual_id, entry.date)
     encounter_id = in_burst or editing.encounter_for(decision, individual_id, entry.encounter)

@@ -61,7 +61,9 @@ def evaluate(
         dataset, own_embedding = stack.enter_context(opened(source, how, progress))
         is_contest = any(each.entry.split == "query" and each.entry.image_id for each in dataset.samples)
         if recipe and protocol == "open-set":
-            raise PiebaldError("A recipe goes with --protocol fusion or cows; otherwise `piebald train` shows what training brings.")
+            raise PiebaldError(
+                "A recipe goes with --protocol fusion or cows; otherwise `piebald train` shows what training brings."
+            )
         away = stack.enter_context(opened(other_farm, how, progress))[0] if other_farm else None
         away_keys = {each.key for each in away.samples} if away else set()
         base = embedding or own_embedding
@@ -70,7 +72,11 @@ def evaluate(
             return (away if away and key in away_keys else dataset).read_crop(key)
 
         def describer_for(training: list[Sample], run: str) -> "Describer":
-            model = _trained(dataset, training, recipe, base, settings, folder / "models" / run, device, progress) if recipe else base
+            model = (
+                _trained(dataset, training, recipe, base, settings, folder / "models" / run, device, progress)
+                if recipe
+                else base
+            )
             describer = make_describer(model, device, dataset.cache, read_crop, progress)
             stack.enter_context(closing(describer.cache))
             if describer.embedder is None and protocol != "open-set":
@@ -78,7 +84,9 @@ def evaluate(
             return describer
 
         if protocol == "cows":
-            report = cow_paper.evaluate_cows(dataset, away, describer_for, cows or cow_paper.CowProtocol(), preset, seed, progress)
+            report = cow_paper.evaluate_cows(
+                dataset, away, describer_for, cows or cow_paper.CowProtocol(), preset, seed, progress
+            )
         elif protocol == "fusion":
             report = fusion_paper.evaluate_fusion(dataset, describer_for, preset, seed, progress)
         else:
@@ -87,7 +95,9 @@ def evaluate(
         if protocol != "cows" and is_contest:
             assert not isinstance(source, Catalogue)
             describer = describer_for([each for each in dataset.named if each.entry.split != "query"], "whole-database")
-            rows = fusion_paper.write_submission(read_sources(source, how).entries, dataset, describer, preset, folder / "submission.csv", progress)
+            rows = fusion_paper.write_submission(
+                read_sources(source, how).entries, dataset, describer, preset, folder / "submission.csv", progress
+            )
             report.summary.append(f"submission.csv answers {count(rows, 'query', 'queries')}.")
     report.write(folder)
     for warning in report.warnings:
@@ -96,7 +106,14 @@ def evaluate(
 
 
 def _trained(
-    dataset: Dataset, samples: list[Sample], name: str, base: str, settings: Mapping[str, Any] | None, stem: Path, device: str | None, progress: Progress
+    dataset: Dataset,
+    samples: list[Sample],
+    name: str,
+    base: str,
+    settings: Mapping[str, Any] | None,
+    stem: Path,
+    device: str | None,
+    progress: Progress,
 ) -> str:
     from piebald.training.fit import fit
     from piebald.training.loop import job_name
@@ -112,4 +129,10 @@ def _seen_in_training(embedding: str, dataset: Dataset) -> list[str]:
 
     seen = trained_on(embedding)
     overlap = sum(each.key[:8] in seen for each in dataset.named)
-    return [f"The embedding was trained on {count(overlap, 'of these photos', 'of these photos')}, so the figures are too good."] if overlap else []
+    return (
+        [
+            f"The embedding was trained on {count(overlap, 'of these photos', 'of these photos')}, so the figures are too good."
+        ]
+        if overlap
+        else []
+    )

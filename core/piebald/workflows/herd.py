@@ -26,15 +26,23 @@ def rename(catalogue: Catalogue, individual_id: int, name: str) -> None:
             decision.update("individual", individual_id, name=_free_name(catalogue, name))
 
 
-def set_details(catalogue: Catalogue, individual_id: int, *, sex: str, species: str, notes: str, other_names: str) -> None:
-    with decide(catalogue, "edit", f"Edited the details of {reading.individual(catalogue, individual_id).name}") as decision:
-        decision.update("individual", individual_id, sex=sex, species=species.strip(), notes=notes, other_names=other_names.strip())
+def set_details(
+    catalogue: Catalogue, individual_id: int, *, sex: str, species: str, notes: str, other_names: str
+) -> None:
+    with decide(
+        catalogue, "edit", f"Edited the details of {reading.individual(catalogue, individual_id).name}"
+    ) as decision:
+        decision.update(
+            "individual", individual_id, sex=sex, species=species.strip(), notes=notes, other_names=other_names.strip()
+        )
 
 
 def retire(catalogue: Catalogue, individual_id: int, on: date | None) -> None:
     """Her records stay, and she is no longer a candidate. None brings her back."""
     name = reading.individual(catalogue, individual_id).name
-    with decide(catalogue, "retire", f"Retired {name} on {on}" if on else f"Brought {name} back into the herd") as decision:
+    with decide(
+        catalogue, "retire", f"Retired {name} on {on}" if on else f"Brought {name} back into the herd"
+    ) as decision:
         decision.update("individual", individual_id, retired_on=on and on.isoformat())
 
 
@@ -49,7 +57,9 @@ def merge(catalogue: Catalogue, gone_id: int, kept_id: int) -> None:
                 decision.update(table, row_id, individual_id=kept_id)
         for each in reading.sightings_of(catalogue, kept_id):
             if each.encounter_label:
-                editing.move_to_encounter(decision, [each.id], editing.encounter_for(decision, kept_id, each.encounter_label))
+                editing.move_to_encounter(
+                    decision, [each.id], editing.encounter_for(decision, kept_id, each.encounter_label)
+                )
         decision.delete("individual", gone_id)
         decision.update(
             "individual",
@@ -70,7 +80,9 @@ def set_seed(catalogue: Catalogue, sighting_ids: Sequence[int], is_seed: bool) -
     named = [each for each in reading.sightings(catalogue, sighting_ids) if each.name]
     if not named:
         raise PiebaldError("Only a confirmed photo can be a seed.")
-    summary = f"{'Started' if is_seed else 'Stopped'} using {count(len(named), 'photo')} of {named[0].name} for matching"
+    summary = (
+        f"{'Started' if is_seed else 'Stopped'} using {count(len(named), 'photo')} of {named[0].name} for matching"
+    )
     with decide(catalogue, "seed", summary) as decision:
         for each in named:
             decision.update("sighting", each.id, is_seed=int(is_seed))
@@ -86,7 +98,9 @@ def delete_sightings(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
 def delete_individuals(catalogue: Catalogue, individual_ids: Sequence[int]) -> None:
     """With their sightings."""
     names = [reading.individual(catalogue, each).name for each in individual_ids]
-    with decide(catalogue, "delete", f"Deleted {names[0] if len(names) == 1 else count(len(names), 'animal')}") as decision:
+    with decide(
+        catalogue, "delete", f"Deleted {names[0] if len(names) == 1 else count(len(names), 'animal')}"
+    ) as decision:
         for individual_id in individual_ids:
             for each in reading.sightings_of(catalogue, individual_id):
                 editing.delete_sighting(decision, each.id)
@@ -102,16 +116,28 @@ def give_opinion(catalogue: Catalogue, sighting_id: int, *, agrees: bool, note: 
         raise PiebaldError("Only a confirmed match can be agreed with or disputed.")
     summary = f"{'Agreed with' if agrees else 'Disputed'} a photo of {sighting.name}" + (f": {note}" if note else "")
     with decide(catalogue, "opinion", summary) as decision:
-        decision.insert("opinion", sighting_id=sighting_id, who=catalogue.person, at=now(), about_name=sighting.name, agrees=int(agrees), note=note)
+        decision.insert(
+            "opinion",
+            sighting_id=sighting_id,
+            who=catalogue.person,
+            at=now(),
+            about_name=sighting.name,
+            agrees=int(agrees),
+            note=note,
+        )
 
 
 def settle(catalogue: Catalogue, opinion_id: int, name: str | None = None) -> None:
     """Close a dispute or a merge's conflict, keeping the photo's name or giving it `name`."""
-    with decide(catalogue, "settle", f"Settled a dispute: the photo is {name}" if name else "Settled a dispute: the name stays") as decision:
+    with decide(
+        catalogue, "settle", f"Settled a dispute: the photo is {name}" if name else "Settled a dispute: the name stays"
+    ) as decision:
         sighting_id = decision.require("opinion", opinion_id)["sighting_id"]
         decision.update("opinion", opinion_id, settled=1)
         if name:
-            review.name_sightings(decision, reading.sightings(catalogue, [sighting_id]), editing.individual_for(decision, name))
+            review.name_sightings(
+                decision, reading.sightings(catalogue, [sighting_id]), editing.individual_for(decision, name)
+            )
 
 
 @dataclass(frozen=True)
@@ -124,6 +150,9 @@ class Roll:
     days_since_suggested: int | None
     """Since a photo that probably shows her, but still waits for review."""
 
+    def seen_within(self, days: int) -> bool:
+        return any(each is not None and each < days for each in (self.days_unseen, self.days_since_suggested))
+
 
 def roll_call(catalogue: Catalogue, threshold: float, today: date | None = None) -> list[Roll]:
     today = today or date.today()
@@ -134,7 +163,11 @@ def roll_call(catalogue: Catalogue, threshold: float, today: date | None = None)
             days = (today - taken_at.date()).days
             suggested[best.individual_id] = min(days, suggested.get(best.individual_id, days))
     return [
-        Roll(each, (today - date.fromisoformat(each.last_seen[:10])).days if each.last_seen else None, suggested.get(each.id))
+        Roll(
+            each,
+            (today - date.fromisoformat(each.last_seen[:10])).days if each.last_seen else None,
+            suggested.get(each.id),
+        )
         for each in reading.individuals(catalogue)
     ]
 

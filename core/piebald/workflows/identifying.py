@@ -145,12 +145,16 @@ class _Job:
 
     def _identify(self, animals: list[Loaded]) -> tuple[list[Suggestion], bool]:
         """And whether they were taken for one animal."""
-        queries = [Query(self.engine.describer.lend(each.crop), each.entry.side, each.entry.species) for each in animals]
+        queries = [
+            Query(self.engine.describer.lend(each.crop), each.entry.side, each.entry.species) for each in animals
+        ]
         with self.engine.matcher(Within(self.progress)) as matcher:
             answers = [matcher.identify(query, self.preset) for query in queries]
             if together := self._show_one_animal(animals, answers):
                 answers = matcher.identify_together(queries, self.preset)
-        return [as_suggestion(self.engine, each, self.preset) for each in _each_once_per_photo(animals, answers)], together
+        return [
+            as_suggestion(self.engine, each, self.preset) for each in _each_once_per_photo(animals, answers)
+        ], together
 
     def _show_one_animal(self, animals: list[Loaded], alone: list[list[Match]]) -> bool:
         """A label is believed unless the photos contradict it, because it may only be a session that many animals share."""
@@ -163,8 +167,12 @@ class _Job:
         catalogue = self.engine.catalogue
         known = [reading.sighting_with_crop(catalogue, each.crop.key) for each in animals]
         stored = suggestions.read(catalogue, [each.id for each in known if each and each.status == PENDING])
-        if len(stored) == len(animals) and all(each.models == f"{self.engine.models}; {self.preset}" for each in stored.values()):
-            return [(stored[each.id], each.id) for each in known if each]  # An interrupted job goes on where it stopped.
+        if len(stored) == len(animals) and all(
+            each.models == f"{self.engine.models}; {self.preset}" for each in stored.values()
+        ):
+            return [
+                (stored[each.id], each.id) for each in known if each
+            ]  # An interrupted job goes on where it stopped.
         revision = catalogue.revision
         made, together = self._identify(animals)
         paths = [keep_files(catalogue, each, self.copy) for each in animals]
@@ -178,13 +186,24 @@ class _Job:
                     sighting = reading.sighting(catalogue, editing.add_sighting(decision, animal, path, encounter))
                     self.queued_from[sighting.id] = animal.entry.path.parent
                 sightings.append(sighting)
-        suggestions.save(catalogue, {s: each for s, each in zip(sightings, made, strict=True) if s.status == PENDING}, revision)
+        suggestions.save(
+            catalogue, {s: each for s, each in zip(sightings, made, strict=True) if s.status == PENDING}, revision
+        )
         return [(each, sighting.id) for each, sighting in zip(made, sightings, strict=True)]
 
     def _result(self, entry: Entry, suggestion: Suggestion, sighting_id: int | None) -> Result:
         best = suggestion.best(self.threshold)
         identity = best.name if best else NEW_INDIVIDUAL
-        return Result(entry.given, identity, suggestion.confidence, suggestion.candidates[:5], entry.box, "", entry.frame_ms, sighting_id)
+        return Result(
+            entry.given,
+            identity,
+            suggestion.confidence,
+            suggestion.candidates[:5],
+            entry.box,
+            "",
+            entry.frame_ms,
+            sighting_id,
+        )
 
 
 def _animals(unit: _Unit) -> list[Loaded]:

@@ -11,8 +11,8 @@ from piebald.errors import PiebaldError
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
 from piebald.photos.entry import Entry
-from piebald.wording import count
 from piebald.progress import Progress
+from piebald.wording import count
 from piebald.workflows.enrolling import Enrolment, enrol
 from piebald.workflows.suggesting import refresh_queue
 
@@ -33,7 +33,9 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
     usable = [entry for entry, problem in zip(read.entries, problems, strict=True) if not problem]
     names = {entry.identity for entry in usable} - {""}
     new = names - set(reading.names(catalogue) if catalogue else ())
-    parts = [f"{count(sum(bool(e.identity) for e in usable), 'photo')} of {count(len(names), 'animal')} ({len(new)} new) will be enrolled."]
+    parts = [
+        f"{count(sum(bool(e.identity) for e in usable), 'photo')} of {count(len(names), 'animal')} ({len(new)} new) will be enrolled."
+    ]
     if unnamed := sum(not entry.identity for entry in usable):
         parts.append(f"{count(unnamed, 'photo')} without a name will wait for review.")
     if len(usable) < len(problems):
@@ -41,7 +43,14 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
     return Preview(read, problems, " ".join(parts))
 
 
-def import_source(catalogue: Catalogue, source: Sources, *, device: str | None = None, progress: Progress | None = None, **options: Any) -> Enrolment:
+def import_source(
+    catalogue: Catalogue,
+    source: Sources,
+    *,
+    device: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Enrolment:
     """Enrol what has a name and queue the rest, as one undo step. `options` are those of `enrol`."""
     report = enrol(catalogue, source, queue_unnamed=True, device=device, progress=progress, **options)
     refresh_queue(catalogue, device=device, progress=progress)

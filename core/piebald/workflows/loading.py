@@ -55,14 +55,20 @@ def announce(source: Source, progress: Progress) -> list[Entry]:
 def nothing_usable(skipped: Sequence[Skipped]) -> PiebaldError:
     if not skipped:
         return PiebaldError("There are no photos to work on.")
-    return PiebaldError(f"None of the photos could be used ({skipped[0].entry.given}: {skipped[0].reason.rstrip('.')}).")
+    return PiebaldError(
+        f"None of the photos could be used ({skipped[0].entry.given}: {skipped[0].reason.rstrip('.')})."
+    )
 
 
 def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
     """Save the crop, and copy the original in if asked or if it is on a memory card. Returns the path to record."""
     pictures.save_crop(catalogue, loaded.crop)
     path = loaded.entry.path
-    return pictures.copy_inside(catalogue, path, loaded.photo_hash) if (is_on_memory_card(path) if copy is None else copy) else path
+    return (
+        pictures.copy_inside(catalogue, path, loaded.photo_hash)
+        if (is_on_memory_card(path) if copy is None else copy)
+        else path
+    )
 
 
 @lru_cache(1)

@@ -38,7 +38,9 @@ def merge_catalogue(catalogue: Catalogue, other: str | os.PathLike[str], *, prog
             with writing_to(catalogue.folder):
                 (catalogue.folder / "cache").mkdir(exist_ok=True)
                 scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=catalogue.folder / "cache"))
-        theirs = stack.enter_context(Catalogue(archive.unpack(path, Path(scratch, "theirs"), progress) if is_packed else path, read_only=True))
+        theirs = stack.enter_context(
+            Catalogue(archive.unpack(path, Path(scratch, "theirs"), progress) if is_packed else path, read_only=True)
+        )
         if theirs.folder.resolve() == catalogue.folder.resolve():
             raise PiebaldError(f"{path} is this very catalogue.")
         return _Merge(catalogue, theirs, path.stem if is_packed else theirs.name, progress).run()
@@ -70,13 +72,17 @@ class _Merge:
     def _take_individuals(self) -> None:
         for each in reading.individuals(self.theirs):
             details = {"sex": each.sex, "species": each.species, "notes": each.notes, "other_names": each.other_names}
-            self.individuals[each.id] = editing.individual_for(self.decision, each.name, **details, **({"retired_on": each.retired_on} if each.retired_on else {}))
+            self.individuals[each.id] = editing.individual_for(
+                self.decision, each.name, **details, **({"retired_on": each.retired_on} if each.retired_on else {})
+            )
             kept = self.decision.require("individual", self.individuals[each.id])
             if each.notes not in kept["notes"]:
                 self.decision.update("individual", kept["id"], notes=f"{kept['notes']}\n{each.notes}")
             for detail in ("sex", "species"):
                 if details[detail] and details[detail].casefold() != kept[detail].casefold():
-                    self.report.conflicts.append(f"{each.name}: the {detail} is {kept[detail]} here, but {details[detail]} in {self.origin}.")
+                    self.report.conflicts.append(
+                        f"{each.name}: the {detail} is {kept[detail]} here, but {details[detail]} in {self.origin}."
+                    )
 
     def _take_files(self, sighting: Sighting) -> Loaded | None:
         photo = sighting.photo
@@ -94,7 +100,9 @@ class _Merge:
 
     def _take_sighting(self, their: Sighting, loaded: Loaded) -> None:
         our = reading.sighting_with_crop(self.ours, their.crop_key)
-        in_photo = reading.sightings_where(self.ours, "p.hash = ? AND p.frame_ms IS ?", their.photo.hash, their.photo.frame_ms)
+        in_photo = reading.sightings_where(
+            self.ours, "p.hash = ? AND p.frame_ms IS ?", their.photo.hash, their.photo.frame_ms
+        )
         our = our or next((each for each in in_photo if _same_animal(each, their)), None)
         name_is_taken = their.name is not None and any(each.name == their.name and each != our for each in in_photo)
         individual_id = None if name_is_taken else self.individuals.get(their.individual_id)
@@ -103,7 +111,12 @@ class _Merge:
             "decided_by": their.decided_by, "decided_at": their.decided_at, "confidence": their.confidence,
         }  # fmt: skip
         if our is None:
-            our = reading.sighting(self.ours, editing.add_sighting(self.decision, loaded, loaded.entry.path, self._encounter(their, individual_id), **decided))
+            our = reading.sighting(
+                self.ours,
+                editing.add_sighting(
+                    self.decision, loaded, loaded.entry.path, self._encounter(their, individual_id), **decided
+                ),
+            )
             self.report.added += 1
         else:
             self.report.already_there += 1
@@ -121,26 +134,47 @@ class _Merge:
         if their.status == CONFIRMED and individual_id is None:
             return self.decision.insert("encounter", label="")
         if their.encounter_id not in self.encounters:
-            self.encounters[their.encounter_id] = editing.encounter_for(self.decision, individual_id, their.encounter_label)
+            self.encounters[their.encounter_id] = editing.encounter_for(
+                self.decision, individual_id, their.encounter_label
+            )
         return self.encounters[their.encounter_id]
 
     def _note_conflict(self, our: Sighting, their: Sighting) -> None:
         who, name = their.decided_by or self.origin, their.name or ""
         note = f"It is {their.name or 'marked unusable'} in {self.origin}."
-        if not any((each.who, each.other_name) == (who, name) and each.settled for each in reading.opinions(self.ours, our.id)):
+        if not any(
+            (each.who, each.other_name) == (who, name) and each.settled for each in reading.opinions(self.ours, our.id)
+        ):
             self.report.conflicts.append(f"{our.photo.path} is {our.name or our.status} here. {note}")
-        self._add_once("opinion", sighting_id=our.id, who=who, at=their.decided_at or "", about_name=our.name or "", agrees=0, note=note, other_name=name)
+        self._add_once(
+            "opinion",
+            sighting_id=our.id,
+            who=who,
+            at=their.decided_at or "",
+            about_name=our.name or "",
+            agrees=0,
+            note=note,
+            other_name=name,
+        )
 
     def _take_remarks(self, our: Sighting, their: Sighting) -> None:
         for each in reading.opinions(self.theirs, their.id):
-            fields = {"who": each.who, "at": each.at, "about_name": each.about_name, "agrees": each.agrees, "note": each.note}
+            fields = {
+                "who": each.who,
+                "at": each.at,
+                "about_name": each.about_name,
+                "agrees": each.agrees,
+                "note": each.note,
+            }
             if row_id := self._add_once("opinion", sighting_id=our.id, other_name=each.other_name, **fields):
                 self.decision.update("opinion", row_id, settled=each.settled)
         for individual_id in self.theirs.column("SELECT individual_id FROM rejection WHERE sighting_id = ?", their.id):
             self._add_once("rejection", sighting_id=our.id, individual_id=self.individuals[individual_id])
 
     def _add_once(self, table: str, **values: object) -> int | None:
-        exists = self.ours.value(f"SELECT 1 FROM {table} WHERE {' AND '.join(f'{column} IS ?' for column in values)}", *values.values())
+        exists = self.ours.value(
+            f"SELECT 1 FROM {table} WHERE {' AND '.join(f'{column} IS ?' for column in values)}", *values.values()
+        )
         return None if exists else self.decision.insert(table, **values)
 
     def _take_history(self) -> None:
@@ -152,7 +186,15 @@ class _Merge:
                 if have[line.at, line.who, line.summary] < 0:
                     db.execute(
                         "INSERT INTO history (at, who, action, summary, models, confidence, origin) VALUES (?,?,?,?,?,?,?)",
-                        (line.at, line.who, line.action, line.summary, line.models, line.confidence, line.origin or self.origin),
+                        (
+                            line.at,
+                            line.who,
+                            line.action,
+                            line.summary,
+                            line.models,
+                            line.confidence,
+                            line.origin or self.origin,
+                        ),
                     )
 
 

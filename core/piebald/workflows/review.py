@@ -34,14 +34,19 @@ class Waiting:
         return [each.id for each in self.sightings]
 
 
-def queue(catalogue: Catalogue) -> list[Waiting]:
-    """Oldest first."""
-    waiting = reading.with_status(catalogue, PENDING)
+def queue(catalogue: Catalogue, limit: int = -1) -> list[Waiting]:
+    """Oldest first; the first `limit` encounters."""
+    first = "SELECT encounter_id FROM sighting WHERE status = 'pending' GROUP BY encounter_id ORDER BY min(id) LIMIT ?"
+    waiting = reading.sightings_where(catalogue, f"+s.status = 'pending' AND s.encounter_id IN ({first})", limit)
     suggested = suggestions.read(catalogue, [each.id for each in waiting])
     encounters = defaultdict(list)
     for each in waiting:
         encounters[each.encounter_id].append(each)
     return [Waiting(tuple(members), suggested.get(members[0].id)) for members in encounters.values()]
+
+
+def encounters_waiting(catalogue: Catalogue) -> int:
+    return catalogue.value("SELECT count(DISTINCT encounter_id) FROM sighting WHERE status = 'pending'")
 
 
 def confirm(catalogue: Catalogue, sighting_ids: Sequence[int], name: str, *, must_be_new: bool = False) -> None:
@@ -58,7 +63,11 @@ def confirm(catalogue: Catalogue, sighting_ids: Sequence[int], name: str, *, mus
     if former := ", ".join(sorted({each.name for each in sightings if each.name})):
         action, summary = "move", f"Moved {photos} from {former} to {name}"
     else:
-        action, summary = ("confirm", f"Confirmed {photos} as {name}") if exists else ("name", f"Named a new animal {name} from {photos}")
+        action, summary = (
+            ("confirm", f"Confirmed {photos} as {name}")
+            if exists
+            else ("name", f"Named a new animal {name} from {photos}")
+        )
     with decide(catalogue, action, summary, models=models, confidence=confidence) as decision:
         name_sightings(decision, sightings, editing.individual_for(decision, name), confidence)
 
@@ -76,7 +85,9 @@ def mark_unusable(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
 
 
 def send_back(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
-    _take_name_away(catalogue, sighting_ids, PENDING, f"Sent {count(len(sighting_ids), 'photo')} back to the review queue")
+    _take_name_away(
+        catalogue, sighting_ids, PENDING, f"Sent {count(len(sighting_ids), 'photo')} back to the review queue"
+    )
 
 
 def sure_ones(waiting: Sequence[Waiting], least: float) -> list[Waiting]:
@@ -103,23 +114,37 @@ def accept_all(catalogue: Catalogue, sure: Sequence[Waiting], progress: Progress
     for each, candidate, _ in (progress or Progress()).track("Accepting", best, len(best)):
         with decision.batch():
             decision.require("individual", candidate.individual_id)
-            still_waiting = [sighting for sighting in reading.sightings(catalogue, each.ids) if sighting.status == PENDING]
+            still_waiting = [
+                sighting for sighting in reading.sightings(catalogue, each.ids) if sighting.status == PENDING
+            ]
             name_sightings(decision, still_waiting, candidate.individual_id, candidate.confidence)
 
 
 def set_threshold(catalogue: Catalogue, threshold: float | None) -> None:
     """None goes back to the automatic one."""
-    summary = "Went back to the automatic threshold" if threshold is None else f"Set the threshold to {checked_threshold(threshold):.0%}"
+    summary = (
+        "Went back to the automatic threshold"
+        if threshold is None
+        else f"Set the threshold to {checked_threshold(threshold):.0%}"
+    )
     with decide(catalogue, "setting", summary) as decision:
         editing.set_setting(decision, "threshold", threshold)
 
 
-def name_sightings(decision: Decision, sightings: Sequence[Sighting], individual_id: int, confidence: float | None = None) -> None:
+def name_sightings(
+    decision: Decision, sightings: Sequence[Sighting], individual_id: int, confidence: float | None = None
+) -> None:
     """A newly confirmed sighting becomes a seed, unless it is poor or repeats one. A moved one stays what it was."""
     catalogue = decision.catalogue
     editing.part_from_encounters(decision, [each.id for each in sightings], individual_id)
-    keys = catalogue.column("SELECT crop_key FROM seed WHERE individual_id = ? ORDER BY id DESC LIMIT 12", individual_id)
-    seeds = [_likeness_of(pictures.read_crop(catalogue, key).pixels) for key in keys if pictures.crop_path(catalogue, key).exists()]
+    keys = catalogue.column(
+        "SELECT crop_key FROM seed WHERE individual_id = ? ORDER BY id DESC LIMIT 12", individual_id
+    )
+    seeds = [
+        _likeness_of(pictures.read_crop(catalogue, key).pixels)
+        for key in keys
+        if pictures.crop_path(catalogue, key).exists()
+    ]
     for each in sightings:
         if each.individual_id == individual_id:
             continue
@@ -129,9 +154,13 @@ def name_sightings(decision: Decision, sightings: Sequence[Sighting], individual
             likeness = _likeness_of(pixels)
             is_seed = not seeds or not (flaw(pixels) or any(likeness @ seed > _REPEATS_ABOVE for seed in seeds))
             seeds += [likeness] * is_seed
-        decision.update("sighting", each.id, **editing.confirmed_as(decision, individual_id, seed=is_seed, confidence=confidence))
+        decision.update(
+            "sighting", each.id, **editing.confirmed_as(decision, individual_id, seed=is_seed, confidence=confidence)
+        )
         if each.encounter_label:
-            editing.move_to_encounter(decision, [each.id], editing.encounter_for(decision, individual_id, each.encounter_label))
+            editing.move_to_encounter(
+                decision, [each.id], editing.encounter_for(decision, individual_id, each.encounter_label)
+            )
 
 
 def _take_name_away(catalogue: Catalogue, sighting_ids: Sequence[int], status: str, summary: str) -> None:

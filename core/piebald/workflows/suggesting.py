@@ -17,8 +17,17 @@ _SHORT_QUEUE = 100
 
 def as_suggestion(engine: Engine, matches: Sequence[Match], preset: str) -> Suggestion:
     ids = as_list([match.individual for match in matches])
-    names = {row[0]: row[1] for row in engine.catalogue.rows("SELECT id, name FROM individual WHERE id IN (SELECT value FROM json_each(?))", ids)}
-    candidates = (Candidate(m.individual, names[m.individual], m.confidence, m.seed, m.turn, m.shares) for m in matches if m.individual in names)
+    names = {
+        row[0]: row[1]
+        for row in engine.catalogue.rows(
+            "SELECT id, name FROM individual WHERE id IN (SELECT value FROM json_each(?))", ids
+        )
+    }
+    candidates = (
+        Candidate(m.individual, names[m.individual], m.confidence, m.seed, m.turn, m.shares)
+        for m in matches
+        if m.individual in names
+    )
     return Suggestion(tuple(candidates), f"{engine.models}; {preset}")
 
 
@@ -28,7 +37,9 @@ def suggest(engine: Engine, encounter: Sequence[Sighting], preset: str, progress
     revision = catalogue.revision
     barred = frozenset().union(*suggestions.ruled_out(catalogue, [each.id for each in encounter]).values())
     with engine.matcher(progress) as matcher:
-        answers = matcher.identify_together([Query(each.crop_key, each.side, each.species, barred) for each in encounter], preset)
+        answers = matcher.identify_together(
+            [Query(each.crop_key, each.side, each.species, barred) for each in encounter], preset
+        )
     made = {each: as_suggestion(engine, matches, preset) for each, matches in zip(encounter, answers, strict=True)}
     suggestions.save(catalogue, made, revision)
 
@@ -53,7 +64,10 @@ def refresh_queue(
     encounters = defaultdict(list)
     for each in waiting:
         encounters[each.encounter_id].append(each)
-    stale = [encounters[encounter_id] for encounter_id in dict.fromkeys(each.encounter_id for each in _stale(engine, waiting))]
+    stale = [
+        encounters[encounter_id]
+        for encounter_id in dict.fromkeys(each.encounter_id for each in _stale(engine, waiting))
+    ]
     for encounter in progress.track("Updating suggestions", stale, len(stale)):
         try:
             suggest(engine, encounter, preset, Within(progress))
@@ -74,11 +88,15 @@ def _stale(engine: Engine, waiting: list[Sighting]) -> list[Sighting]:
                    SELECT min(id) FROM seed WHERE individual_id = (SELECT individual_id FROM sighting WHERE id = row_id)))""",
         min((revision for revision, _ in searched.values()), default=catalogue.revision),
     )
-    never = [each for each in waiting if each.id not in searched or not searched[each.id][1].startswith(f"{engine.models};")]
+    never = [
+        each for each in waiting if each.id not in searched or not searched[each.id][1].startswith(f"{engine.models};")
+    ]
     older = [each for each in waiting if each.id in searched and searched[each.id][0] < newcomer]
     if len(older) > _SHORT_QUEUE:
         current = suggestions.read(catalogue, [each.id for each in older])
-        older = _likeliest_first(engine, [each for each in older if each.id not in current or current[each.id].confidence < _SETTLED])
+        older = _likeliest_first(
+            engine, [each for each in older if each.id not in current or current[each.id].confidence < _SETTLED]
+        )
     return never + older
 
 

@@ -48,7 +48,10 @@ def train(
         raise PiebaldError(f"{path} is something else already; name a new file, such as model.safetensors.")
     with opened(source, how, progress) as (dataset, own_embedding):
         if not chosen.backbone:
-            chosen = replace(chosen, backbone=DEFAULT_EMBEDDING if os.path.exists(own_embedding.rpartition("=")[2]) else own_embedding)
+            chosen = replace(
+                chosen,
+                backbone=DEFAULT_EMBEDDING if os.path.exists(own_embedding.rpartition("=")[2]) else own_embedding,
+            )
         samples = [each for each in dataset.named if each.entry.split not in ("test", "query")]
         return fit(dataset, samples, chosen, path, device=device, progress=progress, on_epoch=on_epoch)
 
@@ -73,7 +76,12 @@ class Comparison:
 
 
 def compare_embedding(
-    source: Catalogue | Sources, embedding: str, *, how: Reading | None = None, device: str | None = None, progress: Progress | None = None
+    source: Catalogue | Sources,
+    embedding: str,
+    *,
+    how: Reading | None = None,
+    device: str | None = None,
+    progress: Progress | None = None,
 ) -> Comparison | None:
     """The source's present embedding against `embedding`. None if no photo can be held out."""
     from piebald.evaluation.trials import Trial, nearest_neighbours
@@ -96,7 +104,9 @@ def compare_embedding(
     return Comparison(len(queries), (whole[0], whole[1]), (alone[0], alone[1]))
 
 
-def use_embedding(catalogue: Catalogue, embedding: str, *, device: str | None = None, progress: Progress | None = None) -> None:
+def use_embedding(
+    catalogue: Catalogue, embedding: str, *, device: str | None = None, progress: Progress | None = None
+) -> None:
     """One undo step. A model file is copied into the catalogue. Its seeds are described anew when next studied."""
     from piebald.features.backbones import canonical
     from piebald.features.networks import embedding_id, networks_on
@@ -113,14 +123,18 @@ def use_embedding(catalogue: Catalogue, embedding: str, *, device: str | None = 
     _set_embedding(catalogue, stored, f"Switched to the model {Path(file).name}")
 
 
-def start_with_embedding(catalogue: Catalogue, embedding: str, *, device: str | None = None, progress: Progress | None = None) -> None:
+def start_with_embedding(
+    catalogue: Catalogue, embedding: str, *, device: str | None = None, progress: Progress | None = None
+) -> None:
     """For a catalogue without seeds. One that has them switches only after a comparison."""
     from piebald.features.networks import embedding_id
 
     if embedding_id(embedding) == embedding_id(embedding_of(catalogue)):
         return
     if catalogue.value("SELECT 1 FROM seed"):
-        raise PiebaldError(f"{catalogue.name} already uses another embedding; compare and switch with `piebald models use`.")
+        raise PiebaldError(
+            f"{catalogue.name} already uses another embedding; compare and switch with `piebald models use`."
+        )
     use_embedding(catalogue, embedding, device=device, progress=progress)
 
 

@@ -22,7 +22,10 @@ def info(catalogue: Catalogue) -> dict[str, Any]:
     names = reading.names(catalogue)
     return {
         "individuals": len(names),
-        **{f"{table}s": catalogue.value(f"SELECT count(*) FROM {table}") for table in ("photo", "sighting", "encounter", "seed")},
+        **{
+            f"{table}s": catalogue.value(f"SELECT count(*) FROM {table}")
+            for table in ("photo", "sighting", "encounter", "seed")
+        },
         "pending": catalogue.value("SELECT count(*) FROM sighting WHERE status = 'pending'"),
         "missing_photos": len(missing_photos(catalogue)),
         "embedding": catalogue.setting("embedding", DEFAULT_EMBEDDING),

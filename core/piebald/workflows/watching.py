@@ -20,7 +20,9 @@ from piebald.workflows.identifying import identify
 
 
 def watch(catalogue: Catalogue, folder: Path | None) -> None:
-    with decide(catalogue, "setting", "Started watching a folder" if folder else "Stopped watching a folder") as decision:
+    with decide(
+        catalogue, "setting", "Started watching a folder" if folder else "Stopped watching a folder"
+    ) as decision:
         editing.set_setting(decision, "watched_folder", folder and str(folder.absolute()))
 
 
@@ -39,12 +41,20 @@ class Watcher:
         for path in media_under(self.folder):
             with suppress(OSError):
                 self._last_look[str(path)] = [path.stat().st_size, path.stat().st_mtime_ns]
-        return [Path(path) for path, state in self._last_look.items() if before.get(path) == state != self._taken.get(path)]
+        return [
+            Path(path) for path, state in self._last_look.items() if before.get(path) == state != self._taken.get(path)
+        ]
 
     def take(self, paths: list[Path], progress: Progress | None = None) -> int:
         """Identify them into the queue. They are copied in, because cameras overwrite their old photos."""
         states = {str(path): self._last_look.get(str(path), []) for path in paths}
-        results = identify(self.catalogue, Source("watched folder", [_dated(path) for path in paths]), queue=True, copy=True, progress=progress)
+        results = identify(
+            self.catalogue,
+            Source("watched folder", [_dated(path) for path in paths]),
+            queue=True,
+            copy=True,
+            progress=progress,
+        )
         self._taken |= states
         write_atomically(self._record, json.dumps(self._taken).encode())
         return sum(not each.error for each in results)

@@ -1,0 +1,1 @@
+"""Short conversations. None of them blocks the event loop."""

@@ -1,0 +1,150 @@
+"""An import, shown before anything changes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QWidget
+
+from piebald.errors import AmbiguousDates, PiebaldError
+from piebald.exchange.source import Reading
+from piebald.exchange.sources import headings_of
+from piebald.photos.finding import is_on_memory_card
+from piebald.workflows.importing import Preview, import_source, preview
+from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, row
+from piebald_app.gui.widgets.table import Table
+from piebald_app.gui.workspace import Workspace
+
+_FIELDS = {
+    "path": "Photo",
+    "identity": "Name",
+    "encounter": "Encounter",
+    "date": "Date",
+    "side": "Side",
+    "location": "Place",
+    "species": "Species",
+    "bbox": "Box",
+}
+_SHOWN_ROWS = 5000
+
+
+class ImportDialog(prompts.Dialog):
+    def __init__(self, parent: QWidget, workspace: Workspace, paths: Sequence[Path], *, folder_names: bool) -> None:
+        super().__init__(parent, "Import")
+        self.workspace, self.paths = workspace, list(paths)
+        self.plan: Preview | None = None
+        self._root: Path | None = None
+        self._columns: dict[str, str] = {}
+        self.mapping: dict[str, QComboBox] = {}
+        grid = QGridLayout()
+        for place, (field, title) in enumerate(_FIELDS.items()):
+            box = self.mapping[field] = choice({})
+            box.activated.connect(lambda _index, field=field: self._map(field))
+            grid.addWidget(label(title, "quiet"), 0, place)
+            grid.addWidget(box, 1, place)
+        self._mapping = boxed(grid)
+        self.dates = choice(
+            {"Is the day or the month first?": None, "01/02 is 1 February": True, "01/02 is 2 January": False},
+            self._read,
+        )
+        self.folder_names = QCheckBox("Folder names are the animals' names", checked=folder_names)
+        self.folder_names.toggled.connect(self._read)
+        self.copy = QCheckBox("Copy the photos into the catalogue", checked=any(map(is_on_memory_card, paths)))
+        self.detect = QCheckBox("Find the animals in whole scenes")
+        self.table = Table({"Row": 50, "Photo": 250, "Name": 140, "Date": 140, "Problem": 200})
+        self.summary = label("Reading…", wrap=True)
+        self.go = button("Import", self._import, primary=True)
+        self._elsewhere = button(
+            "The photos are elsewhere…",
+            lambda: prompts.choose_folder(self, "Where do the table's paths start?", self._set_root),
+        )
+        title = label(f"Import {paths[0].name}" if len(paths) == 1 else "Import", "heading", shrink=True)
+        options, buttons = (
+            row(self.folder_names, self.copy, self.detect, None, self.dates),
+            row(self._elsewhere, None, button("Cancel", self.reject), self.go),
+        )
+        self.fill(column(title, self._mapping, self.table, options, self.summary, buttons, spacing=10))
+        for widget in (self.dates, self._mapping, self._elsewhere):
+            widget.hide()
+        self.resize(1000, 580)
+        workspace.read(
+            lambda _catalogue: headings_of(paths[0]), self._offer_columns, failed=lambda _error: None, owner=self
+        )
+        self._read()
+
+    def _offer_columns(self, headings: list[str]) -> None:
+        self._mapping.setVisible(bool(headings))
+        for box in self.mapping.values():
+            for text in ["", *filter(None, headings)]:
+                box.addItem(text or "(none)", text)
+
+    def _map(self, field: str) -> None:
+        self._columns[field] = self.mapping[field].currentData()
+        self._read()
+
+    def _set_root(self, root: Path) -> None:
+        self._root = root
+        self._read()
+
+    def _read(self) -> None:
+        self.go.setEnabled(False)
+        how = Reading(self._root, self.dates.currentData(), dict(self._columns), self.folder_names.isChecked())
+        self.workspace.read(
+            lambda catalogue: _with_rows(preview(catalogue, self.paths, how)),
+            self._show,
+            failed=self._explain,
+            owner=self,
+        )
+
+    def _show(self, read: tuple[Preview, list[tuple[str, ...]]]) -> None:
+        plan, rows = read
+        self.plan = plan
+        self.table.set_rows(rows, ["caution" if each[-1] else "text" for each in rows])
+        for field, box in self.mapping.items():
+            box.setCurrentIndex(max(box.findData(plan.source.columns.get(field, "")), 0))
+        self.folder_names.setVisible(not any(entry.row for entry in plan.source.entries[:1]))
+        self._elsewhere.setVisible("there is no such file" in plan.problems)
+        self.summary.setText(" ".join([plan.summary, *plan.source.warnings[:2]]))
+        self.go.setEnabled(not all(plan.problems))
+
+    def _explain(self, error: Exception) -> None:
+        self.table.set_rows([])
+        if isinstance(error, AmbiguousDates):
+            self.dates.show()
+            self.summary.setText(f"{str(error).rpartition(';')[0]}. Choose which comes first, above.")
+        elif isinstance(error, PiebaldError):
+            self.summary.setText(str(error))
+        else:
+            self.workspace.runner.failed.emit(error)
+
+    def _import(self) -> None:
+        assert self.plan
+        workspace, source, copy, detect = (
+            self.workspace,
+            self.plan.source,
+            self.copy.isChecked(),
+            self.detect.isChecked(),
+        )
+        workspace.work(
+            "Importing",
+            lambda job: str(
+                import_source(workspace.catalogue, source, copy=copy, detect=detect, study=False, progress=job)
+            ),
+            workspace.said.emit,
+        )
+        self.accept()
+
+
+def _with_rows(plan: Preview) -> tuple[Preview, list[tuple[str, ...]]]:
+    """Those with a problem first."""
+    pairs = sorted(zip(plan.source.entries, plan.problems, strict=True), key=lambda pair: not pair[1])[:_SHOWN_ROWS]
+    return plan, [
+        (
+            str(entry.row or ""),
+            entry.given if entry.row else "/".join(entry.path.parts[-2:]),
+            entry.identity,
+            f"{entry.date:%d %b %Y}" if entry.date else "",
+            problem,
+        )
+        for entry, problem in pairs
+    ]

@@ -1,0 +1,113 @@
+"""Work leaves the GUI thread through here, and its results come back through here."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from piebald.errors import Cancelled
+from piebald.progress import Progress
+
+
+class Lane(Enum):
+    """Each lane is a thread of its own, so what a person is waiting for never queues behind a long job."""
+
+    LONG = "identifying, importing, training"
+    ERRAND = "enrolling one animal, exporting"
+    DECIDE = "a person's decisions, in the order made"
+    READ = "queries"
+    EVIDENCE = "match lines"
+    PICTURES = "thumbnails"
+
+
+class Job(Progress):
+    def __init__(self, runner: "JobRunner", lane: Lane, title: str) -> None:
+        super().__init__()
+        self.lane, self.title = lane, title
+        self.running = False
+        self._runner = runner
+
+    def notice(self, message: str) -> None:
+        self._runner.post(lambda: self._runner.noticed.emit(message))
+
+
+class JobRunner(QObject):
+    noticed = Signal(str)
+    failed = Signal(object)
+    changed = Signal()
+    """A job that may have changed the catalogue is over, however it ended."""
+    _posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.jobs: list[Job] = []
+        self._pools = {lane: ThreadPoolExecutor(1, lane.name.lower()) for lane in Lane}
+        self._closed = threading.Event()
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def run(
+        self,
+        lane: Lane,
+        work: Callable[[Job], Any],
+        done: Callable[[Any], object] | None = None,
+        *,
+        title: str = "",
+        failed: Callable[[Exception], object] | None = None,
+        ended: Callable[[], object] | None = None,
+        owner: QObject | None = None,
+        changes: bool = False,
+    ) -> Job:
+        """The callbacks run in the GUI thread, unless `owner` is gone by then. A job with a title shows in the status bar."""
+        job = Job(self, lane, title)
+
+        def finish(result: Any, error: Exception | None) -> None:
+            self.jobs.remove(job)
+            is_wanted = owner is None or isValid(owner)
+            if error is None and done and is_wanted:
+                done(result)
+            elif error is not None and not isinstance(error, Cancelled):
+                (failed if failed and is_wanted else self.failed.emit)(error)
+            if ended and is_wanted:
+                ended()
+            if changes:
+                self.changed.emit()
+
+        def perform() -> None:
+            job.running = True
+            result, failure = None, None
+            try:
+                job.start(title)
+                result = work(job)
+            except Exception as error:
+                failure = error
+            self.post(lambda: finish(result, failure))
+
+        if not self._closed.is_set():
+            self.jobs.append(job)
+            self._pools[lane].submit(perform)
+        return job
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread: make the call in the GUI thread."""
+        if not self._closed.is_set():
+            self._posted.emit(call)
+
+    def cancel_all(self) -> None:
+        """Decisions already made are still written."""
+        self._closed.set()
+        for job in self.jobs:
+            if job.lane != Lane.DECIDE:
+                job.cancel()
+
+    def wait(self) -> None:
+        """Never from the GUI thread."""
+        for pool in self._pools.values():
+            pool.shutdown()
+
+    def _call(self, call: Callable[[], object]) -> None:
+        if not self._closed.is_set():
+            call()

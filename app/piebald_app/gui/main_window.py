@@ -1,0 +1,154 @@
+"""The window: the welcome screen, or one open catalogue."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+
+from piebald import home
+from piebald.catalogue.store import Catalogue, restore_backup
+from piebald.errors import CatalogueDamaged, PiebaldError
+from piebald.workflows import demo, opening
+from piebald_app.gui import menus
+from piebald_app.gui.desk import Desk
+from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs.trouble import offer_backups, show_crash
+from piebald_app.gui.jobs import JobRunner, Lane
+from piebald_app.gui.screens.welcome import Welcome
+from piebald_app.gui.widgets.basics import column, dropped_paths
+from piebald_app.gui.widgets.status import Banner, StatusBar
+from piebald_app.gui.workspace import Workspace
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, device: str | None = None) -> None:
+        super().__init__()
+        self.device = device
+        self.workspace: Workspace | None = None
+        self.desk: Desk | None = None
+        self._doors = JobRunner()  # One lane opens and closes catalogues, so that reopening waits for the lock.
+        self._doors.failed.connect(self.report)
+        self.banner, self.status = Banner(), StatusBar(self._doors)
+        self.welcome = Welcome(self.ask_new, self.ask_open, self.open_demo, self.open_catalogue)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        centre = QWidget()
+        centre.setLayout(column(self.banner, self._pages, spacing=0, stretch=self._pages))
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+        self.menus = menus.Menus(self)
+        self.setAcceptDrops(True)
+        self.setWindowTitle("Piebald")
+        self.resize(self.screen().availableSize().boundedTo(QSize(1366, 768)))
+
+    def ask_new(self) -> None:
+        prompts.choose_target(
+            self, "Name the new catalogue's folder", "My herd", lambda path: self.open_catalogue(path, create=True)
+        )
+
+    def ask_open(self) -> None:
+        prompts.choose_folder(self, "Open a catalogue's folder", self.open_catalogue)
+
+    def open_catalogue(
+        self, path: Path, *, create: bool = False, then: Callable[[Workspace], object] | None = None
+    ) -> None:
+        self.close_catalogue()
+
+        def failed(error: Exception) -> None:
+            if isinstance(error, CatalogueDamaged):
+                offer_backups(self, path, str(error), self.restore)
+            self.report(error)
+
+        def opened(catalogue: Catalogue) -> None:
+            workspace = self._show(catalogue)
+            if then:
+                then(workspace)
+
+        self._doors.run(
+            Lane.LONG,
+            lambda job: opening.open_catalogue(path, create=create, progress=job),
+            opened,
+            title="Opening",
+            failed=failed,
+        )
+
+    def open_demo(self) -> None:
+        def fill(workspace: Workspace) -> None:
+            workspace.work(
+                "Preparing the demo",
+                lambda job: demo.run_demo(workspace.catalogue, progress=job),
+                lambda _: self.desk and self.desk.go("identify"),
+            )
+
+        self.open_catalogue(demo.demo_folder(), create=True, then=fill)
+
+    def restore(self, folder: Path, backup: Path) -> None:
+        self.close_catalogue()
+        self._doors.run(
+            Lane.LONG,
+            lambda _job: restore_backup(folder, backup),
+            title="Restoring",
+            ended=lambda: self.open_catalogue(folder),
+        )
+
+    def close_catalogue(self) -> None:
+        workspace, desk = self.workspace, self.desk
+        if workspace is None or desk is None:
+            return
+        self.workspace = self.desk = None
+        workspace.stop()
+        self._doors.run(Lane.LONG, lambda _job: workspace.finish(), title="Closing")
+        self._pages.removeWidget(desk)
+        desk.deleteLater()
+        self.status.follow(None)
+        self.menus.update()
+        self.banner.dismiss()
+        self.welcome.refresh()
+        self.setWindowTitle("Piebald")
+
+    def report(self, error: BaseException) -> None:
+        if isinstance(error, PiebaldError):
+            self.banner.add(str(error))
+        else:
+            logging.getLogger("piebald").error("Unexpected error", exc_info=error)
+            show_crash(self, error)
+
+    def wait_until_closed(self) -> None:
+        """After the event loop has ended."""
+        self.close_catalogue()
+        self._doors.wait()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.close_catalogue()
+        event.accept()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event)))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths, where = dropped_paths(event), self.mapToGlobal(event.position().toPoint())
+        if paths:
+            event.accept()
+            # Later, so that the file manager is not kept waiting by a dialog.
+            QTimer.singleShot(
+                0, self, lambda: self.desk.current.take(paths, where) if self.desk else self.open_catalogue(paths[0])
+            )
+
+    def _show(self, catalogue: Catalogue) -> Workspace:
+        self.close_catalogue()
+        workspace = self.workspace = Workspace(catalogue, self.device)
+        workspace.runner.failed.connect(self.report)
+        workspace.runner.noticed.connect(self.banner.add)
+        workspace.state_read.connect(self.menus.update)
+        self.status.follow(workspace)
+        self.desk = Desk(workspace)
+        self._pages.setCurrentIndex(self._pages.addWidget(self.desk))
+        self.setWindowTitle(f"{catalogue.name} – Piebald")
+        self.banner.dismiss()
+        workspace.start()
+        if catalogue.folder != demo.demo_folder() and not home.user_settings().get("person"):
+            menus.ask_person(self, workspace)
+        return workspace

@@ -1,0 +1,120 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+import piebald
+from piebald.exchange.sheets import SUFFIXES
+from piebald.workflows.merging import Merged
+from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs.export import ask_export
+from piebald_app.gui.dialogs.import_preview import ImportDialog
+from piebald_app.gui.dialogs.models import ModelsDialog
+from piebald_app.gui.dialogs.trouble import offer_backups
+from piebald_app.gui.widgets.basics import literal
+from piebald_app.gui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from piebald_app.gui.main_window import MainWindow
+
+_ARCHIVES = "Piebald archives (*.piebald *.zip)"
+_TABLES = f"Tables and other tools' files ({' '.join(f'*{suffix}' for suffix in (*SUFFIXES, '.json'))})"
+Keys = QKeySequence.StandardKey
+
+
+class Menus:
+    def __init__(self, window: "MainWindow") -> None:
+        self._window = window
+        self._need_catalogue: list[QAction] = []
+        file, edit, help_menu = (window.menuBar().addMenu(title) for title in ("&File", "&Edit", "&Help"))
+        file.addAction("New catalogue…", QKeySequence(Keys.New), window.ask_new)
+        file.addAction("Open catalogue…", QKeySequence(Keys.Open), window.ask_open)
+        file.addAction(
+            "Open an archive…", lambda: prompts.choose_file(window, "Open an archive", _ARCHIVES, window.open_catalogue)
+        )
+        file.addSeparator()
+        self._add(
+            file,
+            "Import a table or another tool's file…",
+            lambda w: prompts.choose_file(window, "Import", _TABLES, lambda p: self._import(w, p)),
+        )
+        self._add(
+            file,
+            "Import a folder or memory card…",
+            lambda w: prompts.choose_folder(window, "Import", lambda p: self._import(w, p)),
+        )
+        self._add(
+            file,
+            "Merge a colleague's catalogue…",
+            lambda w: prompts.choose_folder(window, "Merge a catalogue", lambda p: self.merge(w, p)),
+        )
+        self._add(
+            file,
+            "Merge a colleague's archive…",
+            lambda w: prompts.choose_file(window, "Merge an archive", _ARCHIVES, lambda p: self.merge(w, p)),
+        )
+        self._add(file, "Export…", lambda w: ask_export(window, w))
+        file.addSeparator()
+        self._add(
+            file,
+            "Find moved photos…",
+            lambda w: prompts.choose_folder(window, "Where are the photos now?", lambda p: self.relink(w, p)),
+        )
+        self._add(file, "Restore a backup…", lambda w: offer_backups(window, w.catalogue.folder, "", window.restore))
+        self._add(file, "Close catalogue", lambda _w: window.close_catalogue())
+        file.addAction("Quit", QKeySequence("Ctrl+Q"), window.close)
+        self.undo = self._add(edit, "Undo", Workspace.undo)
+        self.undo.setShortcuts(Keys.Undo)
+        self.redo = self._add(edit, "Redo", Workspace.redo)
+        self.redo.setShortcuts(Keys.Redo)
+        edit.addSeparator()
+        self._add(edit, "Your name…", lambda w: ask_person(window, w))
+        self._add(edit, "Models and licences…", lambda w: ModelsDialog(window, w).open())
+        about = f"Piebald {piebald.__version__} tells individual animals apart in photos. It runs on this computer alone, and never changes your photos."
+        help_menu.addAction("About Piebald", lambda: prompts.Form(window, "About Piebald", about, "", None).open())
+        self.update()
+
+    def update(self) -> None:
+        workspace = self._window.workspace
+        for action in self._need_catalogue:
+            action.setEnabled(workspace is not None)
+        for action, verb, what in (
+            (self.undo, "Undo", workspace and workspace.undoable),
+            (self.redo, "Redo", workspace and workspace.redoable),
+        ):
+            action.setText(f"{verb}: {literal(what[:60])}" if what else verb)
+
+    def merge(self, workspace: Workspace, path: Path) -> None:
+        def show(merged: Merged) -> None:
+            workspace.said.emit(str(merged))
+            for conflict in merged.conflicts:
+                self._window.banner.add(conflict)
+            if merged.conflicts and self._window.desk:
+                self._window.desk.go("audit")
+
+        workspace.work("Merging", lambda job: piebald.merge_catalogue(workspace.catalogue, path, progress=job), show)
+
+    def relink(self, workspace: Workspace, folder: Path) -> None:
+        workspace.work(
+            "Looking for the photos",
+            lambda job: str(piebald.relink(workspace.catalogue, folder, progress=job)),
+            workspace.said.emit,
+        )
+
+    def _import(self, workspace: Workspace, path: Path) -> None:
+        ImportDialog(self._window, workspace, [path], folder_names=False).open()
+
+    def _add(self, menu: QMenu, text: str, act: Callable[[Workspace], object]) -> QAction:
+        self._need_catalogue.append(
+            menu.addAction(text, lambda: self._window.workspace and act(self._window.workspace))
+        )
+        return self._need_catalogue[-1]
+
+
+def ask_person(parent: QWidget, workspace: Workspace) -> None:
+    why = "Piebald notes who made each decision, so that others can check it later."
+    prompts.ask_text(parent, "What is your name?", why, workspace.catalogue.person, "Save", workspace.name_person)

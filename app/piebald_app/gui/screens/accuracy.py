@@ -1,0 +1,65 @@
+"""How good is it on my animals? The report of `piebald evaluate`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QTextBrowser
+
+import piebald
+from piebald.catalogue.store import Catalogue
+from piebald.files import copy_atomically
+from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.jobs import Lane
+from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets.basics import button, empty_state
+from piebald_app.gui.workspace import Workspace
+
+
+class AccuracyScreen(Screen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._report = workspace.catalogue.folder / "cache" / "evaluation" / "report.html"
+        self._page = ""
+        self.view = QTextBrowser(openLinks=False)
+        self.view.setStyleSheet("background: white; color: #1d2529; padding: 0 20px;")
+        self.measure = button("Measure", self._measure, "chart-line")
+        self._save = button(
+            "Save the report…",
+            lambda: prompts.choose_target(self, "Save the report", "report.html", self._save_to),
+            "content-save-outline",
+        )
+        advice = "Piebald tests itself on your confirmed photos, and tells you how often it is right and how many photos each animal needs. It takes a few minutes."
+        self.build(
+            "Accuracy",
+            [self._save, self.measure],
+            self.view,
+            empty_state(
+                "chart-line", "How good is it on your animals?", advice, button("Find out", self._measure, primary=True)
+            ),
+        )
+
+    def query(self) -> Callable[[Catalogue], Any]:
+        report = self._report
+        return lambda _catalogue: report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
+
+    def display(self, page: str) -> None:
+        self.set_empty(not page)
+        self._save.setEnabled(bool(page))
+        if page != self._page:
+            self._page = page
+            self.view.setHtml(page)
+
+    def _measure(self) -> None:
+        workspace, folder = self.workspace, self._report.parent
+        workspace.work(
+            "Measuring",
+            lambda job: piebald.evaluate(workspace.catalogue, folder, device=workspace.device, progress=job),
+        )
+
+    def _save_to(self, path: Path) -> None:
+        self.workspace.runner.run(
+            Lane.ERRAND,
+            lambda _job: copy_atomically(self._report, path),
+            lambda _: self.workspace.said.emit(f"Saved {path}."),
+        )

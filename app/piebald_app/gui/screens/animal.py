@@ -1,0 +1,187 @@
+"""One animal's page."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QDate, QPoint
+from PySide6.QtWidgets import QDateEdit, QLineEdit, QPlainTextEdit
+
+from piebald.catalogue import reading
+from piebald.catalogue.records import Individual, Sighting
+from piebald.catalogue.store import Catalogue
+from piebald.wording import count
+from piebald.workflows import herd
+from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
+from piebald_app.gui.dialogs.photo_actions import PhotoActions
+from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, row
+from piebald_app.gui.widgets.charts import Timeline
+from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
+from piebald_app.gui.workspace import Workspace
+
+
+class AnimalScreen(Screen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.animal: Individual | None = None
+        self.sightings: list[Sighting] = []
+        self._id = 0
+        self.tiles = TileView(workspace, 200)
+        self.photo_actions = PhotoActions(self.tiles)
+        self.timeline = Timeline()
+        self.timeline.chosen.connect(
+            lambda encounter: self.tiles.select([each.id for each in self.sightings if each.encounter_id == encounter])
+        )
+        self.verdict, self.advice, self._sides = (
+            label(role="heading"),
+            label(role="quiet", wrap=True),
+            label(role="quiet"),
+        )
+        self.sex = choice({"Not known": "", "Female": "female", "Male": "male"})
+        self.species, self.other_names, self.notes = QLineEdit(), QLineEdit(), QPlainTextEdit(tabChangesFocus=True)
+        self.save = button("Save details", self._save)
+        self.rename = button("Rename…", self._ask_rename, "pencil-outline")
+        self.retire = button(
+            "Retire…", self._ask_retire, "archive-outline", tip="For a sold or dead animal: the records stay"
+        )
+        fields = {"Sex": self.sex, "Species": self.species, "Other names": self.other_names, "Notes": self.notes}
+        details = boxed(
+            column(
+                self.verdict,
+                self.advice,
+                *(part for name, field in fields.items() for part in (label(name), field)),
+                self.save,
+                spacing=6,
+            ),
+            "card",
+            12,
+        )
+        details.setFixedWidth(290)
+        photos = column(self.timeline, self.tiles, row(*self.photo_actions.buttons, None, self._sides))
+        add = button(
+            "Add photos",
+            lambda: self.animal and EnrolDialog(self, workspace, self.animal.name).open(),
+            "image-plus",
+            primary=True,
+        )
+        self.build(
+            "",
+            [
+                button("All animals", lambda: self.wants_place.emit("gallery"), "arrow-left"),
+                self.rename,
+                self.retire,
+                add,
+            ],
+            boxed(row(photos, details)),
+        )
+        workspace.health_changed.connect(self._show_health)
+
+    def show_individual(self, individual_id: int) -> None:
+        self._id = individual_id
+        self.workspace.check_seeds_of(individual_id)
+        self.refresh()
+
+    def query(self) -> Callable[[Catalogue], Any]:
+        wanted = self._id
+        return lambda catalogue: (
+            wanted,
+            reading.individuals(catalogue, wanted),
+            reading.sightings_of(catalogue, wanted),
+        )
+
+    def display(self, found: tuple[int, list[Individual], list[Sighting]]) -> None:
+        asked, animals, sightings = found
+        if asked != self._id:
+            return
+        if not animals:
+            self.wants_place.emit("gallery")
+            return
+        if _details(animals[0]) != (
+            self.animal and _details(self.animal)
+        ):  # Or a refresh would wipe what is being typed.
+            self._fill_fields(animals[0])
+        animal = self.animal = animals[0]
+        ordered = self.sightings = sorted(sightings, key=lambda each: (not each.is_seed, each.side or "~"))
+        self.title.setText(animal.name + (f" (retired on {animal.retired_on})" if animal.retired_on else ""))
+        self.retire.setText("Bring back" if animal.retired_on else "Retire…")
+        self.tiles.set_tiles([each.id for each in ordered], lambda place: _tile(ordered[place]))
+        self.timeline.encounters = list(
+            {each.encounter_id: each.photo.taken_at for each in sightings if each.photo.taken_at}.items()
+        )
+        self.timeline.title = f"{count(len(sightings), 'photo')} from {count(len({each.encounter_id for each in sightings}), 'encounter')}"
+        self.timeline.update()
+        sides = Counter(each.side or "side not set" for each in ordered if each.is_seed)
+        self._sides.setText(f"Seeds: {', '.join(f'{number} {side}' for side, number in sides.items()) or 'none'}")
+        self._show_health()
+
+    def take(self, paths: list[Path], _where: QPoint | None = None) -> None:
+        if self.animal:
+            take_seeds(self, self.workspace, paths, self.animal.name)
+
+    def _fill_fields(self, animal: Individual) -> None:
+        if self.sex.findData(animal.sex) < 0:
+            self.sex.addItem(animal.sex, animal.sex)
+        self.sex.setCurrentIndex(self.sex.findData(animal.sex))
+        self.species.setText(animal.species)
+        self.other_names.setText(animal.other_names)
+        self.notes.setPlainText(animal.notes)
+
+    def _show_health(self) -> None:
+        health = self.workspace.health.get(self._id)
+        is_retired = self.animal and self.animal.retired_on
+        self.verdict.setText("Retired" if is_retired else health.verdict if health else "Checking the seeds…")
+        self.advice.setText(
+            "This animal is no longer suggested for new photos." if is_retired else health.advice if health else ""
+        )
+
+    def _save(self) -> None:
+        details = {
+            "sex": self.sex.currentData(),
+            "species": self.species.text(),
+            "notes": self.notes.toPlainText(),
+            "other_names": self.other_names.text(),
+        }
+        self.workspace.decide(herd.set_details, self._id, done=lambda _: self.workspace.said.emit("Saved."), **details)
+
+    def _ask_rename(self) -> None:
+        if self.animal:
+            prompts.ask_text(
+                self,
+                "Rename",
+                "",
+                self.animal.name,
+                "Rename",
+                lambda name: self.workspace.decide(herd.rename, self._id, name),
+            )
+
+    def _ask_retire(self) -> None:
+        if self.animal and self.animal.retired_on:
+            self.workspace.decide(herd.retire, self._id, None)
+            return
+        day = QDateEdit(QDate.currentDate(), calendarPopup=True)
+        day.setDisplayFormat("d MMM yyyy")
+
+        def retire() -> None:
+            self.workspace.decide(herd.retire, self._id, date(day.date().year(), day.date().month(), day.date().day()))
+
+        prompts.Form(
+            self,
+            "Retire this animal",
+            "The records stay, but new photos will no longer be given this name.",
+            "Retire",
+            retire,
+            {"Sold or died on": day},
+        ).open()
+
+
+def _details(animal: Individual) -> tuple[object, ...]:
+    return animal.id, animal.sex, animal.species, animal.other_names, animal.notes
+
+
+def _tile(sighting: Sighting) -> Tile:
+    role = " · ".join(filter(None, ("Seed" if sighting.is_seed else "Not a seed", sighting.side)))
+    return Tile(sighting.crop_key, role, sighting_tile(sighting).detail.split(" · ")[0])

@@ -1,0 +1,131 @@
+"""Small builders. Every label is plain text, so a name such as <b>x</b> shows as typed."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from piebald_app.gui import theme
+
+L = TypeVar("L", bound=QBoxLayout)
+Part = QWidget | QLayout | None
+"""None is a stretching gap."""
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False, shrink: bool = False) -> QLabel:
+    """With `shrink`, a long text is cut off rather than widening the window."""
+    made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setText(text)
+    made.setProperty("role", role)
+    if shrink:
+        made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return made
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & would underline the next letter."""
+    return text.replace("&", "&&")
+
+
+def button(
+    text: str, act: Callable[[], object] | None, icon: str = "", *, primary: bool = False, tip: str = ""
+) -> QPushButton:
+    made = QPushButton(text, autoDefault=False)
+    made.setToolTip(tip)
+    made.setAccessibleName(text or tip)
+    if icon:
+        made.setIcon(theme.icon(icon, on_primary=primary))
+        made.setIconSize(QSize(18, 18))
+    if primary:
+        made.setProperty("role", "primary")
+    if act:
+        made.clicked.connect(lambda: act())
+    return made
+
+
+def menu_button(text: str, actions: Mapping[str, Callable[[], object]], icon: str = "chevron-down") -> QPushButton:
+    made = button(text, None, icon)
+    menu = QMenu(made)
+    for title, act in actions.items():
+        menu.addAction(title, act)
+    made.setMenu(menu)
+    return made
+
+
+def choice(options: Mapping[str, Any], changed: Callable[[], object] | None = None) -> QComboBox:
+    """Shown text to value; `currentData()` is the value."""
+    made = QComboBox()
+    for text, value in options.items():
+        made.addItem(text, value)
+    if changed:
+        made.currentIndexChanged.connect(lambda _index: changed())
+    return made
+
+
+def search_box(hint: str, changed: Callable[[], object]) -> QLineEdit:
+    made = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
+    made.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
+    made.textChanged.connect(lambda _text: changed())
+    return made
+
+
+def row(*parts: Part, spacing: int = 8, stretch: Part = None) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, stretch)
+
+
+def column(*parts: Part, spacing: int = 8, stretch: Part = None) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, stretch)
+
+
+def boxed(layout: QLayout, name: str = "", margin: int = 0) -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(name)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    frame.setLayout(layout)
+    return frame
+
+
+def empty_state(icon: str, heading: str, advice: str, *buttons: QPushButton) -> QFrame:
+    """What a screen shows when it has nothing: what to do next."""
+    picture = QLabel()
+    picture.setPixmap(theme.icon(icon).pixmap(72, 72))
+    texts = [picture, label(heading, "heading"), label(advice, "quiet", wrap=True)]
+    for text in texts:
+        text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    texts[-1].setFixedWidth(min(520, 12 * len(advice)))
+    return boxed(
+        column(None, *texts[:2], row(None, texts[2], None), row(None, *buttons, None), None, spacing=14), "card", 24
+    )
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+
+
+def _filled(layout: L, parts: tuple[Part, ...], spacing: int, stretch: Part) -> L:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, int(part is stretch))
+        else:
+            layout.addWidget(part, int(part is stretch))
+    return layout

@@ -1,0 +1,41 @@
+"""The threshold, wherever it can be moved."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtWidgets import QSlider, QWidget
+
+from piebald_app.gui.widgets.basics import column, label
+from piebald_app.gui.workspace import Workspace
+
+
+class ThresholdSlider(QWidget):
+    """It acts at once, and is stored when it comes to rest."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.slider, self._text = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=99), label(role="quiet")
+        self.slider.setAccessibleName("Threshold")
+        self._rest = QTimer(self, singleShot=True, interval=400)
+        self._rest.timeout.connect(self._keep)
+        self.slider.valueChanged.connect(self._moved)
+        self.slider.sliderReleased.connect(self._keep)
+        self.setLayout(column(self._text, self.slider, spacing=2))
+        workspace.threshold_changed.connect(self._show)
+        self._show()
+
+    def _moved(self, value: int) -> None:
+        self._workspace.try_threshold(value / 100)
+        self._rest.start()
+
+    def _keep(self) -> None:
+        if not self.slider.isSliderDown():
+            self._rest.stop()
+            self._workspace.keep_threshold(self._workspace.chosen_threshold)
+
+    def _show(self) -> None:
+        value = round(100 * self._workspace.threshold)
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(value)
+        self._text.setText(
+            f"New if under {value}% sure" + (" (automatic)" if self._workspace.chosen_threshold is None else "")
+        )

@@ -1,0 +1,225 @@
+"""Lists and grids of thumbnails. Only what is in view is fetched or painted, so 50,000 cost no more than 50."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import (
+    QItemSelection,
+    QItemSelectionModel,
+    QMimeData,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    QSize,
+    QStringListModel,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QFont, QImage, QPainter, QPen
+from PySide6.QtWidgets import QListView, QSlider, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from piebald.catalogue.records import PENDING, Sighting
+from piebald.catalogue.store import Catalogue
+from piebald_app.gui import theme
+from piebald_app.gui.workspace import Workspace
+
+DRAGGED_IDS = "application/x-piebald-ids"
+_PAGE = 100
+_CAPTION = 42
+_PAGES_KEPT = 30
+
+
+@dataclass(frozen=True)
+class Tile:
+    key: str | None
+    title: str
+    detail: str = ""
+    tone: str = "quiet"
+    """The theme's colour for the detail."""
+
+
+def sighting_tile(sighting: Sighting) -> Tile:
+    """Only a confirmed name is ever a title."""
+    when = sighting.photo.taken_at
+    facts = [f"{when:%d %b %Y}" if when else Path(sighting.photo.path).name, sighting.side, "seed" * sighting.is_seed]
+    title = sighting.name or ("Not named yet" if sighting.status == PENDING else "Unusable")
+    return Tile(sighting.crop_key, title, " · ".join(filter(None, facts)), "quiet" if sighting.name else "caution")
+
+
+def fitted(image: QImage, area: QRectF) -> QRectF:
+    rectangle = QRectF(area.topLeft(), image.size().toSizeF().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    rectangle.moveCenter(area.center())
+    return rectangle
+
+
+class TileView(QListView):
+    chosen = Signal()
+    opened = Signal(int)
+    dropped_on = Signal(list, int)
+    """The dragged ids, and the id they fell on (0 for none)."""
+
+    def __init__(self, workspace: Workspace, width: int = 190, *, as_list: bool = False, many: bool = True) -> None:
+        super().__init__()
+        self.workspace, self.as_list = workspace, as_list
+        self.ids: list[int] = []
+        self.drag_ids: Callable[[], list[int]] = self.selected_ids
+        self.tile_size = QSize()
+        self._tile_at: Callable[[int], Tile | None] = lambda _row: None
+        # A model in C++: one in Python would be asked about every row whenever the view is laid out.
+        self._model = QStringListModel(self)
+        self.setModel(self._model)
+        self.setItemDelegate(_Painter(self))
+        self.setUniformItemSizes(True)
+        self.setEditTriggers(self.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection if many else self.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setResizeMode(self.ResizeMode.Adjust)
+        if not as_list:
+            self.setFlow(self.Flow.LeftToRight)
+            self.setWrapping(True)
+        self.set_tile_width(width)
+        workspace.thumbnails.arrived.connect(self.redraw)
+        self.selectionModel().selectionChanged.connect(self.chosen)
+        self.activated.connect(lambda index: self.opened.emit(self.ids[index.row()]))
+
+    def set_tile_width(self, width: int, picture_height: int = 0) -> None:
+        self.tile_size = QSize(width, 66 if self.as_list else (picture_height or width * 2 // 3) + _CAPTION + 8)
+        self.verticalScrollBar().setSingleStep(30)
+        self.scheduleDelayedItemsLayout()
+
+    def size_slider(self) -> QSlider:
+        slider = QSlider(Qt.Orientation.Horizontal, minimum=110, maximum=380, value=self.tile_size.width())
+        slider.setToolTip("Thumbnail size")
+        slider.setFixedWidth(100)
+        slider.valueChanged.connect(self.set_tile_width)
+        return slider
+
+    def set_tiles(self, ids: Sequence[int], tile_at: Callable[[int], Tile | None]) -> None:
+        """`tile_at` gives a row's tile when it is painted. What was selected stays so."""
+        self._tile_at = tile_at
+        if list(ids) != self.ids:
+            selected, scrolled = self.selected_ids(), self.verticalScrollBar().value()
+            was_blocked = self.blockSignals(True)
+            self.ids = list(ids)
+            self._model.setStringList([""] * len(ids))
+            self.select(selected[:500])
+            self.doItemsLayout()
+            self.verticalScrollBar().setValue(scrolled)
+            self.blockSignals(was_blocked)
+            self.chosen.emit()
+        self.redraw()
+
+    def set_lazy(self, ids: Sequence[int], fetch: Callable[[Catalogue, Sequence[int]], dict[int, Tile]]) -> None:
+        """Tiles are read from the catalogue a page at a time."""
+        pages: dict[int, dict[int, Tile]] = {}
+
+        def arrived(page: int, tiles: dict[int, Tile]) -> None:
+            pages[page] = tiles
+            self.redraw()
+
+        def tile_at(row: int) -> Tile | None:
+            page = row // _PAGE
+            if page not in pages:
+                if len(pages) > _PAGES_KEPT:
+                    del pages[next(iter(pages))]
+                pages[page] = {}
+                wanted = ids[page * _PAGE : (page + 1) * _PAGE]
+                self.workspace.read(
+                    lambda catalogue: fetch(catalogue, wanted), lambda tiles: arrived(page, tiles), owner=self
+                )
+            return pages[page].get(ids[row])
+
+        self.set_tiles(ids, tile_at)
+
+    def tile(self, row: int) -> Tile | None:
+        return self._tile_at(row)
+
+    def redraw(self) -> None:
+        self.viewport().update()
+
+    def selected_ids(self) -> list[int]:
+        ranges = self.selectionModel().selection()
+        return [
+            each
+            for part in range(ranges.count())
+            for each in self.ids[ranges.at(part).top() : ranges.at(part).bottom() + 1]
+        ]
+
+    def select(self, ids: Sequence[int]) -> None:
+        wanted, selection = set(ids), QItemSelection()
+        indexes = [self._model.index(row) for row, each in enumerate(self.ids) if each in wanted] if wanted else []
+        for index in indexes:
+            selection.select(index, index)
+        if indexes:
+            self.selectionModel().setCurrentIndex(indexes[0], QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def startDrag(self, _actions: Qt.DropAction) -> None:
+        drag = QDrag(self)
+        drag.setMimeData(self.dragged())
+        drag.setPixmap(self.viewport().grab(self.visualRect(self.currentIndex())))
+        drag.exec(Qt.DropAction.MoveAction)
+
+    def dragged(self) -> QMimeData:
+        data = QMimeData()
+        data.setData(DRAGGED_IDS, " ".join(map(str, self.drag_ids())).encode())
+        return data
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasFormat(DRAGGED_IDS))
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        super().dragMoveEvent(event)  # It scrolls at the edges.
+        event.setAccepted(event.mimeData().hasFormat(DRAGGED_IDS))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        row = self.indexAt(event.position().toPoint()).row()
+        event.accept()
+        self.dropped_on.emit(
+            [int(each) for each in bytes(event.mimeData().data(DRAGGED_IDS).data()).split()],
+            self.ids[row] if row >= 0 else 0,
+        )
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, view: TileView) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, _option: QStyleOptionViewItem, _index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return self._view.tile_size
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        view, tile = self._view, self._view.tile(index.row())
+        frame = QRectF(option.rect).adjusted(2.5, 2.5, -2.5, -2.5)
+        painter.save()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setPen(QPen(theme.colour("accent"), 1.5))
+            painter.setBrush(theme.colour("chosen"))
+            painter.drawRoundedRect(frame, 6, 6)
+        picture = frame.adjusted(4, 4, 78 - frame.width(), -4) if view.as_list else frame.adjusted(4, 4, -4, -_CAPTION)
+        caption = (
+            frame.adjusted(86, 10, -4, 0) if view.as_list else frame.adjusted(6, frame.height() - _CAPTION + 3, -4, 0)
+        )
+        image = (
+            view.workspace.thumbnails.get(tile.key, picture.width() * view.devicePixelRatioF())
+            if tile and tile.key
+            else None
+        )
+        painter.fillRect(picture, theme.colour("window"))
+        if image is not None and not image.isNull():
+            painter.drawImage(fitted(image, picture), image)
+        if tile:
+            bold = QFont(option.font)
+            bold.setWeight(QFont.Weight.DemiBold)
+            for text, font, tone, down in ((tile.title, bold, "text", 0), (tile.detail, option.font, tile.tone, 19)):
+                painter.setFont(font)
+                painter.setPen(theme.colour(tone))
+                shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(caption.width()))
+                painter.drawText(caption.adjusted(0, down, 0, 0), Qt.TextFlag.TextSingleLine, shown)
+        painter.restore()

@@ -1,0 +1,242 @@
+"""An open catalogue, as the screens share it: its jobs, its threshold, and the upkeep that runs while a person works."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from piebald import home
+from piebald.catalogue import history, reading
+from piebald.catalogue.store import Catalogue
+from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
+from piebald.matching.threshold import Replay
+from piebald.wording import count
+from piebald.workflows import advice, review
+from piebald.workflows.engine import engine_for
+from piebald.workflows.enrolling import study_seeds
+from piebald.workflows.identifying import identify_each
+from piebald.workflows.suggesting import refresh_queue
+from piebald.workflows.watching import Watcher
+from piebald_app.gui import warm_up
+from piebald_app.gui.jobs import Job, JobRunner, Lane
+from piebald_app.gui.pictures import Evidences, Thumbnails
+
+WATCH_EVERY_MS = 3000
+_HEALTH_AHEAD = 300
+
+
+class Workspace(QObject):
+    changed = Signal()
+    """What the catalogue holds is different; screens read again."""
+    threshold_changed = Signal()
+    health_changed = Signal()
+    state_read = Signal()
+    said = Signal(str)
+
+    def __init__(self, catalogue: Catalogue, device: str | None) -> None:
+        super().__init__()
+        self.catalogue, self.device = catalogue, device
+        self.runner = JobRunner()
+        self.thumbnails = Thumbnails(catalogue, self.runner)
+        self.evidences = Evidences(catalogue, self.runner, device)
+        self.preset: str = DEFAULT_PRESET
+        self.find_animals: bool = False
+        self.device_name = ""
+        self.replay: Replay | None = None
+        self.automatic_threshold = PRIOR_THRESHOLD
+        self.chosen_threshold: float | None = None
+        self.health: dict[int, advice.SeedHealth] = {}
+        self.watcher: Watcher | None = None
+        self.waiting = 0
+        self.undoable = self.redoable = ""
+        self._stored_threshold: float | None = None
+        self._health_basis: dict[int, object] = {}
+        self._health_first: list[int] = []
+        self._upkeep: Job | None = None
+        self._watch_job: Job | None = None
+        self._upkeep_soon = QTimer(self, singleShot=True, interval=400)
+        self._upkeep_soon.timeout.connect(self._start_upkeep)
+        self._changed_soon = QTimer(self, singleShot=True, interval=350)
+        self._changed_soon.timeout.connect(self.changed)
+        self._watch_timer = QTimer(self, interval=WATCH_EVERY_MS)
+        self._watch_timer.timeout.connect(self._look_in_watched_folder)
+        self.changed.connect(self._read_state)
+        self.runner.changed.connect(self._after_change)
+
+    def start(self) -> None:
+        self._watch_timer.start()
+        self._after_change()
+
+    def stop(self) -> None:
+        for timer in (self._upkeep_soon, self._changed_soon, self._watch_timer):
+            timer.stop()
+        self.runner.cancel_all()
+
+    def finish(self) -> None:
+        """After `stop`, off the GUI thread."""
+        self.runner.wait()
+        self.catalogue.close()
+
+    @property
+    def threshold(self) -> float:
+        if self.chosen_threshold is not None:
+            return self.chosen_threshold
+        return WILDFUSION_THRESHOLD if self.preset == WILDFUSION else self.automatic_threshold
+
+    @property
+    def is_idle(self) -> bool:
+        return not self.runner.jobs and not self._upkeep_soon.isActive() and not self._changed_soon.isActive()
+
+    def read(self, query: Callable[[Catalogue], Any], done: Callable[[Any], object], **callbacks: Any) -> None:
+        self.runner.run(Lane.READ, lambda _job: query(self.catalogue), done, **callbacks)
+
+    def decide(
+        self,
+        decision: Callable[..., Any],
+        *arguments: Any,
+        done: Callable[[Any], object] | None = None,
+        ended: Callable[[], object] = lambda: None,
+        owner: QObject | None = None,
+        **options: Any,
+    ) -> None:
+        """Calls `decision(catalogue, *arguments, **options)`."""
+        self.runner.run(
+            Lane.DECIDE,
+            lambda _job: decision(self.catalogue, *arguments, **options),
+            done,
+            ended=ended,
+            owner=owner,
+            changes=True,
+        )
+
+    def work(
+        self,
+        title: str,
+        work: Callable[[Job], Any],
+        done: Callable[[Any], object] | None = None,
+        *,
+        lane: Lane = Lane.LONG,
+        **callbacks: Any,
+    ) -> Job:
+        """A job that the person asked for. Upkeep steps aside for it."""
+        if self._upkeep:
+            self._upkeep.cancel()
+
+        def prepared(job: Job) -> Any:
+            warm_up.import_engine()
+            if self.device:
+                engine_for(self.catalogue, self.device, job)
+            return work(job)
+
+        return self.runner.run(lane, prepared, done, title=title, changes=True, **callbacks)
+
+    def identify(self, paths: Sequence[Path]) -> None:
+        options: dict[str, Any] = {"preset": self.preset, "detect": self.find_animals}
+
+        def stream(job: Job) -> str:
+            queued = known = 0
+            for result in identify_each(self.catalogue, paths, queue=True, progress=job, **options):
+                is_waiting = (
+                    result.sighting_id and reading.sighting(self.catalogue, result.sighting_id).status == "pending"
+                )
+                queued, known = queued + bool(is_waiting), known + bool(result.sighting_id and not is_waiting)
+                self.runner.post(self._trickle)
+            return f"Identified {count(queued, 'photo')}." + (f" {known:,} had been decided before." if known else "")
+
+        self.work("Identifying", stream, self.said.emit)
+
+    def undo(self, line_id: int | None = None) -> None:
+        self.decide(history.undo, line_id, done=lambda line: line and self.said.emit(f"Undid: {line.summary}"))
+
+    def redo(self) -> None:
+        self.decide(history.redo, done=lambda line: line and self.said.emit(f"Redid: {line.summary}"))
+
+    def try_threshold(self, value: float | None) -> None:
+        """Shown at once; `keep_threshold` stores it."""
+        self.chosen_threshold = value
+        self.threshold_changed.emit()
+
+    def keep_threshold(self, value: float | None) -> None:
+        self.try_threshold(value)
+        self.decide(review.set_threshold, value)
+
+    def name_person(self, name: str) -> None:
+        if name.strip():
+            self.catalogue.person = name.strip()
+            self.runner.run(Lane.DECIDE, lambda _job: home.remember(person=name.strip()))
+
+    def check_seeds_of(self, individual_id: int) -> None:
+        self._health_first = [individual_id]
+        if individual_id not in self.health:
+            self._upkeep_soon.start()
+
+    def _trickle(self) -> None:
+        if not self._changed_soon.isActive():
+            self._changed_soon.start()
+
+    def _after_change(self) -> None:
+        self.changed.emit()
+        self._upkeep_soon.start()
+
+    def _read_state(self) -> None:
+        def query(catalogue: Catalogue) -> tuple[Any, ...]:
+            folder = catalogue.setting("watched_folder")
+            is_same = self.watcher and str(self.watcher.folder) == folder
+            watcher = self.watcher if is_same else folder and Watcher(catalogue, Path(folder))
+            steps = (
+                line.summary if line else "" for line in (history.next_undo(catalogue), history.next_redo(catalogue))
+            )
+            return catalogue.setting("threshold"), watcher, review.encounters_waiting(catalogue), *steps
+
+        def show(state: tuple[Any, ...]) -> None:
+            threshold, self.watcher, self.waiting, self.undoable, self.redoable = state
+            if threshold != self._stored_threshold:
+                self._stored_threshold = threshold
+                self.try_threshold(threshold)
+            self.state_read.emit()
+
+        self.read(query, show)
+
+    def _start_upkeep(self) -> None:
+        if self._upkeep:
+            self._upkeep.cancel()
+        if not any(job.lane in (Lane.LONG, Lane.ERRAND) and job is not self._upkeep for job in self.runner.jobs):
+            self._upkeep = self.runner.run(Lane.LONG, partial(self._keep_up, self.preset))
+        else:
+            self._upkeep_soon.start()
+
+    def _keep_up(self, preset: str, job: Job) -> None:
+        """In the order that a reviewer needs it: fresh suggestions, then the calibration, then advice on seeds."""
+        warm_up.import_engine()
+        self.device_name = engine_for(self.catalogue, self.device, job).device_name
+        self.runner.post(self.state_read.emit)
+        refresh_queue(self.catalogue, preset=preset, progress=job, on_change=lambda: self.runner.post(self._trickle))
+        calibration = study_seeds(self.catalogue, progress=job)
+        self.replay, self.automatic_threshold = calibration.replay, calibration.threshold
+        self.runner.post(self.threshold_changed.emit)
+        basis = advice.seed_fingerprints(self.catalogue)
+        stale = [
+            each
+            for each in dict.fromkeys([*self._health_first, *list(basis)[-_HEALTH_AHEAD:]])
+            if self._health_basis.get(each) != basis.get(each)
+        ]
+        for individual_id, health in advice.seed_health(self.catalogue, stale, job):
+            self.health[individual_id], self._health_basis[individual_id] = health, basis.get(individual_id)
+            self.runner.post(self.health_changed.emit)
+
+    def _look_in_watched_folder(self) -> None:
+        watcher = self.watcher
+        if watcher is None or self._watch_job in self.runner.jobs:
+            return
+
+        def take(paths: list[Path]) -> None:
+            if paths:
+                self._watch_job = self.work(
+                    "Identifying",
+                    partial(watcher.take, paths),
+                    lambda n: self.said.emit(f"{count(n, 'photo')} came from the watched folder."),
+                )
+
+        self._watch_job = self.runner.run(Lane.PICTURES, lambda _job: watcher.arrivals(), take)
