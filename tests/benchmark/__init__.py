@@ -1,0 +1,1 @@
+"""Measures the targets. Nothing here asserts a time."""

@@ -1,0 +1,58 @@
+"""python packaging/run.py benchmark [PART ...] [--again]
+
+Prints each part's table. Results are kept in benchmark-results/, so a part is measured once; --again measures it anew.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import platform
+import shutil
+import sys
+
+from tests.benchmark.common import PHOTOS, RESULTS
+
+PARTS = {
+    "accuracy": "accuracy:presets",
+    "signals": "accuracy:signals",
+    "turned": "accuracy:turned",
+    "few-seeds": "accuracy:few_seeds",
+    "speed": "speed:presets",
+    "scale": "speed:scale",
+    "memory": "speed:memory",
+    "window": "window:responsiveness",
+    "group": "tools:group",
+    "audit": "tools:audit",
+    "scenes": "tools:scenes",
+    "estimate": "tools:estimate",
+    "training": "training:recipes",
+    "quick": "training:quick",
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--again", action="store_true")
+    options = parser.parse_args()
+    if not PHOTOS.is_dir():
+        sys.exit(f"The benchmark needs the photo sets in {PHOTOS}; set PIEBALD_PHOTOS if they are elsewhere.")
+    print(f"{platform.platform()}, {os.cpu_count()} cores")
+    for part in options.parts or PARTS:
+        saved = RESULTS / f"{part}.json"
+        if options.again:
+            shutil.rmtree(RESULTS / part, ignore_errors=True)
+        if options.again or not saved.exists():
+            module, function = PARTS[part].split(":")
+            (RESULTS / part).mkdir(parents=True, exist_ok=True)
+            rows = getattr(importlib.import_module(f"tests.benchmark.{module}"), function)(RESULTS / part)
+            saved.write_text(json.dumps(list(rows), default=float))
+        rows = json.loads(saved.read_text())
+        print(f"\n## {part}\n| {' | '.join(rows[0])} |\n|{'---|' * len(rows[0])}")
+        for row in rows:
+            print(f"| {' | '.join(f'{v:.3f}' if isinstance(v, float) else str(v) for v in row.values())} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""Is the right animal on top, and can the number beside it be trusted?"""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from PIL import Image
+
+import piebald
+from piebald.exchange import sheets
+from piebald.exchange.source import Source
+from piebald.exchange.sources import read_sources
+from piebald.matching import cascade
+from piebald.matching.examination import Examination
+from piebald.matching.fusion import SIGNALS, Fusion
+from piebald.matching.terms import Effort, Query
+from piebald.metrics import closed_set_scores
+from piebald.photos.entry import load
+from piebald.progress import Progress
+from piebald.workflows.engine import engine_for
+from piebald.workflows.identifying import HEADER
+from tests.benchmark.common import PHOTOS, RESULTS, SETS, enrolled, rows_of, scores
+
+
+def results_of(name, preset):
+    """The baseline takes ten minutes a set, so its results outlive --again."""
+    path = RESULTS / ("baseline" if preset == "wildfusion" else "accuracy") / f"{name}-{preset}.csv"
+    if not path.exists():
+        with enrolled(name) as catalogue:
+            results = piebald.identify(catalogue, PHOTOS / name / "queries.csv", preset=preset)
+        sheets.write_rows(path, HEADER, [each.row() for each in results])
+    return rows_of(path)
+
+
+def presets(_folder):
+    for preset in ("balanced", "fast", "thorough", "wildfusion"):
+        for name in SETS:
+            yield {"preset": preset, "set": name} | scores(name, results_of(name, preset))
+
+
+def known_queries(name):
+    return [each for each in rows_of(PHOTOS / name / "answers.csv") if each["enrolled"] == "yes"]
+
+
+def signals(_folder):
+    """Top-1 by each signal alone, and by all but that one, with every step run on every photo."""
+    always = (0, 1)
+    effort = Effort((20, 6), 2, always, (20, 6), always, always)
+    table = {signal: {"signal": signal} for signal in ("all", *SIGNALS)}
+    for name in SETS:
+        with enrolled(name) as catalogue, engine_for(catalogue).matcher(Progress()) as matcher:
+            fusion, cases = matcher.calibration.fusion(""), []
+            for row in known_queries(name):
+                crop = load(read_sources(PHOTOS / name / row["path"]).entries[0])[0].crop
+                photo = Examination(matcher.gallery, Query(matcher.describer.lend(crop)), effort, matcher.space)
+                truth = catalogue.value("SELECT id FROM individual WHERE name = ?", row["identity"])
+                cases.append((cascade.examine([photo], fusion), truth))
+
+        def top1(weights, cases=cases, fusion=fusion):
+            return float(np.mean([s.individuals[Fusion(weights, fusion.trust).ranking(s)[0]] == truth for s, truth in cases]))
+
+        table["all"][f"{name}: alone, without"] = f"{top1(fusion.weights):.2f}"
+        for signal, only in zip(SIGNALS, np.eye(len(SIGNALS)), strict=True):
+            table[signal][f"{name}: alone, without"] = f"{top1(only):.2f}, {top1(fusion.weights * (1 - only)):.2f}"
+    return table.values()
+
+
+def turn(image, degrees, corners):
+    blank = image.rotate(degrees, Image.Resampling.BICUBIC, expand=True)
+    if corners == "blank":
+        return blank
+    matrix = cv2.getRotationMatrix2D((image.width / 2, image.height / 2), degrees, 1)
+    matrix[:, 2] += (np.array(blank.size) - image.size) / 2
+    return Image.fromarray(cv2.warpAffine(np.asarray(image), matrix, blank.size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
+
+
+def turned(folder):
+    """Blank corners are what an editor leaves, and betray the angle. Smeared ones hide it."""
+    for name in SETS:
+        known = known_queries(name)
+        row = {"set": name, "top-1 upright": scores(name, results_of(name, "balanced"))["top1"]}
+        for corners in ("blank", "smeared"):
+            angles = np.random.default_rng(0).uniform(0, 360, len(known))
+            paths = [folder / f"{name}-{corners}-{place}.jpg" for place in range(len(known))]
+            for path, each, angle in zip(paths, known, angles, strict=True):
+                turn(Image.open(PHOTOS / name / each["path"]).convert("RGB"), angle, corners).save(path, quality=92)
+            with enrolled(name) as catalogue:
+                results = piebald.identify(catalogue, paths)
+            right = [any(c.name == each["identity"] for c in result.candidates[:1]) for result, each in zip(results, known, strict=True)]
+            row[f"turned, {corners} corners"] = float(np.mean(right))
+        yield row
+
+
+def few_seeds(folder):
+    """OpenCows2020: one random draw of seeds from train/, and all of test/."""
+    entries = read_sources(PHOTOS / "opencows2020").entries
+    random, drawn = np.random.default_rng(0), {}
+    for place in random.permutation(len(entries)):
+        if entries[place].split == "train":
+            drawn.setdefault(entries[place].identity, []).append(entries[place])
+    queries = [each for each in entries if each.split == "test"]
+    had = 0
+    with piebald.Catalogue(folder / "catalogue") as catalogue:
+        for seeds in (1, 3, 5, 10):
+            piebald.enrol(catalogue, Source("draw", [each for own in drawn.values() for each in own[had:seeds]]), study=False)
+            results = piebald.identify(catalogue, Source("test", [replace(each, identity="") for each in queries]))
+            said = [each.candidates[0].name if each.candidates else "" for each in results]
+            yield {"seeds per cow": seeds, "macro F1": 100 * closed_set_scores([each.identity for each in queries], said)["macro_f1"]}
+            had = seeds

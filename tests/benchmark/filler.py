@@ -1,0 +1,57 @@
+"""Large catalogues without large photo sets: real rows, and stand-in pictures and features."""
+
+import hashlib
+import os
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from piebald.catalogue import pictures, reading
+from piebald.features.describer import EMBEDDING, OUTLINE
+from piebald.features.keypoints import PATCHES, SIFT
+from piebald.parallel import batches
+from piebald.workflows.engine import engine_for
+
+
+def add_rows(catalogue, total, *, seeds):
+    """Up to `total` sightings, ten to an individual. Each crop is a link to a real one. Returns the new keys."""
+    real = [each.crop_key for each in reading.sightings(catalogue, range(1, 101))]
+    keys = []
+    with catalogue.transaction() as db:
+        for number in range(reading.sighting_count(catalogue), total):
+            keys.append(key := hashlib.md5(str(number).encode()).hexdigest())
+            name = f"filler {number // 10}"
+            db.execute("INSERT OR IGNORE INTO individual (name) VALUES (?)", [name])
+            photo = db.execute("INSERT INTO photo (hash, path, relative_path, width, height) VALUES (?, ?, '', 640, 480)", [key, f"{number}.jpg"]).lastrowid
+            encounter = db.execute("INSERT INTO encounter DEFAULT VALUES").lastrowid
+            db.execute(
+                "INSERT INTO sighting (photo_id, encounter_id, individual_id, crop_key, status, is_seed) VALUES (?, ?, ?, ?, 'confirmed', ?)",
+                [photo, encounter, reading.individual_named(catalogue, name), key, seeds],
+            )
+            Path(pictures.crop_path(catalogue, key)).parent.mkdir(exist_ok=True)
+            os.link(pictures.crop_path(catalogue, real[number % len(real)]), pictures.crop_path(catalogue, key))
+    return keys
+
+
+def add_features(catalogue, keys):
+    """Blends of two real seeds' descriptors, at shuffled places: as many and as coat-like as real ones, but nobody's."""
+    describer, random = engine_for(catalogue).describer, np.random.default_rng(len(keys))
+    real = [each.crop_key for each in reading.sightings(catalogue, range(1, 101))]
+    models = {kind: describer.get(real, kind) for kind in (OUTLINE, EMBEDDING, SIFT, PATCHES)}
+    pools = {kind: np.concatenate([each.descriptors for each in models[kind]]) // 2 for kind in (SIFT, PATCHES)}
+
+    def arrays(value):
+        return {part.name: getattr(value, part.name) for part in fields(value)}
+
+    def entries(key):
+        one, *others = random.integers(len(real), size=4)
+        vector = sum(models[EMBEDDING][each] for each in (one, *others))
+        yield key, describer.cache_name(EMBEDDING), {"vector": vector / np.linalg.norm(vector)}
+        yield key, describer.cache_name(OUTLINE), arrays(models[OUTLINE][one])
+        for kind, pool in pools.items():
+            first, second = random.integers(len(pool), size=(2, len(models[kind][one])))
+            yield key, describer.cache_name(kind), arrays(replace(models[kind][one], descriptors=pool[first] + pool[second]))
+
+    for batch in batches(keys, 200):
+        describer.cache.put(entry for key in batch for entry in entries(key))

@@ -1,0 +1,94 @@
+"""Time and memory, as ratios within one run."""
+
+import shutil
+import statistics
+import time
+
+import numpy as np
+from PIL import Image
+
+import piebald
+from piebald.progress import Progress
+from piebald.workflows.engine import engine_for
+from tests.benchmark import filler
+from tests.benchmark.common import PHOTOS, SETS, enrolled, in_fresh_process, peak_gigabytes, rows_of
+
+
+def unseen(name, folder, count, salt):
+    """Query photos with a few bytes added, so that nothing about them is in the cache."""
+    paths = []
+    for place, row in enumerate(rows_of(PHOTOS / name / "queries.csv")[:count]):
+        paths.append(folder / f"{name}-{salt}-{place}.jpg")
+        paths[-1].write_bytes((PHOTOS / name / row["path"]).read_bytes() + f"{salt}{time.time()}".encode())
+    return paths
+
+
+def seconds_each(catalogue, paths, preset):
+    started = time.perf_counter()
+    piebald.identify(catalogue, paths, preset=preset)
+    return (time.perf_counter() - started) / len(paths)
+
+
+def presets(folder):
+    """From the file to the answer, with networks loaded and seeds studied. The baseline costs the same for every photo, so 6 do."""
+    times = {}
+    for name in SETS:
+        with enrolled(name) as catalogue:
+            for preset, count in (("wildfusion", 6), ("thorough", 24), ("balanced", 64), ("fast", 64)):
+                seconds_each(catalogue, unseen(name, folder, 1 if preset == "wildfusion" else 8, "warm"), preset)
+                times.setdefault(preset, []).append(seconds_each(catalogue, unseen(name, folder, count, preset), preset))
+    for preset, seconds in times.items():
+        per_set = {f"ms, {name}": round(1000 * each) for name, each in zip(SETS, seconds, strict=True)}
+        yield {"preset": preset} | per_set | {"times faster": sum(times["wildfusion"]) / sum(seconds)}
+
+
+def scale(folder):
+    with enrolled("cows") as small:
+        shutil.copytree(small.folder, folder / "catalogue")
+    for seeds in (5_000, 50_000):
+        with piebald.Catalogue(folder / "catalogue") as catalogue:
+            filler.add_features(catalogue, filler.add_rows(catalogue, seeds, seeds=True))
+        building = in_fresh_process(_build, folder / "catalogue")
+        yield {"seeds": seeds} | building | in_fresh_process(_use, folder / "catalogue")
+    shutil.rmtree(folder / "catalogue")
+
+
+def _build(folder):
+    started = time.perf_counter()
+    with piebald.Catalogue(folder) as catalogue, engine_for(catalogue).matcher(Progress()) as matcher:
+        matcher.learn(Progress())
+    return {"s to index and calibrate": round(time.perf_counter() - started), "GB meanwhile": peak_gigabytes()}
+
+
+def _use(folder):
+    with piebald.Catalogue(folder) as catalogue:
+        scratch = catalogue.folder.parent
+        seconds_each(catalogue, unseen("cows", scratch, 8, "warm"), "balanced")
+        identify = seconds_each(catalogue, unseen("cows", scratch, 40, "timed"), "balanced")
+        adding = []
+        for path in unseen("tigers", scratch, 7, "seed"):
+            started = time.perf_counter()
+            piebald.enrol(catalogue, path, name=path.name)
+            adding.append(time.perf_counter() - started)
+    return {"ms per photo": round(1000 * identify), "ms to add a seed": round(1000 * statistics.median(adding)), "GB in use": peak_gigabytes()}
+
+
+def memory(folder):
+    """12-megapixel photos, identified into the queue with the fast preset."""
+    photo = Image.open(PHOTOS / "cows" / "images" / "0102.jpg").resize((4000, 3000))
+    photo.save(folder / "large.jpg", quality=80)
+    for count in (200, 2000):
+        (folder / "photos").mkdir(exist_ok=True)
+        for number in range(count):
+            (folder / "photos" / f"{number}.jpg").write_bytes((folder / "large.jpg").read_bytes() + np.int64([count, number]).tobytes())
+        with enrolled("cows") as small:
+            shutil.copytree(small.folder, folder / str(count))
+        yield {"photos": count, "peak GB": in_fresh_process(_identify_all, folder / str(count), folder / "photos")}
+        shutil.rmtree(folder / str(count))
+    shutil.rmtree(folder / "photos")
+
+
+def _identify_all(folder, photos):
+    with piebald.Catalogue(folder) as catalogue:
+        piebald.identify(catalogue, photos, preset="fast", queue=True)
+    return peak_gigabytes()

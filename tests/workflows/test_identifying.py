@@ -1,0 +1,173 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+import piebald
+from piebald.catalogue import reading
+from piebald.features.describer import Describer
+from piebald.matching import matcher
+from piebald.matching.examination import Examination
+from piebald.matching.index import SeedIndex
+from piebald.photos.synthetic import draw_cow
+from piebald.workflows import annotating, explaining, review
+from piebald.workflows import herd as decisions
+from piebald.workflows.enrolling import study_seeds
+from tests.conftest import HERD
+from tests.helpers import contents, cow_photo, id_of, photos_of, rows_of, write_table
+
+
+def forbid(monkeypatch, owner, name):
+    monkeypatch.setattr(owner, name, lambda *_a, **_k: pytest.fail(f"{name} was called"))
+
+
+def names(result):
+    return [each.name for each in result.candidates]
+
+
+@pytest.mark.parametrize("preset", ["fast", "balanced", "thorough"])
+def test_each_preset_names_the_herd_and_adds_nothing(herd, drawn, preset):
+    before = contents(herd)
+    results = piebald.identify(herd, drawn / "new", preset=preset)
+    assert [each.identity for each in results] == [*HERD, "new_individual"]
+    assert all(sorted(names(each)) == list(HERD) for each in results)
+    assert contents(herd) == before
+
+
+def test_the_baseline_names_a_known_cow(empty, drawn):
+    piebald.enrol(empty, [drawn / "known" / name / f"{n}.jpg" for name in HERD[:2] for n in (0, 1)], study=False)
+    (result,) = piebald.identify(empty, drawn / "new" / "Clover.jpg", preset="wildfusion")
+    assert result.identity == "Clover"
+    assert [signal for signal, _ in result.candidates[0].shares] == ["embedding", "aliked", "disk"]
+
+
+def test_real_faces_across_days(empty, photo_sets):
+    folder = photo_sets / "cow-faces"
+    piebald.enrol(empty, folder / "database.csv", study=False)
+    known = [each for each in rows_of(folder / "answers.csv") if each["enrolled"] == "yes"]
+    results = piebald.identify(empty, [folder / each["path"] for each in known])
+    assert np.mean([names(result)[0] == each["identity"] for result, each in zip(results, known, strict=True)]) >= 0.72
+
+
+def test_one_cow_with_one_photo_is_found_again(empty, drawn):
+    piebald.enrol(empty, drawn / "known" / "Bella" / "0.jpg")
+    assert [each.identity for each in piebald.identify(empty, drawn / "new")] == ["Bella"] + ["new_individual"] * 4
+
+
+def test_bad_blank_and_odd_photos(herd, drawn, tmp_path, listener):
+    (tmp_path / "a-broken.jpg").write_text("no")
+    Image.new("RGB", (300, 200), "white").save(tmp_path / "b-blank.png")
+    Image.new("RGB", (1, 1)).save(tmp_path / "c-dot.png")
+    Image.effect_noise((3000, 3), 60).save(tmp_path / "d-strip.png")
+    files = sorted(tmp_path.glob("?-*"))
+    results = piebald.identify(herd, [*files, drawn / "new" / "Bella.jpg"], preset="thorough", progress=listener)
+    assert [each.identity for each in results] == ["", *["new_individual"] * 3, "Bella"]
+    assert "a-broken.jpg: it is not a JPEG" in listener.notices[0]
+    piebald.enrol(herd, files[1:], name="Nothing")
+    assert piebald.identify(herd, drawn / "new" / "Daisy.jpg")[0].identity == "Daisy"
+
+
+def test_other_formats_give_the_same_identity(herd, tmp_path):
+    cow = draw_cow(2, 50)
+    for name, image in {"a.heic": cow, "b.png": cow.convert("L"), "c.jpg": cow.convert("CMYK"), "d.png": cow.convert("P")}.items():
+        image.save(tmp_path / f"x-{name}")
+    assert {each.identity for each in piebald.identify(herd, sorted(tmp_path.glob("x-*")))} == {"Daisy"}
+
+
+@pytest.mark.parametrize(("angle", "expand"), [(90, True), (137, True), (200, False)])
+def test_a_turned_query_is_found_and_its_lines_join_the_same_spots(herd, tmp_path, angle, expand):
+    seed = reading.sighting(herd, photos_of(herd, "Clover")[0])
+    turned = Image.open(seed.photo.path).rotate(angle, Image.Resampling.BICUBIC, expand)
+    turned.save(tmp_path / "turned.jpg", quality=95)
+    (result,) = piebald.identify(herd, tmp_path / "turned.jpg", queue=True)
+    assert result.identity == "Clover"
+    evidence = explaining.compare(herd, reading.sighting(herd, result.sighting_id).crop_key, seed.crop_key)
+    for kind in ("sift", "aliked", "disk"):
+        lines = evidence.lines[kind]
+        query, known = ((xy[lines.inlier] - np.array(size) / 2) @ [1, -1j] for xy, size in ((lines.query_xy, turned.size), (lines.seed_xy, (560, 380))))
+        assert len(query) > 20
+        assert np.median(np.abs(known * np.exp(1j * np.radians(angle)) - query)) < 4
+
+
+def test_sides_species_and_retirement_limit_the_candidates(herd, drawn, tmp_path):
+    annotating.set_side(herd, photos_of(herd, "Bella"), "right")
+    decisions.set_details(herd, id_of(herd, "Clover"), sex="", species="Zebu", notes="", other_names="")
+    photo = drawn / "new" / "Bella.jpg"
+    table = write_table(tmp_path / "q.csv", "path side species", (photo, "right", "zebu"), (photo, "left", ""), (photo, "", "yak"))
+    same, other_flank, other_species = piebald.identify(herd, table)
+    assert (same.identity, "Clover" in names(same)) == ("Bella", True)
+    assert "Bella" not in names(other_flank)
+    assert "Clover" not in names(other_species)
+
+
+def test_an_encounter_is_identified_together_but_a_shared_label_joins_nobody(herd, drawn, tmp_path):
+    draw_cow(0, 51).filter(ImageFilter.GaussianBlur(40)).save(poor := tmp_path / "poor.jpg")
+    bella, daisy, stranger = (drawn / "new" / f"{name}.jpg" for name in ("Bella", "Daisy", "stranger"))
+    rows = [(poor, "pass 1"), (bella, "morning"), (bella, "pass 1"), (daisy, "morning"), (bella, "2025-03-31"), (stranger, "2025-03-31"), (poor, "")]
+    results = piebald.identify(herd, write_table(tmp_path / "q.csv", "path encounter", *rows))
+    assert [each.identity for each in results] == ["Bella", "Bella", "Bella", "Daisy", "Bella", "new_individual", "new_individual"]
+
+
+def test_several_boxes_give_several_rows_and_never_one_name_twice(herd, tmp_path):
+    scene = Image.new("RGB", (1800, 500), "green")
+    for place, (coat, shot) in enumerate([(3, 50), (1, 50), (1, 51)]):
+        scene.paste(draw_cow(coat, shot), (600 * place, 60))
+    scene.save(tmp_path / "scene.jpg")
+    rows = [("scene.jpg", f"[{600 * place}, 60, 560, 380]") for place in range(3)]
+    results = piebald.identify(herd, write_table(tmp_path / "q.csv", "path bbox", *rows))
+    assert [str(each.bbox) for each in results] == [box for _, box in rows]
+    assert sorted(each.identity for each in results) == ["Clover", "Hazel", "new_individual"]
+    detected = piebald.identify(herd, tmp_path / "scene.jpg", detect=True)
+    assert [each.bbox.x // 600 for each in detected] == [0, 1, 2]
+    assert detected[0].identity == "Hazel"
+
+
+def test_an_easy_photo_leaves_early_and_nothing_is_computed_twice(herd_folder, drawn, monkeypatch):
+    forbid(monkeypatch, Examination, "add_learned_keypoints")
+    forbid(monkeypatch, matcher, "calibrate")
+    forbid(monkeypatch, SeedIndex, "trained_on")
+    for _ in range(2):
+        with piebald.Catalogue(herd_folder, read_only=True) as catalogue:
+            assert piebald.identify(catalogue, drawn / "new" / "Hazel.jpg")[0].identity == "Hazel"
+        forbid(monkeypatch, Describer, "_compute")
+
+
+def test_one_more_cow_rebuilds_and_refits_nothing(herd, tmp_path, monkeypatch):
+    forbid(monkeypatch, matcher, "calibrate")
+    forbid(monkeypatch, SeedIndex, "trained_on")
+    piebald.enrol(herd, cow_photo(tmp_path / "Olive" / "1.jpg", 5, 0))
+    assert piebald.identify(herd, cow_photo(tmp_path / "q.jpg", 5, 1))[0].identity == "Olive"
+
+
+def test_calibration_never_pairs_photos_of_one_encounter(herd):
+    for name in HERD[:3]:
+        annotating.join_encounter(herd, photos_of(herd, name))
+    replay = study_seeds(herd).replay
+    assert set(replay.known.individuals) == {id_of(herd, "Hazel")}
+    assert len(replay.strangers) == 12
+
+
+def test_the_same_photo_is_one_photo_and_two_names_are_a_conflict(herd, drawn, tmp_path):
+    copy = shutil.copy(drawn / "known" / "Bella" / "0.jpg", tmp_path / "copy.jpg")
+    assert piebald.enrol(herd, copy, name="Bella").already_there == 1
+    report = piebald.enrol(herd, [copy, drawn / "new" / "Daisy.jpg"], name="Daisy", study=False)
+    assert "already enrolled as Bella" in report.skipped[0].reason
+    assert piebald.info(herd)["photos"] == 13
+
+
+def test_a_confirmed_photo_is_a_seed_unless_poor_or_a_repeat(herd, tmp_path):
+    draw_cow(0, 60).save(tmp_path / "q-1.jpg")
+    draw_cow(0, 60).save(tmp_path / "q-2.jpg", quality=60)
+    draw_cow(0, 61).filter(ImageFilter.GaussianBlur(6)).save(tmp_path / "q-3.jpg")
+    ids = [each.sighting_id for each in piebald.identify(herd, sorted(tmp_path.glob("q-*")), queue=True)]
+    assert {each.name for each in reading.sightings(herd, ids)} == {None}
+    review.confirm(herd, ids, "Bella")
+    assert [each.is_seed for each in reading.sightings(herd, ids)] == [True, False, False]
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_grouping_few_animals_with_few_or_many_photos(tmp_path, copies):
+    coats = [0, 1, 2, 0, 1, 0] * copies + [7]
+    grouped = piebald.group([cow_photo(tmp_path / f"{n}.jpg", coat, n) for n, coat in enumerate(coats)])
+    assert len({(coat, each.group) for coat, each in zip(coats, grouped, strict=True)}) == len({each.group for each in grouped}) == 4
