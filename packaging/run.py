@@ -16,6 +16,7 @@ import subprocess
 import sys
 import venv
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = Path(os.environ.get("PIEBALD_VENV") or ROOT / ".venv").absolute()
@@ -51,8 +52,8 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def succeeds(*command: object, **options: object) -> bool:
-    return subprocess.call([str(part) for part in command], **options) == 0  # type: ignore[call-overload]
+def succeeds(*command: object, **options: Any) -> bool:
+    return subprocess.call([str(part) for part in command], **options) == 0
 
 
 def install(extra: str, torch_index: str | None) -> None:
@@ -109,7 +110,8 @@ def provide_qt_libraries() -> None:
             if succeeds(*apt, "install", "-y", "--no-install-recommends", *missing, stdout=sys.stderr):
                 return
     say(
-        f"The window needs system libraries that are missing. On Debian or Ubuntu:\n  sudo apt-get install {' '.join(missing)}"
+        "The window needs system libraries that are missing. "
+        f"On Debian or Ubuntu:\n  sudo apt-get install {' '.join(missing)}"
     )
 
 

@@ -14,7 +14,9 @@ from piebald.features import weights
 from piebald.photos.synthetic import draw_cow
 from tests.photo_sets import PHOTOS
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 HERD = ("Bella", "Clover", "Daisy", "Hazel")

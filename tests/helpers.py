@@ -14,7 +14,13 @@ COMMAND = [sys.executable, "-m", "piebald_app"]
 
 def command(*arguments, **environment):
     """The real command, in a process of its own."""
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", env=os.environ | environment, timeout=600)
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | environment,
+        timeout=600,
+    )
 
 
 def rows_of(path):
@@ -30,7 +36,9 @@ def write_table(path, header, *rows):
 
 def contents(catalogue):
     """All that people have entered or decided."""
-    return {table: [tuple(row) for row in catalogue.rows(f"SELECT * FROM {table} ORDER BY id")] for table in DECIDED_TABLES}
+    return {
+        table: [tuple(row) for row in catalogue.rows(f"SELECT * FROM {table} ORDER BY id")] for table in DECIDED_TABLES
+    }
 
 
 def id_of(catalogue, name):

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "NEW_INDIVIDUAL", "Catalogue", "PiebaldError", "Progress", "Reading", "Result", "__version__", "audit", "enrol",
-    "evaluate", "export", "group", "identify", "identify_each", "info", "merge_catalogue", "redo", "relink", "train", "undo",
+    "evaluate", "export", "group", "identify", "identify_each", "info", "merge_catalogue", "redo", "relink",
+    "train", "undo",
 ]  # fmt: skip
 
 _HOMES = {

@@ -57,7 +57,9 @@ def signals(_folder):
                 cases.append((cascade.examine([photo], fusion), truth))
 
         def top1(weights, cases=cases, fusion=fusion):
-            return float(np.mean([s.individuals[Fusion(weights, fusion.trust).ranking(s)[0]] == truth for s, truth in cases]))
+            return float(
+                np.mean([s.individuals[Fusion(weights, fusion.trust).ranking(s)[0]] == truth for s, truth in cases])
+            )
 
         table["all"][f"{name}: alone, without"] = f"{top1(fusion.weights):.2f}"
         for signal, only in zip(SIGNALS, np.eye(len(SIGNALS)), strict=True):
@@ -71,7 +73,9 @@ def turn(image, degrees, corners):
         return blank
     matrix = cv2.getRotationMatrix2D((image.width / 2, image.height / 2), degrees, 1)
     matrix[:, 2] += (np.array(blank.size) - image.size) / 2
-    return Image.fromarray(cv2.warpAffine(np.asarray(image), matrix, blank.size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE))
+    return Image.fromarray(
+        cv2.warpAffine(np.asarray(image), matrix, blank.size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    )
 
 
 def turned(folder):
@@ -86,7 +90,10 @@ def turned(folder):
                 turn(Image.open(PHOTOS / name / each["path"]).convert("RGB"), angle, corners).save(path, quality=92)
             with enrolled(name) as catalogue:
                 results = piebald.identify(catalogue, paths)
-            right = [any(c.name == each["identity"] for c in result.candidates[:1]) for result, each in zip(results, known, strict=True)]
+            right = [
+                any(c.name == each["identity"] for c in result.candidates[:1])
+                for result, each in zip(results, known, strict=True)
+            ]
             row[f"turned, {corners} corners"] = float(np.mean(right))
         yield row
 
@@ -102,8 +109,13 @@ def few_seeds(folder):
     had = 0
     with piebald.Catalogue(folder / "catalogue") as catalogue:
         for seeds in (1, 3, 5, 10):
-            piebald.enrol(catalogue, Source("draw", [each for own in drawn.values() for each in own[had:seeds]]), study=False)
+            piebald.enrol(
+                catalogue, Source("draw", [each for own in drawn.values() for each in own[had:seeds]]), study=False
+            )
             results = piebald.identify(catalogue, Source("test", [replace(each, identity="") for each in queries]))
             said = [each.candidates[0].name if each.candidates else "" for each in results]
-            yield {"seeds per cow": seeds, "macro F1": 100 * closed_set_scores([each.identity for each in queries], said)["macro_f1"]}
+            yield {
+                "seeds per cow": seeds,
+                "macro F1": 100 * closed_set_scores([each.identity for each in queries], said)["macro_f1"],
+            }
             had = seeds

@@ -33,7 +33,9 @@ def scores(name, rows):
 
     def outcomes(confidence):
         return [
-            Outcome(a["identity"], a["enrolled"] == "yes", tuple(r[f"candidate_{k}"] for k in range(1, 6)), confidence(r))
+            Outcome(
+                a["identity"], a["enrolled"] == "yes", tuple(r[f"candidate_{k}"] for k in range(1, 6)), confidence(r)
+            )
             for a, r in zip(answers, rows, strict=True)
         ]
 

@@ -23,10 +23,14 @@ def add_rows(catalogue, total, *, seeds):
             keys.append(key := hashlib.md5(str(number).encode()).hexdigest())
             name = f"filler {number // 10}"
             db.execute("INSERT OR IGNORE INTO individual (name) VALUES (?)", [name])
-            photo = db.execute("INSERT INTO photo (hash, path, relative_path, width, height) VALUES (?, ?, '', 640, 480)", [key, f"{number}.jpg"]).lastrowid
+            photo = db.execute(
+                "INSERT INTO photo (hash, path, relative_path, width, height) VALUES (?, ?, '', 640, 480)",
+                [key, f"{number}.jpg"],
+            ).lastrowid
             encounter = db.execute("INSERT INTO encounter DEFAULT VALUES").lastrowid
             db.execute(
-                "INSERT INTO sighting (photo_id, encounter_id, individual_id, crop_key, status, is_seed) VALUES (?, ?, ?, ?, 'confirmed', ?)",
+                "INSERT INTO sighting (photo_id, encounter_id, individual_id, "
+                "crop_key, status, is_seed) VALUES (?, ?, ?, ?, 'confirmed', ?)",
                 [photo, encounter, reading.individual_named(catalogue, name), key, seeds],
             )
             Path(pictures.crop_path(catalogue, key)).parent.mkdir(exist_ok=True)
@@ -35,7 +39,9 @@ def add_rows(catalogue, total, *, seeds):
 
 
 def add_features(catalogue, keys):
-    """Blends of two real seeds' descriptors, at shuffled places: as many and as coat-like as real ones, but nobody's."""
+    """Blends of two real seeds' descriptors, at shuffled places: as many and as coat-like as real ones, but
+    nobody's.
+    """
     describer, random = engine_for(catalogue).describer, np.random.default_rng(len(keys))
     real = [each.crop_key for each in reading.sightings(catalogue, range(1, 101))]
     models = {kind: describer.get(real, kind) for kind in (OUTLINE, EMBEDDING, SIFT, PATCHES)}
@@ -51,7 +57,11 @@ def add_features(catalogue, keys):
         yield key, describer.cache_name(OUTLINE), arrays(models[OUTLINE][one])
         for kind, pool in pools.items():
             first, second = random.integers(len(pool), size=(2, len(models[kind][one])))
-            yield key, describer.cache_name(kind), arrays(replace(models[kind][one], descriptors=pool[first] + pool[second]))
+            yield (
+                key,
+                describer.cache_name(kind),
+                arrays(replace(models[kind][one], descriptors=pool[first] + pool[second])),
+            )
 
     for batch in batches(keys, 200):
         describer.cache.put(entry for key in batch for entry in entries(key))

@@ -30,13 +30,17 @@ def seconds_each(catalogue, paths, preset):
 
 
 def presets(folder):
-    """From the file to the answer, with networks loaded and seeds studied. The baseline costs the same for every photo, so 6 do."""
+    """From the file to the answer, with networks loaded and seeds studied. The baseline costs the same for every
+    photo, so 6 do.
+    """
     times = {}
     for name in SETS:
         with enrolled(name) as catalogue:
             for preset, count in (("wildfusion", 6), ("thorough", 24), ("balanced", 64), ("fast", 64)):
                 seconds_each(catalogue, unseen(name, folder, 1 if preset == "wildfusion" else 8, "warm"), preset)
-                times.setdefault(preset, []).append(seconds_each(catalogue, unseen(name, folder, count, preset), preset))
+                times.setdefault(preset, []).append(
+                    seconds_each(catalogue, unseen(name, folder, count, preset), preset)
+                )
     for preset, seconds in times.items():
         per_set = {f"ms, {name}": round(1000 * each) for name, each in zip(SETS, seconds, strict=True)}
         yield {"preset": preset} | per_set | {"times faster": sum(times["wildfusion"]) / sum(seconds)}
@@ -70,7 +74,11 @@ def _use(folder):
             started = time.perf_counter()
             piebald.enrol(catalogue, path, name=path.name)
             adding.append(time.perf_counter() - started)
-    return {"ms per photo": round(1000 * identify), "ms to add a seed": round(1000 * statistics.median(adding)), "GB in use": peak_gigabytes()}
+    return {
+        "ms per photo": round(1000 * identify),
+        "ms to add a seed": round(1000 * statistics.median(adding)),
+        "GB in use": peak_gigabytes(),
+    }
 
 
 def memory(folder):
@@ -80,7 +88,9 @@ def memory(folder):
     for count in (200, 2000):
         (folder / "photos").mkdir(exist_ok=True)
         for number in range(count):
-            (folder / "photos" / f"{number}.jpg").write_bytes((folder / "large.jpg").read_bytes() + np.int64([count, number]).tobytes())
+            (folder / "photos" / f"{number}.jpg").write_bytes(
+                (folder / "large.jpg").read_bytes() + np.int64([count, number]).tobytes()
+            )
         with enrolled("cows") as small:
             shutil.copytree(small.folder, folder / str(count))
         yield {"photos": count, "peak GB": in_fresh_process(_identify_all, folder / str(count), folder / "photos")}

@@ -17,9 +17,16 @@ from tests.benchmark.common import PHOTOS, enrolled, rows_of, scores
 
 def group(_folder):
     for name in ("cows", "cow-faces"):
-        truth = {row["path"]: row["identity"] for table in ("database.csv", "answers.csv") for row in rows_of(PHOTOS / name / table)}
+        truth = {
+            row["path"]: row["identity"]
+            for table in ("database.csv", "answers.csv")
+            for row in rows_of(PHOTOS / name / table)
+        }
         grouped = piebald.group([PHOTOS / name / path for path in truth])
-        yield {"set": name, "adjusted Rand index": adjusted_rand_score(list(truth.values()), [each.group for each in grouped])}
+        yield {
+            "set": name,
+            "adjusted Rand index": adjusted_rand_score(list(truth.values()), [each.group for each in grouped]),
+        }
 
 
 def audit(folder):
@@ -28,8 +35,13 @@ def audit(folder):
     names = sorted({each.identity for each in entries})
     for draw in range(3):
         random = np.random.default_rng(draw)
-        wrong = {entries[place].path for place in random.choice(len(entries), round(0.05 * len(entries)), replace=False)}
-        labelled = [replace(e, identity=str(random.choice([n for n in names if n != e.identity]))) if e.path in wrong else e for e in entries]
+        wrong = {
+            entries[place].path for place in random.choice(len(entries), round(0.05 * len(entries)), replace=False)
+        }
+        labelled = [
+            replace(e, identity=str(random.choice([n for n in names if n != e.identity]))) if e.path in wrong else e
+            for e in entries
+        ]
         with piebald.Catalogue(folder / str(draw)) as catalogue:
             piebald.enrol(catalogue, Source("mislabelled", labelled), study=False)
             first = piebald.audit(catalogue)[: len(entries) // 10]
@@ -51,7 +63,10 @@ def scenes(folder):
         with enrolled(name) as catalogue:
             boxed = piebald.identify(catalogue, Source("scenes", entries))
             detected = piebald.identify(catalogue, [each.path for each in entries[:20]], detect=True)
-        hits = [[r for r in detected if r.path == each.given and r.bbox and r.bbox.overlap(each.box) >= 0.5] for each in entries[:20]]
+        hits = [
+            [r for r in detected if r.path == each.given and r.bbox and r.bbox.overlap(each.box) >= 0.5]
+            for each in entries[:20]
+        ]
 
         def is_right(result, row):
             return bool(result.candidates) and result.candidates[0].name == row["identity"]
@@ -61,11 +76,16 @@ def scenes(folder):
             "top-1, crops": scores(name, results_of(name, "balanced"))["top1"],
             "top-1, scenes with boxes": float(np.mean([is_right(*pair) for pair in zip(boxed, known, strict=True)])),
             "detector finds (IoU ≥ 0.5)": float(np.mean([bool(each) for each in hits])),
-            "found and right": float(np.mean([any(is_right(r, row) for r in each) for each, row in zip(hits, known, strict=False)])),
+            "found and right": float(
+                np.mean([any(is_right(r, row) for r in each) for each, row in zip(hits, known, strict=False)])
+            ),
         }
 
 
 def estimate(folder):
     with enrolled("cow-faces") as catalogue:
         estimated = piebald.evaluate(catalogue, folder).metrics["top1"]
-    yield {"top-1 estimated from the database": estimated, "top-1 of the queries": scores("cow-faces", results_of("cow-faces", "balanced"))["top1"]}
+    yield {
+        "top-1 estimated from the database": estimated,
+        "top-1 of the queries": scores("cow-faces", results_of("cow-faces", "balanced"))["top1"],
+    }

@@ -10,7 +10,7 @@ from tests.benchmark.common import PHOTOS, enrolled
 SMALL = {"backbone": "resnet-18", "size": 128, "epochs": 6, "validation_share": 0.1}
 RUNS = {
     "triplet": {"recipe": "triplet", "settings": SMALL | {"learning_rate": 0.02}},
-    "arcface": {"recipe": "arcface", "settings": SMALL | {"learning_rate": 0.005}},
+    "arcface": {"recipe": "arcface", "settings": SMALL | {"learning_rate": 0.005, "distortion": 0, "scale": 32}},
     "untrained": {"embedding": "resnet-18"},
 }
 PROTOCOL = CowProtocol(variants=[2], known_percents=[50], folds=1, seed_counts=[1, 3, 5, 10], matcher=False)
@@ -21,7 +21,9 @@ def recipes(folder):
         if not (folder / name / "metrics.json").exists():
             piebald.evaluate(PHOTOS / "opencows2020", folder / name, protocol="cows", cows=PROTOCOL, **options)
         results = json.loads((folder / name / "metrics.json").read_text())["results"]
-        yield {"ResNet-18": name} | {f"macro F1, {each['seeds']} seeds": 100 * each["macro_f1"]["mean"] for each in results}
+        yield {"ResNet-18": name} | {
+            f"macro F1, {each['seeds']} seeds": 100 * each["macro_f1"]["mean"] for each in results
+        }
 
 
 def quick(folder):

@@ -38,14 +38,18 @@ def _measure(folder, launched):
     folder = Path(folder)
     home.user_settings = lambda: {"person": "Benchmark"}
     home.remember = lambda **_settings: None
-    prepare(application := QApplication([]))
+    prepare(QApplication([]))
     window = MainWindow()
     window.resize(1366, 768)
     window.show()
     window.open_catalogue(folder / "large")
 
     def longest_stall(until, each_tick=lambda: None):
-        loop, timer, ticks = QEventLoop(), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer), [time.perf_counter()]
+        loop, timer, ticks = (
+            QEventLoop(),
+            QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
+            [time.perf_counter()],
+        )
 
         def tick():
             ticks.append(time.perf_counter())

@@ -35,7 +35,7 @@ DECISIONS = [
     lambda c, s, i, name: annotating.join_encounter(c, s),
     lambda c, s, i, name: annotating.separate(c, s),
     lambda c, s, i, name: annotating.shift_clock(c, s, timedelta(hours=1)),
-    lambda c, s, i, name: history.undo(c),
+    lambda c, s, i, name: history.next_undo(c).action != "import" and history.undo(c),
     lambda c, s, i, name: history.redo(c),
 ]
 STEPS = st.tuples(
@@ -49,9 +49,17 @@ STEPS = st.tuples(
 @pytest.fixture(scope="module")
 def start(tmp_path_factory):
     folder = tmp_path_factory.mktemp("start")
-    rows = [(tiny_photo(folder / f"{n}.png", n), name, f"day {n % 2}", "2025-03-31") for n, name in enumerate([*"aaabbbc", "", ""])]
+    rows = [
+        (tiny_photo(folder / f"{n}.png", n), name, f"day {n % 2}", "2025-03-31")
+        for n, name in enumerate([*"aaabbbc", "", ""])
+    ]
     with piebald.Catalogue(folder / "catalogue") as catalogue:
-        piebald.enrol(catalogue, write_table(folder / "t.csv", "path identity encounter date", *rows), queue_unnamed=True, study=False)
+        piebald.enrol(
+            catalogue,
+            write_table(folder / "t.csv", "path identity encounter date", *rows),
+            queue_unnamed=True,
+            study=False,
+        )
     return folder / "catalogue"
 
 
@@ -64,7 +72,9 @@ def test_any_decisions_undone_give_back_the_start_and_redone_the_end(start, tmp_
         for decision, *arguments in steps:
             with suppress(piebald.PiebaldError):
                 decision(catalogue, *arguments)
-            assert not catalogue.rows("SELECT 1 FROM sighting GROUP BY encounter_id HAVING count(DISTINCT individual_id) > 1")
+            assert not catalogue.rows(
+                "SELECT 1 FROM sighting GROUP BY encounter_id HAVING count(DISTINCT individual_id) > 1"
+            )
         last = contents(catalogue)
     with piebald.Catalogue(folder) as catalogue:
         undone = 0

@@ -29,7 +29,9 @@ def test_a_newer_format_is_refused_and_left_alone(herd_folder):
 def test_a_migration_is_backed_up_first_and_is_all_or_nothing(herd_folder, monkeypatch):
     with piebald.Catalogue(herd_folder) as catalogue:
         before, version = contents(catalogue), catalogue.format_version
-    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, "DELETE FROM setting; CREATE TABLE later (x); SELECT nonsense"])
+    monkeypatch.setattr(
+        schema, "MIGRATIONS", [*schema.MIGRATIONS, "DELETE FROM setting; CREATE TABLE later (x); SELECT nonsense"]
+    )
     with pytest.raises(sqlite3.OperationalError):
         piebald.Catalogue(herd_folder)
     schema.MIGRATIONS[-1] = "CREATE TABLE later (x)"

@@ -24,7 +24,18 @@ NAMES = ["007", "=1+1", "<b>x</b>", "../x", "NA", "a b", "a_b", "*/ 1;"]
 @pytest.fixture
 def study(empty, tmp_path):
     rows = [
-        (tiny_photo(tmp_path / "in" / f"{n}.jpg", n), NAMES[n % 8], f"visit {n % 2}", f"2025-03-{n + 1:02} 06:30", "left", "Secret Ridge", "Panthera tigris", 43.25, 131.5, "")
+        (
+            tiny_photo(tmp_path / "in" / f"{n}.jpg", n),
+            NAMES[n % 8],
+            f"visit {n % 2}",
+            f"2025-03-{n + 1:02} 06:30",
+            "left",
+            "Secret Ridge",
+            "Panthera tigris",
+            43.25,
+            131.5,
+            "",
+        )
         for n in range(10)
     ]
     exif = Image.Exif()
@@ -32,7 +43,9 @@ def study(empty, tmp_path):
     Image.open(rows[0][0]).save(rows[0][0], exif=exif)
     rows[9] = (*rows[9][:-1], "[5, 6, 60, 50]")
     rows.append((tiny_photo(tmp_path / "in" / "waiting.jpg", 30), *[""] * 9))
-    table = write_table(tmp_path / "in.csv", "path identity encounter date side location species latitude longitude bbox", *rows)
+    table = write_table(
+        tmp_path / "in.csv", "path identity encounter date side location species latitude longitude bbox", *rows
+    )
     piebald.enrol(empty, table, queue_unnamed=True, study=False)
     return empty
 
@@ -42,7 +55,10 @@ def facts(catalogue, *fields):
     sizes = defaultdict(int)
     for each in confirmed:
         sizes[each.encounter_id] += 1
-    return sorted((each.name, sizes[each.encounter_id], *(str((vars(each) | vars(each.photo))[field]) for field in fields)) for each in confirmed)
+    return sorted(
+        (each.name, sizes[each.encounter_id], *(str((vars(each) | vars(each.photo))[field]) for field in fields))
+        for each in confirmed
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,7 +111,9 @@ def test_camtrap_dp_has_what_its_schema_requires(study, tmp_path):
         assert all(len(row) == width and all(row[field] for field in fields.split()) for row in rows)
     assert re.fullmatch(r"2025-03-01T06:30:00[+-]\d\d:\d\d", rows[0]["eventStart"])
     package = json.loads((tmp_path / "p" / "datapackage.json").read_text())
-    assert {"resources", "profile", "created", "contributors", "project", "spatial", "temporal", "taxonomic"} <= set(package)
+    assert {"resources", "profile", "created", "contributors", "project", "spatial", "temporal", "taxonomic"} <= set(
+        package
+    )
     text = (tmp_path / "p" / "observations.csv").read_text()
     (tmp_path / "p" / "observations.csv").write_text(text.replace("human", "machine"))
     assert {each.identity for each in read_sources(tmp_path / "p").entries} == {""}
@@ -159,18 +177,31 @@ def test_merging_lists_conflicts_keeps_history_and_undoes_as_one(study, tmp_path
 
 def test_megadetector_and_coco_boxes(tmp_path):
     found = [{"category": c, "conf": p, "bbox": [0.1, 0.2, 0.3, 0.4]} for c, p in (("1", 0.9), ("1", 0.01), ("2", 0.9))]
-    (tmp_path / "md.json").write_text(json.dumps({"images": [{"file": "a.jpg", "detections": found}, {"file": "b.jpg", "failure": "no access"}]}))
+    (tmp_path / "md.json").write_text(
+        json.dumps({"images": [{"file": "a.jpg", "detections": found}, {"file": "b.jpg", "failure": "no access"}]})
+    )
     animal, failed = read_sources(tmp_path / "md.json").entries
     assert animal.box.within(100, 50) == Box(10, 10, 30, 20)
     assert "no access" in failed.problem
     notes = [{"image_id": 4, "category_id": 1, "bbox": [1, 2, 3, 4], "name": name} for name in ("007", "7")]
-    coco = {"images": [{"id": 4, "file_name": "a.jpg"}], "annotations": notes, "categories": [{"id": 1, "name": "zebra"}]}
+    coco = {
+        "images": [{"id": 4, "file_name": "a.jpg"}],
+        "annotations": notes,
+        "categories": [{"id": 1, "name": "zebra"}],
+    }
     (tmp_path / "coco.json").write_text(json.dumps(coco))
-    assert [(e.identity, e.species, e.box) for e in read_sources(tmp_path / "coco.json").entries] == [(n, "zebra", Box(1, 2, 3, 4)) for n in ("007", "7")]
+    assert [(e.identity, e.species, e.box) for e in read_sources(tmp_path / "coco.json").entries] == [
+        (n, "zebra", Box(1, 2, 3, 4)) for n in ("007", "7")
+    ]
 
 
 def test_the_cow_datasets_are_read_as_they_come(tmp_path):
     tiny_photo(tmp_path / "open/identification/images/test/007/1.jpg", 0)
     tiny_photo(tmp_path / "multi/2023Aug14/012/00000001_2.jpg", 0)
     opencows, multicam = (read_sources(tmp_path / name).entries[0] for name in ("open", "multi"))
-    assert (opencows.identity, opencows.split, multicam.identity, multicam.encounter) == ("007", "test", "012", "2023Aug14")
+    assert (opencows.identity, opencows.split, multicam.identity, multicam.encounter) == (
+        "007",
+        "test",
+        "012",
+        "2023Aug14",
+    )

@@ -13,7 +13,11 @@ from piebald.exchange.sources import read_sources
 from piebald.photos.box import Box
 
 CLEAN = "path,identity,date\nsub/é.jpg,007,2025-03-31\nb.jpg,998240000050839,2025-04-01\nc.jpg,NA,\n"
-EXPECTED = [("sub/é.jpg", "007", datetime(2025, 3, 31)), ("b.jpg", "998240000050839", datetime(2025, 4, 1)), ("c.jpg", "NA", None)]
+EXPECTED = [
+    ("sub/é.jpg", "007", datetime(2025, 3, 31)),
+    ("b.jpg", "998240000050839", datetime(2025, 4, 1)),
+    ("c.jpg", "NA", None),
+]
 
 
 def read(tmp_path, text, encoding="utf-8", **how):
@@ -46,7 +50,21 @@ def test_a_table_as_people_save_it(tmp_path, text, encoding):
     assert facts(read(tmp_path, text, encoding), tmp_path) == EXPECTED
 
 
-@pytest.mark.parametrize("text", ["2025-04-03", "2025/4/3", "03.04.2025", "3 Apr 2025", "April 3, 2025", "03-Apr-25", "20250403", "45750", "2025:04:03", "2025年4月3日"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-04-03",
+        "2025/4/3",
+        "03.04.2025",
+        "3 Apr 2025",
+        "April 3, 2025",
+        "03-Apr-25",
+        "20250403",
+        "45750",
+        "2025:04:03",
+        "2025年4月3日",
+    ],
+)
 def test_date_spellings(text):
     assert parse_date(text) == datetime(2025, 4, 3)
 
@@ -64,7 +82,12 @@ def test_a_workbook_keeps_tags_and_refuses_mangled_ones(tmp_path):
     book = Workbook()
     book.active.append(["About this file"])
     sheet = book.create_sheet()
-    for row in [["Herd"], [], ["Photo", "Tag"], *(["a.jpg", tag] for tag in ("007", 7, 998240000050839, 9.9824e14, datetime(2025, 3, 12)))]:
+    for row in [
+        ["Herd"],
+        [],
+        ["Photo", "Tag"],
+        *(["a.jpg", tag] for tag in ("007", 7, 998240000050839, 9.9824e14, datetime(2025, 3, 12))),
+    ]:
         sheet.append(row)
     sheet["B5"].number_format = "0000"
     book.save(tmp_path / "t.xlsx")
@@ -74,12 +97,20 @@ def test_a_workbook_keeps_tags_and_refuses_mangled_ones(tmp_path):
     assert "into the date" in entries[4].problem
 
 
-@given(name=st.text("=+-@'\",;\t<>/\\ é牛07aN", min_size=1).map(str.strip).filter(bool), suffix=st.sampled_from([".csv", ".tsv", ".xlsx"]))
+@given(
+    name=st.text("=+-@'\",;\t<>/\\ é牛07aN", min_size=1).map(str.strip).filter(bool),
+    suffix=st.sampled_from([".csv", ".tsv", ".xlsx"]),
+)
 def test_any_name_stays_text_and_comes_back(tmp_path, name, suffix):
     sheets.write_rows(tmp_path / f"t{suffix}", ["path", "identity"], [["a.jpg", name]])
     assert read_sources(tmp_path / f"t{suffix}").entries[0].identity == name
     if suffix == ".csv":
-        assert (tmp_path / "t.csv").read_text(encoding="utf-8").splitlines()[1][6:].lstrip('"')[:1] not in ("=", "+", "-", "@") or name[0] == '"'
+        assert (tmp_path / "t.csv").read_text(encoding="utf-8").splitlines()[1][6:].lstrip('"')[:1] not in (
+            "=",
+            "+",
+            "-",
+            "@",
+        ) or name[0] == '"'
 
 
 def test_wildlife_datasets_columns(tmp_path):
@@ -95,7 +126,15 @@ def test_suggestions_do_not_pass_for_names(tmp_path):
     assert "suggestions" in source.warnings[0]
 
 
-@pytest.mark.parametrize(("text", "reason"), [("", "no “path” column"), ("a,b\n1,2\n", "no “path” column"), ("path\n", "no photos"), ("path,id,name\na,1,x\n", "two columns")])
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "no “path” column"),
+        ("a,b\n1,2\n", "no “path” column"),
+        ("path\n", "no photos"),
+        ("path,id,name\na,1,x\n", "two columns"),
+    ],
+)
 def test_a_table_that_cannot_be_read_says_why(tmp_path, text, reason):
     with pytest.raises(PiebaldError, match=reason):
         read(tmp_path, text)

@@ -43,7 +43,9 @@ def test_dinov2_through_timm_equals_the_published_model(full_precision):
     assert ours.embed(COWS[:1])[0] @ (theirs / theirs.norm()).numpy() > 0.99
 
 
-@pytest.mark.parametrize(("name", "width"), [("resnet18.a1_in1k", 512), ("timm/resnet18.a1_in1k", 512), ("microsoft/resnet-50", 2048)])
+@pytest.mark.parametrize(
+    ("name", "width"), [("resnet18.a1_in1k", 512), ("timm/resnet18.a1_in1k", 512), ("microsoft/resnet-50", 2048)]
+)
 def test_timm_and_hugging_face_names(name, width):
     first, second = Embedder(load_backbone(name, Progress()), CPU).embed(COWS)
     assert first.shape == (width,)
@@ -82,6 +84,9 @@ def test_the_gpus_matches_agree_with_the_cpus(kind):
     counts = []
     for name in ("cpu", "cuda"):
         networks = networks_on(name)
-        sides = tuple(Side(each.xy[:256] / 256 - 0.5, each.descriptors[:256]) for each in networks.extractor(kind, Progress()).extract(COWS))
+        sides = tuple(
+            Side(each.xy[:256] / 256 - 0.5, each.descriptors[:256])
+            for each in networks.extractor(kind, Progress()).extract(COWS)
+        )
         counts.append(sum((each.confidence > 0.5).sum() for each in networks.glue(kind, Progress()).match([sides] * 3)))
     assert counts[1] == pytest.approx(counts[0], rel=0.15)

@@ -22,7 +22,12 @@ def file_at(tmp_path, monkeypatch):
     monkeypatch.setenv("PIEBALD_HOME", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-    return lambda port: replace(weights.KNOWN["disk"], file_name="test.bin", sha256=hashlib.sha256(DATA).hexdigest(), url=f"http://127.0.0.1:{port}/w")
+    return lambda port: replace(
+        weights.KNOWN["disk"],
+        file_name="test.bin",
+        sha256=hashlib.sha256(DATA).hexdigest(),
+        url=f"http://127.0.0.1:{port}/w",
+    )
 
 
 @pytest.mark.parametrize("served", [DATA, b"a hotel's login page"])
@@ -58,7 +63,9 @@ def test_a_field_station_goes_on_without_weights_then_imports_them(tmp_path, dra
     stick.mkdir()
     shutil.copy(weights.obtain(weights.KNOWN["aliked"], Progress()), stick / "anything.bin")
     (stick / "depth-save.pth").write_text("not really")
-    offline = {name: str(tmp_path / "bare") for name in ("PIEBALD_HOME", "TORCH_HOME", "HF_HOME", "HF_HUB_CACHE")} | {"HF_HUB_OFFLINE": "1"}
+    offline = {name: str(tmp_path / "bare") for name in ("PIEBALD_HOME", "TORCH_HOME", "HF_HOME", "HF_HUB_CACHE")} | {
+        "HF_HUB_OFFLINE": "1"
+    }
     assert command("enrol", tmp_path / "cat", drawn / "known", **offline).returncode == 0
     run = command("identify", tmp_path / "cat", drawn / "new" / "Daisy.jpg", "--out", tmp_path / "r.csv", **offline)
     assert "Some weights are missing" in run.stderr

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -39,7 +40,7 @@ class Person:
         return self.workspace.catalogue
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=int(os.environ.get("PIEBALD_PATIENCE", 240)) * 1000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=180_000)
         return condition()
 
     def settle(self):
@@ -123,8 +124,15 @@ def application(qapp):
 @pytest.fixture
 def person(application, qtbot):
     home.remember(person="Tester")
+    gc.disable()  # As `prepare` leaves it: only the GUI thread may collect widgets.
     person = Person(qtbot)
     yield person
-    crashes = [each.fields[""].toPlainText() for each in person.window.findChildren(Form) if each.windowTitle() == "Something went wrong" and each.isVisible()]
+    crashes = [
+        each.fields[""].toPlainText()
+        for each in person.window.findChildren(Form)
+        if each.windowTitle() == "Something went wrong" and each.isVisible()
+    ]
     person.quit()
+    gc.collect()
+    gc.enable()
     assert not crashes, crashes[0]

@@ -44,7 +44,12 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
     later = DAWN + timedelta(days=20)
     trip = [(0, 0), (0, 2), (8, 600), (8, 90_000), (1, 91_000), (2, 92_000), (1, 93_000)]
     review = person.go("identify")
-    person.drop([cow_photo(tmp_path / "trip" / f"{n}.jpg", coat, 70 + n, later + timedelta(seconds=s)) for n, (coat, s) in enumerate(trip)])
+    person.drop(
+        [
+            cow_photo(tmp_path / "trip" / f"{n}.jpg", coat, 70 + n, later + timedelta(seconds=s))
+            for n, (coat, s) in enumerate(trip)
+        ]
+    )
     person.until(lambda: review.state.waiting)
     person.settle()
     assert [len(each.sightings) for each in review.state.waiting] == [2, 1, 1, 1, 1, 1]
@@ -54,7 +59,9 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
     person.press(Key.Key_N)
     person.answer()
     person.settle()
-    assert review.state.answer(person.workspace.threshold).name == "T-04", "the rest of the queue has met the new animal"
+    assert review.state.answer(person.workspace.threshold).name == "T-04", (
+        "the rest of the queue has met the new animal"
+    )
     person.press(Key.Key_S)
     runner_up = review.state.candidates[1].name
     person.press(Key.Key_2)
@@ -143,4 +150,9 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
     person.answer()
     person.choose(tmp_path / "study.inp")
     person.settle()
-    assert (tmp_path / "study.inp").read_text().splitlines() == ["/* Raja */ 1110 1;", "/* T-02 */ 1101 1;", "/* T-03 */ 1101 1;", "/* T-04 */ 1000 1;"]
+    assert (tmp_path / "study.inp").read_text().splitlines() == [
+        "/* Raja */ 1110 1;",
+        "/* T-02 */ 1101 1;",
+        "/* T-03 */ 1101 1;",
+        "/* T-04 */ 1000 1;",
+    ]

@@ -30,9 +30,22 @@ def test_the_public_contract(drawn, tmp_path):
         ("new/gone.jpg", "", "there is no such file"),
         ("new\\Bella.jpg", "Bella", ""),
     ]
-    assert list(rows[0])[:10] == ["path", "identity", "confidence", *(f"candidate_{n}" for n in range(1, 6)), "bbox", "error"]
+    assert list(rows[0])[:10] == [
+        "path",
+        "identity",
+        "confidence",
+        *(f"candidate_{n}" for n in range(1, 6)),
+        "bbox",
+        "error",
+    ]
     info = json.loads(command("info", catalogue, "--json").stdout)
-    assert [info[key] for key in ("individuals", "photos", "seeds", "missing_photos", "format_version")] == [4, 12, 12, 0, 1]
+    assert [info[key] for key in ("individuals", "photos", "seeds", "missing_photos", "format_version")] == [
+        4,
+        12,
+        12,
+        0,
+        1,
+    ]
 
 
 def test_every_other_command_does_its_job(herd_folder, drawn, tmp_path, capsys, monkeypatch):
@@ -96,10 +109,16 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
         shutil.copytree(ROOT / name, source / name)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, source],
+        check=True,
+        capture_output=True,
+    )
     zipfile.ZipFile(next(tmp_path.glob("piebald-*.whl"))).extractall(tmp_path / "site")
     shipped = {each.name for each in (tmp_path / "site").rglob("*.*")}
-    assert {each.name for each in source.glob("[acr]*/**/*.*") if each.suffix in (".py", ".html", ".qss", ".svg")} <= shipped
+    assert {
+        each.name for each in source.glob("[acr]*/**/*.*") if each.suffix in (".py", ".html", ".qss", ".svg")
+    } <= shipped
     run = command("demo", PYTHONPATH=str(tmp_path / "site"), QT_QPA_PLATFORM="offscreen")
     assert "synthetic" in run.stdout
     assert int(re.search(r"(\d+) of 12 right", run.stdout)[1]) >= 10
@@ -115,5 +134,8 @@ def test_the_readmes_python_runs(drawn, tmp_path, monkeypatch, capsys):
 
 
 def test_importing_piebald_is_light():
-    code = "import sys, piebald; piebald.Catalogue, piebald.identify; print(sorted({'torch', 'PySide6', 'scipy'} & set(sys.modules)))"
+    code = (
+        "import sys, piebald; piebald.Catalogue, piebald.identify; "
+        "print(sorted({'torch', 'PySide6', 'scipy'} & set(sys.modules)))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -51,7 +51,19 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
     assert drawn["aliked"] != drawn["disk"]
     person.look("identify")
     before, spot = view.on_screen(), QPointF(200, 150)
-    QApplication.sendEvent(view, QWheelEvent(spot, spot, QPoint(), QPoint(0, 360), Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False))
+    QApplication.sendEvent(
+        view,
+        QWheelEvent(
+            spot,
+            spot,
+            QPoint(),
+            QPoint(0, 360),
+            Qt.MouseButton.NoButton,
+            Qt.KeyboardModifier.NoModifier,
+            Qt.ScrollPhase.NoScrollPhase,
+            False,
+        ),
+    )
     assert view.zoom > 1.9
     assert (view.on_screen()[:, 1] != before[:, 1]).any(), "the seed zooms along with the query"
 

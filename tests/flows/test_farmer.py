@@ -19,7 +19,10 @@ def test_a_farmer_enrols_watches_and_retires(person, tmp_path):
     week_ago = datetime.now() - timedelta(days=7)
 
     def shots(coat, *numbers):
-        return [cow_photo(tmp_path / "phone" / f"IMG_{coat}{n:02}.jpg", coat, n, week_ago - timedelta(days=n)) for n in numbers]
+        return [
+            cow_photo(tmp_path / "phone" / f"IMG_{coat}{n:02}.jpg", coat, n, week_ago - timedelta(days=n))
+            for n in numbers
+        ]
 
     person.open(tmp_path / "farm")
     for coat, tag in ((0, "007"), (1, "7")):

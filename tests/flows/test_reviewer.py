@@ -59,7 +59,9 @@ def test_a_reviewer_checks_somebody_elses_catalogue(person, herd_folder, tmp_pat
     assert int(panel.summary.text().split()[0]) > agreed
     panel.outliers.setChecked(False)
     spot, none = QPointF(*view.on_screen()[-1, 0]), Qt.MouseButton.NoButton
-    QApplication.sendEvent(view, QMouseEvent(QEvent.Type.MouseMove, spot, spot, none, none, Qt.KeyboardModifier.NoModifier))
+    QApplication.sendEvent(
+        view, QMouseEvent(QEvent.Type.MouseMove, spot, spot, none, none, Qt.KeyboardModifier.NoModifier)
+    )
     assert view.hovered is not None
     person.look("evidence", evidence)
     panel.blink.setChecked(True)

@@ -27,7 +27,11 @@ prepare(application := QApplication([]))
 application.processEvents()
 print(window.isVisible(), window.windowTitle(), "torch" in sys.modules)
 """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True, env=os.environ).split() == ["True", "Piebald", "False"]
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, env=os.environ).split() == [
+        "True",
+        "Piebald",
+        "False",
+    ]
 
 
 def test_the_demo_opens_on_its_review_queue(person):
@@ -40,7 +44,9 @@ def test_the_demo_opens_on_its_review_queue(person):
     person.look("demo")
 
 
-def test_closing_mid_job_keeps_what_was_done_and_the_gui_thread_decodes_nothing(person, herd_folder, drawn, monkeypatch):
+def test_closing_mid_job_keeps_what_was_done_and_the_gui_thread_decodes_nothing(
+    person, herd_folder, drawn, monkeypatch
+):
     threads, real_open = set(), Image.open
     monkeypatch.setattr(Image, "open", lambda *a, **k: threads.add(threading.current_thread()) or real_open(*a, **k))
     person.open(herd_folder)
@@ -57,7 +63,11 @@ def test_closing_mid_job_keeps_what_was_done_and_the_gui_thread_decodes_nothing(
 
 def test_an_import_is_previewed_asks_about_dates_and_undoes_as_one(person, drawn, tmp_path):
     known = drawn / "known"
-    rows = [(known / "Bella/0.jpg", "007", "01/02/2025"), (known / "Daisy/0.jpg", "9.9824E+14", ""), (known / "Hazel/0.jpg", "NA", "")]
+    rows = [
+        (known / "Bella/0.jpg", "007", "01/02/2025"),
+        (known / "Daisy/0.jpg", "9.9824E+14", ""),
+        (known / "Hazel/0.jpg", "NA", ""),
+    ]
     person.open(tmp_path / "farm")
     person.drop([write_table(tmp_path / "herd.csv", "Bild Kuh Date", *rows)])
     dialog = person.dialog(ImportDialog)

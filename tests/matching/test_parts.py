@@ -40,7 +40,9 @@ def test_neighbours_are_the_same_with_and_without_int8_instructions(monkeypatch)
         monkeypatch.setattr(verify, "has_fast_int8", lambda fast=fast: fast)
         results.append(verify.neighbours(query, 150, seed, 90))
     assert (results[0].index == results[1].index).all()
-    assert results[0].distance == pytest.approx(np.linalg.norm(vectors(150)[:, None] - vectors(90, 1), axis=2).min(1), abs=0.02)
+    assert results[0].distance == pytest.approx(
+        np.linalg.norm(vectors(150)[:, None] - vectors(90, 1), axis=2).min(1), abs=0.02
+    )
 
 
 @given(st.integers(0, 10_000), st.integers(6, 20))
@@ -64,14 +66,20 @@ def test_weights_follow_the_signal_that_works_the_more_the_more_cases_there_are(
 
 def test_the_threshold_moves_toward_the_gap_and_meets_a_chosen_rate():
     ids = np.arange(100)
-    replay = Replay(Trials(ids, np.linspace(0.93, 0.99, 100), np.ones(100, bool)), Trials(ids, np.linspace(0.005, 0.8, 100), np.zeros(100, bool)))
+    replay = Replay(
+        Trials(ids, np.linspace(0.93, 0.99, 100), np.ones(100, bool)),
+        Trials(ids, np.linspace(0.005, 0.8, 100), np.zeros(100, bool)),
+    )
     assert Replay().best_balance() == PRIOR_THRESHOLD < replay.best_balance() < 0.93
     chosen = replay.for_false_match_rate(0.05)
     assert replay.baus(chosen - 0.01) < 0.95 <= replay.baus(chosen) + 1e-9
 
 
 def test_one_bad_match_does_not_chain_two_animals():
-    links = {(a, b): 3.0 for group in ((1, 2, 3), (4, 5, 6)) for a in group for b in group if a != b} | {(3, 4): 2.9, (4, 3): 2.9}
+    links = {(a, b): 3.0 for group in ((1, 2, 3), (4, 5, 6)) for a in group for b in group if a != b} | {
+        (3, 4): 2.9,
+        (4, 3): 2.9,
+    }
     assert join(links, 1.35, set()) == {1: 1, 2: 1, 3: 1, 4: 4, 5: 4, 6: 4}
     apart = join(links, 1.35, {(1, 2), (2, 1)})
     assert apart[1] != apart[2]

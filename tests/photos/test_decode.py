@@ -17,7 +17,16 @@ from piebald.photos.synthetic import draw_cow
 
 COW = draw_cow(0, 0)
 T = Image.Transpose
-STORED = {1: None, 2: T.FLIP_LEFT_RIGHT, 3: T.ROTATE_180, 4: T.FLIP_TOP_BOTTOM, 5: T.TRANSPOSE, 6: T.ROTATE_90, 7: T.TRANSVERSE, 8: T.ROTATE_270}
+STORED = {
+    1: None,
+    2: T.FLIP_LEFT_RIGHT,
+    3: T.ROTATE_180,
+    4: T.FLIP_TOP_BOTTOM,
+    5: T.TRANSPOSE,
+    6: T.ROTATE_90,
+    7: T.TRANSVERSE,
+    8: T.ROTATE_270,
+}
 
 
 def loaded(path, box=None):
@@ -30,11 +39,13 @@ def difference(pixels, image):
 
 @pytest.mark.parametrize(
     ("name", "mode"),
-    [("a.JPG", "RGB"), ("grey.jpeg", "L"), ("cmyk.jpg", "CMYK"), ("牛 é.png", "P"), ("a.png", "RGBA"), ("a.png", "LA"), ("a.TIF", "RGB"),
-     ("cmyk.tiff", "CMYK"), ("a.webp", "RGB"), ("a.bmp", "RGB"), ("a.HEIC", "RGB")],
+    [("a.JPG", "RGB"), ("grey.jpeg", "L"), ("cmyk.jpg", "CMYK"), ("牛 é.png", "P"), ("a.png", "RGBA"),
+     ("a.png", "LA"), ("a.TIF", "RGB"), ("cmyk.tiff", "CMYK"), ("a.webp", "RGB"), ("a.bmp", "RGB"), ("a.HEIC", "RGB")],
 )  # fmt: skip
 def test_every_format_and_mode_gives_the_same_picture(tmp_path, name, mode):
-    (COW.quantize() if mode == "P" else COW.convert(mode)).save(tmp_path / name, quality=90) if "tif" not in name.lower() else COW.convert(mode).save(tmp_path / name)
+    (COW.quantize() if mode == "P" else COW.convert(mode)).save(
+        tmp_path / name, quality=90
+    ) if "tif" not in name.lower() else COW.convert(mode).save(tmp_path / name)
     assert difference(loaded(tmp_path / name).crop.pixels, COW) < 4
 
 
@@ -53,7 +64,9 @@ def test_a_box_lands_where_the_person_sees_it(tmp_path, suffix, orientation):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
     small = COW.resize((280, 190))
-    (small if orientation == 1 else small.transpose(STORED[orientation])).save(tmp_path / f"a{suffix}", exif=exif.tobytes())
+    (small if orientation == 1 else small.transpose(STORED[orientation])).save(
+        tmp_path / f"a{suffix}", exif=exif.tobytes()
+    )
     animal = loaded(tmp_path / f"a{suffix}", Box(40, 30, 150, 100))
     assert (animal.width, animal.height) == small.size
     assert difference(animal.crop.pixels, small.crop((40, 30, 190, 130))) < 6
@@ -81,7 +94,9 @@ def test_fifty_megapixels_are_read_and_the_limit_is_stated(tmp_path, monkeypatch
 def test_a_bad_file_gives_its_reason(tmp_path, suffix, damage):
     whole = io.BytesIO()
     COW.save(whole, Image.registered_extensions().get(suffix, "PDF"))
-    (tmp_path / f"a{suffix}").write_bytes({"empty": b"", "cut": whole.getvalue()[: whole.tell() // 2], "fake": b"not a photo"}[damage])
+    (tmp_path / f"a{suffix}").write_bytes(
+        {"empty": b"", "cut": whole.getvalue()[: whole.tell() // 2], "fake": b"not a photo"}[damage]
+    )
     with pytest.raises(UnreadablePhoto, match=r"empty|damaged|is not a"):
         loaded(tmp_path / f"a{suffix}")
 

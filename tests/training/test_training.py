@@ -43,9 +43,13 @@ def test_the_arcface_loss_by_hand():
 def test_swin_b_takes_training_steps(herd, tmp_path):
     name, recipe = "swin_base_patch4_window7_224", recipe_named("arcface", {"epochs": 1, "batch_size": 2})
     with opened(herd, None, piebald.Progress()) as (dataset, _):
-        learner = learners.whole_network(Backbone(timm.create_model(name, num_classes=0), ModelCard(name, 224)), recipe, dataset.read_crop)
+        learner = learners.whole_network(
+            Backbone(timm.create_model(name, num_classes=0), ModelCard(name, 224)), recipe, dataset.read_crop
+        )
         before = next(learner.network.parameters()).clone()
-        trainer = Trainer(learner, recipe, dataset.samples[2:4], dataset.samples[:1], torch.device("cpu"), tmp_path / "checkpoint")
+        trainer = Trainer(
+            learner, recipe, dataset.samples[2:4], dataset.samples[:1], torch.device("cpu"), tmp_path / "checkpoint"
+        )
         assert math.isfinite(trainer._train_one(1, piebald.Progress()))
     assert learner.dimensions == 1024
     assert not torch.equal(before, next(learner.network.parameters()))
@@ -67,7 +71,11 @@ def test_a_stopped_run_resumes_to_the_very_same_model(herd, tmp_path, listener, 
     assert resumed.epochs == whole.epochs
     assert resumed.path.read_bytes() == whole.path.read_bytes()
     card = read_card(whole.path)
-    assert (card.recipe["name"], card.data["individuals"], card.data["held_out_top1"]) == (recipe, 4, max(e.accuracy for e in whole.epochs))
+    assert (card.recipe["name"], card.data["individuals"], card.data["held_out_top1"]) == (
+        recipe,
+        4,
+        max(e.accuracy for e in whole.epochs),
+    )
     assert trained_on(str(whole.path)).isdisjoint(each.key[:8] for each in whole.held_out)
     assert load_backbone(str(whole.path), listener).network.eval()(torch.zeros(1, 3, 64, 64)).shape == (1, width)
 

@@ -70,7 +70,12 @@ def test_bad_blank_and_odd_photos(herd, drawn, tmp_path, listener):
 
 def test_other_formats_give_the_same_identity(herd, tmp_path):
     cow = draw_cow(2, 50)
-    for name, image in {"a.heic": cow, "b.png": cow.convert("L"), "c.jpg": cow.convert("CMYK"), "d.png": cow.convert("P")}.items():
+    for name, image in {
+        "a.heic": cow,
+        "b.png": cow.convert("L"),
+        "c.jpg": cow.convert("CMYK"),
+        "d.png": cow.convert("P"),
+    }.items():
         image.save(tmp_path / f"x-{name}")
     assert {each.identity for each in piebald.identify(herd, sorted(tmp_path.glob("x-*")))} == {"Daisy"}
 
@@ -85,7 +90,10 @@ def test_a_turned_query_is_found_and_its_lines_join_the_same_spots(herd, tmp_pat
     evidence = explaining.compare(herd, reading.sighting(herd, result.sighting_id).crop_key, seed.crop_key)
     for kind in ("sift", "aliked", "disk"):
         lines = evidence.lines[kind]
-        query, known = ((xy[lines.inlier] - np.array(size) / 2) @ [1, -1j] for xy, size in ((lines.query_xy, turned.size), (lines.seed_xy, (560, 380))))
+        query, known = (
+            (xy[lines.inlier] - np.array(size) / 2) @ [1, -1j]
+            for xy, size in ((lines.query_xy, turned.size), (lines.seed_xy, (560, 380)))
+        )
         assert len(query) > 20
         assert np.median(np.abs(known * np.exp(1j * np.radians(angle)) - query)) < 4
 
@@ -94,7 +102,9 @@ def test_sides_species_and_retirement_limit_the_candidates(herd, drawn, tmp_path
     annotating.set_side(herd, photos_of(herd, "Bella"), "right")
     decisions.set_details(herd, id_of(herd, "Clover"), sex="", species="Zebu", notes="", other_names="")
     photo = drawn / "new" / "Bella.jpg"
-    table = write_table(tmp_path / "q.csv", "path side species", (photo, "right", "zebu"), (photo, "left", ""), (photo, "", "yak"))
+    table = write_table(
+        tmp_path / "q.csv", "path side species", (photo, "right", "zebu"), (photo, "left", ""), (photo, "", "yak")
+    )
     same, other_flank, other_species = piebald.identify(herd, table)
     assert (same.identity, "Clover" in names(same)) == ("Bella", True)
     assert "Bella" not in names(other_flank)
@@ -104,9 +114,25 @@ def test_sides_species_and_retirement_limit_the_candidates(herd, drawn, tmp_path
 def test_an_encounter_is_identified_together_but_a_shared_label_joins_nobody(herd, drawn, tmp_path):
     draw_cow(0, 51).filter(ImageFilter.GaussianBlur(40)).save(poor := tmp_path / "poor.jpg")
     bella, daisy, stranger = (drawn / "new" / f"{name}.jpg" for name in ("Bella", "Daisy", "stranger"))
-    rows = [(poor, "pass 1"), (bella, "morning"), (bella, "pass 1"), (daisy, "morning"), (bella, "2025-03-31"), (stranger, "2025-03-31"), (poor, "")]
+    rows = [
+        (poor, "pass 1"),
+        (bella, "morning"),
+        (bella, "pass 1"),
+        (daisy, "morning"),
+        (bella, "2025-03-31"),
+        (stranger, "2025-03-31"),
+        (poor, ""),
+    ]
     results = piebald.identify(herd, write_table(tmp_path / "q.csv", "path encounter", *rows))
-    assert [each.identity for each in results] == ["Bella", "Bella", "Bella", "Daisy", "Bella", "new_individual", "new_individual"]
+    assert [each.identity for each in results] == [
+        "Bella",
+        "Bella",
+        "Bella",
+        "Daisy",
+        "Bella",
+        "new_individual",
+        "new_individual",
+    ]
 
 
 def test_several_boxes_give_several_rows_and_never_one_name_twice(herd, tmp_path):
@@ -170,4 +196,8 @@ def test_a_confirmed_photo_is_a_seed_unless_poor_or_a_repeat(herd, tmp_path):
 def test_grouping_few_animals_with_few_or_many_photos(tmp_path, copies):
     coats = [0, 1, 2, 0, 1, 0] * copies + [7]
     grouped = piebald.group([cow_photo(tmp_path / f"{n}.jpg", coat, n) for n, coat in enumerate(coats)])
-    assert len({(coat, each.group) for coat, each in zip(coats, grouped, strict=True)}) == len({each.group for each in grouped}) == 4
+    assert (
+        len({(coat, each.group) for coat, each in zip(coats, grouped, strict=True)})
+        == len({each.group for each in grouped})
+        == 4
+    )

@@ -50,7 +50,10 @@ def summary(folder):
 @pytest.mark.parametrize("job", ["enrol", "import", "identify", "merge"])
 def test_a_killed_job_loses_nothing_and_goes_on(herd_folder, tmp_path, job):
     count = {"merge": 400, "identify": 24}.get(job, 64)
-    rows = [(tiny_photo(tmp_path / "in" / f"{n}.png", n), "" if job == "import" and n < 4 else f"cow {n % 9}") for n in range(count)]
+    rows = [
+        (tiny_photo(tmp_path / "in" / f"{n}.png", n), "" if job == "import" and n < 4 else f"cow {n % 9}")
+        for n in range(count)
+    ]
     source = write_table(tmp_path / "in.csv", "path identity", *rows)
     if job == "merge":
         with piebald.Catalogue(tmp_path / "theirs") as theirs:
@@ -58,7 +61,9 @@ def test_a_killed_job_loses_nothing_and_goes_on(herd_folder, tmp_path, job):
         source = tmp_path / "theirs"
     arguments = [job, herd_folder, source, *(["--queue", "--preset", "fast"] if job == "identify" else [])]
     chance, held, killed = random.Random(job), summary(herd_folder), 0
-    with subprocess.Popen([sys.executable, "-c", KILLER, *map(str, arguments)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as killer:
+    with subprocess.Popen(
+        [sys.executable, "-c", KILLER, *map(str, arguments)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as killer:
         for steps in range(10):
             print(steps, chance.uniform(0, 0.06), file=killer.stdin, flush=True)
             killed += int(killer.stdout.readline()) == 9
@@ -111,7 +116,11 @@ def test_photos_from_a_memory_card_are_copied_in(empty, tmp_path):
 def test_a_damaged_cache_is_rebuilt(herd_folder, drawn, damage):
     for file in list((herd_folder / "cache").iterdir()):
         data = file.read_bytes()
-        file.write_bytes(data[: len(data) // 3] + bytes(len(data) // 3) + data[2 * (len(data) // 3) :] if "hole" in damage else b"rubbish" * 999)
+        file.write_bytes(
+            data[: len(data) // 3] + bytes(len(data) // 3) + data[2 * (len(data) // 3) :]
+            if "hole" in damage
+            else b"rubbish" * 999
+        )
     if damage == "deleted":
         shutil.rmtree(herd_folder / "cache")
     if "crop" in damage:

@@ -61,7 +61,9 @@ class JobRunner(QObject):
         owner: QObject | None = None,
         changes: bool = False,
     ) -> Job:
-        """The callbacks run in the GUI thread, unless `owner` is gone by then. A job with a title shows in the status bar."""
+        """The callbacks run in the GUI thread, unless `owner` is gone by then. A job with a title shows in the
+        status bar.
+        """
         job = Job(self, lane, title)
 
         def finish(result: Any, error: Exception | None) -> None:

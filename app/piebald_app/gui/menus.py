@@ -74,7 +74,10 @@ class Menus:
         edit.addSeparator()
         self._add(edit, "Your name…", lambda w: ask_person(window, w))
         self._add(edit, "Models and licences…", lambda w: ModelsDialog(window, w).open())
-        about = f"Piebald {piebald.__version__} tells individual animals apart in photos. It runs on this computer alone, and never changes your photos."
+        about = (
+            f"Piebald {piebald.__version__} tells individual animals apart in photos. "
+            "It runs on this computer alone, and never changes your photos."
+        )
         help_menu.addAction("About Piebald", lambda: prompts.Form(window, "About Piebald", about, "", None).open())
         self.update()
 

@@ -59,15 +59,16 @@ class Thumbnails(QObject):
         if self._wanted and not self._busy:
             self._busy = True
             requests = [self._wanted.popitem()[0] for _ in range(min(len(self._wanted), 12))]
-            self._runner.run(Lane.PICTURES, lambda _job: [self._make(*each) for each in requests], ended=self._made)
+            self._runner.run(Lane.PICTURES, lambda _job: self._make(requests), ended=self._made)
 
-    def _make(self, key: str, side: int) -> None:
-        if self._images.get((key, side)) is None:
-            try:
-                image = as_image(thumbnail(self._catalogue, key, side))
-            except UnreadablePhoto:
-                image = QImage()
-            self._images.put((key, side), image)
+    def _make(self, requests: list[tuple[str, int]]) -> None:
+        for request in requests:
+            if self._images.get(request) is None:
+                try:
+                    image = as_image(thumbnail(self._catalogue, *request))
+                except UnreadablePhoto:
+                    image = QImage()
+                self._images.put(request, image)
 
     def _made(self) -> None:
         self._busy = False

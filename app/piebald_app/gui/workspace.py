@@ -1,4 +1,6 @@
-"""An open catalogue, as the screens share it: its jobs, its threshold, and the upkeep that runs while a person works."""
+"""An open catalogue, as the screens share it: its jobs, its threshold, and the upkeep that runs while a person
+works.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial

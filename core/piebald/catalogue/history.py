@@ -128,7 +128,8 @@ class HistoryLine:
 
 
 _LINES = """
-    SELECT *, (SELECT action FROM history later WHERE later.target = line.id ORDER BY id DESC LIMIT 1) IS 'undo' AS undone
+    SELECT *, (SELECT action FROM history later WHERE later.target = line.id ORDER BY id DESC LIMIT 1) IS 'undo' AS
+    undone
     FROM history line
 """
 

@@ -113,7 +113,8 @@ def individuals(catalogue: Catalogue, only: int | None = None) -> list[Individua
     """In natural name order: 9 before 10."""
     rows = catalogue.rows(
         f"""SELECT i.*, count(s.id) AS sightings, ifnull(sum(s.is_seed), 0) AS seeds, max(p.taken_at) AS last_seen,
-                  (SELECT crop_key FROM sighting WHERE individual_id = i.id ORDER BY is_seed DESC, id LIMIT 1) AS portrait
+                  (SELECT crop_key FROM sighting WHERE individual_id = i.id ORDER BY is_seed DESC, id LIMIT 1) AS
+                  portrait
            FROM individual i LEFT JOIN sighting s ON s.individual_id = i.id LEFT JOIN photo p ON p.id = s.photo_id
            WHERE {"? IS NULL" if only is None else "i.id = ?"} GROUP BY i.id""",
         only,

@@ -51,7 +51,8 @@ def ruled_out(catalogue: Catalogue, sighting_ids: Sequence[int]) -> defaultdict[
     barred = defaultdict(set)
     for sighting_id, individual_id in catalogue.rows(
         """SELECT sighting_id, individual_id FROM rejection WHERE sighting_id IN (SELECT value FROM json_each(?))
-           UNION SELECT a.id, b.individual_id FROM sighting a JOIN sighting b ON b.photo_id = a.photo_id AND b.id != a.id
+           UNION SELECT a.id, b.individual_id FROM sighting a JOIN sighting b ON b.photo_id = a.photo_id AND b.id !=
+           a.id
            WHERE +b.individual_id IS NOT NULL AND a.id IN (SELECT value FROM json_each(?))""",
         as_list(sighting_ids),
         as_list(sighting_ids),

@@ -1,4 +1,6 @@
-"""The few-shot cow paper's protocol. Its "unknown" cow is enrolled but was not trained on; nobody is ever called new."""
+"""The few-shot cow paper's protocol. Its "unknown" cow is enrolled but was not trained on; nobody is ever called
+new.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -69,7 +71,8 @@ def evaluate_cows(
         report.warnings.append("Variant 4 was not run: it needs a second farm's photos (--other-farm).")
     if not variants or len(home.enrolled) < 2 or not home.queries:
         raise PiebaldError(
-            f"There is nothing to test: {dataset.name} needs two cows with several photos, and variant 4 needs --other-farm."
+            f"There is nothing to test: {dataset.name} needs two cows with several photos, "
+            "and variant 4 needs --other-farm."
         )
     runs: dict[tuple[int, int, int, str], list[dict[str, float]]] = defaultdict(list)
     for percent in protocol.known_percents:

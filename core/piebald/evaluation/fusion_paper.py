@@ -65,7 +65,8 @@ def evaluate_fusion(dataset: Dataset, describers: Describers, preset: str, seed:
         "embedding": describer.embedding_id,
     }
     report.summary = [
-        f"{headline}, on the embedding {describer.embedding_id}, scores {means[headline]['score']:.3f}: the mean over datasets of √(BAKS·BAUS)."
+        f"{headline}, on the embedding {describer.embedding_id}, "
+        f"scores {means[headline]['score']:.3f}: the mean over datasets of √(BAKS·BAUS)."
     ]
     report.sections = [
         Section("Each dataset", rows=_table("Dataset", scores[headline])),

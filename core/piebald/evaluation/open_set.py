@@ -60,11 +60,13 @@ def evaluate_open_set(dataset: Dataset, describer: Describer, preset: str, seed:
     report.summary = [
         f"For a new photo of a known animal, the right one is on top {scores['top1']:.0%} of the time "
         f"(give or take {margin * 100:.0f} points), and among the top five {scores['top5']:.0%}.",
-        f"Left to decide alone, Piebald names {scores['baks']:.0%} of known animals' photos right, and calls {scores['baus']:.0%} of strangers new.",
+        f"Left to decide alone, Piebald names {scores['baks']:.0%} of known animals' photos right, "
+        f"and calls {scores['baus']:.0%} of strangers new.",
         sections.photos_needed_sentence(curve),
     ]
     method = (
-        f"{count(known, 'photo')} of known animals and {len(outcomes) - known} of strangers, in {count(len(rounds), 'round')}. In each, a fifth of the "
+        f"{count(known, 'photo')} of known animals and {len(outcomes) - known} of strangers, "
+        f"in {count(len(rounds), 'round')}. In each, a fifth of the "
         "animals were left out to play strangers, and whole encounters of the rest were held out as new photos. "
         f"Embedding: {describer.embedding_id}; preset: {preset}."
     )
@@ -96,7 +98,8 @@ def _rounds(samples: list[Sample], seed: int) -> list[splits.Split]:
 
 def _as_separate_photos(dataset: Dataset, report: Report) -> list[Sample]:
     report.warnings.append(
-        "Every animal was seen in one encounter only, so the test photos had to come from the same encounters as the seeds. "
+        "Every animal was seen in one encounter only, "
+        "so the test photos had to come from the same encounters as the seeds. "
         "Near-duplicates make these figures too good: expect much less on another day."
     )
     return [replace(each, entry=replace(each.entry, encounter="", date=None)) for each in dataset.named]

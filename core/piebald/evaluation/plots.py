@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -15,7 +16,7 @@ _MARKERS = "os^Dv<>P"
 
 
 def curves(
-    lines: Mapping[str, Mapping[float, float]], across: str, up: str, *, counts: bool = False, mark: float | None = None
+    lines: Mapping[str, Mapping[Any, float]], across: str, up: str, *, counts: bool = False, mark: float | None = None
 ) -> str:
     figure = Figure((7.2, 3.2), layout="constrained")
     axes = figure.subplots()

@@ -32,7 +32,10 @@ def threshold_section(swept: Mapping[str, Mapping[float, float]], threshold: flo
         "Their geometric mean": swept["score"],
     }
     best = max(swept["score"], key=lambda at: swept["score"][at])
-    text = f"The threshold in use is {threshold:.2f}. With hindsight, {best:.2f} would have scored best, at {swept['score'][best]:.0%}."
+    text = (
+        f"The threshold in use is {threshold:.2f}. With hindsight, "
+        f"{best:.2f} would have scored best, at {swept['score'][best]:.0%}."
+    )
     return Section(
         "What the threshold costs",
         text,
@@ -54,7 +57,10 @@ def photos_needed_sentence(curve: Mapping[int, float]) -> str:
         else f"{goal} is not reached with up to {count(most, 'photo')} per animal"
         for goal, seeds in photos_needed(curve).items()
     ]
-    return f"To have the right animal on top, {' and '.join(parts)}. With {most}, it is on top for {curve[most]:.0%} of photos."
+    return (
+        f"To have the right animal on top, {' and '.join(parts)}. "
+        f"With {most}, it is on top for {curve[most]:.0%} of photos."
+    )
 
 
 def confusion_section(describer: Describer, answers: Sequence[Answer]) -> Section:
@@ -68,7 +74,8 @@ def confusion_section(describer: Describer, answers: Sequence[Answer]) -> Sectio
         strip = plots.side_by_side(describer.crop(worst.query.key).pixels, describer.crop(worst.best_seed.key).pixels)
         pictures.append(
             (
-                f"{worst.outcome.truth} (left) was taken for {worst.best_seed.identity} (right). Mixed up {count(times, 'time')}.",
+                f"{worst.outcome.truth} (left) was taken for {worst.best_seed.identity} (right). "
+                f"Mixed up {count(times, 'time')}.",
                 strip,
             )
         )
@@ -84,5 +91,8 @@ def map_sections(describer: Describer, samples: Sequence[Sample]) -> list[Sectio
     picture = plots.embedding_map(
         np.stack(describer.get([each.key for each in shown], EMBEDDING)), [each.identity for each in shown]
     )
-    text = "Each mark is a photo, placed by its embedding (t-SNE), with one colour and shape per animal. Where animals mingle, training may help."
+    text = (
+        "Each mark is a photo, placed by its embedding (t-SNE), "
+        "with one colour and shape per animal. Where animals mingle, training may help."
+    )
     return [Section("A map of the photos", text, pictures=[("", picture)])]

@@ -66,6 +66,7 @@ def leak_warnings(samples: Sequence[Sample]) -> list[str]:
     if not unplaced:
         return []
     return [
-        f"{unplaced} of {len(samples)} photos have neither an encounter nor a date, so near-duplicates on both sides of the "
+        f"{unplaced} of {len(samples)} photos have neither an encounter nor a date, "
+        "so near-duplicates on both sides of the "
         "split cannot be ruled out. Frames of one burst match trivially, and would make these figures too good."
     ]

@@ -1,5 +1,6 @@
 """Run the matcher on a split. It is given the seeds' labels and the queries' pixels, and nothing else."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -68,12 +69,11 @@ def nearest_neighbours(
     from sklearn.neighbors import KNeighborsClassifier
 
     known, asked = (np.stack(describer.get([each.key for each in side], EMBEDDING)) for side in (seeds, queries))
-    return (
-        KNeighborsClassifier(min(k, len(seeds)), metric="cosine")
-        .fit(known, [each.identity for each in seeds])
-        .predict(asked)
-        .tolist()
-    )
+    with warnings.catch_warnings(action="ignore"):  # It takes one seed per cow for a regression problem.
+        classifier = KNeighborsClassifier(min(k, len(seeds)), metric="cosine").fit(
+            known, [each.identity for each in seeds]
+        )
+    return classifier.predict(asked).tolist()
 
 
 def at_threshold(outcome: Outcome, own: float, common: float) -> Outcome:

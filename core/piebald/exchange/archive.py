@@ -86,11 +86,13 @@ def _checked_members(path: Path, archive: zipfile.ZipFile, free: int) -> list[zi
     size = sum(member.file_size for member in members)
     if size > limits.BYTES_PER_ARCHIVE or len(members) > limits.FILES_PER_ARCHIVE:
         raise PiebaldError(
-            f"{path} unpacks to more than the limit of {limits.BYTES_PER_ARCHIVE // 10**9} GB or {limits.FILES_PER_ARCHIVE:,} files."
+            f"{path} unpacks to more than the limit of "
+            f"{limits.BYTES_PER_ARCHIVE // 10**9} GB or {limits.FILES_PER_ARCHIVE:,} files."
         )
     if size > 10**9 and size > limits.ARCHIVE_EXPANSION * path.stat().st_size:
         raise PiebaldError(
-            f"{path} unpacks to over {limits.ARCHIVE_EXPANSION} times its size, which is past the limit: photos never do."
+            f"{path} unpacks to over {limits.ARCHIVE_EXPANSION} times its size, "
+            "which is past the limit: photos never do."
         )
     if size > free:
         raise PiebaldError(f"{path} unpacks to {size / 1e9:.1f} GB, and the disk has only {free / 1e9:.1f} GB free.")

@@ -12,6 +12,7 @@ from piebald.errors import AmbiguousDates, PiebaldError
 
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})[./\- ] ?(\d{1,2})[./\- ] ?(\d{4}|\d{2})(?!\d)")
 _YEAR_FIRST = re.compile(r"^(\d{4})[:年]\s*(\d{1,2})[:月]\s*(\d{1,2})日?")
+_MONTH_BETWEEN = re.compile(r"(?<=\d)([A-Za-z]{3,})(?=\d)")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 
 
@@ -28,7 +29,8 @@ def day_comes_first(texts: Iterable[tuple[int, str]], table: Path) -> bool:
         for row, text, first, second in found:
             if first != second and max(first, second) <= 12:
                 raise AmbiguousDates(
-                    f"{table}, row {row}: the date {text} is ambiguous, as its day and month could be either way round; "
+                    f"{table}, row {row}: the date {text} is ambiguous, "
+                    "as its day and month could be either way round; "
                     "say which with --day-first or --month-first."
                 )
     return not month_first
@@ -38,7 +40,7 @@ def parse_date(text: str, day_first: bool = True) -> datetime | None:
     """The time on the clock where it was taken; a time zone is dropped. None unless it names a whole day."""
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):
         return _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
-    spelt = _YEAR_FIRST.sub(r"\1-\2-\3 ", text)
+    spelt = _MONTH_BETWEEN.sub(r" \1 ", _YEAR_FIRST.sub(r"\1-\2-\3 ", text))
     first = day_first and bool(_YEAR_LAST.search(spelt))
     try:
         with warnings.catch_warnings(action="ignore"):

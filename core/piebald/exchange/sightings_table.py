@@ -10,7 +10,10 @@ from piebald.exchange import sheets
 from piebald.exchange.outgoing import Export
 from piebald.wording import count
 
-_COLUMNS = "path identity encounter date side species bbox frame_ms seed sex notes other_names retired_on confirmed_by confirmed_at"
+_COLUMNS = (
+    "path identity encounter date side species bbox frame_ms seed "
+    "sex notes other_names retired_on confirmed_by confirmed_at"
+)
 _PLACE = "location latitude longitude"
 
 

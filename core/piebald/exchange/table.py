@@ -66,7 +66,8 @@ def _chosen_columns(path: Path, source: Source, reading: Reading) -> dict[str, i
     header = source.headings
     found = columns.recognise(header)
     words = [columns.squeezed(heading) for heading in header]
-    if "candidate1" in words and found.pop("identity", None) and "identity" not in reading.columns:
+    if "candidate1" in words and "identity" in found and "identity" not in reading.columns:
+        del found["identity"]
         source.warnings.append(
             f"{path.name} holds Piebald's suggestions, so its names are not taken as confirmed; "
             "once you have checked them, delete its candidate columns."
@@ -87,7 +88,8 @@ def _chosen_columns(path: Path, source: Source, reading: Reading) -> dict[str, i
             best, second = (words[place] for place in places[:2])
             if best == second or (field == "identity" and best in _VAGUE):
                 raise PiebaldError(
-                    f"{path} has two columns that could be the {field}, “{header[places[0]]}” and “{header[places[1]]}”; "
+                    f"{path} has two columns that could be the {field}, "
+                    f"“{header[places[0]]}” and “{header[places[1]]}”; "
                     f"rename one, or choose with --column {field}=HEADING."
                 )
     return {field: places[0] for field, places in found.items() if places}

@@ -65,7 +65,8 @@ class FeatureCache:
             try:
                 db.executescript(
                     """PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
-                       CREATE TABLE IF NOT EXISTS feature (key TEXT, kind TEXT, checksum, data, PRIMARY KEY (key, kind))"""
+                       CREATE TABLE IF NOT EXISTS feature (key TEXT, kind TEXT, checksum, data, PRIMARY KEY (key,
+                       kind))"""
                 )
             except sqlite3.Error:
                 db.close()

@@ -42,5 +42,6 @@ def read_card(path: Path) -> ModelCard:
         return ModelCard(**fields)
     except (SafetensorError, OSError, KeyError, ValueError, TypeError) as error:
         raise PiebaldError(
-            f"{path} is not a model that Piebald trained; for other weights, name their network too: resnet50={path.name}."
+            f"{path} is not a model that Piebald trained; for other weights, "
+            f"name their network too: resnet50={path.name}."
         ) from error

@@ -69,6 +69,8 @@ def networks_on(device: str | None) -> Networks:
 
 
 def embedding_id(name: str) -> str:
-    """A file is known by its content, so features of different models are never mixed, whatever the files are called."""
+    """A file is known by its content, so features of different models are never mixed, whatever the files are
+    called.
+    """
     file = name if os.path.isfile(name) else name.partition("=")[2]
     return f"file-{sha256_of(Path(file))[:16]}" if os.path.isfile(file) else canonical(name)

@@ -46,7 +46,9 @@ class Outline:
 
 
 def outline_of(view: views.View, crop_to_unit: np.ndarray, tokens: np.ndarray | None) -> Outline:
-    """`tokens` are DINOv2's (rows × columns, channels). Without them, the middle of the crop is taken for the animal."""
+    """`tokens` are DINOv2's (rows × columns, channels). Without them, the middle of the crop is taken for the
+    animal.
+    """
     small = views.fitted(view, MINIATURE_SIDE)
     side = 16 if tokens is None else round(np.sqrt(len(tokens)))
     steps = (np.arange(side) + 0.5) * 2 / side - 1

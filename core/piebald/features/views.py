@@ -46,7 +46,9 @@ def centred(width: int, height: int) -> np.ndarray:
 
 
 def base_view(pixels: np.ndarray) -> tuple[View, np.ndarray]:
-    """The picture without the blank corners that turning it in an editor leaves; and the map from crop pixels to units."""
+    """The picture without the blank corners that turning it in an editor leaves; and the map from crop pixels to
+    units.
+    """
     height, width = pixels.shape[:2]
     rectangle = _picture_inside_filler(pixels)
     if rectangle is None:

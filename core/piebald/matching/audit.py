@@ -50,9 +50,10 @@ def audit(matcher: Matcher, progress: Progress) -> Audit:
             suspects[finding.seed.id] = finding
         elif finding.doubt > _WORTH_A_LOOK:
             cleared.append(replace(finding, doubt=finding.doubt * (1 - suspects[finding.other.seed].doubt / 2)))
-    return Audit(
-        sorted([*suspects.values(), *cleared], key=lambda each: -each.doubt), _duplicates(findings, matcher.threshold())
-    )
+    duplicates = _duplicates(findings, matcher.threshold())
+    explained = {_pair(each) for each in duplicates}
+    mislabels = [each for each in [*suspects.values(), *cleared] if _pair(each) not in explained]
+    return Audit(sorted(mislabels, key=lambda each: -each.doubt), duplicates)
 
 
 def found_again(matcher: Matcher, seeds: Sequence[Seed]) -> list[bool]:
@@ -63,6 +64,10 @@ def found_again(matcher: Matcher, seeds: Sequence[Seed]) -> list[bool]:
         any(m.individual == seed.individual and m.confidence >= matcher.threshold() for m in best)
         for seed, best in zip(asked, answers, strict=True)
     ]
+
+
+def _pair(finding: Finding) -> frozenset[int]:
+    return frozenset((finding.seed.individual, finding.other.individual))
 
 
 def _check(matcher: Matcher, seed: Seed) -> Finding | None:
@@ -106,5 +111,5 @@ def _duplicates(findings: Sequence[Finding], threshold: float) -> list[Finding]:
         one, other = finding.seed.individual, finding.other.individual
         doubt = (pull(one, other) + pull(other, one)) / 2
         if doubt >= max(threshold, 0.7):
-            pairs.setdefault(frozenset((one, other)), replace(finding, doubt=doubt))
+            pairs.setdefault(_pair(finding), replace(finding, doubt=doubt))
     return sorted(pairs.values(), key=lambda each: -each.doubt)

@@ -104,7 +104,9 @@ def _fingerprint(gallery: Gallery) -> frozenset[tuple[int, int, int]]:
 
 
 def _spread(seeds: list[Seed], count: int) -> list[Seed]:
-    """One seed of each individual, then a second of each, and so on. Keys are hashes, so the draw is fair and repeatable."""
+    """One seed of each individual, then a second of each, and so on. Keys are hashes, so the draw is fair and
+    repeatable.
+    """
     taken: dict[int, int] = defaultdict(int)
     rounds = []
     for seed in sorted(seeds, key=lambda seed: seed.key):

@@ -44,7 +44,9 @@ class Examination:
         self._measured: dict[Seed, dict[str, float]] = defaultdict(dict)
 
     def first_look(self) -> None:
-        """Shortlist, then SIFT, patches, overlay and embedding. A photo with nothing to match on stays without seeds."""
+        """Shortlist, then SIFT, patches, overlay and embedding. A photo with nothing to match on stays without
+        seeds.
+        """
         if self._allowed.any() and len(self.describer.keypoints(self.query.key, PATCHES)):
             for kind in (SIFT, PATCHES, EMBEDDING):
                 self._ballot.cast(kind)

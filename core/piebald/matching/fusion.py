@@ -30,7 +30,9 @@ class Signals:
 
     @classmethod
     def pooled(cls, photos: Sequence["Signals"]) -> "Signals":
-        """Photos of one animal: halfway between their mean and the best, as one clear photo outweighs several poor ones."""
+        """Photos of one animal: halfway between their mean and the best, as one clear photo outweighs several poor
+        ones.
+        """
         if len(photos) == 1:
             return photos[0]
         individuals = np.unique(np.concatenate([each.individuals for each in photos]))
@@ -61,7 +63,9 @@ class Fusion:
         return order[signals.individuals[order] > 0]
 
     def cues(self, signals: Signals, row: int) -> np.ndarray:
-        """Ranking asks "which one?"; these ask "any of them?". The embedding follows backgrounds, so it has less say here."""
+        """Ranking asks "which one?"; these ask "any of them?". The embedding follows backgrounds, so it has less
+        say here.
+        """
         scores, local = self.scores(signals), signals.filled @ (self.weights * _LOCAL)
         lead = scores[row] - np.logaddexp.reduce(np.delete(scores, row))
         local_lead = local[row] - np.sort(np.delete(local, row))[-3:].mean()
@@ -86,7 +90,7 @@ class Fusion:
 
 
 PRIOR = Fusion(np.array([2.6, 6.6, 0.4, 15.0, 0.2, 0.15, 0.2]), np.array([-2.45, 0.3, 1.35, 2.2, -0.1, 0.0]))
-_WEIGHT_DOUBT = np.array([0.6, 1.3, 0.8, 3.5, 0.8, 0.8, 0.1])
+_WEIGHT_DOUBT = np.array([0.4, 1.3, 0.8, 3.5, 0.8, 0.8, 0.1])
 _TRUST_DOUBT = np.array([0.4, 0.15, 0.3, 0.5, 0.2, 0.01])
 
 

@@ -19,7 +19,9 @@ _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side",
 
 
 class Gallery:
-    """`change` notes seeds at once; `sync` does the work that they need. `folder` is where the index is kept, if anywhere."""
+    """`change` notes seeds at once; `sync` does the work that they need. `folder` is where the index is kept, if
+    anywhere.
+    """
 
     def __init__(self, describer: Describer, folder: Path | None = None) -> None:
         self.describer, self.folder = describer, folder
@@ -98,7 +100,9 @@ class Gallery:
         )
 
     def decoys(self, seeds: Sequence[Seed], count: int) -> list[Seed]:
-        """Animals that do not exist, so that even a herd of one has something to stand out from: seeds mirrored or in negative."""
+        """Animals that do not exist, so that even a herd of one has something to stand out from: seeds mirrored or
+        in negative.
+        """
         if not count:
             return []
         disguises = [

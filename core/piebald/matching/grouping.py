@@ -77,7 +77,7 @@ def join(links: Links, least: float, apart: set[tuple[int, int]]) -> dict[int, i
     for members in (np.flatnonzero(component == each) for each in np.flatnonzero(np.bincount(component) > 1)):
         top = strength.max()
         distance = top - strength[members][:, members].toarray()
-        place = {member: each for each, member in enumerate(members)}
+        place = {member: each for each, member in enumerate(members.tolist())}
         for a, b in apart:
             if a in place and b in place:
                 distance[place[a], place[b]] = 1e12

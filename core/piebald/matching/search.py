@@ -67,7 +67,10 @@ class TorchSearch:
         centres = points[:: len(points) // lists][:lists]
         for _ in range(5):
             centres = torch.nn.functional.normalize(centres.index_add(0, (points @ centres.T).argmax(1), points))
-        empty = {"codes": np.zeros((0, DESCRIPTOR_WIDTH), np.int8), "slots": np.zeros(0, np.int32)}
+        empty: dict[str, np.ndarray] = {
+            "codes": np.zeros((0, DESCRIPTOR_WIDTH), np.int8),
+            "slots": np.zeros(0, np.int32),
+        }
         return cls({"centres": centres.numpy(), "sizes": np.zeros(lists, int)} | empty)
 
     def add(self, vectors: np.ndarray, slots: np.ndarray) -> None:

@@ -54,7 +54,7 @@ class Effort:
     """Individuals, and seeds of each."""
     turns: int
     widen: tuple[float, float] = _NEVER
-    wide_shortlist: tuple[int, int] = (20, 6)
+    wide_shortlist: tuple[int, int] = (24, 6)
     learned_keypoints: tuple[float, float] = _NEVER
     lightglue: tuple[float, float] = _NEVER
     lightglue_individuals: int = 2

@@ -90,7 +90,9 @@ class WildFusion:
         return np.column_stack(columns)
 
     def _labelled_pairs(self, seeds: list[Seed], fingerprint: str, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """Some seeds, each against its own individual's and a draw of others'. Like the original, it ignores encounters."""
+        """Some seeds, each against its own individual's and a draw of others'. Like the original, it ignores
+        encounters.
+        """
         path = self.gallery.folder and self.gallery.folder / "wildfusion.npz"
         if path:
             with suppress(*DAMAGED), np.load(path) as file:

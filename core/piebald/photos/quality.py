@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 SMALLEST_SIDE = 64
-_BLURRED_BELOW = 0.045
+_BLURRED_BELOW = 0.15
 
 
 def sharpness(pixels: np.ndarray) -> float:

@@ -19,9 +19,12 @@ class ColourShift(torch.nn.Module):
 
 def augmentation_for(recipe: Recipe) -> v2.Transform:
     """(3, size, size) uint8 in and out."""
-    if recipe.name == "arcface":
+    if recipe.name == "arcface" and recipe.distortion:
         return v2.Compose(
-            [v2.RandomResizedCrop(recipe.size, scale=(0.8, 1.0)), v2.RandAugment(num_ops=2, magnitude=20)]
+            [
+                v2.RandomResizedCrop(recipe.size, scale=(0.8, 1.0)),
+                v2.RandAugment(num_ops=2, magnitude=min(recipe.distortion, 30)),
+            ]
         )
     smooth = v2.InterpolationMode.BILINEAR
     moved = v2.RandomAffine(

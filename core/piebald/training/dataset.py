@@ -55,7 +55,9 @@ def occasions(samples: Sequence[Sample]) -> list[list[Sample]]:
     """One individual's samples in groups that must stay on one side of a split: they share an encounter or a day."""
     groups: list[tuple[set[Hashable], list[Sample]]] = []
     for each in samples:
-        marks: set[Hashable] = {each.entry.encounter, each.entry.date and each.entry.date.date()} - {"", None}
+        marks: set[Hashable] = {
+            mark for mark in (each.entry.encounter, each.entry.date and each.entry.date.date()) if mark
+        }
         touching = [group for group in groups if group[0] & marks]
         groups = [group for group in groups if not group[0] & marks]
         groups.append(

@@ -89,7 +89,8 @@ def _projection(
 ) -> learners.Learner:
     if Path(recipe.backbone.rpartition("=")[2]).exists():
         raise PiebaldError(
-            "The quick recipe builds on a named embedding, so that its file works on any computer; choose one with --backbone."
+            "The quick recipe builds on a named embedding, "
+            "so that its file works on any computer; choose one with --backbone."
         )
     describer = Describer(
         networks_on(device), recipe.backbone, FeatureCache(dataset.cache), dataset.read_crop, progress

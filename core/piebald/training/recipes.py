@@ -33,6 +33,8 @@ class Recipe:
     shift: float = 0.05
     zoom: float = 0.05
     colour_shift: float = 15.0
+    distortion: int = 20
+    """RandAugment's magnitude, 1 to 30, in the arcface recipe; 0 uses the triplet recipe's changes instead."""
     per_individual: int = 0
     """Photos of each individual in a batch; 0 shuffles freely, as both papers do."""
     validation_share: float = 0.2

@@ -140,10 +140,11 @@ def _odd_ones(engine: Engine, name: str, animals: list[Loaded], progress: Progre
         key: max((m.confidence for m in matcher.identify(Query(key, hide_itself=True), "fast")), default=0)
         for key in keys
     }
-    if statistics.median(fit.values()) < 0.85:
+    usual = statistics.median(fit.values())
+    if usual < 0.85:
         return []
     return [
         Concern(f"{_file(each)} does not look like the other photos; it may show another animal.", each.entry)
         for each in animals
-        if fit[each.crop.key] < 0.6
+        if fit[each.crop.key] < usual - 0.3
     ]

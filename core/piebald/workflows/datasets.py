@@ -48,7 +48,9 @@ def opened_source(
     device: str | None = None,
     cache: Path | None = None,
 ) -> Iterator[tuple[Dataset, dict[int, Skipped]]]:
-    """Crops go to a scratch folder, so memory does not grow with the source. Skipped entries are keyed by their place."""
+    """Crops go to a scratch folder, so memory does not grow with the source. Skipped entries are keyed by their
+    place.
+    """
     entries = announce(read_sources(source, how), progress)
     with tempfile.TemporaryDirectory(prefix="piebald-", ignore_cleanup_errors=True) as scratch:
         samples, skipped = [], {}

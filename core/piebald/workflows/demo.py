@@ -53,7 +53,9 @@ def draw_herd(folder: Path, progress: Progress) -> dict[Path, str]:
 
 
 def run_demo(catalogue: Catalogue, *, device: str | None = None, progress: Progress | None = None) -> list[DemoResult]:
-    """Enrol the herd, and identify today's photos into the queue. Run again, it keeps what the person has done since."""
+    """Enrol the herd, and identify today's photos into the queue. Run again, it keeps what the person has done
+    since.
+    """
     progress = progress or Progress()
     folder = catalogue.folder / "photos"
     truths = draw_herd(folder, progress)

@@ -118,6 +118,7 @@ def make_describer(
     describer = Describer(networks, embedding, FeatureCache(cache), read_crop, progress)
     if reasons := describer.shortfalls():
         progress.notice(
-            f"Some weights are missing, so Piebald goes on with the signals it has, less accurately. {' '.join(reasons)} {weights.HOW_TO_GET}"
+            "Some weights are missing, so Piebald goes on with the signals it has, "
+            f"less accurately. {' '.join(reasons)} {weights.HOW_TO_GET}"
         )
     return describer

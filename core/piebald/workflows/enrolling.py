@@ -138,7 +138,10 @@ def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment) -> s
         report.already_there += 1
         return None
     if existing and existing.name:
-        return f"conflict: it is named {name} here, but the same photo is already enrolled as {existing.name} ({existing.photo.path})"
+        return (
+            f"conflict: it is named {name} here, "
+            f"but the same photo is already enrolled as {existing.name} ({existing.photo.path})"
+        )
     in_photo = reading.sightings_where(catalogue, "p.hash = ? AND p.frame_ms IS ?", animal.photo_hash, entry.frame_ms)
     if any(each.name == name for each in in_photo):
         return f"conflict: another box in this photo is already named {name}"

@@ -131,7 +131,8 @@ def _seen_in_training(embedding: str, dataset: Dataset) -> list[str]:
     overlap = sum(each.key[:8] in seen for each in dataset.named)
     return (
         [
-            f"The embedding was trained on {count(overlap, 'of these photos', 'of these photos')}, so the figures are too good."
+            f"The embedding was trained on {count(overlap, 'of these photos', 'of these photos')}, "
+            "so the figures are too good."
         ]
         if overlap
         else []

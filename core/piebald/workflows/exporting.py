@@ -42,7 +42,9 @@ def export(
     occasion_days: int = 1,
     progress: Progress | None = None,
 ) -> int:
-    """Returns how many sightings went out. Only the archive carries unconfirmed ones, and there they stay unconfirmed."""
+    """Returns how many sightings went out. Only the archive carries unconfirmed ones, and there they stay
+    unconfirmed.
+    """
     if format not in FORMATS:
         raise PiebaldError(f"“{format}” is not a format; choose one of {', '.join(FORMATS)}.")
     target = checked_output(Path(out)) if FORMATS[format].suffix else Path(out)

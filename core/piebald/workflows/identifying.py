@@ -157,7 +157,9 @@ class _Job:
         ], together
 
     def _show_one_animal(self, animals: list[Loaded], alone: list[list[Match]]) -> bool:
-        """A label is believed unless the photos contradict it, because it may only be a session that many animals share."""
+        """A label is believed unless the photos contradict it, because it may only be a session that many animals
+        share.
+        """
         photos = {(each.photo_hash, each.entry.frame_ms) for each in animals}
         sure_of = {matches[0].individual for matches in alone if matches and matches[0].confidence >= self.threshold}
         return len(animals) == len(photos) > 1 and len(sure_of) <= 1 and all(each.entry.encounter for each in animals)
@@ -211,7 +213,9 @@ def _animals(unit: _Unit) -> list[Loaded]:
 
 
 def _units(entries: Sequence[Entry]) -> list[list[int]]:
-    """Rows of one encounter go together, and so do the boxes of one photo. A label that is only a date joins nothing."""
+    """Rows of one encounter go together, and so do the boxes of one photo. A label that is only a date joins
+    nothing.
+    """
     is_only_a_day = cache(is_day)
     places = defaultdict(list)
     for place, entry in enumerate(entries):

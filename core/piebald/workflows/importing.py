@@ -34,7 +34,8 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
     names = {entry.identity for entry in usable} - {""}
     new = names - set(reading.names(catalogue) if catalogue else ())
     parts = [
-        f"{count(sum(bool(e.identity) for e in usable), 'photo')} of {count(len(names), 'animal')} ({len(new)} new) will be enrolled."
+        f"{count(sum(bool(e.identity) for e in usable), 'photo')} of "
+        f"{count(len(names), 'animal')} ({len(new)} new) will be enrolled."
     ]
     if unnamed := sum(not entry.identity for entry in usable):
         parts.append(f"{count(unnamed, 'photo')} without a name will wait for review.")

@@ -26,11 +26,16 @@ class Merged:
     conflicts: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        return f"{count(self.added, 'photo')} added, {self.already_there:,} already there, {count(len(self.conflicts), 'conflict')} to settle."
+        return (
+            f"{count(self.added, 'photo')} added, {self.already_there:,} already there, "
+            f"{count(len(self.conflicts), 'conflict')} to settle."
+        )
 
 
 def merge_catalogue(catalogue: Catalogue, other: str | os.PathLike[str], *, progress: Progress | None = None) -> Merged:
-    """One undo step. The same name is the same animal; where a photo is named differently ours stays, and a conflict is listed."""
+    """One undo step. The same name is the same animal; where a photo is named differently ours stays, and a
+    conflict is listed.
+    """
     progress, path = progress or Progress(), Path(other)
     with ExitStack() as stack:
         is_packed = archive.is_archive(path)
@@ -185,7 +190,8 @@ class _Merge:
                 have[line.at, line.who, line.summary] -= 1
                 if have[line.at, line.who, line.summary] < 0:
                     db.execute(
-                        "INSERT INTO history (at, who, action, summary, models, confidence, origin) VALUES (?,?,?,?,?,?,?)",
+                        "INSERT INTO history (at, who, action, summary, "
+                        "models, confidence, origin) VALUES (?,?,?,?,?,?,?)",
                         (
                             line.at,
                             line.who,

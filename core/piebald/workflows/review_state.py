@@ -1,4 +1,6 @@
-"""Where a person is in the review queue. Decisions are written behind their back, so the queue never makes them wait."""
+"""Where a person is in the review queue. Decisions are written behind their back, so the queue never makes them
+wait.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -49,7 +51,9 @@ class ReviewState:
         return self.waiting[self.place + 1 : self.place + 1 + count]
 
     def load(self, waiting: Sequence[Waiting], written_before_reading: Collection[int]) -> None:
-        """A settled item that is still there although its decision was over has failed or been undone, and is shown again."""
+        """A settled item that is still there although its decision was over has failed or been undone, and is shown
+        again.
+        """
         back = self._settled & set(written_before_reading)
         self._settled -= back
         self.written -= back

@@ -52,7 +52,9 @@ def refresh_queue(
     progress: Progress | None = None,
     on_change: Callable[[], None] = lambda: None,
 ) -> int:
-    """Match waiting photos against the animals named since, so that none is named twice. Returns how many encounters."""
+    """Match waiting photos against the animals named since, so that none is named twice. Returns how many
+    encounters.
+    """
     progress = progress or Progress()
     waiting = reading.with_status(catalogue, PENDING)
     if not waiting:
@@ -85,7 +87,8 @@ def _stale(engine: Engine, waiting: list[Sighting]) -> list[Sighting]:
         """SELECT ifnull(max(id), 0) FROM change WHERE id > ? AND (
                kind = 'individual' AND (before IS NULL OR instr(after, 'retired_on'))
                OR kind = 'sighting' AND instr(after, '"is_seed": 1') AND row_id = (
-                   SELECT min(id) FROM seed WHERE individual_id = (SELECT individual_id FROM sighting WHERE id = row_id)))""",
+                   SELECT min(id) FROM seed WHERE individual_id = (SELECT individual_id FROM sighting WHERE id =
+                   row_id)))""",
         min((revision for revision, _ in searched.values()), default=catalogue.revision),
     )
     never = [

@@ -40,7 +40,9 @@ def train(
     progress: Progress | None = None,
     on_epoch: Callable[[Epoch], None] = lambda _epoch: None,
 ) -> "Trained":
-    """Writes a safetensors file and changes no catalogue. Photos that the source marks as test or query are left out."""
+    """Writes a safetensors file and changes no catalogue. Photos that the source marks as test or query are left
+    out.
+    """
     from piebald.training.fit import fit
 
     progress, chosen, path = progress or Progress(), recipe_named(recipe, settings), Path(out)
@@ -70,7 +72,8 @@ class Comparison:
 
     def __str__(self) -> str:
         return (
-            f"On {count(self.photos, 'held-out photo')}, the right animal is on top for {self.whole[0]:.0%} before and {self.whole[1]:.0%} after "
+            f"On {count(self.photos, 'held-out photo')}, "
+            f"the right animal is on top for {self.whole[0]:.0%} before and {self.whole[1]:.0%} after "
             f"(by overall look alone: {self.embedding_alone[0]:.0%} before, {self.embedding_alone[1]:.0%} after)."
         )
 

@@ -31,8 +31,10 @@ class AcceptAllDialog(Form):
         photos = count(sum(len(each.sightings) for each in sure), "photo")
         mistakes = sum(1 - each.confidence for each in best)
         self.text.setText(
-            f"This confirms {photos} of {count(len(Counter(each.name for each in best)), 'animal')}, shown below with the least sure first. "
-            f"Expect {f'about {mistakes:.0f}' if mistakes >= 1 else 'fewer than one'} to be wrong. One Undo takes it all back."
+            f"This confirms {photos} of {count(len(Counter(each.name for each in best)), 'animal')}, "
+            "shown below with the least sure first. "
+            f"Expect {f'about {mistakes:.0f}' if mistakes >= 1 else 'fewer than one'} to be wrong. "
+            "One Undo takes it all back."
         )
         self.tiles.set_tiles(
             [each.ids[0] for each in sure],

@@ -56,7 +56,9 @@ class EnrolDialog(prompts.Dialog):
         self.name = prompts.name_field(name)
         self.name.setPlaceholderText("Ear tag or name")
         self.name.textEdited.connect(lambda _text: self._show([]))
-        self._photos = QListWidget(viewMode=QListWidget.ViewMode.IconMode, movement=QListWidget.Movement.Static)
+        self._photos = QListWidget()
+        self._photos.setViewMode(QListWidget.ViewMode.IconMode)
+        self._photos.setMovement(QListWidget.Movement.Static)
         self._photos.setIconSize(QSize(124, 88))
         self._photos.setGridSize(QSize(140, 118))
         self._photos.setMinimumSize(600, 140)
@@ -100,15 +102,18 @@ class EnrolDialog(prompts.Dialog):
         for entry in entries:
             self.entries.append(entry)
             if len(self.entries) <= _PREVIEWS:
-                item = QListWidgetItem(entry.path.name, self._photos)
-                item.setSizeHint(QSize(136, 114))
-                self.workspace.runner.run(
-                    Lane.PICTURES,
-                    lambda _job, entry=entry: _preview(entry),
-                    lambda image, item=item: item.setIcon(QIcon(QPixmap.fromImage(image))),
-                    owner=self,  # type: ignore[misc]
-                )
+                self._add_preview(entry)
         self._show([])
+
+    def _add_preview(self, entry: Entry) -> None:
+        item = QListWidgetItem(entry.path.name, self._photos)
+        item.setSizeHint(QSize(136, 114))
+        self.workspace.runner.run(
+            Lane.PICTURES,
+            lambda _job: _preview(entry),
+            lambda image: item.setIcon(QIcon(QPixmap.fromImage(image))),
+            owner=self,
+        )
 
     def _show(self, concerns: list[advice.Concern]) -> None:
         self.concerns = concerns

@@ -13,7 +13,8 @@ from piebald_app.gui.workspace import Workspace
 
 
 def ask_export(parent: QWidget, workspace: Workspace) -> None:
-    days = QSpinBox(minimum=1, maximum=3650, suffix=" days", enabled=False)
+    days = QSpinBox(minimum=1, maximum=3650, suffix=" days")
+    days.setEnabled(False)
     kind = choice(
         {each.title: name for name, each in FORMATS.items()},
         lambda: days.setEnabled(kind.currentData() in ("mark", "secr")),
@@ -21,12 +22,14 @@ def ask_export(parent: QWidget, workspace: Workspace) -> None:
     secret = QCheckBox("Leave out locations (for poached species)")
 
     def ask_where() -> None:
-        name, options = kind.currentData(), {"locations": not secret.isChecked(), "occasion_days": days.value()}
+        name, locations, length = kind.currentData(), not secret.isChecked(), days.value()
 
         def write(path: Path) -> None:
             workspace.work(
                 "Exporting",
-                lambda job: export(workspace.catalogue, name, path, progress=job, **options),
+                lambda job: export(
+                    workspace.catalogue, name, path, locations=locations, occasion_days=length, progress=job
+                ),
                 lambda written: workspace.said.emit(f"Exported {count(written, 'photo')} to {path}."),
                 lane=Lane.ERRAND,
             )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from piebald.errors import AmbiguousDates, PiebaldError
 from piebald.exchange.source import Reading
@@ -11,7 +11,7 @@ from piebald.exchange.sources import headings_of
 from piebald.photos.finding import is_on_memory_card
 from piebald.workflows.importing import Preview, import_source, preview
 from piebald_app.gui.dialogs import prompts
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, row
+from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, row
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.workspace import Workspace
 
@@ -47,10 +47,10 @@ class ImportDialog(prompts.Dialog):
             {"Is the day or the month first?": None, "01/02 is 1 February": True, "01/02 is 2 January": False},
             self._read,
         )
-        self.folder_names = QCheckBox("Folder names are the animals' names", checked=folder_names)
+        self.folder_names = check_box("Folder names are the animals' names", folder_names)
         self.folder_names.toggled.connect(self._read)
-        self.copy = QCheckBox("Copy the photos into the catalogue", checked=any(map(is_on_memory_card, paths)))
-        self.detect = QCheckBox("Find the animals in whole scenes")
+        self.copy = check_box("Copy the photos into the catalogue", any(map(is_on_memory_card, paths)))
+        self.detect = check_box("Find the animals in whole scenes")
         self.table = Table({"Row": 50, "Photo": 250, "Name": 140, "Date": 140, "Problem": 200})
         self.summary = label("Reading…", wrap=True)
         self.go = button("Import", self._import, primary=True)
@@ -58,12 +58,12 @@ class ImportDialog(prompts.Dialog):
             "The photos are elsewhere…",
             lambda: prompts.choose_folder(self, "Where do the table's paths start?", self._set_root),
         )
-        title = label(f"Import {paths[0].name}" if len(paths) == 1 else "Import", "heading", shrink=True)
+        heading = label(f"Import {paths[0].name}" if len(paths) == 1 else "Import", "heading", shrink=True)
         options, buttons = (
             row(self.folder_names, self.copy, self.detect, None, self.dates),
             row(self._elsewhere, None, button("Cancel", self.reject), self.go),
         )
-        self.fill(column(title, self._mapping, self.table, options, self.summary, buttons, spacing=10))
+        self.fill(column(heading, self._mapping, self.table, options, self.summary, buttons, spacing=10))
         for widget in (self.dates, self._mapping, self._elsewhere):
             widget.hide()
         self.resize(1000, 580)

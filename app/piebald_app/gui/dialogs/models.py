@@ -28,7 +28,8 @@ class ModelsDialog(prompts.Dialog):
             "folder-open-outline",
         )
         advice = label(
-            "Without a network, download the files on another computer, and import their folder here. Their names do not matter.",
+            "Without a network, download the files on another computer, "
+            "and import their folder here. Their names do not matter.",
             "quiet",
             wrap=True,
         )

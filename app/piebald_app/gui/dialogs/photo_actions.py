@@ -148,7 +148,10 @@ class PhotoActions:
                 datetime.fromisoformat(true.dateTime().toString("yyyy-MM-ddTHH:mm:ss")) - stated,
             )
 
-        text = f"The first selected photo says {stated:%d %b %Y %H:%M:%S}. All {len(ids):,} selected move by the same amount."
+        text = (
+            f"The first selected photo says {stated:%d %b %Y %H:%M:%S}. "
+            f"All {len(ids):,} selected move by the same amount."
+        )
         prompts.Form(self._view, "Correct the camera's clock", text, "Correct", shift, {"It really was": true}).open()
 
     def _ask_report(self) -> None:

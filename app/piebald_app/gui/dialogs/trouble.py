@@ -23,7 +23,10 @@ def show_crash(parent: QWidget, error: BaseException) -> None:
     log = QPlainTextEdit(details, readOnly=True)
     log.setMinimumSize(640, 260)
     copy = button("Copy the log", lambda: QApplication.clipboard().setText(details), "content-copy")
-    text = f"Your decisions so far are saved, and you can go on working. To report this, copy the log below; it is also in {log_path()}."
+    text = (
+        "Your decisions so far are saved, and you can go on working. "
+        f"To report this, copy the log below; it is also in {log_path()}."
+    )
     Form(parent, _CRASH, text, "", None, {"": log, " ": copy}).open()
 
 
@@ -40,9 +43,8 @@ def offer_backups(parent: QWidget, folder: Path, reason: str, restore: Callable[
         return
     which = choice(
         {
-            f"{each.name[:10]} at {each.name[11:13]}:{each.name[13:15]}:{each.name[15:17]} ({each.stem.split('_')[-1]})": str(
-                each
-            )
+            f"{each.name[:10]} at {each.name[11:13]}:{each.name[13:15]}:{each.name[15:17]} "
+            f"({each.stem.split('_')[-1]})": str(each)
             for each in backups
         }
     )

@@ -29,7 +29,10 @@ class AccuracyScreen(Screen):
             lambda: prompts.choose_target(self, "Save the report", "report.html", self._save_to),
             "content-save-outline",
         )
-        advice = "Piebald tests itself on your confirmed photos, and tells you how often it is right and how many photos each animal needs. It takes a few minutes."
+        advice = (
+            "Piebald tests itself on your confirmed photos, and tells you how often "
+            "it is right and how many photos each animal needs. It takes a few minutes."
+        )
         self.build(
             "Accuracy",
             [self._save, self.measure],

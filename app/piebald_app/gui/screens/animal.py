@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
-from datetime import date
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QDate, QPoint
-from PySide6.QtWidgets import QDateEdit, QLineEdit, QPlainTextEdit
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import Individual, Sighting
@@ -18,7 +17,7 @@ from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, row
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, day_field, day_of, label, row
 from piebald_app.gui.widgets.charts import Timeline
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
 from piebald_app.gui.workspace import Workspace
@@ -112,7 +111,10 @@ class AnimalScreen(Screen):
         self.timeline.encounters = list(
             {each.encounter_id: each.photo.taken_at for each in sightings if each.photo.taken_at}.items()
         )
-        self.timeline.title = f"{count(len(sightings), 'photo')} from {count(len({each.encounter_id for each in sightings}), 'encounter')}"
+        self.timeline.title = (
+            f"{count(len(sightings), 'photo')} from "
+            f"{count(len({each.encounter_id for each in sightings}), 'encounter')}"
+        )
         self.timeline.update()
         sides = Counter(each.side or "side not set" for each in ordered if each.is_seed)
         self._sides.setText(f"Seeds: {', '.join(f'{number} {side}' for side, number in sides.items()) or 'none'}")
@@ -162,11 +164,10 @@ class AnimalScreen(Screen):
         if self.animal and self.animal.retired_on:
             self.workspace.decide(herd.retire, self._id, None)
             return
-        day = QDateEdit(QDate.currentDate(), calendarPopup=True)
-        day.setDisplayFormat("d MMM yyyy")
+        day = day_field()
 
         def retire() -> None:
-            self.workspace.decide(herd.retire, self._id, date(day.date().year(), day.date().month(), day.date().day()))
+            self.workspace.decide(herd.retire, self._id, day_of(day))
 
         prompts.Form(
             self,

@@ -32,7 +32,10 @@ class AuditScreen(Screen):
             column(self.headline, self._detail, self.panel, row(self.fix, self.keep, None), stretch=self.panel),
             spacing=12,
         )
-        advice = "Piebald can check every seed against all the others, to find photos with the wrong name and animals enrolled twice. Disputed matches show here too."
+        advice = (
+            "Piebald can check every seed against all the others, "
+            "to find photos with the wrong name and animals enrolled twice. Disputed matches show here too."
+        )
         self.build(
             "Audit",
             [self.run],

@@ -51,7 +51,10 @@ class GalleryScreen(Screen):
         )
         self._count = label(role="quiet")
         body = column(self.tiles, row(self.open, self.merge, self.delete, None, self._count, self.tiles.size_slider()))
-        advice = "Drop a few photos of one animal here, and type its ear tag or name. You can also drop a folder with one subfolder per animal, or a spreadsheet."
+        advice = (
+            "Drop a few photos of one animal here, and type its ear tag or name. "
+            "You can also drop a folder with one subfolder per animal, or a spreadsheet."
+        )
         unnamed = button("My photos have no names yet", lambda: self.wants_place.emit("groups"))
         empty = empty_state(
             "cow",
@@ -95,7 +98,9 @@ class GalleryScreen(Screen):
         if animal.retired_on:
             return Tile(animal.portrait, animal.name, f"Retired on {animal.retired_on}")
         health = self.workspace.health.get(animal.id)
-        detail = count(animal.seeds, "seed") + (f" · {health.verdict.lower()}" if health and animal.seeds else "")
+        detail = count(animal.seeds, "seed") + (
+            f" · {health.verdict.lower().removesuffix(' seeds')}" if health and animal.seeds else ""
+        )
         return Tile(animal.portrait, animal.name, detail, "caution" if health and not health.enough else "quiet")
 
     def _enable(self) -> None:

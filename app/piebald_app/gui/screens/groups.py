@@ -63,7 +63,10 @@ class GroupsScreen(Screen):
             "folder-open-outline",
             primary=True,
         )
-        advice = "Drop unnamed photos here. Piebald sorts them, with any that wait for review, into likely individuals for you to name."
+        advice = (
+            "Drop unnamed photos here. Piebald sorts them, "
+            "with any that wait for review, into likely individuals for you to name."
+        )
         self.build(
             "Groups", [self.regroup], boxed(body), empty_state("select-group", "Start from nothing", advice, choose)
         )

@@ -173,7 +173,10 @@ class IdentifyScreen(Screen):
         if current is None or current.suggestion is None:
             headline = "Not identified yet"
         elif answer:
-            headline = f"{'Probably' if answer.confidence >= self.workspace.threshold else 'Could be'} {answer.name}: {percent(answer.confidence)} sure"
+            headline = (
+                f"{'Probably' if answer.confidence >= self.workspace.threshold else 'Could be'} "
+                f"{answer.name}: {percent(answer.confidence)} sure"
+            )
         else:
             headline = "Probably a new animal" + (
                 f". The closest is {candidate.name}, only {percent(candidate.confidence)} sure" if candidate else ""

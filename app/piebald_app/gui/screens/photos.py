@@ -1,11 +1,9 @@
 """Every photo, with search, sort and filters."""
 
 from collections.abc import Callable, Sequence
-from datetime import date
 from typing import Any
 
-from PySide6.QtCore import QDate
-from PySide6.QtWidgets import QCheckBox, QDateEdit
+from PySide6.QtWidgets import QCheckBox
 
 from piebald.catalogue import reading
 from piebald.catalogue.store import Catalogue
@@ -14,7 +12,18 @@ from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.annotate import SIDE_CHOICES
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row, search_box
+from piebald_app.gui.widgets.basics import (
+    boxed,
+    button,
+    choice,
+    column,
+    day_field,
+    day_of,
+    empty_state,
+    label,
+    row,
+    search_box,
+)
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
 from piebald_app.gui.workspace import Workspace
 
@@ -45,11 +54,9 @@ class PhotosScreen(Screen):
         self.place = choice({"Any place": ""}, self.refresh)
         self.place.setMaximumWidth(180)
         self.dated = QCheckBox("From")
-        self.since, self.until = (
-            QDateEdit(QDate.currentDate().addMonths(months), calendarPopup=True, enabled=False) for months in (-1, 0)
-        )
+        self.since, self.until = day_field(months_ago=1), day_field()
         for day in (self.since, self.until):
-            day.setDisplayFormat("d MMM yyyy")
+            day.setEnabled(False)
             day.dateChanged.connect(self.refresh)
             self.dated.toggled.connect(day.setEnabled)
         self.dated.toggled.connect(self.refresh)
@@ -84,10 +91,7 @@ class PhotosScreen(Screen):
         )
 
     def query(self) -> Callable[[Catalogue], Any]:
-        since, until = (
-            date.fromisoformat(day.date().toString("yyyy-MM-dd")) if self.dated.isChecked() else None
-            for day in (self.since, self.until)
-        )
+        since, until = (day_of(day) if self.dated.isChecked() else None for day in (self.since, self.until))
         wanted = reading.Filter(
             self.search.text(),
             self.status.currentData(),

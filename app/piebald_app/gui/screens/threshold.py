@@ -40,7 +40,8 @@ class ThresholdScreen(Screen):
         slider = ThresholdSlider(workspace)
         slider.setFixedWidth(300)
         about = label(
-            "Piebald tried its own seeds as if they were new photos: once as known animals, and once as strangers. Drag the line to see what each threshold would do.",
+            "Piebald tried its own seeds as if they were new photos: once as known animals, "
+            "and once as strangers. Drag the line to see what each threshold would do.",
             "quiet",
             wrap=True,
         )
@@ -90,7 +91,8 @@ class ThresholdScreen(Screen):
             self.caution.setText("Piebald is still studying the seeds…")
         elif not has_strangers:
             self.caution.setText(
-                f"There is too little data to measure this: it takes at least {ENOUGH} seeds, of two or more animals. A general threshold is used until then."
+                f"There is too little data to measure this: it takes at least {ENOUGH} seeds, "
+                "of two or more animals. A general threshold is used until then."
             )
         else:
             self.caution.setText(

@@ -60,7 +60,8 @@ class TrainingScreen(Screen):
         )
         self._other = menu_button("Try another model", others)
         about = label(
-            "Piebald works without training. Training teaches it what your animals look like, which can help when each has photos from several days.",
+            "Piebald works without training. Training teaches it what your animals look like, "
+            "which can help when each has photos from several days.",
             "quiet",
             wrap=True,
         )

@@ -1,14 +1,17 @@
 """Small builders. Every label is plain text, so a name such as <b>x</b> shows as typed."""
 
 from collections.abc import Callable, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QDate, QSize, Qt
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
+    QDateEdit,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -17,6 +20,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSizePolicy,
+    QSlider,
     QVBoxLayout,
     QWidget,
 )
@@ -76,6 +80,32 @@ def choice(options: Mapping[str, Any], changed: Callable[[], object] | None = No
     if changed:
         made.currentIndexChanged.connect(lambda _index: changed())
     return made
+
+
+def check_box(text: str, is_on: bool = False, tip: str = "") -> QCheckBox:
+    made = QCheckBox(text)
+    made.setChecked(is_on)
+    made.setToolTip(tip)
+    return made
+
+
+def slider(name: str, lowest: int, highest: int) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setRange(lowest, highest)
+    made.setAccessibleName(name)
+    made.setToolTip(name)
+    return made
+
+
+def day_field(months_ago: int = 0) -> QDateEdit:
+    made = QDateEdit(QDate.currentDate().addMonths(-months_ago))
+    made.setCalendarPopup(True)
+    made.setDisplayFormat("d MMM yyyy")
+    return made
+
+
+def day_of(field: QDateEdit) -> date:
+    return date(field.date().year(), field.date().month(), field.date().day())
 
 
 def search_box(hint: str, changed: Callable[[], object]) -> QLineEdit:

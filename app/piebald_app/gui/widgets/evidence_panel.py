@@ -33,7 +33,7 @@ def caption_of(sighting: Sighting) -> str:
             (
                 sighting.name,
                 Path(sighting.photo.path).name,
-                when and f"{when:%d %b %Y %H:%M}".removesuffix(" 00:00"),
+                f"{when:%d %b %Y %H:%M}".removesuffix(" 00:00") if when else "",
                 sighting.side,
             ),
         )
@@ -125,7 +125,9 @@ class EvidencePanel(QWidget):
         images = (
             (shown.query, shown.seed)
             if shown
-            else tuple(each and self.workspace.thumbnails.get(each.crop_key, 800) for each in (self.query, self.other))
+            else tuple(
+                self.workspace.thumbnails.get(each.crop_key, 800) if each else None for each in (self.query, self.other)
+            )
         )
         state = pair, [None if each is None else each.cacheKey() for each in images]
         if state != self._drawn:

@@ -13,7 +13,8 @@ from piebald_app.gui.widgets.tiles import fitted
 
 _BACKDROP = QColor("#1c2024")
 _CAPTION = 26
-_MOST_LINES = 110
+_MOST_LINES = 70
+_CELLS = 16
 _LOUPE = 132
 
 
@@ -56,10 +57,13 @@ class EvidenceView(QWidget):
             if kind in kinds
             for place in np.flatnonzero(lines.inlier | outliers)
         ]
-        ordered = sorted(found, key=lambda line: line[0])
-        drawn = [line for line in ordered if not line[1]][-_MOST_LINES // 3 :] + [line for line in ordered if line[1]][
-            -_MOST_LINES:
-        ]
+        drawn = []
+        for inliers in (False, True):
+            # One line for each part of the photo, or the strongest would all crowd onto one marking.
+            cell = max(self.shown.query.width(), self.shown.query.height()) / _CELLS if self.shown else 1
+            ordered = sorted((line for line in found if line[1] == inliers), key=lambda line: line[0])
+            spread = {tuple(line[3] // cell): line for line in ordered}
+            drawn += sorted(spread.values(), key=lambda line: line[0])[-_MOST_LINES if inliers else -_MOST_LINES // 3 :]
         self.ends = np.array([line[3:] for line in drawn]).reshape(-1, 2, 2) + 0.5
         self._pens = [
             QColor(*(LINE_COLOURS[kind] if inlier else (204, 121, 167)), int(35 + 150 * strength))

@@ -1,9 +1,9 @@
 """The threshold, wherever it can be moved."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QWidget
 
-from piebald_app.gui.widgets.basics import column, label
+from piebald_app.gui.widgets.basics import column, label, slider
 from piebald_app.gui.workspace import Workspace
 
 
@@ -13,8 +13,7 @@ class ThresholdSlider(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.slider, self._text = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=99), label(role="quiet")
-        self.slider.setAccessibleName("Threshold")
+        self.slider, self._text = slider("Threshold", 1, 99), label(role="quiet")
         self._rest = QTimer(self, singleShot=True, interval=400)
         self._rest.timeout.connect(self._keep)
         self.slider.valueChanged.connect(self._moved)

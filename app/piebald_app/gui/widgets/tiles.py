@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QListView, QSlider, QStyle, QStyledItemDelegate, Q
 from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald_app.gui import theme
+from piebald_app.gui.widgets.basics import slider
 from piebald_app.gui.workspace import Workspace
 
 DRAGGED_IDS = "application/x-piebald-ids"
@@ -90,11 +91,11 @@ class TileView(QListView):
         self.scheduleDelayedItemsLayout()
 
     def size_slider(self) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal, minimum=110, maximum=380, value=self.tile_size.width())
-        slider.setToolTip("Thumbnail size")
-        slider.setFixedWidth(100)
-        slider.valueChanged.connect(self.set_tile_width)
-        return slider
+        size = slider("Thumbnail size", 110, 380)
+        size.setValue(self.tile_size.width())
+        size.setFixedWidth(100)
+        size.valueChanged.connect(self.set_tile_width)
+        return size
 
     def set_tiles(self, ids: Sequence[int], tile_at: Callable[[int], Tile | None]) -> None:
         """`tile_at` gives a row's tile when it is painted. What was selected stays so."""
