@@ -114,7 +114,8 @@ def test_any_name_stays_text_and_comes_back(tmp_path, name, suffix):
 
 
 def test_wildlife_datasets_columns(tmp_path):
-    text = 'image_id,identity,path,bbox,orientation\n1,t1,a.jpg,"[1, 2, 30, 40]",Left\n2,unknown,b.jpg,,\n3,t1,c.jpg,[1 2],\n'
+    text = "image_id,identity,path,bbox,orientation\n"
+    text += '1,t1,a.jpg,"[1, 2, 30, 40]",Left\n2,unknown,b.jpg,,\n3,t1,c.jpg,[1 2],\n'
     first, second, third = read(tmp_path, text).entries
     assert (first.box, first.side, second.identity) == (Box(1, 2, 30, 40), "left", "")
     assert "not four numbers" in third.problem

@@ -21,8 +21,8 @@ FIELDS = {
     "deployments": "deploymentID locationID locationName latitude longitude coordinateUncertainty deploymentStart "
     "deploymentEnd setupBy cameraID cameraModel cameraDelay cameraHeight cameraDepth cameraTilt cameraHeading "
     "detectionDistance timestampIssues baitUse featureType habitat deploymentGroups deploymentTags deploymentComments",
-    "media": "mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData favorite "
-    "mediaComments",
+    "media": "mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData "
+    "favorite mediaComments",
     "observations": "observationID deploymentID mediaID eventID eventStart eventEnd observationLevel observationType "
     "cameraSetupType scientificName count lifeStage sex behavior individualID individualPositionRadius "
     "individualPositionAngle individualSpeed bboxX bboxY bboxWidth bboxHeight classificationMethod classifiedBy "

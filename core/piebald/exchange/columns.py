@@ -6,10 +6,11 @@ import unicodedata
 SYNONYMS = {
     "path": "path filepath imagepath photopath relativepath file filename imagefile imagename photofile photoname "
     "image photo picture img images photos files",
-    "identity": "identity individual individualid individualname animalid cowid eartag eartagnumber tag tagnumber tagid tagno "
-    "animalname cowname name animal cow id label",
+    "identity": "identity individual individualid individualname animalid cowid eartag eartagnumber tag tagnumber "
+    "tagid tagno animalname cowname name animal cow id label",
     "encounter": "encounter encounterid event eventid burst sequence sequenceid",
-    "date": "date datetime timestamp datetimeoriginal datetaken takenat taken capturedate photodate sightingdate eventdate day",
+    "date": "date datetime timestamp datetimeoriginal datetaken takenat taken capturedate photodate sightingdate "
+    "eventdate day",
     "time": "time timeofday",
     "side": "side flank orientation viewpoint position view",
     "location": "location locationid locationname site place station locality",

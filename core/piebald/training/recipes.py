@@ -61,7 +61,7 @@ def recipe_named(name: str, overrides: Mapping[str, Any] | None = None) -> Recip
             raise PiebaldError(f"“{key}” is not a setting; choose among {', '.join(settings)}.")
         kind = type(getattr(recipe, setting))
         try:
-            typed = {"true": True, "false": False}[str(value).lower()] if kind is bool else kind(value)
+            typed: Any = {"true": True, "false": False}[str(value).lower()] if kind is bool else kind(value)
         except (ValueError, KeyError) as error:
             raise PiebaldError(f"“{value}” is not a value that {key} can have.") from error
         if kind is not str and not _LEAST.get(setting, 0) <= typed < 1e9:
