@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -71,3 +72,20 @@ def test_the_next_free_name(empty, names, free):
     for name in names:
         decisions.add_individual(empty, name)
     assert reading.next_free_name(empty) == free
+
+
+def test_a_format_1_catalogue_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "catalogue.sqlite")) as db:
+        db.executescript(Path(__file__).with_name("format-1.sql").read_text(encoding="utf-8"))
+    with piebald.Catalogue(tmp_path) as catalogue:
+        named, waiting = reading.sightings(catalogue)[1:]
+        assert (named.name, named.side, str(named.box), named.photo.location) == (
+            "007",
+            "left",
+            "[5, 6, 60, 50]",
+            "Barn",
+        )
+        assert (waiting.status, catalogue.setting("threshold")) == ("pending", 0.7)
+        assert reading.opinions(catalogue, named.id)[0].note == "Same blaze"
+        assert piebald.undo(catalogue).summary == "Merged 7 into 007"
+        assert reading.names(catalogue) == ["007", "7"]

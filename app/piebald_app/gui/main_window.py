@@ -55,6 +55,8 @@ class MainWindow(QMainWindow):
     def open_catalogue(
         self, path: Path, *, create: bool = False, then: Callable[[Workspace], object] | None = None
     ) -> None:
+        if any(job.title == "Opening" for job in self._doors.jobs):
+            return  # The second half of a double click.
         self.close_catalogue()
 
         def failed(error: Exception) -> None:

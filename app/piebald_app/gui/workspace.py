@@ -44,7 +44,7 @@ class Workspace(QObject):
         self.thumbnails = Thumbnails(catalogue, self.runner)
         self.evidences = Evidences(catalogue, self.runner, device)
         self.preset: str = DEFAULT_PRESET
-        self.find_animals: bool = False
+        self.find_animals = str(catalogue.folder) in home.user_settings().get("whole_scenes", [])
         self.device_name = ""
         self.replay: Replay | None = None
         self.automatic_threshold = PRIOR_THRESHOLD
@@ -169,6 +169,16 @@ class Workspace(QObject):
             self.catalogue.person = name.strip()
             self.runner.run(Lane.DECIDE, lambda _job: home.remember(person=name.strip()))
 
+    def set_find_animals(self, on: bool) -> None:
+        """Remembered for this catalogue, because a watched camera's photos stay whole scenes."""
+        self.find_animals, own = on, str(self.catalogue.folder)
+
+        def remember(_job: Job) -> None:
+            others = [each for each in home.user_settings().get("whole_scenes", []) if each != own]
+            home.remember(whole_scenes=others + [own] * on)
+
+        self.runner.run(Lane.DECIDE, remember)
+
     def check_seeds_of(self, individual_id: int) -> None:
         self._health_first = [individual_id]
         if individual_id not in self.health:
@@ -237,7 +247,7 @@ class Workspace(QObject):
             if paths:
                 self._watch_job = self.work(
                     "Identifying",
-                    partial(watcher.take, paths),
+                    partial(watcher.take, paths, preset=self.preset, detect=self.find_animals),
                     lambda n: self.said.emit(f"{count(n, 'photo')} came from the watched folder."),
                 )
 

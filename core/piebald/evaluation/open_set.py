@@ -1,6 +1,5 @@
 """How good is it on my animals, and how many photos do I need?"""
 
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from piebald.evaluation.trials import Answer, Trial, at_threshold, first_candida
 from piebald.features.describer import Describer
 from piebald.metrics import Outcome, calibration_error, open_set_scores
 from piebald.progress import Progress
-from piebald.training.dataset import Dataset, Sample, by_individual, occasions
+from piebald.training.dataset import Dataset, Sample, by_individual, occasions, without_occasions
 from piebald.wording import count
 
 _SEED_COUNTS = (1, 2, 3, 5, 10, 20)
@@ -102,7 +101,7 @@ def _as_separate_photos(dataset: Dataset, report: Report) -> list[Sample]:
         "so the test photos had to come from the same encounters as the seeds. "
         "Near-duplicates make these figures too good: expect much less on another day."
     )
-    return [replace(each, entry=replace(each.entry, encounter="", date=None)) for each in dataset.named]
+    return without_occasions(dataset.named)
 
 
 def _seed_curve(

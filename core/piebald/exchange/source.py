@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from piebald.photos.entry import Entry
@@ -51,5 +52,13 @@ def _in_any_case(path: Path) -> Path | None:
     parent = _in_any_case(path.parent)
     if parent is None or not os.path.isdir(parent) or not os.access(parent, os.R_OK):
         return None
-    alike = [name for name in os.listdir(parent) if name.casefold() == path.name.casefold()]
+    alike = _names_in(parent, parent.stat().st_mtime_ns).get(path.name.casefold(), [])
     return parent / alike[0] if len(alike) == 1 else None
+
+
+@lru_cache(32)
+def _names_in(folder: Path, _changed_at: int) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name in os.listdir(folder):
+        names.setdefault(name.casefold(), []).append(name)
+    return names

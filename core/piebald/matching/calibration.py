@@ -39,9 +39,9 @@ class Calibration:
     def fusion(self, species: str) -> Fusion:
         return self.fusions.get(species.casefold() if len(self.fusions) > 2 else "", PRIOR)
 
-    def is_stale(self, gallery: Gallery) -> bool:
-        """One more cow in a large herd changes too little to be worth a replay."""
-        return len(self.learned_from ^ _fingerprint(gallery)) > 0.15 * len(self.learned_from)
+    def changes_left(self, gallery: Gallery) -> float:
+        """How many more seeds may change before a replay is worth its time; negative once it is."""
+        return 0.15 * len(self.learned_from) - len(self.learned_from ^ _fingerprint(gallery))
 
     def save(self, path: Path, signature: str) -> None:
         saved = asdict(self) | {"learned_from": list(self.learned_from), "signature": signature}

@@ -29,6 +29,8 @@ class Gallery:
         self.at_slot: dict[int, Seed] = {}
         self.table = np.zeros(0, _COLUMNS)
         """One row per slot; individual 0 marks a slot that is not a seed."""
+        self.changes = 0
+        """Seeds added or dropped so far."""
         self._index: SeedIndex | None = None
         self._waiting: dict[int, Seed] = {}
         self._decoys: Recent[Crop] = Recent(32)
@@ -47,6 +49,7 @@ class Gallery:
             if self.seeds.get(seed.id) != seed:
                 self._drop(seed.id)
                 self.seeds[seed.id] = self._waiting[seed.id] = seed
+                self.changes += 1
 
     def sync(self, progress: Progress) -> None:
         if not self._waiting:
@@ -138,6 +141,7 @@ class Gallery:
 
     def _drop(self, seed_id: int) -> None:
         seed = self.seeds.pop(seed_id, None)
+        self.changes += seed is not None
         if seed and not self._waiting.pop(seed_id, None):
             slot = self.index.slot_of[seed.key]
             if self.at_slot.get(slot) == seed:

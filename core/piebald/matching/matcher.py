@@ -27,6 +27,7 @@ class Matcher:
         self.wildfusion = WildFusion(self.gallery)
         self.space: EmbeddingSpace | None = None
         self._space_seeds = 0
+        self._fresh_until = -1.0
 
     def sync(self, progress: Progress) -> None:
         """Take in changed seeds. Costs only as much as they are many."""
@@ -46,10 +47,12 @@ class Matcher:
         self.sync(progress)
         if preset == WILDFUSION:
             self.wildfusion.calibrate(progress)
-        elif self.calibration.is_stale(self.gallery):
-            self.calibration = calibrate(self.gallery, progress)
-            if self.folder:
-                self.calibration.save(self.folder / "calibration.npz", self.describer.signature)
+        elif self.gallery.changes > self._fresh_until:
+            if self.calibration.changes_left(self.gallery) < 0:
+                self.calibration = calibrate(self.gallery, progress)
+                if self.folder:
+                    self.calibration.save(self.folder / "calibration.npz", self.describer.signature)
+            self._fresh_until = self.gallery.changes + self.calibration.changes_left(self.gallery)
 
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:
         return WILDFUSION_THRESHOLD if preset == WILDFUSION else self.calibration.threshold

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +76,11 @@ def hold_out(samples: Sequence[Sample], share: float, random: np.random.Generato
         held += [each for place in order[:out] for each in groups[place]]
         kept += [each for place in order[out:] for each in groups[place]]
     return kept, held
+
+
+def without_occasions(samples: Sequence[Sample]) -> list[Sample]:
+    """A last resort when every animal was seen only once: each photo becomes an occasion of its own."""
+    return [replace(each, entry=replace(each.entry, encounter="", date=None)) for each in samples]
 
 
 def as_seeds(samples: Sequence[Sample]) -> tuple[list[Seed], dict[int, str]]:

@@ -15,7 +15,7 @@ from piebald.features.model_file import read_card, save_model
 from piebald.features.networks import networks_on
 from piebald.progress import Progress
 from piebald.training import learners
-from piebald.training.dataset import Dataset, Sample, by_individual, hold_out
+from piebald.training.dataset import Dataset, Sample, by_individual, hold_out, without_occasions
 from piebald.training.loop import Trainer
 from piebald.training.recipes import QUICK, Epoch, Recipe
 
@@ -47,8 +47,14 @@ def fit(
         )
     training, held_out = hold_out(samples, recipe.validation_share, np.random.default_rng(recipe.seed))
     if not held_out:
-        raise PiebaldError(
-            f"Training is checked on photos from other encounters, and no animal in {dataset.name} has more than one."
+        training, held_out = hold_out(
+            without_occasions(samples), recipe.validation_share, np.random.default_rng(recipe.seed)
+        )
+        if not held_out:
+            raise PiebaldError(f"Training needs several photos of some animals, and {dataset.name} has one of each.")
+        progress.notice(
+            "Every animal was seen in one encounter only, so the held-out photos are near-duplicates of the "
+            "training ones, and their accuracy is too good."
         )
     networks = networks_on(device)
     torch.manual_seed(recipe.seed)

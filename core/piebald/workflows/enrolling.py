@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from piebald.catalogue import editing, reading
+from piebald.catalogue import editing, pictures, reading
 from piebald.catalogue.history import Decision
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
@@ -124,6 +124,8 @@ def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment) -> s
     """Returns the reason if it cannot be added."""
     catalogue, entry = decision.catalogue, animal.entry
     existing = reading.sighting_with_crop(catalogue, animal.crop.key)
+    if existing and pictures.original(catalogue, existing.photo) is None:
+        decision.update("photo", existing.photo.id, **pictures.path_columns(catalogue, path))
     if not entry.identity:
         if existing is None:
             editing.add_sighting(decision, animal, path, decision.insert("encounter", label=entry.encounter))

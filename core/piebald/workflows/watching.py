@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from piebald.catalogue import editing
 from piebald.catalogue.history import decide
@@ -45,7 +46,7 @@ class Watcher:
             Path(path) for path, state in self._last_look.items() if before.get(path) == state != self._taken.get(path)
         ]
 
-    def take(self, paths: list[Path], progress: Progress | None = None) -> int:
+    def take(self, paths: list[Path], progress: Progress | None = None, **options: Any) -> int:
         """Identify them into the queue. They are copied in, because cameras overwrite their old photos."""
         states = {str(path): self._last_look.get(str(path), []) for path in paths}
         results = identify(
@@ -54,6 +55,7 @@ class Watcher:
             queue=True,
             copy=True,
             progress=progress,
+            **options,
         )
         self._taken |= states
         write_atomically(self._record, json.dumps(self._taken).encode())

@@ -7,7 +7,6 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QCheckBox
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import Candidate, Sighting
@@ -20,7 +19,18 @@ from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.accept_all import AcceptAllDialog
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, literal, menu_button, row
+from piebald_app.gui.widgets.basics import (
+    boxed,
+    button,
+    check_box,
+    choice,
+    column,
+    empty_state,
+    label,
+    literal,
+    menu_button,
+    row,
+)
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
 from piebald_app.gui.widgets.threshold_slider import ThresholdSlider
 from piebald_app.gui.widgets.tiles import Tile, TileView
@@ -70,9 +80,12 @@ class IdentifyScreen(Screen):
         )
         self.preset = choice(_PRESETS, lambda: setattr(workspace, "preset", self.preset.currentData()))
         self.preset.setToolTip("How much work each new photo gets")
-        scenes = QCheckBox("Whole scenes")
-        scenes.setToolTip("Find and crop the animals first, for photos in which they are small or many")
-        scenes.toggled.connect(lambda on: setattr(workspace, "find_animals", on))
+        scenes = check_box(
+            "Whole scenes",
+            workspace.find_animals,
+            "Find and crop the animals first, for photos in which they are small or many",
+        )
+        scenes.toggled.connect(workspace.set_find_animals)
         self.accept_all = button("Accept all…", self._ask_accept_all, "check-all")
         left = boxed(column(self.queue, self.slider))
         left.setFixedWidth(256)
