@@ -1,5 +1,6 @@
 """Grouping, the audit, whole scenes, and the honesty of `evaluate`."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from piebald.exchange.sources import read_sources
 from piebald.photos.box import Box
 from piebald.photos.entry import Entry
 from tests.benchmark.accuracy import known_queries, results_of
-from tests.benchmark.common import PHOTOS, enrolled, rows_of, scores
+from tests.benchmark.common import PHOTOS, RESULTS, enrolled, rows_of, scores
 
 
 def group(_folder):
@@ -42,6 +43,9 @@ def audit(folder):
             replace(e, identity=str(random.choice([n for n in names if n != e.identity]))) if e.path in wrong else e
             for e in entries
         ]
+        (folder / str(draw) / "cache").mkdir(parents=True, exist_ok=True)
+        enrolled("cows").close()
+        shutil.copy(RESULTS / "catalogues/cows/cache/features.sqlite", folder / str(draw) / "cache")
         with piebald.Catalogue(folder / str(draw)) as catalogue:
             piebald.enrol(catalogue, Source("mislabelled", labelled), study=False)
             first = piebald.audit(catalogue)[: len(entries) // 10]

@@ -1,6 +1,5 @@
 """How good is it on my animals, and how many photos do I need?"""
 
-
 import numpy as np
 
 from piebald.errors import PiebaldError

@@ -58,7 +58,7 @@ def photos_needed_sentence(curve: Mapping[int, float]) -> str:
         for goal, seeds in photos_needed(curve).items()
     ]
     return (
-        f"To have the right animal on top, {' and '.join(parts)}. "
+        f"Getting the right animal on top: {'; '.join(parts)}. "
         f"With {most}, it is on top for {curve[most]:.0%} of photos."
     )
 

@@ -105,6 +105,8 @@ class Examination:
         if untried := [turn for turn in self.turns if turn not in tried]:
             for turn in untried:
                 self._ballot.cast(PATCHES, turn)
+            for turn in self._embedded_turns() if self._space is not None else ():
+                self._ballot.cast(EMBEDDING, turn)
             self._shortlist(size)
         self._compare(PATCHES, self.seeds, self.turns)
         self._lay_over()
@@ -186,10 +188,12 @@ class Examination:
         for signal, by_seed in by_signal.items():
             self._record(signal, self.seeds, by_seed, typical=0.3 if signal == OVERLAY else 0)
 
+    def _embedded_turns(self) -> set[float]:
+        """A second pass of the network is too dear for `fast`."""
+        return {0, self.turns[0]} if self.effort.turns > 1 else {0}
+
     def _compare_embeddings(self, space: EmbeddingSpace) -> None:
-        turns = (
-            {0, self.turns[0]} if self.effort.turns > 1 else {0}
-        )  # A second pass of the network is too dear for `fast`.
+        turns = self._embedded_turns()
         ours = space.project(np.stack([self.describer.embedding(self.query.key, turn) for turn in turns]))
         centres = {}
         for individual in {seed.individual for seed in self.seeds if seed.individual > 0}:

@@ -25,7 +25,7 @@ _AMONG_GROUPS = Effort((10, 3), 2)
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
 _SAME_ANIMAL = 1.35
-_SAME_GROUP = 0.6
+_SAME_GROUP = 0.8
 
 Links = dict[tuple[int, int], float]
 
@@ -111,7 +111,7 @@ def _photo_links(gallery: Gallery, progress: Progress) -> Links:
     for (one, other), lead in links.items():
         leads[one][other] = leads[other][one] = (lead + links.get((other, one), 0)) / 2
     # Plain photos look a little like everything, and clear ones a lot like their own kind; this evens that out.
-    floor = 0.5 if len(leads) > 48 else 2.5
+    floor = 0.5 + max(48 - len(leads), 0) / 10  # Few photos say little about what is usual, so ask more of them.
     usual = {one: floor + sum(sorted(own.values(), reverse=True)[8:24]) / 16 for one, own in leads.items()}
     relative = {(one, other): lead / np.sqrt(usual[one] * usual[other]) for (one, other), lead in links.items()}
     return relative | {pair: max(relative[pair], 2 * _SAME_ANIMAL) for pair in unmistakable}

@@ -15,6 +15,7 @@ from piebald_app.gui.workspace import Workspace
 class AcceptAllDialog(Form):
     def __init__(self, parent: QWidget, workspace: Workspace, waiting: list[review.Waiting]) -> None:
         self.least = QSpinBox(minimum=1, maximum=99, value=max(90, round(100 * workspace.threshold)), suffix="% sure")
+        self.least.setFixedWidth(120)
         self.tiles = TileView(workspace, 150, many=False)
         self.tiles.setMinimumSize(780, 340)
         super().__init__(

@@ -52,6 +52,8 @@ class ImportDialog(prompts.Dialog):
         self.copy = check_box("Copy the photos into the catalogue", any(map(is_on_memory_card, paths)))
         self.detect = check_box("Find the animals in whole scenes")
         self.table = Table({"Row": 50, "Photo": 250, "Name": 140, "Date": 140, "Problem": 200})
+        self._problem = label(role="caution", wrap=True)
+        self.table.selectionModel().currentChanged.connect(self._show_problem)
         self.summary = label("Reading…", wrap=True)
         self.go = button("Import", self._import, primary=True)
         self._elsewhere = button(
@@ -63,7 +65,7 @@ class ImportDialog(prompts.Dialog):
             row(self.folder_names, self.copy, self.detect, None, self.dates),
             row(self._elsewhere, None, button("Cancel", self.reject), self.go),
         )
-        self.fill(column(heading, self._mapping, self.table, options, self.summary, buttons, spacing=10))
+        self.fill(column(heading, self._mapping, self.table, self._problem, options, self.summary, buttons, spacing=10))
         for widget in (self.dates, self._mapping, self._elsewhere):
             widget.hide()
         self.resize(1000, 580)
@@ -100,12 +102,17 @@ class ImportDialog(prompts.Dialog):
         plan, rows = read
         self.plan = plan
         self.table.set_rows(rows, ["caution" if each[-1] else "text" for each in rows])
+        self._show_problem()
         for field, box in self.mapping.items():
             box.setCurrentIndex(max(box.findData(plan.source.columns.get(field, "")), 0))
         self.folder_names.setVisible(not any(entry.row for entry in plan.source.entries[:1]))
         self._elsewhere.setVisible("there is no such file" in plan.problems)
         self.summary.setText(" ".join([plan.summary, *plan.source.warnings[:2]]))
         self.go.setEnabled(not all(plan.problems))
+
+    def _show_problem(self) -> None:
+        """In full, as its cell is often too narrow."""
+        self._problem.setText(self.table.rows[self.table.current_row or 0][-1] if self.table.rows else "")
 
     def _explain(self, error: Exception) -> None:
         self.table.set_rows([])
@@ -141,7 +148,7 @@ def _with_rows(plan: Preview) -> tuple[Preview, list[tuple[str, ...]]]:
     return plan, [
         (
             str(entry.row or ""),
-            entry.given if entry.row else "/".join(entry.path.parts[-2:]),
+            "/".join(entry.path.parts[-2:]) if entry.given else "",
             entry.identity,
             f"{entry.date:%d %b %Y}" if entry.date else "",
             problem,

@@ -22,7 +22,7 @@ class AccuracyScreen(Screen):
         self._report = workspace.catalogue.folder / "cache" / "evaluation" / "report.html"
         self._page = ""
         self.view = QTextBrowser(openLinks=False)
-        self.view.setStyleSheet("background: white; color: #1d2529; padding: 0 20px;")
+        self.view.setStyleSheet("QTextBrowser { background: white; color: #1d2529; }")
         self.measure = button("Measure", self._measure, "chart-line")
         self._save = button(
             "Save the report…",
