@@ -31,13 +31,13 @@ def seconds_each(catalogue, paths, preset):
 
 def presets(folder):
     """From the file to the answer, with networks loaded and seeds studied. The baseline costs the same for every
-    photo, so 6 do.
+    photo, so 4 do.
     """
     times = {}
     for name in SETS:
         with enrolled(name) as catalogue:
-            for preset, count in (("wildfusion", 6), ("thorough", 24), ("balanced", 64), ("fast", 64)):
-                seconds_each(catalogue, unseen(name, folder, 1 if preset == "wildfusion" else 8, "warm"), preset)
+            for preset, count in (("wildfusion", 4), ("thorough", 8), ("balanced", 48), ("fast", 48)):
+                seconds_each(catalogue, unseen(name, folder, 4 if preset == "balanced" else 1, "warm"), preset)
                 times.setdefault(preset, []).append(
                     seconds_each(catalogue, unseen(name, folder, count, preset), preset)
                 )
@@ -47,14 +47,18 @@ def presets(folder):
 
 
 def scale(folder):
-    with enrolled("cows") as small:
-        shutil.copytree(small.folder, folder / "catalogue")
+    """Both catalogues are built first, so that their timings are taken moments apart."""
+    building = {}
     for seeds in (5_000, 50_000):
-        with piebald.Catalogue(folder / "catalogue") as catalogue:
+        with enrolled("cows") as small:
+            shutil.copytree(small.folder, folder / str(seeds))
+        with piebald.Catalogue(folder / str(seeds)) as catalogue:
             filler.add_features(catalogue, filler.add_rows(catalogue, seeds, seeds=True))
-        building = in_fresh_process(_build, folder / "catalogue")
-        yield {"seeds": seeds} | building | in_fresh_process(_use, folder / "catalogue")
-    shutil.rmtree(folder / "catalogue")
+        building[seeds] = in_fresh_process(_build, folder / str(seeds))
+    for seeds, built in building.items():
+        yield {"seeds": seeds} | built | in_fresh_process(_use, folder / str(seeds))
+    for seeds in building:
+        shutil.rmtree(folder / str(seeds))
 
 
 def _build(folder):

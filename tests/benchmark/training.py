@@ -10,7 +10,7 @@ from tests.benchmark.common import PHOTOS, enrolled
 SMALL = {"backbone": "resnet-18", "size": 128, "epochs": 6, "validation_share": 0.1}
 RUNS = {
     "triplet": {"recipe": "triplet", "settings": SMALL | {"learning_rate": 0.02}},
-    "arcface": {"recipe": "arcface", "settings": SMALL | {"learning_rate": 0.005, "distortion": 0, "scale": 32}},
+    "arcface": {"recipe": "arcface", "settings": SMALL | {"learning_rate": 0.005}},
     "untrained": {"embedding": "resnet-18"},
 }
 PROTOCOL = CowProtocol(variants=[2], known_percents=[50], folds=1, seed_counts=[1, 3, 5, 10], matcher=False)
