@@ -3,11 +3,13 @@
 import shutil
 import statistics
 import time
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 import piebald
+from piebald.matching import calibration
 from piebald.progress import Progress
 from piebald.workflows.engine import engine_for
 from tests.benchmark import filler
@@ -64,8 +66,10 @@ def scale(folder):
 def _build(folder):
     started = time.perf_counter()
     with piebald.Catalogue(folder) as catalogue, engine_for(catalogue).matcher(Progress()) as matcher:
-        matcher.learn(Progress())
-    return {"s to index and calibrate": round(time.perf_counter() - started), "GB meanwhile": peak_gigabytes()}
+        # Filler matches nothing, so replaying it would teach nonsense; the real seeds' calibration stands.
+        kept = replace(matcher.calibration, learned_from=calibration.fingerprint(matcher.gallery))
+        kept.save(catalogue.folder / "cache" / "calibration.npz", matcher.describer.signature)
+    return {"s to index": round(time.perf_counter() - started), "GB meanwhile": peak_gigabytes()}
 
 
 def _use(folder):

@@ -39,14 +39,14 @@ def test_a_farmer_enrols_watches_and_retires(person, tmp_path):
 
     good, (odd,), (blurred,) = shots(2, 0, 1, 2), shots(5, 0), shots(2, 3)
     Image.open(blurred).filter(ImageFilter.GaussianBlur(7)).save(blurred)
-    mixed = enrol(person, [*good, odd, blurred], "<b>x</b>")
+    mixed = enrol(person, [*good, odd, blurred], "Marigold")
     warnings = person.until(mixed.warning.text)
     assert f"{blurred.name} is blurred" in warnings
     assert f"{odd.name} does not look like the other photos" in warnings
     person.look("enrol", mixed)
     person.click(mixed.without)
     person.settle()
-    assert len(photos_of(person.catalogue, "<b>x</b>")) == 3
+    assert len(photos_of(person.catalogue, "Marigold")) == 3
 
     roll = person.go("herd")
     (tmp_path / "barn").mkdir()

@@ -5,7 +5,8 @@ import threading
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QLabel
 
 import piebald
 from piebald.catalogue import reading
@@ -137,3 +138,14 @@ def test_measuring_training_switching_and_switching_back(person, herd_folder):
     person.click(training.back)
     person.settle()
     assert person.catalogue.setting("embedding") == "dinov2-small"
+
+
+def test_markup_in_a_name_stays_text(person, herd_folder):
+    with piebald.Catalogue(herd_folder) as catalogue:
+        herd.rename(catalogue, 1, "<b>x</b>")
+    person.open(herd_folder)
+    person.window.desk.show_animal(1)
+    person.settle()
+    showing = [each for each in person.window.findChildren(QLabel) if "<b>x</b>" in each.text()]
+    assert showing
+    assert {each.textFormat() for each in showing} == {Qt.TextFormat.PlainText}

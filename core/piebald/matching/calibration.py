@@ -14,13 +14,12 @@ from piebald.matching.examination import Examination, Memo
 from piebald.matching.fusion import PRIOR, Fusion, Signals, fit_trust, fit_weights
 from piebald.matching.gallery import Gallery
 from piebald.matching.index import DAMAGED, save_arrays
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, PRIOR_THRESHOLD, Query, Seed
+from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, STUDIED_CLOSELY_UP_TO, Query, Seed, effort_for
 from piebald.matching.threshold import Replay, Trials
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.progress import Progress
 
 REPLAYED_SEEDS = 90
-REPLAY_EFFORT = replace(EFFORTS[DEFAULT_PRESET], learned_keypoints=(0.2, 0.8), lightglue=(1.0, 0.0))
 _STRANGER_SHARE = 0.25
 _FOLDS = 6
 
@@ -41,7 +40,7 @@ class Calibration:
 
     def changes_left(self, gallery: Gallery) -> float:
         """How many more seeds may change before a replay is worth its time; negative once it is."""
-        return 0.15 * len(self.learned_from) - len(self.learned_from ^ _fingerprint(gallery))
+        return 0.15 * len(self.learned_from) - len(self.learned_from ^ fingerprint(gallery))
 
     def save(self, path: Path, signature: str) -> None:
         saved = asdict(self) | {"learned_from": list(self.learned_from), "signature": signature}
@@ -92,14 +91,14 @@ def calibrate(gallery: Gallery, progress: Progress) -> Calibration:
 
     fitted = Calibration({species: _fit(of(species, known), of(species, strangers)) for species in {"", *by_species}})
     replay = Replay(_trials(known, fitted), _trials(strangers, fitted))
-    return Calibration(fitted.fusions, replay, replay.best_balance(), _fingerprint(gallery))
+    return Calibration(fitted.fusions, replay, replay.best_balance(), fingerprint(gallery))
 
 
 def as_query(seed: Seed, *, stranger: bool = False) -> Query:
     return Query(seed.key, seed.side, seed.species, frozenset([seed.individual] if stranger else []), seed.encounter)
 
 
-def _fingerprint(gallery: Gallery) -> frozenset[tuple[int, int, int]]:
+def fingerprint(gallery: Gallery) -> frozenset[tuple[int, int, int]]:
     return frozenset((seed.id, seed.individual, seed.encounter) for seed in gallery.seeds.values())
 
 
@@ -120,13 +119,16 @@ def _replay(gallery: Gallery, seeds: list[Seed], progress: Progress) -> tuple[li
     encounters = list(dict.fromkeys(seed.encounter for seed in sorted(seeds, key=lambda seed: seed.individual)))
     folds = [encounters[start::_FOLDS] for start in range(min(_FOLDS, len(encounters)))]
     space_of = {encounter: space for fold in folds for space in [embedding_space(gallery, fold)] for encounter in fold}
+    effort = replace(effort_for(DEFAULT_PRESET, len(gallery.seeds)), lightglue=(1.0, 0.0))
+    if len(gallery.seeds) <= STUDIED_CLOSELY_UP_TO:
+        effort = replace(effort, learned_keypoints=(0.2, 0.8))  # More cases to learn their weights from.
     known: list[Case] = []
     strangers: list[Case] = []
     for seed in progress.track("Learning from the seeds", seeds, len(seeds)):
         memo: Memo = {}
         for cases in (strangers, known) if gallery.offers(as_query(seed), seed.individual) else (strangers,):
             photo = Examination(
-                gallery, as_query(seed, stranger=cases is strangers), REPLAY_EFFORT, space_of[seed.encounter], memo
+                gallery, as_query(seed, stranger=cases is strangers), effort, space_of[seed.encounter], memo
             )
             if signals := cascade.examine([photo], PRIOR):
                 cases.append((signals, seed))

@@ -8,7 +8,16 @@ from piebald.matching import cascade
 from piebald.matching.calibration import Calibration, calibrate, embedding_space
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, WILDFUSION, WILDFUSION_THRESHOLD, Match, Query, Seed
+from piebald.matching.terms import (
+    DEFAULT_PRESET,
+    STUDIED_CLOSELY_UP_TO,
+    WILDFUSION,
+    WILDFUSION_THRESHOLD,
+    Match,
+    Query,
+    Seed,
+    effort_for,
+)
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.matching.wildfusion import WildFusion
 from piebald.progress import Progress
@@ -38,9 +47,9 @@ class Matcher:
 
     def study_closely(self, progress: Progress) -> None:
         """Compute the seeds' ALIKED and DISK keypoints now, instead of when a doubtful photo first needs them."""
-        self.describer.prepare(
-            [seed.key for seed in self.gallery.seeds.values()], LEARNED, progress, "Studying seeds closely"
-        )
+        if len(self.gallery.seeds) <= STUDIED_CLOSELY_UP_TO:
+            keys = [seed.key for seed in self.gallery.seeds.values()]
+            self.describer.prepare(keys, LEARNED, progress, "Studying seeds closely")
 
     def learn(self, progress: Progress, preset: str = DEFAULT_PRESET) -> None:
         """Refit to the seeds, unless what is cached still holds."""
@@ -66,6 +75,9 @@ class Matcher:
         if preset == WILDFUSION:
             return [self.wildfusion.identify(query) for query in queries]
         fusion = self.calibration.fusion(queries[0].species)
-        photos = [Examination(self.gallery, query, EFFORTS[preset], self.space) for query in queries]
+        photos = [
+            Examination(self.gallery, query, effort_for(preset, len(self.gallery.seeds)), self.space)
+            for query in queries
+        ]
         signals = cascade.examine(photos, fusion)
         return [cascade.matches(photo, photos, signals, fusion) if signals else [] for photo in photos]

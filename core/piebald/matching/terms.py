@@ -1,6 +1,6 @@
 """What goes into matching. Imports nothing heavy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from piebald.errors import PiebaldError
 
@@ -68,6 +68,18 @@ EFFORTS = {
     "balanced": Effort((8, 3), 2, widen=(0, 0.9), learned_keypoints=(0.35, 0.7), lightglue=(0.45, 0.6)),
     "thorough": Effort((20, 6), 3, (0, 0.98), (40, 10), (0.05, 0.95), (0.2, 0.8), 4, ("disk", "aliked")),
 }
+STUDIED_CLOSELY_UP_TO = 1000
+"""Past this many seeds, ALIKED and DISK keypoints for all of them cost more time and disk than they bring."""
+
+
+def effort_for(preset: str, seeds: int) -> Effort:
+    """In a large catalogue only `thorough` goes on to ALIKED and DISK, describing the seeds that it needs."""
+    effort = EFFORTS[preset]
+    if seeds > STUDIED_CLOSELY_UP_TO and preset != "thorough":
+        return replace(effort, learned_keypoints=_NEVER, lightglue=_NEVER)
+    return effort
+
+
 PRESETS = (*EFFORTS, WILDFUSION)
 
 

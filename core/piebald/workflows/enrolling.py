@@ -22,8 +22,6 @@ from piebald.workflows.loading import Skipped, announce, keep_files, load_each, 
 if TYPE_CHECKING:
     from piebald.matching.calibration import Calibration
 
-_STUDIED_AHEAD_UP_TO = 1000
-
 
 @dataclass
 class Enrolment:
@@ -97,8 +95,7 @@ def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Pr
     """Describe, index and calibrate now, so that identifying does not pay for it. Quick when nothing has changed."""
     progress = progress or Progress()
     with engine_for(catalogue, device, progress).matcher(progress) as matcher:
-        if len(matcher.gallery.seeds) <= _STUDIED_AHEAD_UP_TO:
-            matcher.study_closely(progress)
+        matcher.study_closely(progress)
         matcher.learn(progress)
         return matcher.calibration
 

@@ -61,7 +61,7 @@ class EnrolDialog(prompts.Dialog):
         self._photos.setMovement(QListWidget.Movement.Static)
         self._photos.setIconSize(QSize(124, 88))
         self._photos.setGridSize(QSize(140, 118))
-        self._photos.setMinimumSize(600, 140)
+        self._photos.setMinimumSize(730, 140)
         self._photos.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.warning = label(role="caution", wrap=True)
         self.go = button("Enrol", self._go, primary=True)

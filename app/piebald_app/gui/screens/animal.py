@@ -116,7 +116,7 @@ class AnimalScreen(Screen):
             f"{count(len({each.encounter_id for each in sightings}), 'encounter')}"
         )
         self.timeline.update()
-        sides = Counter(each.side or "side not set" for each in ordered if each.is_seed)
+        sides = Counter(each.side or "with no side set" for each in ordered if each.is_seed)
         self._sides.setText(f"Seeds: {', '.join(f'{number} {side}' for side, number in sides.items()) or 'none'}")
         self._show_health()
 
