@@ -1,7 +1,7 @@
 from datetime import datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
@@ -48,6 +48,11 @@ def facts(source, folder):
 )
 def test_a_table_as_people_save_it(tmp_path, text, encoding):
     assert facts(read(tmp_path, text, encoding), tmp_path) == EXPECTED
+
+
+def test_utf_16_without_its_mark_is_refused_by_name(tmp_path):
+    with pytest.raises(PiebaldError, match=r"t\.csv .* byte-order mark"):
+        read(tmp_path, CLEAN, "utf-16-le")
 
 
 @pytest.mark.parametrize(
@@ -101,6 +106,7 @@ def test_a_workbook_keeps_tags_and_refuses_mangled_ones(tmp_path):
     name=st.text("=+-@'\",;\t<>/\\ é牛07aN", min_size=1).map(str.strip).filter(bool),
     suffix=st.sampled_from([".csv", ".tsv", ".xlsx"]),
 )
+@example(name="é牛", suffix=".csv")
 def test_any_name_stays_text_and_comes_back(tmp_path, name, suffix):
     sheets.write_rows(tmp_path / f"t{suffix}", ["path", "identity"], [["a.jpg", name]])
     assert read_sources(tmp_path / f"t{suffix}").entries[0].identity == name

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from piebald import limits
 from piebald.errors import PiebaldError
@@ -91,10 +91,9 @@ def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Sequence[An
 
 
 def _text_rows(path: Path, best: Callable[[Iterable[list[str]]], float]) -> Iterable[list[str]]:
-    text = str(
-        charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=1).best()
-        or ""
-    )
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise PiebaldError(f"{path} is not text, or is UTF-16 without a byte-order mark; save it again as CSV UTF-8.")
 
     def split(source: str, separator: str) -> Iterable[list[str]]:
         rows = csv.reader(io.StringIO(source, newline=""), delimiter=separator, skipinitialspace=True)
