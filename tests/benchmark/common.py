@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import piebald
@@ -25,6 +26,15 @@ def enrolled(name):
         with piebald.Catalogue(folder) as catalogue:
             piebald.enrol(catalogue, PHOTOS / name / "database.csv")
     return piebald.Catalogue(folder, read_only=True)
+
+
+def unseen(name, folder, count, salt):
+    """Query photos with a few bytes added, so that nothing about them is in the cache."""
+    paths = []
+    for place, row in enumerate(rows_of(PHOTOS / name / "queries.csv")[:count]):
+        paths.append(folder / f"{name}-{salt}-{place}.jpg")
+        paths[-1].write_bytes((PHOTOS / name / row["path"]).read_bytes() + f"{salt}{time.time()}".encode())
+    return paths
 
 
 def scores(name, rows):

@@ -13,16 +13,7 @@ from piebald.matching import calibration
 from piebald.progress import Progress
 from piebald.workflows.engine import engine_for
 from tests.benchmark import filler
-from tests.benchmark.common import PHOTOS, SETS, enrolled, in_fresh_process, peak_gigabytes, rows_of
-
-
-def unseen(name, folder, count, salt):
-    """Query photos with a few bytes added, so that nothing about them is in the cache."""
-    paths = []
-    for place, row in enumerate(rows_of(PHOTOS / name / "queries.csv")[:count]):
-        paths.append(folder / f"{name}-{salt}-{place}.jpg")
-        paths[-1].write_bytes((PHOTOS / name / row["path"]).read_bytes() + f"{salt}{time.time()}".encode())
-    return paths
+from tests.benchmark.common import PHOTOS, SETS, enrolled, in_fresh_process, peak_gigabytes, unseen
 
 
 def seconds_each(catalogue, paths, preset):

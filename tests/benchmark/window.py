@@ -9,12 +9,12 @@ from pathlib import Path
 
 import piebald
 from piebald import home
-from tests.benchmark import filler
-from tests.benchmark.common import enrolled, in_fresh_process
-from tests.benchmark.speed import unseen
+from tests.benchmark.common import enrolled, in_fresh_process, unseen
 
 
 def responsiveness(folder):
+    from tests.benchmark import filler  # It loads torch, which the process that is timed must start without.
+
     with enrolled("cows") as small:
         shutil.copytree(small.folder, folder / "large")
     with piebald.Catalogue(folder / "large") as catalogue:
@@ -28,6 +28,7 @@ def responsiveness(folder):
 
 
 def _measure(folder, launched):
+    assert "torch" not in sys.modules
     if not os.environ.get("DISPLAY") and sys.platform == "linux":
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from PySide6.QtCore import QEventLoop, Qt, QTimer

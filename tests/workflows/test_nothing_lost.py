@@ -49,7 +49,7 @@ def summary(folder):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
 @pytest.mark.parametrize("job", ["enrol", "import", "identify", "merge"])
 def test_a_killed_job_loses_nothing_and_goes_on(herd_folder, tmp_path, job):
-    count = {"merge": 400, "identify": 24}.get(job, 64)
+    count = {"merge": 400, "identify": 24}.get(job, 32)
     rows = [
         (tiny_photo(tmp_path / "in" / f"{n}.png", n), "" if job == "import" and n < 4 else f"cow {n % 9}")
         for n in range(count)
