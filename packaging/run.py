@@ -77,7 +77,7 @@ def install(extra: str, torch_index: str | None) -> None:
             sys.exit(
                 f"{ENVIRONMENT} could not be made ({error}). On Debian or Ubuntu: sudo apt-get install python3-venv"
             )
-    pip = (PYTHON, "-m", "pip", "install", "--no-compile")
+    pip = (PYTHON, "-m", "pip", "install")
     if torch_index and torch_index not in have:
         replace = ["--force-reinstall"] if lines else []
         if not succeeds(*pip, *replace, "--index-url", torch_index, "torch", "torchvision", stdout=sys.stderr):
