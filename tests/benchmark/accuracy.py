@@ -46,7 +46,7 @@ def signals(_folder):
     """Top-1 by each signal alone, and by all but that one, with every step run on every photo."""
     always = (0, 1)
     effort = Effort((20, 6), 2, always, (20, 6), always, always)
-    table = {signal: {"signal": signal} for signal in ("all", *SIGNALS)}
+    table = {signal: {"signal": signal} for signal in ("all", *SIGNALS, "handicaps")}
     for name in SETS:
         with enrolled(name) as catalogue, engine_for(catalogue).matcher(Progress()) as matcher:
             fusion, cases = matcher.calibration.fusion(""), []
@@ -56,14 +56,21 @@ def signals(_folder):
                 truth = catalogue.value("SELECT id FROM individual WHERE name = ?", row["identity"])
                 cases.append((cascade.examine([photo], fusion), truth))
 
-        def top1(weights, cases=cases, fusion=fusion):
+        def top1(weights, handicaps, cases=cases, fusion=fusion):
             return float(
-                np.mean([s.individuals[Fusion(weights, fusion.trust).ranking(s)[0]] == truth for s, truth in cases])
+                np.mean(
+                    [
+                        s.individuals[Fusion(weights, fusion.trust, handicaps).ranking(s)[0]] == truth
+                        for s, truth in cases
+                    ]
+                )
             )
 
-        table["all"][f"{name}: alone, without"] = f"{top1(fusion.weights):.2f}"
+        table["all"][f"{name}: alone, without"] = f"{top1(fusion.weights, fusion.handicaps):.2f}"
+        table["handicaps"][f"{name}: alone, without"] = f"–, {top1(fusion.weights, {}):.2f}"
         for signal, only in zip(SIGNALS, np.eye(len(SIGNALS)), strict=True):
-            table[signal][f"{name}: alone, without"] = f"{top1(only):.2f}, {top1(fusion.weights * (1 - only)):.2f}"
+            alone, without = top1(only, {}), top1(fusion.weights * (1 - only), fusion.handicaps)
+            table[signal][f"{name}: alone, without"] = f"{alone:.2f}, {without:.2f}"
     return table.values()
 
 

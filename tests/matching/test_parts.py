@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from piebald.matching import verify
-from piebald.matching.fusion import PRIOR, SIGNALS, Signals, fit_weights
+from piebald.matching.calibration import Calibration
+from piebald.matching.fusion import PRIOR, SIGNALS, Fusion, Signals, fit_handicaps, fit_weights
 from piebald.matching.grouping import join
 from piebald.matching.search import FaissSearch, TorchSearch, saved_search
 from piebald.matching.terms import PRIOR_THRESHOLD
@@ -62,6 +63,22 @@ def test_weights_follow_the_signal_that_works_the_more_the_more_cases_there_are(
         cases.append((Signals(np.arange(1, 9), values), 1))
     assert fit_weights([]) == pytest.approx(PRIOR.weights)
     assert PRIOR.weights[disk] < fit_weights(cases[:2])[disk] < fit_weights(cases)[disk]
+
+
+def test_a_coat_that_resembles_every_stranger_loses_a_close_call_also_after_saving(tmp_path):
+    def case(*sift):
+        values = np.zeros((len(sift), len(SIGNALS)))
+        values[:, SIGNALS.index("sift")] = sift
+        return Signals(np.arange(1, len(sift) + 1), values)
+
+    stranger, close_call, clear = case(0.3, 0.1, 0.1, 0.1), case(0.45, 0.4, 0.1, 0.1), case(0.9, 0.4, 0.1, 0.1)
+    few, many = (fit_handicaps([stranger] * count, PRIOR.weights) for count in (1, 30))
+    assert fit_handicaps([], PRIOR.weights) == {}
+    assert many[2] < 0 < few[1] < many[1]
+
+    Calibration({"": Fusion(PRIOR.weights, PRIOR.trust, many)}).save(tmp_path / "saved.npz", "models")
+    fusion = Calibration.load(tmp_path / "saved.npz", "models").fusion("")
+    assert (PRIOR.ranking(close_call)[0], fusion.ranking(close_call)[0], fusion.ranking(clear)[0]) == (0, 1, 0)
 
 
 def test_the_threshold_moves_toward_the_gap_and_meets_a_chosen_rate():

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 
 from piebald.matching import cascade
 from piebald.matching.examination import Examination, Memo
-from piebald.matching.fusion import PRIOR, Fusion, Signals, fit_trust, fit_weights
+from piebald.matching.fusion import PRIOR, Fusion, Signals, fit_handicaps, fit_trust, fit_weights
 from piebald.matching.gallery import Gallery
 from piebald.matching.index import DAMAGED, save_arrays
 from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, STUDIED_CLOSELY_UP_TO, Query, Seed, effort_for
@@ -56,7 +56,11 @@ class Calibration:
         if saved["signature"] != signature:
             return cls()
         fusions = {
-            species: Fusion(np.array(each["weights"]), np.array(each["trust"]))
+            species: Fusion(
+                np.array(each["weights"]),
+                np.array(each["trust"]),
+                {int(individual): handicap for individual, handicap in each["handicaps"].items()},
+            )
             for species, each in saved["fusions"].items()
         }
         known, strangers = (
@@ -91,7 +95,12 @@ def calibrate(gallery: Gallery, progress: Progress) -> Calibration:
 
     fitted = Calibration({species: _fit(of(species, known), of(species, strangers)) for species in {"", *by_species}})
     replay = Replay(_trials(known, fitted), _trials(strangers, fitted))
-    return Calibration(fitted.fusions, replay, replay.best_balance(), fingerprint(gallery))
+    # Handicaps come last: the strangers that they were fitted on would flatter the probabilities and the threshold.
+    fusions = {
+        species: replace(fusion, handicaps=fit_handicaps([each for each, _ in of(species, strangers)], fusion.weights))
+        for species, fusion in fitted.fusions.items()
+    }
+    return Calibration(fusions, replay, replay.best_balance(), fingerprint(gallery))
 
 
 def as_query(seed: Seed, *, stranger: bool = False) -> Query:

@@ -1,7 +1,8 @@
 """Signals to a ranking, and the ranking to a probability."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,6 +11,7 @@ from scipy.special import expit, log_expit, softmax
 OVERLAY, LIGHTGLUE = "overlay", "lightglue"
 SIGNALS = ("embedding", "sift", "patches", OVERLAY, "disk", "aliked", LIGHTGLUE)
 _LOCAL = np.array([name != "embedding" for name in SIGNALS])
+_ALWAYS_MEASURED_LOCAL = np.isin(SIGNALS, ("sift", "patches", OVERLAY))
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,12 @@ class Fusion:
     """One per signal: they rank the candidates."""
     trust: np.ndarray
     """One per cue: they turn a candidate's standing into log odds that it is right."""
+    handicaps: dict[int, float] = field(default_factory=dict)
+    """By individual: how much better than others it scores on photos of other animals."""
 
-    def scores(self, signals: Signals) -> np.ndarray:
-        return signals.filled @ self.weights
+    def scores(self, signals: Signals, counted: np.ndarray | bool = True) -> np.ndarray:
+        handicaps = [self.handicaps.get(each, 0) for each in signals.individuals.tolist()]
+        return signals.filled @ (self.weights * counted) - handicaps
 
     def ranking(self, signals: Signals) -> np.ndarray:
         """Rows of the real individuals, best first."""
@@ -66,7 +71,7 @@ class Fusion:
         """Ranking asks "which one?"; these ask "any of them?". The embedding follows backgrounds, so it has less
         say here.
         """
-        scores, local = self.scores(signals), signals.filled @ (self.weights * _LOCAL)
+        scores, local = self.scores(signals), self.scores(signals, _LOCAL)
         lead = scores[row] - np.logaddexp.reduce(np.delete(scores, row))
         local_lead = local[row] - np.sort(np.delete(local, row))[-3:].mean()
         values = dict(zip(SIGNALS, signals.filled[row], strict=True))
@@ -112,6 +117,23 @@ def fit_weights(
         return total, slope
 
     return minimize(loss, prior, jac=True, bounds=[(0, None)] * len(prior)).x
+
+
+def fit_handicaps(strangers: Sequence[Signals], weights: np.ndarray) -> dict[int, float]:
+    """Some coats look a little like everything. Each one's mean lead on strangers, shrunk while there are few."""
+    leads = defaultdict(list)
+    for signals in strangers:
+        scores = signals.filled @ (weights * _ALWAYS_MEASURED_LOCAL)
+        # Capped, so that an animal enrolled under two names is not punished for matching itself.
+        for individual, lead in zip(
+            signals.individuals.tolist(), (scores - np.median(scores)).clip(-3, 3), strict=True
+        ):
+            if individual > 0:
+                leads[individual].append(lead)
+    usual = np.concatenate(list(leads.values())).mean() if leads else 0
+    return {
+        individual: float(1.4 * (sum(own) - usual * len(own)) / (len(own) + 10)) for individual, own in leads.items()
+    }
 
 
 def fit_trust(
