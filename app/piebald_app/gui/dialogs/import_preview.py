@@ -112,7 +112,8 @@ class ImportDialog(prompts.Dialog):
 
     def _show_problem(self) -> None:
         """In full, as its cell is often too narrow."""
-        self._problem.setText(self.table.rows[self.table.current_row or 0][-1] if self.table.rows else "")
+        _, photo, *_, problem = self.table.rows[self.table.current_row or 0] if self.table.rows else ("", "", "")
+        self._problem.setText(problem and f"{photo}: {problem}")
 
     def _explain(self, error: Exception) -> None:
         self.table.set_rows([])

@@ -200,7 +200,8 @@ class IdentifyScreen(Screen):
             else ""
         )
         self.headline.setText(headline + photos)
-        self.reasons.setText(f"Why: {in_plain_words(candidate.shares)}" if candidate and candidate.shares else "")
+        shares = in_plain_words(candidate.shares) if candidate else ""
+        self.reasons.setText(shares and f"Likeness comes from: {shares}")
         self.accept.setText(literal(f"It is {answer.name[:18]} (Enter)") if answer else "Name it (Enter)")
         self.reject.setEnabled(candidate is not None)
 

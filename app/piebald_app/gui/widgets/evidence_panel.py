@@ -51,6 +51,7 @@ class EvidencePanel(QWidget):
         self._drawn: object = None
         self.view = EvidenceView()
         self.kind = choice(_KINDS, self._draw_lines)
+        self.kind.setToolTip("Three ways to find shared spots: blue lines are ALIKED, orange DISK, and yellow SIFT")
         self.outliers, self.blink = QCheckBox("Stray lines"), QCheckBox("Blink")
         self.outliers.setToolTip("Also show matches that disagree with the rest")
         self.blink.setToolTip("Lay one photo over the other, and switch between them")
