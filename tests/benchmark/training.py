@@ -8,9 +8,10 @@ from piebald.evaluation.cow_paper import CowProtocol
 from tests.benchmark.common import PHOTOS, enrolled
 
 SMALL = {"backbone": "resnet-18", "size": 128, "epochs": 6, "validation_share": 0.1}
+GENTLE = {"optimiser": "adamw", "learning_rate": 3e-4, "margin": 0.2, "scale": 16, "batch_size": 32, "distortion": 0}
 RUNS = {
     "triplet": {"recipe": "triplet", "settings": SMALL | {"learning_rate": 0.02}},
-    "arcface": {"recipe": "arcface", "settings": SMALL | {"learning_rate": 0.005}},
+    "arcface": {"recipe": "arcface", "settings": SMALL | GENTLE},
     "untrained": {"embedding": "resnet-18"},
 }
 PROTOCOL = CowProtocol(variants=[2], known_percents=[50], folds=1, seed_counts=[1, 3, 5, 10], matcher=False)

@@ -80,6 +80,15 @@ def test_a_stopped_run_resumes_to_the_very_same_model(herd, tmp_path, listener, 
     assert load_backbone(str(whole.path), listener).network.eval()(torch.zeros(1, 3, 64, 64)).shape == (1, width)
 
 
+def test_training_that_only_harms_keeps_the_untrained_network_and_says_so(herd, tmp_path, listener):
+    ruinous = SMALL | {"epochs": 1, "optimiser": "adamw", "learning_rate": 1}
+    trained = piebald.train(
+        herd, tmp_path / "m.safetensors", recipe="arcface", settings=ruinous, device="cpu", progress=listener
+    )
+    assert trained.best.number == 0
+    assert "untrained network" in listener.notices[-1]
+
+
 def test_switching_never_mixes_features(herd, drawn, tmp_path):
     model = str(piebald.train(herd, tmp_path / "m.safetensors", recipe="triplet", settings=SMALL | {"epochs": 1}).path)
     assert compare_embedding(herd, model).photos == 4

@@ -64,6 +64,12 @@ def fit(
         learner = learners.whole_network(load_backbone(recipe.backbone, progress), recipe, dataset.read_crop)
     trainer = Trainer(learner, recipe, training, held_out, networks.device, out.with_name(f"{out.name}.checkpoint"))
     weights = trainer.run(progress, on_epoch)
+    # The quick recipe's epoch 0 is already fitted to the photos.
+    if not trainer.best_epoch.number and recipe.name != QUICK:
+        progress.notice(
+            "Every epoch did worse on the held-out photos than the untrained network, so that one is kept. "
+            "Try more epochs, a lower learning_rate, or distortion=0."
+        )
     data = {
         "source": dataset.name,
         "individuals": len(individuals),
