@@ -1,3 +1,4 @@
+import json
 import sys
 
 import numpy as np
@@ -79,6 +80,19 @@ def test_a_coat_that_resembles_every_stranger_loses_a_close_call_also_after_savi
     Calibration({"": Fusion(PRIOR.weights, PRIOR.trust, many)}).save(tmp_path / "saved.npz", "models")
     fusion = Calibration.load(tmp_path / "saved.npz", "models").fusion("")
     assert (PRIOR.ranking(close_call)[0], fusion.ranking(close_call)[0], fusion.ranking(clear)[0]) == (0, 1, 0)
+
+
+@pytest.mark.parametrize("missing", ["fusions", "replay", "threshold", "learned_from", "signature"])
+def test_a_cached_calibration_that_lacks_a_field_counts_as_not_yet_fitted(tmp_path, missing):
+    path = tmp_path / "saved.npz"
+    Calibration(threshold=0.123).save(path, "models")
+    assert Calibration.load(path, "models").threshold == 0.123
+    with np.load(path) as file:
+        saved = json.loads(file["json"].tobytes())
+    del saved[missing]
+    np.savez(path, json=np.frombuffer(json.dumps(saved).encode(), np.uint8))
+
+    assert Calibration.load(path, "models").threshold == PRIOR_THRESHOLD
 
 
 def test_the_threshold_moves_toward_the_gap_and_meets_a_chosen_rate():

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -51,10 +52,12 @@ class Calibration:
         try:
             with np.load(path) as file:
                 saved = json.loads(file["json"].tobytes())
+            return cls._from_saved(saved) if saved["signature"] == signature else cls()
         except DAMAGED:
             return cls()
-        if saved["signature"] != signature:
-            return cls()
+
+    @classmethod
+    def _from_saved(cls, saved: dict[str, Any]) -> "Calibration":
         fusions = {
             species: Fusion(
                 np.array(each["weights"]),
