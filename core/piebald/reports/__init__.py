@@ -1,0 +1,1 @@
+"""Pages, pictures and charts for people to read."""
