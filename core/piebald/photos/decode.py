@@ -44,6 +44,11 @@ def read_facts(path: Path) -> PhotoFacts:
         return PhotoFacts(width, height, _taken_at(exif), *_position(exif))
 
 
+def orientation_of(path: Path) -> int:
+    with _opened(path) as image:
+        return Image.Image.getexif(image).get(ExifTags.Base.Orientation) or 1
+
+
 def decode(path: Path, scale: float = 1.0) -> Image.Image:
     """The upright photo at no less than `scale` of its size; a JPEG decodes much faster when that is small."""
     with _opened(path) as image:

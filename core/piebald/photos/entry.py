@@ -13,6 +13,7 @@ from piebald.photos.box import Box
 from piebald.photos.crop import LONGEST_SIDE, Crop, crop_key, cut, scale_needed
 from piebald.photos.decode import PhotoFacts, decode, read_facts, unreadable
 from piebald.photos.finding import is_clip
+from piebald.photos.fingerprint import pixel_hash
 
 AnimalFinder = Callable[[Image.Image], list[Box]]
 
@@ -43,6 +44,13 @@ class Entry:
     image_id: str = ""
     row: int = 0
     problem: str = ""
+    utc_offset: int | None = None
+    """Minutes by which `date`, the time on the clock where it was taken, is ahead of UTC; None if not known."""
+    camera: str = ""
+    doubt: str = ""
+    """Why the source's name for it was not believed, so that it waits for review."""
+    clock_suspect: bool = False
+    """The source itself says that the camera's clock was wrong."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,8 @@ class Loaded:
     width: int
     height: int
     crop: Crop
+    pixel_hash: str = ""
+    """Unlike `photo_hash`, it stays the same when the file's tags are edited."""
 
 
 def load(entry: Entry, find_animals: AnimalFinder | None = None) -> list[Loaded]:
@@ -71,7 +81,8 @@ def load(entry: Entry, find_animals: AnimalFinder | None = None) -> list[Loaded]
         found = _cut_out(entry, photo_hash, facts, lambda scale: decode(entry.path, scale), find_animals)
     if not found:
         raise UnreadablePhoto("no animal was found in it")
-    return found
+    picture = pixel_hash(entry.path)
+    return [replace(animal, pixel_hash=picture) for animal in found]
 
 
 def whole_picture(path: Path, frame_ms: int | None, longest_side: int) -> Image.Image:

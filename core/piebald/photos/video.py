@@ -64,6 +64,12 @@ def frame_at(path: Path, ms: int) -> Image.Image:
     raise UnreadablePhoto(f"the clip ends before {ms / 1000:g} s")
 
 
+def packets(path: Path) -> Iterator[bytes]:
+    """The picture as it is stored, without the container's tags."""
+    with _opened(path) as clip:
+        yield from map(bytes, clip.demux(video=0))
+
+
 def started_at(path: Path) -> datetime | None:
     with _opened(path) as clip, suppress(KeyError, ValueError):
         return datetime.fromisoformat(clip.metadata["creation_time"]).replace(tzinfo=None)
