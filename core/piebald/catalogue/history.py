@@ -39,6 +39,10 @@ class Decision:
         self._touched: set[int] = set()
 
     @contextmanager
+    def running(self) -> Iterator["Decision"]:
+        yield self
+
+    @contextmanager
     def batch(self) -> Iterator["Decision"]:
         committed_id = self.id
         self._touched.clear()
@@ -128,7 +132,8 @@ class HistoryLine:
 
 
 _LINES = """
-    SELECT *, (SELECT action FROM history later WHERE later.target = line.id ORDER BY id DESC LIMIT 1) IS 'undo' AS
+    SELECT id, at, who, action, summary, models, confidence, target, origin,
+    (SELECT action FROM history later WHERE later.target = line.id ORDER BY id DESC LIMIT 1) IS 'undo' AS
     undone
     FROM history line
 """

@@ -11,7 +11,7 @@ from piebald.catalogue.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.files import copy_atomically, safe_name, write_atomically
 from piebald.photos.crop import Crop
-from piebald.photos.entry import Entry, load
+from piebald.photos.entry import Entry, Loaded, load
 
 
 def crop_path(catalogue: Catalogue, key: str) -> Path:
@@ -89,6 +89,8 @@ def entry_of(catalogue: Catalogue, sighting: Sighting) -> Entry:
         box=sighting.box,
         frame_ms=photo.frame_ms,
         seed=sighting.is_seed,
+        utc_offset=photo.utc_offset,
+        clock_suspect=photo.clock_suspect,
     )
 
 
@@ -103,3 +105,7 @@ def _stored(catalogue: Catalogue, key: str) -> Crop | None:
 def _storable(path: str) -> str:
     """SQLite takes only valid Unicode; a name from an old disk may not be."""
     return path.encode(errors="replace").decode()
+
+
+def recognised(catalogue: Catalogue, loaded: Loaded) -> Loaded:
+    return loaded

@@ -12,6 +12,7 @@ from piebald.catalogue.records import Individual, Opinion, Photo, Sighting
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 from piebald.photos.box import Box
+from piebald.photos.entry import Loaded
 
 _JOINED = """
     FROM sighting s JOIN photo p ON p.id = s.photo_id JOIN encounter e ON e.id = s.encounter_id
@@ -19,8 +20,10 @@ _JOINED = """
 """
 _SIGHTINGS = f"""
     SELECT s.*, p.hash, p.frame_ms, p.path, p.relative_path, p.width, p.height, p.taken_at, p.location, p.latitude,
-           p.longitude, e.label, i.name, i.species AS individual_species {_JOINED}
+           p.longitude, p.pixel_hash, p.utc_offset, p.site_id,
+           p.clock_suspect, e.label, i.name, i.species AS individual_species {_JOINED}
 """
+_OPINIONS = "SELECT id, sighting_id, who, at, about_name, agrees, note, other_name, settled FROM opinion"
 ORDERS = {
     "added": "s.id DESC",
     "newest": "p.taken_at DESC, s.id DESC",
@@ -89,6 +92,21 @@ def sightings_in_photo(catalogue: Catalogue, photo_id: int) -> list[Sighting]:
     return sightings_where(catalogue, "s.photo_id = ?", photo_id)
 
 
+def sightings_of_picture(catalogue: Catalogue, loaded: Loaded) -> list[Sighting]:
+    """All in that photo or frame. `loaded` has been through `pictures.recognised`."""
+    return sightings_where(catalogue, "p.hash = ? AND p.frame_ms IS ?", loaded.photo_hash, loaded.entry.frame_ms)
+
+
+def encounter_near(catalogue: Catalogue, individual_id: int, earliest: datetime, latest: datetime) -> int | None:
+    return catalogue.value(
+        """SELECT s.encounter_id FROM sighting s JOIN photo p ON p.id = s.photo_id
+           WHERE s.individual_id = ? AND +p.taken_at BETWEEN ? AND ? LIMIT 1""",
+        individual_id,
+        earliest.isoformat(),
+        latest.isoformat(),
+    )
+
+
 def sighting_with_crop(catalogue: Catalogue, crop_key: str) -> Sighting | None:
     return next(iter(sightings_where(catalogue, "s.crop_key = ?", crop_key)), None)
 
@@ -112,7 +130,8 @@ def photos(catalogue: Catalogue) -> list[Photo]:
 def individuals(catalogue: Catalogue, only: int | None = None) -> list[Individual]:
     """In natural name order: 9 before 10."""
     rows = catalogue.rows(
-        f"""SELECT i.*, count(s.id) AS sightings, ifnull(sum(s.is_seed), 0) AS seeds, max(p.taken_at) AS last_seen,
+        f"""SELECT i.id, i.name, i.sex, i.species, i.notes, i.other_names, i.retired_on, i.born_on, i.age_class,
+                  i.mother_id, i.uid, count(s.id) AS sightings, ifnull(sum(s.is_seed), 0) AS seeds, max(p.taken_at) AS last_seen,
                   (SELECT crop_key FROM sighting WHERE individual_id = i.id ORDER BY is_seed DESC, id LIMIT 1) AS
                   portrait
            FROM individual i LEFT JOIN sighting s ON s.individual_id = i.id LEFT JOIN photo p ON p.id = s.photo_id
@@ -153,11 +172,11 @@ def locations(catalogue: Catalogue) -> list[str]:
 
 
 def opinions(catalogue: Catalogue, sighting_id: int) -> list[Opinion]:
-    return [Opinion(**row) for row in catalogue.rows("SELECT * FROM opinion WHERE sighting_id = ?", sighting_id)]
+    return [Opinion(**row) for row in catalogue.rows(f"{_OPINIONS} WHERE sighting_id = ?", sighting_id)]
 
 
 def open_disputes(catalogue: Catalogue) -> list[Opinion]:
-    return [Opinion(**row) for row in catalogue.rows("SELECT * FROM opinion WHERE NOT agrees AND NOT settled")]
+    return [Opinion(**row) for row in catalogue.rows(f"{_OPINIONS} WHERE NOT agrees AND NOT settled")]
 
 
 def natural_order(name: str) -> tuple[str, str]:
@@ -177,6 +196,10 @@ def _photo(photo_id: int, row: sqlite3.Row) -> Photo:
         row["location"],
         row["latitude"],
         row["longitude"],
+        row["pixel_hash"],
+        row["utc_offset"],
+        row["site_id"],
+        bool(row["clock_suspect"]),
     )
 
 

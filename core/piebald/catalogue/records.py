@@ -6,6 +6,7 @@ from datetime import datetime
 from piebald.photos.box import Box
 
 PENDING, CONFIRMED, UNUSABLE = "pending", "confirmed", "unusable"
+KNOWN, UNSURE, NEW, EMPTY = "known", "unsure", "new", "empty"
 SIDES = ("left", "right", "top", "front", "back")
 
 
@@ -22,6 +23,12 @@ class Photo:
     location: str
     latitude: float | None
     longitude: float | None
+    pixel_hash: str | None = None
+    """Of the picture alone, so it outlasts edits to the file's tags. None for a photo added in format 1."""
+    utc_offset: int | None = None
+    """Minutes east of UTC; `taken_at` is local time."""
+    site_id: int | None = None
+    clock_suspect: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,11 @@ class Individual:
     last_seen: str | None
     portrait: str | None
     """The crop key of its first seed."""
+    born_on: str | None = None
+    age_class: str = ""
+    mother_id: int | None = None
+    uid: str = ""
+    """Lasts through renames, copies and merges of catalogues."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +89,10 @@ class Candidate:
 class Suggestion:
     candidates: tuple[Candidate, ...]
     models: str = ""
+    p_new: float = 0.0
+    """That the animal is not in the catalogue."""
+    verdict: str = ""
+    """KNOWN, UNSURE, NEW or EMPTY; blank in a suggestion stored before there were verdicts."""
 
     @property
     def confidence(self) -> float:
@@ -85,6 +101,10 @@ class Suggestion:
     def best(self, threshold: float) -> Candidate | None:
         """None means a new individual. A photo with nothing to match on is new at any threshold."""
         return self.candidates[0] if self.confidence >= threshold and self.confidence > 0 else None
+
+    def known(self, threshold: float) -> Candidate | None:
+        """The candidate that may be acted on without a closer look."""
+        return self.best(threshold) if self.verdict in (KNOWN, "") else None
 
 
 @dataclass(frozen=True)

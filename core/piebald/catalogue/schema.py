@@ -1,10 +1,13 @@
 """The database format. To change it, append a migration; never edit a released one."""
 
 import sqlite3
+from collections.abc import Callable
+
+from piebald.catalogue import format_2
 
 APPLICATION_ID = 0x50424C44  # "PBLD"
 
-MIGRATIONS: list[str] = [
+MIGRATIONS: list[str | Callable[[sqlite3.Connection], None]] = [
     """
     CREATE TABLE photo (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -123,9 +126,11 @@ MIGRATIONS: list[str] = [
     CREATE TRIGGER history_is_never_cut BEFORE DELETE ON history
     BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
     """,
+    format_2.migrate,
 ]
 
-DECIDED_TABLES = ("photo", "individual", "encounter", "sighting", "rejection", "opinion", "setting")
+DECIDED_TABLES: tuple[str, ...] = ("photo", "individual", "encounter", "sighting", "rejection", "opinion", "setting")
+DECIDED_TABLES += ("site", "camera_period", "field", "detail", "cover", "conflict")
 
 
 def current_version() -> int:
@@ -139,10 +144,16 @@ def version_of(db: sqlite3.Connection) -> int:
 def migrate(db: sqlite3.Connection) -> None:
     """One transaction per step, so a kill leaves a whole catalogue of some version."""
     for version in range(version_of(db), current_version()):
+        step = MIGRATIONS[version]
         try:
-            db.executescript(
-                f"BEGIN IMMEDIATE; {MIGRATIONS[version]}; PRAGMA application_id = {APPLICATION_ID};"
-                f"PRAGMA user_version = {version + 1}; COMMIT;"
-            )
+            db.execute("BEGIN IMMEDIATE")
+            if callable(step):
+                step(db)
+            else:
+                for statement in format_2.statements(step):
+                    db.execute(statement)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {version + 1}")
+            db.commit()
         finally:
             db.rollback()

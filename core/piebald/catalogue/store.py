@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -75,6 +75,20 @@ class Catalogue:
     def setting(self, name: str, default: Any = None) -> Any:
         stored = self.value("SELECT value FROM setting WHERE name = ?", name)
         return default if stored is None else json.loads(stored)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """All that this thread reads inside is of one moment, whatever is written meanwhile. Not for writing in."""
+        db = self.db
+        if db.in_transaction:
+            yield
+            return
+        db.execute("BEGIN")
+        try:
+            db.execute("SELECT 1 FROM about").fetchall()  # The moment is that of the first read.
+            yield
+        finally:
+            db.rollback()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -180,6 +194,6 @@ def restore_backup(folder: Path, backup: Path) -> None:
         lock.release()
 
 
-def as_list(ids: Sequence[Any]) -> str:
+def as_list(ids: Iterable[Any]) -> str:
     """A value for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
     return json.dumps(list(ids))

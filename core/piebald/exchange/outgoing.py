@@ -41,6 +41,16 @@ class Export:
     locations: bool = True
     occasion_days: int = 1
     progress: Progress = field(default_factory=Progress)
+    submitter: str = ""
+    """The person's user name in Wildbook."""
+    excel: bool = False
+    """Start a CSV with a byte-order mark, without which Excel garbles accents."""
+    destination: Path | None = None
+
+    @property
+    def final(self) -> Path:
+        """Where `out` ends up, for messages. Writers write to `out`, which is aside, and to files beside it."""
+        return self.destination or self.out
 
     def tracked(self, sightings: Sequence[Sighting]) -> Iterator[Sighting]:
         return self.progress.track("Exporting", sightings, len(sightings))

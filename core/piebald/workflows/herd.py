@@ -159,7 +159,7 @@ def roll_call(catalogue: Catalogue, threshold: float, today: date | None = None)
     suggested: dict[int, int] = {}
     for each in review.queue(catalogue):
         taken_at = each.sightings[0].photo.taken_at
-        if taken_at and (best := each.suggestion and each.suggestion.best(threshold)):
+        if taken_at and (best := each.suggestion and each.suggestion.known(threshold)):
             days = (today - taken_at.date()).days
             suggested[best.individual_id] = min(days, suggested.get(best.individual_id, days))
     return [

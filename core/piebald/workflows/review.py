@@ -95,7 +95,7 @@ def sure_ones(waiting: Sequence[Waiting], least: float) -> list[Waiting]:
     taken: set[tuple[int, int]] = set()
     sure = []
     for each in sorted(waiting, key=lambda each: -each.suggestion.confidence if each.suggestion else 0):
-        if best := each.suggestion and each.suggestion.best(least):
+        if best := each.suggestion and each.suggestion.known(least):
             claims = {(sighting.photo.id, best.individual_id) for sighting in each.sightings}
             if not claims & taken:
                 taken |= claims
