@@ -4,6 +4,7 @@ from datetime import datetime
 import av
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image, ImageFilter
 
@@ -15,6 +16,8 @@ from piebald.photos.finding import media_under
 from piebald.photos.quality import flaw
 from piebald.photos.synthetic import draw_cow
 
+# Piebald's own HEIC library only decodes, so the tests borrow an encoder.
+Image.register_save("HEIF", lambda image, file, _name: pillow_heif.from_pillow(image).save(file, **image.encoderinfo))
 COW = draw_cow(0, 0)
 T = Image.Transpose
 STORED = {

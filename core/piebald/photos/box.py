@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from piebald import limits
 from piebald.errors import UnreadablePhoto
 
 
@@ -20,13 +21,20 @@ class Box:
         """Whole pixels, cut to the photo. None stands for the whole photo."""
         if not all(map(math.isfinite, (self.x, self.y, self.width, self.height))):
             raise UnreadablePhoto("its box is not made of numbers")
+        if max(map(abs, (self.x, self.y, self.width, self.height))) > limits.PIXELS_PER_PHOTO:
+            raise UnreadablePhoto(f"its box {self} is larger than any photo")
         across, down = (width, height) if self.relative else (1, 1)
-        left, top = max(round(self.x * across), 0), max(round(self.y * down), 0)
-        right = min(round((self.x + self.width) * across), width)
-        bottom = min(round((self.y + self.height) * down), height)
+        left, right = (round(min(max(edge * across, 0), width)) for edge in (self.x, self.x + self.width))
+        top, bottom = (round(min(max(edge * down, 0), height)) for edge in (self.y, self.y + self.height))
         if right - left < 2 or bottom - top < 2:
             raise UnreadablePhoto(f"its box {self} is empty or lies outside the {width} × {height} photo")
         return None if (right - left, bottom - top) == (width, height) else Box(left, top, right - left, bottom - top)
+
+    def around_turned(self, radians: float) -> "Box":
+        """The upright box that holds this one when it is turned about its centre. Both are in pixels."""
+        cos, sin = abs(math.cos(radians)), abs(math.sin(radians))
+        width, height = self.width * cos + self.height * sin, self.width * sin + self.height * cos
+        return Box(self.x + (self.width - width) / 2, self.y + (self.height - height) / 2, width, height)
 
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""

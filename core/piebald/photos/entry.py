@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from PIL import Image
@@ -10,10 +11,12 @@ from PIL import Image
 from piebald.errors import UnreadablePhoto
 from piebald.files import sha256_of
 from piebald.photos.box import Box
+from piebald.photos.clock import LocalTime
 from piebald.photos.crop import LONGEST_SIDE, Crop, crop_key, cut, scale_needed
-from piebald.photos.decode import PhotoFacts, decode, read_facts, unreadable
-from piebald.photos.finding import is_clip
+from piebald.photos.decode import decode, read_facts, room_for, unreadable
+from piebald.photos.finding import is_clip, is_raw
 from piebald.photos.fingerprint import pixel_hash
+from piebald.photos.tags import PhotoFacts
 
 AnimalFinder = Callable[[Image.Image], list[Box]]
 
@@ -51,6 +54,27 @@ class Entry:
     """Why the source's name for it was not believed, so that it waits for review."""
     clock_suspect: bool = False
     """The source itself says that the camera's clock was wrong."""
+    zone_assumed: bool = False
+    frame_number: int | None = None
+    """A clip's frame by its count from 0. Loading finds its exact `frame_ms`."""
+    location_id: str = ""
+    """What another system, such as a Wildbook, calls the site."""
+
+    @property
+    def time(self) -> LocalTime | None:
+        return self.date and LocalTime(self.date, self.utc_offset, self.zone_assumed)
+
+    def at(self, time: LocalTime | None) -> "Entry":
+        if time is None:
+            return self
+        return replace(self, date=time.clock, utc_offset=time.utc_offset, zone_assumed=time.zone_assumed)
+
+    def completed_by(self, facts: PhotoFacts) -> "Entry":
+        """With the file's own time and position where the source was silent."""
+        stated = self.time
+        is_same = stated and facts.time and stated.clock == facts.time.clock and stated.utc_offset is None
+        entry = self.at(stated.set_by(facts.time) if stated and not is_same else facts.time)
+        return entry if self.latitude is not None else replace(entry, latitude=facts.latitude, longitude=facts.longitude)
 
 
 @dataclass(frozen=True)
@@ -74,44 +98,73 @@ def load(entry: Entry, find_animals: AnimalFinder | None = None) -> list[Loaded]
         photo_hash = sha256_of(entry.path)
     except (OSError, ValueError) as error:
         raise unreadable(error) from error
-    if is_clip(entry.path):
-        found = _load_clip(entry, photo_hash, find_animals)
-    else:
-        facts = read_facts(entry.path)
-        found = _cut_out(entry, photo_hash, facts, lambda scale: decode(entry.path, scale), find_animals)
+    found = (_load_clip if is_clip(entry.path) else _load_photo)(entry, photo_hash, find_animals)
     if not found:
         raise UnreadablePhoto("no animal was found in it")
-    picture = pixel_hash(entry.path)
-    return [replace(animal, pixel_hash=picture) for animal in found]
+    return found
+
+
+def facts_of(path: Path) -> PhotoFacts:
+    """Of a photo or a clip, without decoding. Raises UnreadablePhoto."""
+    if not is_clip(path):
+        return read_facts(path)
+    from piebald.photos import video
+
+    return video.read_facts(path)
 
 
 def whole_picture(path: Path, frame_ms: int | None, longest_side: int) -> Image.Image:
     """For showing a photo, reduced to fit."""
     if frame_ms is None:
         facts = read_facts(path)
-        image = decode(path, longest_side / max(facts.width, facts.height))
+        with room_for(path):
+            image = decode(path, longest_side / max(facts.width, facts.height))
+            image.thumbnail((longest_side, longest_side))
     else:
-        from piebald.photos.video import frame_at
+        from piebald.photos import video
 
-        image = frame_at(path, frame_ms)
-    image.thumbnail((longest_side, longest_side))
+        with video.room_for(path):
+            image = video.frame_at(path, frame_ms)
+            image.thumbnail((longest_side, longest_side))
     return image
+
+
+def _load_photo(entry: Entry, photo_hash: str, find_animals: AnimalFinder | None) -> list[Loaded]:
+    path, facts = entry.path, read_facts(entry.path)
+    whole = cache(lambda: decode(path))
+    is_quicker_when_small = is_raw(path) or path.suffix.lower().startswith(".j")
+    with room_for(path):
+        found = _cut_out(
+            entry.completed_by(facts),
+            photo_hash,
+            (facts.width, facts.height),
+            lambda scale: decode(path, scale) if is_quicker_when_small else whole(),
+            find_animals,
+        )
+        picture = pixel_hash(path, whole)
+        whole.cache_clear()
+    return [replace(animal, pixel_hash=picture) for animal in found]
 
 
 def _load_clip(entry: Entry, photo_hash: str, find_animals: AnimalFinder | None) -> list[Loaded]:
     from piebald.photos import video
 
-    start = entry.date or video.started_at(entry.path)
+    path, clip = entry.path, entry.completed_by(video.read_facts(entry.path))
+    first_ms, picture = video.first_ms(path), pixel_hash(path)
+    is_frames_own_date = entry.date and entry.frame_ms is not None and entry.frame_number is None
 
     def load_frame(ms: int) -> list[Loaded]:
-        image = video.frame_at(entry.path, ms)
-        dated = (
-            entry.date if entry.frame_ms is not None and entry.date else start and start + timedelta(seconds=ms // 1000)
-        )
-        frame = replace(entry, frame_ms=ms, date=dated)
-        return _cut_out(frame, photo_hash, PhotoFacts(*image.size), lambda _scale: image, find_animals)
+        image = video.frame_at(path, ms)
+        later = timedelta(seconds=0 if is_frames_own_date else max(ms - first_ms, 0) // 1000)
+        frame = replace(clip, frame_ms=ms, date=clip.date and clip.date + later)
+        animals = _cut_out(frame, photo_hash, image.size, lambda _scale: image, find_animals)
+        return [replace(animal, pixel_hash=picture) for animal in animals]
 
-    frames = [load_frame(ms) for ms in (video.best_moments(entry.path) if entry.frame_ms is None else [entry.frame_ms])]
+    with video.room_for(path):
+        moment = entry.frame_ms if entry.frame_number is None else video.time_of_frame(path, entry.frame_number)
+        if moment is None and entry.box:
+            moment = video.time_of_frame(path, 0)  # The animal moves, so a box cannot serve several frames.
+        frames = [load_frame(ms) for ms in (video.best_moments(path) if moment is None else [moment])]
     found = [animal for frame in frames for animal in frame]
     if any(len(frame) > 1 for frame in frames):
         return found  # With several animals in view, the clip is not one animal's encounter.
@@ -122,23 +175,19 @@ def _load_clip(entry: Entry, photo_hash: str, find_animals: AnimalFinder | None)
 def _cut_out(
     entry: Entry,
     photo_hash: str,
-    facts: PhotoFacts,
+    size: tuple[int, int],
     decoded: Callable[[float], Image.Image],
     find_animals: AnimalFinder | None,
 ) -> list[Loaded]:
-    size = facts.width, facts.height
     boxes: list[Box | None] = [entry.box.within(*size) if entry.box else None]
     if find_animals and not entry.box:
         boxes = [box.within(*size) for box in find_animals(decoded(LONGEST_SIDE * 5 / 3 / max(size)))]
         if not boxes:
             return []
     image = decoded(max(scale_needed(*size, box) for box in boxes))
-    dated = replace(entry, date=entry.date or facts.taken_at)
-    if entry.latitude is None:
-        dated = replace(dated, latitude=facts.latitude, longitude=facts.longitude)
     return [
         Loaded(
-            replace(dated, box=box),
+            replace(entry, box=box),
             photo_hash,
             *size,
             cut(image, *size, box, crop_key(photo_hash, entry.frame_ms, box)),

@@ -1,13 +1,18 @@
 """Which files in a folder are photos or clips."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-PHOTO_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"}
+RAW_SUFFIXES = frozenset(
+    f".{each}" for each in "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw x3f".split()  # noqa: SIM905
 )
-CLIP_SUFFIXES = frozenset({".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".mpg", ".mpeg", ".wmv"})
+PHOTO_SUFFIXES = RAW_SUFFIXES | frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif", ".hif", ".avif"}
+)
+CLIP_SUFFIXES = frozenset(
+    {".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".m2ts", ".mpg", ".mpeg", ".wmv", ".asf", ".3gp"}
+)
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -15,20 +20,44 @@ def is_clip(path: Path) -> bool:
     return path.suffix.lower() in CLIP_SUFFIXES
 
 
-def media_under(folder: Path) -> Iterator[Path]:
-    """In name order, at any depth. Hidden files, sidecars and catalogues inside the folder are passed over."""
+def is_raw(path: Path) -> bool:
+    return path.suffix.lower() in RAW_SUFFIXES
+
+
+def is_media(name: str) -> bool:
+    suffix = os.path.splitext(name)[1].lower()
+    return suffix in PHOTO_SUFFIXES or suffix in CLIP_SUFFIXES
+
+
+def is_clutter(name: str) -> bool:
+    """Hidden files, sidecars, and what file managers leave behind."""
+    return name.startswith(".") or name.lower().endswith(("thumbs.db", "desktop.ini", ".xmp", ".aae", ".thm"))
+
+
+def media_under(folder: Path, passed_over: Callable[[Path, str], object] = lambda _path, _why: None) -> Iterator[Path]:
+    """In name order, at any depth. `passed_over` hears of everything else, and why; clutter comes with no reason."""
     visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
+
+    def closed(error: OSError) -> None:
+        passed_over(Path(error.filename), f"the folder cannot be opened ({error.strerror})")
+
+    for parent, folders, files in os.walk(folder, onerror=closed, followlinks=True):
         real = os.path.realpath(parent)
         if real in visited or ("catalogue.sqlite" in files and Path(parent) != folder):
+            passed_over(Path(parent), "it is a link to a folder already read" if real in visited else "it is a catalogue")
             folders.clear()
             continue
         visited.add(real)
-        own = {"crops", "cache", "photos"} if "catalogue.sqlite" in files else set()
-        folders[:] = sorted(name for name in folders if name[0] != "." and name not in _SYSTEM_FOLDERS | own)
-        for name in sorted(files):
-            if name[0] != "." and Path(name).suffix.lower() in PHOTO_SUFFIXES | CLIP_SUFFIXES:
+        unwanted = _SYSTEM_FOLDERS | ({"crops", "cache", "photos"} if "catalogue.sqlite" in files else set())
+        hidden = {name for name in folders if name[0] == "." or name in unwanted}
+        folders[:] = sorted(set(folders) - hidden)
+        for name in sorted([*files, *hidden]):
+            if name in hidden or is_clutter(name):
+                passed_over(Path(parent, name), "")
+            elif is_media(name):
                 yield Path(parent, name)
+            else:
+                passed_over(Path(parent, name), "it is not a photo or clip that Piebald reads")
 
 
 def is_on_memory_card(path: Path) -> bool:

@@ -3,13 +3,14 @@
 import hashlib
 import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PIL import Image
 
-from piebald.photos.decode import decode, orientation_of, unreadable
-from piebald.photos.finding import is_clip
+from piebald.photos.decode import decode, orientation_of, room_for, unreadable
+from piebald.photos.finding import is_clip, is_raw
+from piebald.photos.raw import sensor_rows
 
 _JPEG, _PNG = b"\xff\xd8\xff", b"\x89PNG\r\n\x1a\n"
 _JPEG_TAGS = frozenset({*range(0xE0, 0xF0), 0xFE})  # APP0 to APP15, and comments
@@ -19,10 +20,10 @@ _PNG_PICTURE = (b"IHDR", b"PLTE", b"IDAT")
 _PIECE = 1 << 22
 
 
-def pixel_hash(path: Path, decoded: Image.Image | None = None) -> str:
+def pixel_hash(path: Path, decoded: Callable[[], Image.Image] | None = None) -> str:
     """Turning a photo changes it, because boxes then land elsewhere. Raises UnreadablePhoto.
 
-    JPEG, PNG and clips are hashed without decoding. For the rest, `decoded` saves decoding the whole photo again.
+    JPEG, PNG, RAW and clips are hashed as stored. For the rest, `decoded` saves decoding the whole photo again.
     """
     digest = hashlib.sha256()
     try:
@@ -33,11 +34,15 @@ def pixel_hash(path: Path, decoded: Image.Image | None = None) -> str:
     return digest.hexdigest()
 
 
-def _picture(path: Path, decoded: Image.Image | None) -> Iterator[bytes]:
+def _picture(path: Path, decoded: Callable[[], Image.Image] | None) -> Iterator[bytes]:
     if is_clip(path):
         from piebald.photos.video import packets
 
         yield from packets(path)
+        return
+    if is_raw(path):
+        with room_for(path):
+            yield from sensor_rows(path)
         return
     with path.open("rb") as file:
         start = file.read(len(_PNG))
@@ -47,11 +52,12 @@ def _picture(path: Path, decoded: Image.Image | None) -> Iterator[bytes]:
                 for first, end in (_png_spans if start == _PNG else _jpeg_spans)(data):
                     yield from (data[place : min(place + _PIECE, end)] for place in range(first, end, _PIECE))
             return
-    image = decoded or decode(path)
-    yield str(image.size).encode()
-    rows = max(_PIECE // image.width, 1)
-    for top in range(0, image.height, rows):
-        yield image.crop((0, top, image.width, min(top + rows, image.height))).tobytes()
+    with room_for(path):
+        image = decoded() if decoded else decode(path)
+        yield str(image.size).encode()
+        rows = max(_PIECE // image.width, 1)
+        for top in range(0, image.height, rows):
+            yield image.crop((0, top, image.width, min(top + rows, image.height))).tobytes()
 
 
 def _jpeg_spans(data: mmap.mmap) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,145 @@
+"""What a photo's EXIF, maker note, XMP and sidecar say about it."""
+
+import re
+import struct
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from PIL import ExifTags, Image
+
+from piebald import limits
+from piebald.photos.clock import LocalTime, time_in_name
+
+Keyword = tuple[str, ...]
+"""From the top of its tree: ("individual", "F01")."""
+
+_TAG = ExifTags.Base
+_KEYWORD_LISTS = {
+    "{http://www.digikam.org/ns/1.0/}TagsList": "/",
+    "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
+}
+_XMP_TIMES = (
+    "{http://ns.adobe.com/exif/1.0/}DateTimeOriginal",
+    "{http://ns.adobe.com/photoshop/1.0/}DateCreated",
+    "{http://ns.adobe.com/xap/1.0/}CreateDate",
+)
+_RECONYX = {  # How each series' maker note starts, and where it has second, minute, hour, two more, and the year
+    b"\x01\xf1": (22, "<6H", "month first"),
+    b"RECONYXH2\0": (62, "<6H", "day first"),
+    b"RECONYXUF\0": (59, "<5BH", "day first"),
+}
+
+
+@dataclass(frozen=True)
+class PhotoFacts:
+    """Width and height are those of the upright photo."""
+
+    width: int
+    height: int
+    time: LocalTime | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    keywords: tuple[Keyword, ...] = ()
+
+    @property
+    def taken_at(self) -> datetime | None:
+        return self.time.clock if self.time else None
+
+
+def facts_from_tags(
+    path: Path, size: tuple[int, int], exif: Image.Exif, xmp: bytes | str = b"", stated: LocalTime | None = None
+) -> PhotoFacts:
+    """`stated` is a time of taking that was found elsewhere in the file."""
+    packets = [packet for packet in (sidecar_of(path), _parsed(xmp)) if packet is not None]
+    camera = _directory(exif, ExifTags.IFD.Exif)
+    taken = (
+        _exif_time(camera.get(_TAG.DateTimeOriginal), camera.get(_TAG.OffsetTimeOriginal))
+        or _exif_time(exif.get(_TAG.DateTimeOriginal), None)
+        or _reconyx_time(camera.get(_TAG.MakerNote))
+        or next(filter(None, map(xmp_time, packets)), None)
+        or _exif_time(camera.get(_TAG.DateTimeDigitized), camera.get(_TAG.OffsetTimeDigitized))
+        or stated
+    )
+    named, edited = time_in_name(path.stem), _exif_time(exif.get(_TAG.DateTime), camera.get(_TAG.OffsetTime))
+    if named and edited and not named.has_time and named.clock.date() == edited.clock.date():
+        named = edited
+    # The sidecar is what the photo manager last wrote, so the keywords inside the photo may be stale.
+    keywords = next(filter(None, map(keywords_in, packets)), ())
+    return PhotoFacts(*size, taken or named or edited, *_position(exif), keywords)
+
+
+def sidecar_of(path: Path) -> ElementTree.Element | None:
+    """digiKam writes a.jpg.xmp, and Lightroom a.xmp."""
+    for name in (f"{stem}.{suffix}" for stem in (path.name, path.stem) for suffix in ("xmp", "XMP")):
+        with suppress(OSError), path.with_name(name).open("rb") as file:
+            return _parsed(file.read(limits.BYTES_PER_SIDECAR))
+    return None
+
+
+def keywords_in(packet: ElementTree.Element) -> tuple[Keyword, ...]:
+    found = (
+        tuple(part.strip() for part in item.text.split(mark))
+        for name, mark in _KEYWORD_LISTS.items()
+        for keywords in packet.iter(name)
+        for item in keywords.iter()
+        if item.text and item.text.strip()
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def xmp_time(packet: ElementTree.Element) -> LocalTime | None:
+    for name in _XMP_TIMES:
+        for element in packet.iter():  # XMP may spell a property as an element or as an attribute.
+            text = element.text if element.tag == name else element.get(name)
+            if text and (found := LocalTime.from_iso(text) or _exif_time(text, None)):
+                return found
+    return None
+
+
+def _parsed(xmp: bytes | str) -> ElementTree.Element | None:
+    with suppress(ElementTree.ParseError, ValueError, LookupError):
+        return ElementTree.fromstring((xmp.encode() if isinstance(xmp, str) else xmp).strip(b"\0 \r\n\t"))
+    return None
+
+
+def _directory(exif: Image.Exif, which: int) -> dict[int, Any]:
+    with suppress(KeyError, TypeError, ValueError, OSError, struct.error):  # Bad tags do not spoil a good picture.
+        return exif.get_ifd(which)
+    return {}
+
+
+def _exif_time(stamp: object, offset: object) -> LocalTime | None:
+    """Cameras with no clock write zeros or blanks."""
+    zone = re.match(r"[+-][01]\d:[0-5]\d", str(offset))
+    spelt = re.sub(r"^(\d{4})[:/.](\d\d)[:/.](\d\d)", r"\1-\2-\3", str(stamp)[:19])
+    return LocalTime.from_iso(spelt + (zone[0] if zone and len(spelt) == 19 else ""))
+
+
+def _reconyx_time(note: object) -> LocalTime | None:
+    for start, (place, shape, order) in _RECONYX.items():
+        if isinstance(note, bytes) and note.startswith(start):
+            for byte_order in "<>":  # Some firmware writes these words alone big-endian.
+                with suppress(ValueError, struct.error):
+                    second, minute, hour, one, other, year = struct.unpack_from(byte_order + shape[1:], note, place)
+                    month, day = (one, other) if order == "month first" else (other, one)
+                    return LocalTime(datetime(year, month, day, hour, minute, second))
+    return None
+
+
+def _position(exif: Image.Exif) -> tuple[float | None, float | None]:
+    gps = _directory(exif, ExifTags.IFD.GPSInfo)
+
+    def degrees(value: int, hemisphere: int) -> float:
+        size = sum(float(part) / 60**place for place, part in enumerate(gps[value]))
+        return -size if gps.get(hemisphere) in ("S", "W") else size
+
+    with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
+        latitude = degrees(ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLatitudeRef)
+        longitude = degrees(ExifTags.GPS.GPSLongitude, ExifTags.GPS.GPSLongitudeRef)
+        if abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude):  # 0, 0 is a camera with no fix.
+            return latitude, longitude
+    return None, None
