@@ -109,7 +109,8 @@ def test_a_workbook_keeps_tags_and_refuses_mangled_ones(tmp_path):
 @example(name="é牛", suffix=".csv")
 def test_any_name_stays_text_and_comes_back(tmp_path, name, suffix):
     sheets.write_rows(tmp_path / f"t{suffix}", ["path", "identity"], [["a.jpg", name]])
-    assert read_sources(tmp_path / f"t{suffix}").entries[0].identity == name
+    entry = read_sources(tmp_path / f"t{suffix}").entries[0]
+    assert entry.identity == name or (not entry.identity and f"“{name}”" in entry.doubt)
     if suffix == ".csv":
         assert (tmp_path / "t.csv").read_text(encoding="utf-8").splitlines()[1][6:].lstrip('"')[:1] not in (
             "=",

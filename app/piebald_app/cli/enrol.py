@@ -1,6 +1,9 @@
 """`piebald enrol`."""
 
+from dataclasses import replace
+
 import piebald
+from piebald_app.cli import filing
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 
@@ -18,6 +21,7 @@ def add_to(commands: shared.Commands) -> None:
         metavar="MODEL",
         help="for a new catalogue: a name from `piebald models list`, any timm or Hugging Face name, or a file",
     )
+    filing.add_options(parser)
     shared.add_detect(parser)
     shared.add_copy(parser)
     shared.add_device(parser)
@@ -28,8 +32,12 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.workflows.enrolling import named_only
     from piebald.workflows.training import start_with_embedding
 
-    how = shared.reading(options)
+    how = filing.reading(options)
     source = read_sources(options.source, how if options.name is None else how.ignoring("identity"))
+    if options.preview:
+        named = [entry.named(options.name) for entry in source.entries] if options.name else named_only(source.entries)
+        progress.say(filing.preview_of(options, replace(source, entries=named)))
+        return
     if options.name is None and not source.warnings:
         named_only(source.entries)  # Refuse before an empty catalogue is made.
     with piebald.Catalogue(options.catalogue) as catalogue:

@@ -1,8 +1,7 @@
 """`piebald import`."""
 
-from contextlib import nullcontext
-
 import piebald
+from piebald_app.cli import filing
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 
@@ -11,13 +10,10 @@ def add_to(commands: shared.Commands) -> None:
     parser = shared.command(
         commands, "import", "enrol what has a name, and queue the rest for review, as one undo step", run
     )
-    shared.add_source(parser, "a folder, table, Wildbook sheet, Camtrap DP package, or MegaDetector or COCO file")
-    parser.add_argument(
-        "--preview",
-        "--dry-run",
-        action="store_true",
-        help="show the columns and each row's problem, and change nothing",
+    shared.add_source(
+        parser, "a folder, table, Wildbook sheet, Camtrap DP package, or MegaDetector, SpeciesNet or COCO file"
     )
+    filing.add_options(parser)
     parser.add_argument(
         "--folder-names", action="store_true", help="a photo that no table names takes its folder's name"
     )
@@ -27,24 +23,18 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
-    from piebald.workflows.importing import import_source, preview
+    from piebald.exchange.sources import read_sources
+    from piebald.workflows.importing import import_source
 
-    exists = (options.catalogue / "catalogue.sqlite").exists()
-    with piebald.Catalogue(options.catalogue, read_only=True) if exists else nullcontext() as present:
-        plan = preview(present, options.source, shared.reading(options, folder_names=options.folder_names))
+    source = read_sources(options.source, filing.reading(options, folder_names=options.folder_names))
     if options.preview:
-        columns = [f"{field}: the column “{heading}”" for field, heading in plan.source.columns.items()]
-        rows = zip(plan.source.entries, plan.problems, strict=True)
-        problems = [
-            f"{f'Row {entry.row}, ' if entry.row else ''}{entry.given}: {problem}" for entry, problem in rows if problem
-        ]
-        progress.say("\n".join([*columns, *plan.source.warnings, *problems, plan.summary]))
+        progress.say(filing.preview_of(options, source))
         return
     with piebald.Catalogue(options.catalogue) as catalogue:
         progress.say(
             import_source(
                 catalogue,
-                plan.source,
+                source,
                 detect=options.detect,
                 copy=options.copy,
                 device=options.device,

@@ -1,101 +1,48 @@
 """Camtrap DP 1.0: deployments.csv, media.csv and observations.csv, described by datapackage.json."""
 
 import json
+import math
 import mimetypes
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
+from statistics import median
 from typing import Any
+from urllib.parse import quote
 
 from piebald.catalogue import reading
-from piebald.catalogue.records import CONFIRMED, Sighting
+from piebald.catalogue.records import Photo, Sighting
 from piebald.errors import PiebaldError
-from piebald.exchange import sheets, table
+from piebald.exchange import sheets
+from piebald.exchange.camtrap_reading import read_package
+from piebald.exchange.camtrap_tables import ANYWHERE_METRES, BOX, FIELDS, MISSING, UNDATED, package_of
+from piebald.exchange.clocks import far_from_the_rest
+from piebald.exchange.format import Format
+from piebald.exchange.names import doubt_about
 from piebald.exchange.outgoing import Export, UniqueNames
-from piebald.exchange.source import Reading, Source
 from piebald.files import safe_name, write_atomically
+from piebald.photos.clock import LocalTime
 
 _STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0"
-FIELDS = {
-    "deployments": "deploymentID locationID locationName latitude longitude coordinateUncertainty deploymentStart "
-    "deploymentEnd setupBy cameraID cameraModel cameraDelay cameraHeight cameraDepth cameraTilt cameraHeading "
-    "detectionDistance timestampIssues baitUse featureType habitat deploymentGroups deploymentTags deploymentComments",
-    "media": "mediaID deploymentID captureMethod timestamp filePath filePublic fileName fileMediatype exifData "
-    "favorite mediaComments",
-    "observations": "observationID deploymentID mediaID eventID eventStart eventEnd observationLevel observationType "
-    "cameraSetupType scientificName count lifeStage sex behavior individualID individualPositionRadius "
-    "individualPositionAngle individualSpeed bboxX bboxY bboxWidth bboxHeight classificationMethod classifiedBy "
-    "classificationTimestamp classificationProbability observationTags observationComments",
-}
-_BOX = ("bboxX", "bboxY", "bboxWidth", "bboxHeight")
-# The standard demands a position and a time. These mark the stand-ins, so that reading leaves them out again.
-_ANYWHERE_METRES = 20_000_000
-_UNDATED = "The time of this photo is not known; the timestamp is when it was named."
-
-
-def is_package(folder: Path) -> bool:
-    return all((folder / f"{name}.csv").is_file() for name in ("media", "observations"))
-
-
-def read_package(folder: Path, how: Reading) -> Source:
-    deployments = {row.get("deploymentID"): row for _, row in _rows(folder, "deployments")}
-    media = {row.get("mediaID"): row for _, row in _rows(folder, "media", "mediaID", "filePath")}
-    observations = [
-        (n, row) for n, row in _rows(folder, "observations", "observationType") if row["observationType"] == "animal"
-    ]
-    by_deployment = defaultdict(list)
-    for medium in media.values():
-        by_deployment[medium["deploymentID"]].append(medium)
-    itemised = {row["mediaID"] for _, row in observations}
-    records = []
-    for number, row in observations:
-        in_event = (
-            m for m in by_deployment[row["deploymentID"]] if row["eventStart"] <= m["timestamp"] <= row["eventEnd"]
-        )
-        shown = (
-            [media.get(row["mediaID"], defaultdict(str))]
-            if row["mediaID"]
-            else [m for m in in_event if m["mediaID"] not in itemised]
-        )
-        place = deployments.get(row["deploymentID"], defaultdict(str))
-        tags = dict(tag.strip().partition(":")[::2] for tag in row["observationTags"].split("|"))
-        cells = {
-            "identity": "" if row["classificationMethod"].lower() == "machine" else row["individualID"],
-            "encounter": row["eventID"],
-            "species": row["scientificName"],
-            "sex": row["sex"],
-            "side": tags.get("side", ""),
-            "location": place["locationName"] or place["locationID"],
-            "bbox": " ".join(row[part] for part in _BOX).strip(),
-        }
-        if place["coordinateUncertainty"] != str(_ANYWHERE_METRES):
-            cells |= {"latitude": place["latitude"], "longitude": place["longitude"]}
-        if "seed" in tags:
-            cells["seed"] = tags["seed"]
-        for medium in shown:
-            date = "" if medium["mediaComments"] == _UNDATED else medium["timestamp"]
-            file = medium["fileName"] if "://" in medium["filePath"] and medium["fileName"] else medium["filePath"]
-            records.append((number, cells | {"path": file, "date": date}))
-    source = Source("Camtrap DP package")
-    source.entries = table.entries_from(folder / "observations.csv", records, how, source.warnings, folder / "media")
-    return source
+_ONE_SITE_METRES = 100
+_METRES_PER_DEGREE = 111_195
 
 
 def write_package(export: Export) -> int:
     export.require_empty_folder()
-    confirmed = reading.with_status(export.catalogue, CONFIRMED)
+    confirmed = export.confirmed()
     if not confirmed:
         raise PiebaldError(f"{export.catalogue.folder} has no confirmed photos to export.")
     sexes = {each.id: each.sex.lower() for each in reading.individuals(export.catalogue)}
     names = UniqueNames(lambda stem: safe_name(re.sub(r"\.+", "_", stem)))
-    deployments: dict[tuple[Any, ...], dict[str, Any]] = {}
+    deployments, deployment_of = _deployments(confirmed, export.locations)
     media: dict[Path, dict[str, Any]] = {}
     observations = []
     for each in export.tracked(confirmed):
         photo = each.photo
-        when = _timestamp(photo.taken_at or datetime.fromisoformat(each.decided_at or datetime.now().isoformat()))
-        deployment = _deployment(deployments, each, when, export.locations)
+        when, deployment = _timestamp(_time_of(each)), deployment_of[each.id]
         whole = export.write_photo(photo, export.out / "media", names)
         file = whole or export.write_animal(each, export.out / "media", names)
         medium = media.setdefault(
@@ -114,12 +61,13 @@ def write_package(export: Export) -> int:
                 "scientificName": each.species,
                 "count": 1,
                 "sex": sex if (sex := sexes[each.individual_id or 0]) in ("female", "male") else "",
-                "individualID": each.name,
+                "individualID": f"{each.name} (name)" if each.name in MISSING else each.name,
                 "classificationMethod": "human",
                 "classifiedBy": each.decided_by,
                 "classificationTimestamp": each.decided_at,
                 "observationTags": f"seed:{'yes' if each.is_seed else 'no'}"
-                + (f"|side:{each.side}" if each.side else ""),
+                + (f"|side:{each.side}" if each.side else "")
+                + (f"|name:{quote(each.name)}" if each.name and _would_be_misread(each.name) else ""),
             }
         )
         if each.box and whole:
@@ -129,56 +77,79 @@ def write_package(export: Export) -> int:
                 each.box.width / photo.width,
                 each.box.height / photo.height,
             )
-            observations[-1] |= dict(zip(_BOX, shares, strict=True))
-    tables = {"deployments": list(deployments.values()), "media": list(media.values()), "observations": observations}
+            observations[-1] |= dict(zip(BOX, shares, strict=True))
+    tables = {"deployments": deployments, "media": list(media.values()), "observations": observations}
     for name, rows in tables.items():
         header = FIELDS[name].split()
-        sheets.write_text(export.out / f"{name}.csv", header, ([row.get(field) for field in header] for row in rows))
+        sheets.write_data(export.out / f"{name}.csv", header, ([row.get(field) for field in header] for row in rows))
     descriptor = _descriptor(export, tables["deployments"], sorted({each.species for each in confirmed} - {""}))
     write_atomically(export.out / "datapackage.json", json.dumps(descriptor, indent=2).encode())
     return len(confirmed)
 
 
-def _rows(folder: Path, name: str, *required: str) -> list[tuple[int, dict[str, str]]]:
-    path, known = folder / f"{name}.csv", {field.lower(): field for field in FIELDS[name].split()}
-    if not path.is_file():
-        return []
-    rows = sheets.read_rows(path, lambda row: sum(cell.lower() in known for cell in row))
-    numbered = [(number, row) for number, row in enumerate(rows, 1) if any(row)]
-    header = [known.get(cell.lower(), cell) for cell in numbered[0][1]] if numbered else []
-    for field in required:
-        if field not in header:
-            raise PiebaldError(f"{path} has no {field} column, which Camtrap DP 1.0 requires.")
-    return [(number, defaultdict(str, zip(header, row, strict=False))) for number, row in numbered[1:]]
+def _would_be_misread(name: str) -> bool:
+    return name in MISSING or name.startswith(("'", '="')) or bool(doubt_about(name))
 
 
-def _timestamp(moment: datetime) -> str:
-    """Cameras record no time zone, so theirs is taken to be this computer's."""
-    return moment.astimezone().isoformat(timespec="seconds")
+def _time_of(sighting: Sighting) -> LocalTime:
+    if sighting.photo.taken_at:
+        return LocalTime(sighting.photo.taken_at, sighting.photo.utc_offset)
+    return LocalTime.from_iso(sighting.decided_at or "") or LocalTime(datetime.now())
 
 
-def _deployment(
-    deployments: dict[tuple[Any, ...], dict[str, Any]], sighting: Sighting, when: str, locations: bool
-) -> str:
-    photo = sighting.photo
-    row = deployments.setdefault(
-        (photo.location, photo.latitude, photo.longitude),
-        {"deploymentID": f"d{len(deployments) + 1}", "deploymentStart": when, "deploymentEnd": when},
-    )
-    row["deploymentStart"], row["deploymentEnd"] = min(row["deploymentStart"], when), max(row["deploymentEnd"], when)
-    row["locationName"] = photo.location if locations else ""
-    if locations and photo.latitude is not None:
-        row |= {"latitude": photo.latitude, "longitude": photo.longitude}
-    else:
-        row |= {
-            "latitude": 0,
-            "longitude": 0,
-            "coordinateUncertainty": _ANYWHERE_METRES,
-            "deploymentComments": "No position is given.",
+def _timestamp(time: LocalTime) -> str:
+    return time.instant.isoformat(timespec="seconds")
+
+
+def _metres(one: tuple[float, ...], other: tuple[float, ...]) -> float:
+    return _METRES_PER_DEGREE * math.hypot(one[0] - other[0], (one[1] - other[1]) * math.cos(math.radians(one[0])))
+
+
+def _fix(photo: Photo) -> tuple[float, float] | None:
+    return None if photo.latitude is None or photo.longitude is None else (photo.latitude, photo.longitude)
+
+
+def _by_site(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
+    """A place's name is a site. Without one, GPS fixes near each other are: no two fixes of one spot agree."""
+    sites: dict[object, list[Sighting]] = defaultdict(list)
+    bands: dict[int, list[tuple[float, float]]] = defaultdict(list)
+    for each in sightings:
+        site: object = each.photo.location
+        if not site and (fix := _fix(each.photo)):
+            band = round(fix[0] * _METRES_PER_DEGREE / _ONE_SITE_METRES)
+            near = (first for step in (0, -1, 1) for first in bands[band + step])
+            site = next((first for first in near if _metres(first, fix) <= _ONE_SITE_METRES), fix)
+            if site is fix:
+                bands[band].append(fix)
+        sites[site].append(each)
+    return list(sites.values())
+
+
+def _deployments(sightings: Sequence[Sighting], locations: bool) -> tuple[list[dict[str, Any]], dict[int, str]]:
+    """The rows, and each sighting's deployment."""
+    far = far_from_the_rest(each.photo.taken_at for each in sightings if each.photo.taken_at)
+    rows, deployment_of = [], {}
+    for number, members in enumerate(_by_site(sightings), 1):
+        times = sorted(map(_time_of, members), key=lambda time: time.instant)
+        photos = [each.photo for each in members]
+        row: dict[str, Any] = {
+            "deploymentID": f"d{number}",
+            "locationName": photos[0].location if locations else "",
+            "deploymentStart": _timestamp(times[0]),
+            "deploymentEnd": _timestamp(times[-1]),
         }
-    if photo.taken_at is None:
-        row["timestampIssues"] = "true"
-    return row["deploymentID"]
+        if any(not each.taken_at or each.clock_suspect or each.taken_at.date() in far for each in photos):
+            row["timestampIssues"] = "true"
+        if locations and (fixes := list(filter(None, map(_fix, photos)))):
+            centre = tuple(map(median, zip(*fixes, strict=True)))
+            spread = math.ceil(max(_metres(centre, fix) for fix in fixes))
+            row |= {"latitude": centre[0], "longitude": centre[1], "coordinateUncertainty": spread or None}
+        else:
+            row |= {"latitude": 0, "longitude": 0, "coordinateUncertainty": ANYWHERE_METRES}
+            row["deploymentComments"] = "No position is given."
+        rows.append(row)
+        deployment_of |= {each.id: row["deploymentID"] for each in members}
+    return rows, deployment_of
 
 
 def _medium(media_id: str, deployment: str, file: Path, when: str, *, dated: bool) -> dict[str, Any]:
@@ -190,14 +161,14 @@ def _medium(media_id: str, deployment: str, file: Path, when: str, *, dated: boo
         "filePublic": "false",
         "fileName": file.name,
         "fileMediatype": mimetypes.guess_type(file.name)[0] or f"image/{file.suffix[1:].lower()}",
-        "mediaComments": "" if dated else _UNDATED,
+        "mediaComments": "" if dated else UNDATED,
     }
 
 
 def _descriptor(export: Export, deployments: list[dict[str, Any]], species: list[str]) -> dict[str, Any]:
     return {
         "profile": f"{_STANDARD}/camtrap-dp-profile.json",
-        "created": _timestamp(datetime.now()),
+        "created": _timestamp(LocalTime(datetime.now())),
         "contributors": [{"title": export.catalogue.person, "role": "contact"}],
         "project": {
             "title": export.catalogue.name,
@@ -225,3 +196,13 @@ def _descriptor(export: Export, deployments: list[dict[str, Any]], species: list
             for name in FIELDS
         ],
     }
+
+
+FORMAT = Format(
+    "camtrap-dp",
+    "Camtrap DP package",
+    "",
+    write_package,
+    lambda given: package_of(given.path) is not None,
+    lambda given, how: read_package(package_of(given.path) or given.path, how),
+)

@@ -9,10 +9,12 @@ from pathlib import Path
 from dateutil import parser
 
 from piebald.errors import AmbiguousDates, PiebaldError
+from piebald.photos.clock import LocalTime
 
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})[./\- ] ?(\d{1,2})[./\- ] ?(\d{4}|\d{2})(?!\d)")
 _YEAR_FIRST = re.compile(r"^(\d{4})[:年]\s*(\d{1,2})[:月]\s*(\d{1,2})日?")
 _MONTH_BETWEEN = re.compile(r"(?<=\d)([A-Za-z]{3,})(?=\d)")
+_IN_UTC = re.compile(r"(Z|UTC|GMT)$")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
 
 
@@ -37,20 +39,27 @@ def day_comes_first(texts: Iterable[tuple[int, str]], table: Path) -> bool:
 
 
 def parse_date(text: str, day_first: bool = True) -> datetime | None:
-    """The time on the clock where it was taken; a time zone is dropped. None unless it names a whole day."""
+    """The time on the clock where it was taken. None unless it names a whole day."""
+    time = parse_time(text, day_first)
+    return time.clock if time else None
+
+
+def parse_time(text: str, day_first: bool = True) -> LocalTime | None:
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):
-        return _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+        return LocalTime(_EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400)))
+    if re.match(r"\d{4}-\d\d-\d\d", text) and (standard := LocalTime.from_iso(text)):
+        return standard
     spelt = _MONTH_BETWEEN.sub(r" \1 ", _YEAR_FIRST.sub(r"\1-\2-\3 ", text))
     first = day_first and bool(_YEAR_LAST.search(spelt))
     try:
         with warnings.catch_warnings(action="ignore"):
             # Whatever the text leaves out comes from the default, so two defaults show whether it left anything out.
-            one, other = (
-                parser.parse(spelt, default=datetime(2000 + n, n, n), dayfirst=first, ignoretz=True) for n in (1, 3)
-            )
+            one, other = (parser.parse(spelt, default=datetime(2000 + n, n, n), dayfirst=first) for n in (1, 3))
+        if one != other:
+            return None
+        return LocalTime.of_instant(one) if one.tzinfo and _IN_UTC.search(text) else LocalTime.of(one)
     except (ValueError, OverflowError):
         return None
-    return one.replace(microsecond=0) if one == other else None
 
 
 def is_day(label: str) -> bool:

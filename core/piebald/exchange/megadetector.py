@@ -1,31 +1,49 @@
-"""MegaDetector's batch output: boxes as shares of the photo."""
+"""MegaDetector's batch output: boxes as shares of the photo, and a classifier's species."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from piebald.exchange.folder import entry_for
+from piebald.exchange import names
+from piebald.exchange.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of
+from piebald.exchange.filing import read_filing
+from piebald.exchange.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate
-from piebald.photos.box import Box
 
-LEAST_CONFIDENCE = 0.2
+_LEAST_FOR_A_SPECIES = 0.5
 
 
-def read_megadetector(path: Path, document: dict[str, Any], how: Reading) -> Source:
+def read_megadetector(given: Given, how: Reading) -> Source:
+    document, folder = given.document, given.path.parent
     categories = document.get("detection_categories") or {"1": "animal"}
-    least = document.get("info", {}).get("detector_metadata", {}).get("typical_detection_threshold", LEAST_CONFIDENCE)
-    source = Source("MegaDetector file")
-    for image in document["images"]:
-        entry = replace(entry_for(locate(image["file"], how.root, path.parent), how), given=image["file"])
-        boxes = [
-            Box(*map(float, found["bbox"]), relative=True)  # type: ignore[misc, arg-type]
-            for found in image.get("detections") or []
-            if categories.get(str(found["category"])) == "animal" and found.get("conf", 1) >= least
-        ]
-        if len(boxes) > 1:
-            entry = replace(entry, identity="")  # A folder's name cannot say which of them it means.
-        problem = (
-            f"MegaDetector failed on it ({image['failure']})" if image.get("failure") else "no animal was found in it"
+    classes, info = document.get("classification_categories") or {}, document.get("info") or {}
+    least = (info.get("detector_metadata") or {}).get("typical_detection_threshold", LEAST_CONFIDENCE)
+    sure = (info.get("classifier_metadata") or {}).get("typical_classification_threshold", _LEAST_FOR_A_SPECIES)
+
+    def animal(found: dict[str, Any]) -> Detection | None:
+        category = categories.get(str(found["category"]), "empty")
+        best, confidence = max(found.get("classifications") or [("", 0)], key=lambda pair: pair[1])
+        label = classes.get(str(best), category) if confidence >= sure else category
+        if {category.lower(), label.lower()} & NOT_ANIMALS or found.get("conf", 1) < least:
+            return None
+        species = "" if label.lower() in ("animal", "animals", "wildlife") or names.means_unnamed(label) else label
+        frame = found.get("frame_number")
+        return Detection(found["bbox"], found.get("conf", 1), species, None if frame is None else int(frame))
+
+    images = document["images"]
+    files = [locate(image["file"], how.root, folder) for image in images]
+    source = read_filing("MegaDetector file", files, how.root or folder, how)
+    source.entries = [
+        each
+        for entry, image in zip(source.entries, images, strict=True)
+        for each in entries_of(
+            replace(entry, given=image["file"]),
+            list(filter(None, map(animal, image.get("detections") or []))),
+            f"MegaDetector failed on it ({image['failure']})" if image.get("failure") else "",
         )
-        source.entries += [replace(entry, box=box) for box in boxes] or [replace(entry, problem=problem)]
+    ]
     return source
+
+
+FORMAT = Format(
+    "megadetector", "MegaDetector output", ".json", None, lambda given: "images" in given.document, read_megadetector
+)

@@ -1,10 +1,12 @@
 """CSV, TSV and xlsx as rows of text, in and out. Text stays text both ways."""
 
 import csv
+import gzip
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
@@ -15,15 +17,35 @@ from bs4 import UnicodeDammit
 from piebald import limits
 from piebald.errors import PiebaldError
 from piebald.files import replacing
+from piebald.photos.finding import is_media
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
 Rows = list[list[str]]
+Body = list[tuple[int, list[str]]]
 HEADER_WITHIN = 50
+_NOT_IN_XML = re.compile("[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\ud800-\\udfff\\ufffe\\uffff]")
+_END = "\0"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 class ExcelDate(str):
     """A cell that Excel holds as a date, whatever was typed into it."""
+
+
+class StrayQuote(list[str]):
+    """A row that opens a quote and does not close it. It was split as if quotes were letters."""
+
+
+def split_header(rows: Rows, fitness: Callable[[list[str]], float]) -> tuple[list[str], Body]:
+    """The header, and the numbered rows under it that are neither empty nor the header again."""
+    if not rows:
+        return [], []
+    top = max(range(min(len(rows), HEADER_WITHIN)), key=lambda place: fitness(rows[place]))
+    header = rows[top]
+    body = [(number, row) for number, row in enumerate(rows[top + 1 :], top + 2) if any(row) and row != header]
+    for _, row in body:
+        row += [""] * (len(header) - len(row))
+    return header, body
 
 
 def read_rows(path: Path, fitness: Callable[[list[str]], float]) -> Rows:
@@ -33,10 +55,10 @@ def read_rows(path: Path, fitness: Callable[[list[str]], float]) -> Rows:
         return max(map(fitness, islice(rows, HEADER_WITHIN)), default=0)
 
     check_size(path, path.stat().st_size)
-    rows = _workbook_rows(path, best) if path.suffix.lower().startswith(".xls") else _text_rows(path, best)
     try:
+        rows = _workbook_rows(path, best) if path.suffix.lower().startswith(".xls") else _text_rows(path, best)
         kept = list(islice(rows, limits.ROWS_PER_TABLE + HEADER_WITHIN + 1))
-    except csv.Error as error:
+    except (csv.Error, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise PiebaldError(f"{path} is not a readable table: {error}.") from error
     if sum(map(any, kept)) > limits.ROWS_PER_TABLE + 1 or len(kept) > limits.ROWS_PER_TABLE + HEADER_WITHIN:
         raise PiebaldError(f"{path} has more rows than the limit of {limits.ROWS_PER_TABLE:,}; split it.")
@@ -56,9 +78,17 @@ def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]])
         write_text(path, header, rows)
 
 
-def write_text(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors="replace") as file:
+def write_text(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]], *, bom: bool = False) -> None:
+    """Without a byte-order mark Excel garbles accents; with one, many scripts misread the first heading."""
+    encoding = "utf-8-sig" if bom else "utf-8"
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding=encoding, errors="replace") as file:
         write_csv(file, header, rows, "\t" if path.suffix.lower() == ".tsv" else ",")
+
+
+def write_data(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """CSV for programs, not spreadsheets: every cell exactly as it is."""
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors="replace") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]], separator: str = ",") -> None:
@@ -71,35 +101,80 @@ def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]]
 
 def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import Cell
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Piebald")
+    book = Workbook()
+    sheet = book.worksheets[0]
+    sheet.title = "Piebald"
 
     def cell(value: Any) -> Any:
         if not isinstance(value, str) or not value:
             return None if value == "" else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        text = Cell(sheet, value=_NOT_IN_XML.sub("\ufffd", value))
         text.data_type, text.number_format = "s", "@"
         return text
 
-    sheet.append(list(header))
-    for row in rows:
+    for row in (header, *rows):
         sheet.append([cell(value) for value in row])
     with replacing(path) as scratch:
-        book.save(scratch)
+        scratch.write_bytes(_packed(book))
+
+
+def _packed(book: Any) -> bytes:
+    """In memory: on a full disk, openpyxl's half-written files print tracebacks as they are collected."""
+    from openpyxl.worksheet._writer import WorksheetWriter
+    from openpyxl.writer.excel import ExcelWriter
+
+    class InMemory(ExcelWriter):
+        def write_worksheet(self, sheet: Any) -> None:
+            writer = WorksheetWriter(sheet, io.BytesIO())
+            writer.write()
+            sheet._rels, sheet._drawing = writer._rels, None
+            archive.writestr(sheet.path[1:], writer.read())
+            self.manifest.append(sheet)
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        InMemory(book, archive).write_data()
+    return packed.getvalue()
 
 
 def _text_rows(path: Path, best: Callable[[Iterable[list[str]]], float]) -> Iterable[list[str]]:
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        data = file.read(limits.BYTES_PER_TABLE + 1)
+    check_size(path, len(data))
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise PiebaldError(f"{path} is not text, or is UTF-16 without a byte-order mark; save it again as CSV UTF-8.")
+    return _split(text, max("\t,;|", key=lambda separator: best(_split(text[:100_000], separator))))
 
-    def split(source: str, separator: str) -> Iterable[list[str]]:
-        rows = csv.reader(io.StringIO(source, newline=""), delimiter=separator, skipinitialspace=True)
-        return ([_unguarded(cell.strip()) for cell in row] for row in rows)
 
-    return split(text, max("\t,;|", key=lambda separator: best(split(text[:100_000], separator))))
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    """A quote left open would swallow the rows after it, so its line is split alone and reading goes on below it."""
+    lines = [*io.StringIO(text, newline=""), _END]
+    start = width = 0
+    while start < len(lines) - 1:
+        reader = csv.reader(
+            map(lines.__getitem__, range(start, len(lines))), delimiter=separator, skipinitialspace=True
+        )
+        try:
+            row = next(reader)
+        except csv.Error:
+            if reader.line_num == 1:
+                raise
+            row = [_END]
+        swallowed = (line.split(separator) for line in lines[start + 1 : start + reader.line_num])
+        if (row and _END in row[-1]) or any(_is_like_a_row(cells, width) for cells in swallowed):
+            yield StrayQuote(cell.strip() for cell in lines[start].split(separator))
+            start += 1
+        else:
+            yield [_unguarded(cell.strip()) for cell in row]
+            start, width = start + reader.line_num, max(width, len(row))
+
+
+def _is_like_a_row(cells: list[str], width: int) -> bool:
+    names_a_photo = any(is_media(cell.strip('" \r\n')) for cell in cells)
+    return len(cells) >= width >= 8 or (names_a_photo and len(cells) >= min(width, 2))
 
 
 def _unguarded(cell: str) -> str:

@@ -21,9 +21,27 @@ class Reading:
     """Piebald's field to the table's heading, where the usual names do not fit; "" ignores a field."""
     folder_names: bool = True
     """Whether a photo that no table names takes the name of the folder that it lies in."""
+    layout: str = ""
+    """What each folder level means, such as "site/animal/side"; worked out if not given."""
+    name_pattern: str = ""
+    """What a file's name says, such as "{animal}_{side}_*"."""
+    keyword: str = ""
+    """The keyword that the animals' names lie under, if it is not "individual" or the like."""
 
     def ignoring(self, *fields: str) -> "Reading":
         return replace(self, columns=dict(self.columns) | dict.fromkeys(fields, ""))
+
+
+@dataclass(frozen=True)
+class Level:
+    """One depth of folders, and what it was taken for."""
+
+    meaning: str
+    names: tuple[str, ...]
+
+    @property
+    def examples(self) -> str:
+        return ", ".join(self.names[:3]) + ", …" * (len(self.names) > 3)
 
 
 @dataclass
@@ -33,6 +51,16 @@ class Source:
     headings: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    levels: list[Level] = field(default_factory=list)
+    """From the source's own folder down."""
+    notes: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """A sentence for each file and column that was not read."""
+    files: list[Path] = field(default_factory=list)
+    """The tables and JSON files that it was read from."""
+
+    def level_notes(self) -> list[str]:
+        return [f"{level.meaning}: the folder level of {level.examples}" for level in self.levels]
 
 
 def locate(given: str, *folders: Path | None) -> Path:

@@ -1,14 +1,17 @@
 """Any SOURCE to its entries: a photo, a clip, a folder, a table, or another tool's file."""
 
-import json
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from piebald.errors import PiebaldError
-from piebald.exchange import camtrap_dp, coco, columns, folder, megadetector, sheets, table, wildbook
+from piebald.exchange import table
+from piebald.exchange.filing import read_filing
+from piebald.exchange.format import Format, Given
+from piebald.exchange.formats import FORMATS
 from piebald.exchange.source import Reading, Source
-from piebald.photos.finding import media_under
+from piebald.photos.finding import is_clutter
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[PathLike] | Source
@@ -18,60 +21,61 @@ def read_sources(sources: Sources, how: Reading | None = None) -> Source:
     """Raises PiebaldError if there is not one photo among them."""
     if isinstance(sources, Source):
         return sources
-    paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(each) for each in sources]
-    parts = [_read(path.expanduser(), how or Reading()) for path in paths]
+    how = how or Reading()
+    paths = [Path(each).expanduser() for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+    read = {path: _read(Given(path), how) for path in paths}
+    loose = defaultdict(list)
+    for path, part in read.items():
+        if part is None and not is_clutter(path.name):
+            loose[path.parent].append(path)
+    filed = [read_filing("photo", files, parent, how) for parent, files in loose.items()]
+    parts = [*filter(None, read.values()), *filed]
     if not any(part.entries for part in parts):
         raise PiebaldError(f"There are no photos in {', '.join(map(str, paths[:3])) or 'what was given'}.")
-    if len(parts) == 1:
+    if len(paths) == 1:
         return parts[0]
+    entries = {entry.path: [entry] for part in filed for entry in part.entries}
+    entries |= {path: part.entries for path, part in read.items() if part}
     return Source(
-        "files", [e for part in parts for e in part.entries], warnings=[w for part in parts for w in part.warnings]
+        "files",
+        [entry for path in paths for entry in entries.get(path, [])],
+        warnings=[each for part in parts for each in part.warnings],
+        notes=[each for part in parts for each in (*part.notes, *(part.level_notes() if len(parts) > 1 else ()))],
+        levels=parts[0].levels if len(parts) == 1 else [],
+        left_out=[each for part in parts for each in part.left_out],
+        files=[each for part in parts for each in part.files],
     )
 
 
 def headings_of(path: Path) -> list[str]:
     """A table's column headings, even if it cannot be read as it stands; none for any other source."""
-    if path.suffix.lower() not in sheets.SUFFIXES or camtrap_dp.is_package(path.parent):
-        return []
-    header = table.split_header(sheets.read_rows(path, columns.header_fitness))[0]
-    return [] if wildbook.is_wildbook(header) else header
+    given = Given(path)
+    return given.sheet[0] if path.suffix.lower() != ".json" and _format_of(given) is table.FORMAT else []
 
 
-def _read(path: Path, how: Reading) -> Source:
-    suffix = path.suffix.lower()
+def _format_of(given: Given) -> Format | None:
+    return next((each for each in FORMATS if each.recognises and each.recognises(given)), None)
+
+
+def _read(given: Given, how: Reading) -> Source | None:
+    """None for what can only be a photo."""
+    path, suffix = given.path, given.path.suffix.lower()
+    unknown = f"{path} is not MegaDetector or SpeciesNet output, a COCO file or a Camtrap DP package"
     try:
         if not path.exists():
             raise PiebaldError(f"{path} does not exist.")
-        package = path.parent if path.name in ("datapackage.json", "observations.csv") else path
-        if camtrap_dp.is_package(package):
-            return camtrap_dp.read_package(package, how)
-        if path.is_dir():
-            return Source("folder", [folder.entry_for(file, how) for file in media_under(path)])
-        if suffix == ".json":
-            return _read_json(path, how)
-        if suffix in (".xls", ".ods", ".numbers"):
-            raise PiebaldError(f"{path} is in a format that Piebald does not read; save it as .xlsx or .csv.")
-        if suffix in sheets.SUFFIXES:
-            header, body = table.split_header(sheets.read_rows(path, columns.header_fitness))
-            return (wildbook.read_wildbook if wildbook.is_wildbook(header) else table.read_table)(
-                path, header, body, how
-            )
+        if (found := _format_of(given)) and found.read:
+            source = found.read(given, how)
+            source.files += [path] if path.is_file() else []
+            return source
     except OSError as error:
-        raise PiebaldError(f"{path} cannot be read: {error.strerror}.") from error
-    is_clutter = (
-        path.name.startswith(".")
-        or path.name.lower() in ("thumbs.db", "desktop.ini")
-        or suffix in (".xmp", ".aae", ".thm")
-    )
-    return Source("photo", [] if is_clutter else [folder.entry_for(path, how)])
-
-
-def _read_json(path: Path, how: Reading) -> Source:
-    sheets.check_size(path, path.stat().st_size)
-    try:
-        document = json.loads(path.read_bytes())
-        return (coco.read_coco if "annotations" in document else megadetector.read_megadetector)(path, document, how)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise PiebaldError(
-            f"{path} is neither MegaDetector output nor a COCO file ({type(error).__name__}: {error})."
-        ) from error
+        raise PiebaldError(f"{error.filename or path} cannot be read: {error.strerror or error}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError) as error:
+        if suffix != ".json":
+            raise
+        raise PiebaldError(f"{unknown} ({type(error).__name__}: {error}).") from error
+    if suffix == ".json":
+        raise PiebaldError(f"{unknown}.")
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise PiebaldError(f"{path} is in a format that Piebald does not read; save it as .xlsx or .csv.")
+    return None

@@ -1,78 +1,83 @@
-"""A table with one row per photo: Piebald's own, a person's, wildlife-datasets' or AnimalCLEF's."""
+"""A table with one row per photo: Piebald's own, a person's, Timelapse's, wildlife-datasets' or AnimalCLEF's."""
 
-import math
-import re
+import os
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from piebald.catalogue.records import SIDES
 from piebald.errors import PiebaldError
-from piebald.exchange import columns, dates, sheets
+from piebald.exchange import columns, sheets
+from piebald.exchange.cells import entries_from, is_blank
+from piebald.exchange.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate
-from piebald.metrics import NEW_INDIVIDUAL
-from piebald.photos.box import Box
-from piebald.photos.entry import Entry
+from piebald.photos.finding import is_media
 
-Record = tuple[int, dict[str, str]]
-"""A row's number as a spreadsheet shows it, and its cells by field."""
-
-_BLANK = frozenset({"", "na", "n/a", "#n/a", "nan", "none", "null", "unknown", "-", "?"})
-_SHORTENED = re.compile(r"\d([.,]\d+E\+?|E\+)\d\d", re.IGNORECASE)
 _VAGUE = ("id", "label", "name")
+_BOXES = (("x", "y", "width", "height"), ("x", "y", "x_max", "y_max"))
+_DATE = ("year", "month", "day")
+_PARTS = {*_BOXES[0], *_BOXES[1], *_DATE, "hour", "minute", "second"}
+_SAMPLE = 50
 
 
-def split_header(rows: sheets.Rows) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The header, and the numbered rows under it that are neither empty nor the header again."""
-    if not rows:
-        return [], []
-    top = max(range(min(len(rows), sheets.HEADER_WITHIN)), key=lambda place: columns.header_fitness(rows[place]))
-    header = rows[top]
-    body = enumerate(rows[top + 1 :], top + 2)
-    return header, [
-        (number, row + [""] * (len(header) - len(row))) for number, row in body if any(row) and row != header
-    ]
-
-
-def read_table(path: Path, header: list[str], body: list[tuple[int, list[str]]], reading: Reading) -> Source:
+def read_table(given: Given, how: Reading) -> Source:
+    path, (header, body) = given.path, given.sheet
     source = Source("table", headings=header)
-    chosen = _chosen_columns(path, source, reading)
+    chosen, doubt = _chosen_columns(path, source, body, how)
     source.columns = {field: header[place] for field, place in chosen.items()}
-    records = [(number, {field: row[place] for field, place in chosen.items()}) for number, row in body]
-    source.entries = entries_from(path, records, reading, source.warnings)
+    widest = max([len(header), *(len(row) for _, row in body if path.suffix.lower().startswith(".xls"))])
+    source.left_out = [
+        f"Left out the column “{header[place]}”."
+        if header[place : place + 1] > [""]
+        else f"Left out column {place + 1}, which has no heading."
+        for place in range(widest)
+        if place not in chosen.values() and any(any(row[place : place + 1]) for _, row in body)
+    ]
+    usual = max(widest, min((len(row) for _, row in body), default=0))
+    records = []
+    for number, row in body:
+        cells = _joined({field: row[place] for field, place in chosen.items()})
+        if isinstance(row, sheets.StrayQuote):
+            source.warnings.append(f'{path.name}, row {number}: a quote (") is opened and not closed.')
+        if any(row[widest:]) or len(row) > usual:
+            why = "its row has more cells than the header, so they may have slipped; put quotes around text with commas"
+            cells = {"path": cells["path"], "doubt": why}
+        elif isinstance(row, sheets.StrayQuote) and '"' in cells.get("identity", ""):
+            cells["doubt"] = "its name has a stray quote"
+        records.append((number, {"doubt": doubt} | cells))
+    source.entries = entries_from(path, records, how, source.warnings, na_is_name=True)
     return source
 
 
-def entries_from(
-    path: Path, records: Sequence[Record], reading: Reading, warnings: list[str], *folders: Path
-) -> list[Entry]:
-    day_first = reading.day_first
-    if day_first is None:
-        day_first = dates.day_comes_first(((number, cells.get("date", "")) for number, cells in records), path)
-    entries = []
-    for number, cells in records:
-        entry = Entry(locate(cells["path"], reading.root, path.parent, *folders), cells["path"], row=number)
-        unread: list[str] = []
-        try:
-            entry = _filled(entry, cells, day_first, unread)
-        except ValueError as error:
-            entry = replace(entry, problem=str(error))
-        warnings += [f"{path.name}, row {number}: {what} was not understood, and is left out." for what in unread]
-        entries.append(entry)
-    return entries
+def _joined(cells: dict[str, str]) -> dict[str, str]:
+    """With the fields that were split over columns put together."""
+    if cells.get("folder") and cells["path"] and not os.path.isabs(cells["path"]):
+        cells["path"] = cells["folder"].rstrip("/\\") + ("\\" if "\\" in cells["folder"] else "/") + cells["path"]
+    if "x" in cells:
+        parts = _BOXES["x_max" in cells]
+        cells["bbox"] = " ".join(cells[part].replace(",", ".") for part in parts if not is_blank(cells[part]))
+        cells |= {"corners": "yes"} if "x_max" in cells else {}
+    if "year" in cells:
+        year, month, day = (cells[part].removesuffix(".0") for part in _DATE)
+        year = f"20{year}" if len(year) == 2 and year.isdecimal() else year
+        cells["date"] = "-".join(part for part in (year, month, day) if not is_blank(part))
+    if not is_blank(cells.get("hour", "")):
+        cells["time"] = ":".join(f"{cells.get(part) or 0:0>2}" for part in ("hour", "minute", "second"))
+    return cells
 
 
-def _chosen_columns(path: Path, source: Source, reading: Reading) -> dict[str, int]:
+def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: Reading) -> tuple[dict[str, int], str]:
+    """Each field's column, and any doubt about all the names."""
     header = source.headings
-    found = columns.recognise(header)
-    words = [columns.squeezed(heading) for heading in header]
-    if "candidate1" in words and "identity" in found and "identity" not in reading.columns:
+    found, words = columns.recognise(header), [columns.squeezed(heading) for heading in header]
+    if "candidate1" in words and "identity" in found and "identity" not in how.columns:
         del found["identity"]
         source.warnings.append(
             f"{path.name} holds Piebald's suggestions, so its names are not taken as confirmed; "
             "once you have checked them, delete its candidate columns."
         )
-    for field, heading in reading.columns.items():
+    _find_folder(found, body, (how.root, path.parent))
+    doubt = "" if "identity" in how.columns else _drop_row_numbers(found, source, body)
+    for field, heading in how.columns.items():
         if field not in columns.SYNONYMS:
             raise PiebaldError(
                 f"“{field}” is not a field that Piebald reads; choose among {', '.join(columns.SYNONYMS)}."
@@ -92,86 +97,79 @@ def _chosen_columns(path: Path, source: Source, reading: Reading) -> dict[str, i
                     f"“{header[places[0]]}” and “{header[places[1]]}”; "
                     f"rename one, or choose with --column {field}=HEADING."
                 )
-    return {field: places[0] for field, places in found.items() if places}
+    chosen = {field: places[0] for field, places in found.items() if places}
+    if "seed" not in chosen:  # Only Piebald's own export vouches for its names.
+        chosen.pop("confirmed_by", None)
+    if chosen.get("folder") == chosen["path"]:
+        del chosen["folder"]
+    return _without_loose_parts(chosen, how), doubt
 
 
-def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[str]) -> Entry:
-    if not entry.given:
-        raise ValueError("the row names no photo")
-    given = {field: text for field, text in cells.items() if text.casefold() not in _BLANK}
-    day = dates.parse_date(given["date"], day_first) if "date" in given else None
-    if day and "time" in given:
-        day = dates.parse_date(f"{day.date()} {given['time']}") or day
-    side = next(
-        (
-            each
-            for each in SIDES
-            if given.get("side", "").casefold().removesuffix(" flank").removesuffix(" side") in (each, each[0])
-        ),
-        "",
-    )
-    latitude, longitude = _degrees(given.get("latitude"), 90), _degrees(given.get("longitude"), 180)
-    understood = {"date": day, "latitude": latitude, "longitude": longitude}
-    unread += [
-        f"the {field} “{given[field]}”" for field, value in understood.items() if value is None and field in given
-    ]
-    if not given.get("frame_ms", "0").isdecimal():
-        raise ValueError(f"its frame_ms “{given['frame_ms']}” is not a whole number")
-    retired = dates.parse_date(given.get("retired_on", ""), day_first)
-    return replace(
-        entry,
-        identity=_identity(cells),
-        date=day,
-        side=side,
-        latitude=None if longitude is None else latitude,
-        longitude=None if latitude is None else longitude,
-        box=_box(given["bbox"]) if "bbox" in given else None,
-        frame_ms=int(given["frame_ms"]) if "frame_ms" in given else None,
-        seed=given.get("seed", "").casefold() not in ("no", "false", "0"),
-        retired_on=retired.date().isoformat() if retired else "",
-        encounter=str(given.get("encounter", "")),
-        location=given.get("location", ""),
-        species=given.get("species", ""),
-        sex=given.get("sex", ""),
-        notes=cells.get("notes", ""),
-        other_names=cells.get("other_names", ""),
-        split=given.get("split", "").casefold(),
-        dataset=given.get("dataset", ""),
-        image_id=cells.get("image_id", ""),
-    )
+def _without_loose_parts(chosen: dict[str, int], how: Reading) -> dict[str, int]:
+    """A part of a box or a date counts only with all the others, and where no one column has the whole."""
+    has = chosen.keys()
+    if "day" in has and not {"date", "month"} & has and "date" not in how.columns:
+        chosen["date"] = chosen["day"]
+    used: set[str] = set()
+    if "bbox" not in has and "bbox" not in how.columns:
+        used.update(next((parts for parts in _BOXES[::-1] if has >= set(parts)), ()))
+    if "date" not in has and "date" not in how.columns and has >= set(_DATE):
+        used.update(_DATE)
+    if "time" not in has and "hour" in has:
+        used.update(("hour", "minute", "second"))
+    return {field: place for field, place in chosen.items() if field in used or field not in _PARTS}
 
 
-def _identity(cells: dict[str, str]) -> str:
-    name = cells.get("identity", "")
-    if "seed" in cells and not isinstance(name, sheets.ExcelDate) and not ("+" in name and _SHORTENED.fullmatch(name)):
-        return name  # Piebald's own export holds confirmed names only, even one that reads "unknown".
-    if _SHORTENED.fullmatch(name):
-        raise ValueError(
-            f"Excel has shortened its tag to {name} and lost digits; format the column as Text and enter the tags again"
+def _find_folder(found: dict[str, list[int]], body: sheets.Body, starts: Sequence[Path | None]) -> None:
+    """A column called Path or RelativePath may hold only the folder; and a Folder column may be no part of the path."""
+    rows = [row for _, row in body[:_SAMPLE]]
+    files = [place for place in found.get("path", []) if any(is_media(row[place]) for row in rows)]
+    if not files:
+        return
+    folders = [place for place in found["path"] if place not in files] + found.get("folder", [])
+
+    def hits(folder: int | None) -> int:
+        cells = ({"path": row[files[0]], "folder": "" if folder is None else row[folder]} for row in rows)
+        return sum(os.path.isfile(locate(_joined(each)["path"], *starts)) for each in cells)
+
+    is_bare = not any(mark in row[files[0]] for row in rows for mark in "/\\")
+    best = max([*folders, None] if is_bare else [None, *folders], key=hits) if folders else None
+    found["path"], found["folder"] = files, [] if best is None else [best]
+
+
+def _drop_row_numbers(found: dict[str, list[int]], source: Source, body: sheets.Body) -> str:
+    """Returns a doubt if what looks like row numbers is all that could name the animals."""
+    header, places = source.headings, found.get("identity", [])
+    if not places or len(body) < 2 or columns.squeezed(heading := header[places[0]]) == "identity":
+        return ""
+    counted = [place for place in places if _counts_rows([row[place] for _, row in body])]
+    others = [place for place in places if place not in counted and any(row[place] for _, row in body)]
+    if not counted:
+        return ""
+    if others and (
+        places[0] not in counted or columns.squeezed(header[others[0]]) != "label" or heading.lower() == "id"
+    ):
+        found["identity"] = others
+        source.warnings += [
+            f"The column “{header[p]}” only counts the rows, so it is not taken for names." for p in counted
+        ]
+    elif columns.squeezed(heading) == "id" and (len(body) > 2 or places[0] == 0):
+        return (
+            f"the column “{heading}” seems only to count the rows; if it holds names, say --column identity={heading}"
         )
-    if isinstance(name, sheets.ExcelDate):
-        raise ValueError(
-            f"Excel has turned its name into the date {name}; format the column as Text and enter it again"
-        )
-    return "" if name.casefold() in ("unknown", NEW_INDIVIDUAL) else name
+    return ""
 
 
-def _degrees(text: str | None, limit: int) -> float | None:
-    try:
-        value = float((text or "").replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return None
-    return value if abs(value) <= limit else None
+def _counts_rows(cells: Sequence[str]) -> bool:
+    """From 0 or 1, each number once, in any order, and perhaps with a few rows deleted."""
+    if not all(cell.isdecimal() and len(cell) < 9 and cell == str(int(cell)) for cell in cells):
+        return False
+    numbers = Counter(map(int, cells))
+    return len(numbers) == len(cells) and min(numbers) <= 1 and max(numbers) <= 1.5 * len(cells)
 
 
-def _box(text: str) -> Box | None:
-    inside = text.strip("[]() ")
-    if not inside:
-        return None
-    try:
-        x, y, width, height = numbers = [float(part) for part in re.split(r"[\s,;]+", inside)]
-    except ValueError:
-        numbers = [math.nan]
-    if not all(map(math.isfinite, numbers)):
-        raise ValueError(f"its bbox “{text}” is not four numbers, [x, y, width, height]")
-    return Box(x, y, width, height, relative=max(numbers) <= 1)
+def _is_table(given: Given) -> bool:
+    return given.path.suffix.lower() in sheets.SUFFIXES
+
+
+FORMAT = Format("table", "Table of photos", ".csv", None, _is_table, read_table)

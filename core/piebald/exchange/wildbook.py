@@ -2,62 +2,96 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from piebald.catalogue import reading
-from piebald.catalogue.records import CONFIRMED
-from piebald.exchange import columns, sheets, table
+from piebald.exchange import columns, sheets
+from piebald.exchange.cells import Record, entries_from
+from piebald.exchange.format import Format, Given
+from piebald.exchange.names import doubt_about, side_of
 from piebald.exchange.outgoing import Export, UniqueNames
 from piebald.exchange.source import Reading, Source
 from piebald.files import safe_name
 
-_FIELDS = {
-    "identity": "MarkedIndividual.individualID",
+_FIELDS = {  # The first heading of each is the one written.
+    "identity": "MarkedIndividual.individualID Encounter.individualID",
     "genus": "Encounter.genus",
     "epithet": "Encounter.specificEpithet",
     "sex": "Encounter.sex",
-    "year": "Encounter.year",
-    "month": "Encounter.month",
-    "day": "Encounter.day",
-    "hour": "Encounter.hour",
-    "minutes": "Encounter.minutes",
+    "year": "Encounter.year Occurrence.year Sighting.year",
+    "month": "Encounter.month Occurrence.month Sighting.month",
+    "day": "Encounter.day Occurrence.day Sighting.day",
+    "hour": "Encounter.hour Occurrence.hour Sighting.hour",
+    "minutes": "Encounter.minutes Occurrence.minutes Sighting.minutes",
     "encounter": "Encounter.otherCatalogNumbers",
-    "location": "Encounter.locationID",
-    "latitude": "Encounter.decimalLatitude",
-    "longitude": "Encounter.decimalLongitude",
+    "location_id": "Encounter.locationID",
+    "latitude": "Encounter.decimalLatitude Encounter.latitude Occurrence.decimalLatitude",
+    "longitude": "Encounter.decimalLongitude Encounter.longitude Occurrence.decimalLongitude",
+    "location": "Encounter.verbatimLocality",
+    "remarks": "Encounter.identificationRemarks",
 }
+_READ = _FIELDS | {"milliseconds": "Encounter.dateInMilliseconds Occurrence.dateInMilliseconds Occurrence.millis"}
+_VOUCHED = "This name was confirmed in Piebald as it is written."
 
 
-def is_wildbook(header: list[str]) -> bool:
-    return "encountermediaasset0" in map(columns.squeezed, header)
+def is_wildbook(given: Given) -> bool:
+    return "encountermediaasset0" in map(columns.squeezed, given.sheet[0])
 
 
-def read_wildbook(path: Path, header: list[str], body: list[tuple[int, list[str]]], how: Reading) -> Source:
+def read_wildbook(given: Given, how: Reading) -> Source:
+    path, (header, body) = given.path, given.sheet
     words = [columns.squeezed(heading) for heading in header]
-    names = {"identity": "Encounter.individualID"} if "markedindividualindividualid" not in words else {}
     places = {
-        field: words.index(word)
-        for field, name in (_FIELDS | names).items()
-        if (word := columns.squeezed(name)) in words
+        field: [words.index(word) for word in map(columns.squeezed, headings.split()) if word in words]
+        for field, headings in _READ.items()
     }
-    media = [place for place, word in enumerate(words) if re.fullmatch(r"encountermediaasset\d+", word)]
-    records = []
+    for field, pattern in (("path", r"encountermediaasset\d+"), ("side", r"encounter(mediaasset\d+)?keywords?\d*")):
+        places[field] = [place for place, word in enumerate(words) if re.fullmatch(pattern, word)]
+    records: list[Record] = []
     for number, row in body:
-        cells = defaultdict(str, {field: row[place] for field, place in places.items()})
-        files = [row[place] for place in media if row[place]]
+        cells = {field: next(filter(None, (row[p] for p in found)), "") for field, found in places.items()}
+        files = [row[place] for place in places["path"] if row[place]]
+        sides = {side_of(row[place]) for place in places["side"]} - {""}
+        cells["side"] = sides.pop() if len(sides) == len(files) == 1 else ""
         cells["species"] = f"{cells['genus']} {cells['epithet']}".strip()
-        cells["date"] = "-".join(cells[part] for part in ("year", "month", "day") if cells[part])
-        cells["time"] = cells["hour"] and f"{cells['hour']}:{cells['minutes'] or 0:0>2}"
+        cells["location"] = cells["location"] or cells["location_id"]
+        cells["confirmed_by"] = "Piebald" * (cells["remarks"] == _VOUCHED)
         cells["encounter"] = cells["encounter"] or (f"{path.stem} row {number}" if len(files) > 1 else "")
-        records += [(number, dict(cells, path=file)) for file in files or [""]]
+        if any(row[len(header) :]) and not path.suffix.lower().startswith(".xls"):
+            cells["doubt"] = "its row has more cells than the header"
+        records += [(number, cells | _when(cells) | {"path": file}) for file in files or [""]]
+    in_photo = defaultdict(set)
+    for _, cells in records:
+        in_photo[cells["path"]].add(cells["identity"])
+    for _, cells in records:
+        if cells["identity"] and len(in_photo[cells["path"]]) > 1:
+            cells["doubt"] = "several encounters share this photo, and nothing says which animal is which"
     source = Source("Wildbook sheet")
-    source.entries = table.entries_from(path, records, how, source.warnings, _photo_folder(path))
+    source.columns = {field: header[found[0]] for field, found in places.items() if found}
+    used = {place for found in places.values() for place in found}
+    source.left_out = [
+        f"Left out the column “{each}”." for place, each in enumerate(header) if each and place not in used
+    ]
+    source.entries = entries_from(path, records, how, source.warnings, _photo_folder(path))
     return source
+
+
+def _when(cells: dict[str, str]) -> dict[str, str]:
+    if cells["milliseconds"] and not cells["day"]:
+        with suppress(ValueError, OverflowError, OSError):
+            return {"date": f"{datetime.fromtimestamp(float(cells['milliseconds']) / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"}
+        return {"date": cells["milliseconds"]}
+    return {
+        "date": "-".join(cells[part] for part in ("year", "month", "day") if cells[part]),
+        "time": cells["hour"] and f"{cells['hour']}:{cells['minutes'] or 0:0>2}",
+    }
 
 
 def write_wildbook(export: Export) -> int:
     animals = {each.id: each for each in reading.individuals(export.catalogue)}
-    confirmed = reading.with_status(export.catalogue, CONFIRMED)
+    confirmed = export.confirmed()
     # Wildbook finds a photo by its bare file name, and is safest with plain letters.
     names = UniqueNames(lambda stem: safe_name(re.sub(r"[^A-Za-z0-9]", "_", stem)))
     encounters = defaultdict(list)
@@ -65,26 +99,33 @@ def write_wildbook(export: Export) -> int:
         encounters[sighting.encounter_id].append(
             (sighting, export.write_animal(sighting, _photo_folder(export.out), names).name)
         )
-    rows = []
+    rows, submitter = [], [export.submitter] if export.submitter else []
     for members in encounters.values():
         first = members[0][0]
         photo, sex = first.photo, animals[first.individual_id or 0].sex.lower()
         genus, _, epithet = first.species.partition(" ")
         when = photo.taken_at.timetuple()[:5] if photo.taken_at else (None,) * 5
-        where = (photo.location, photo.latitude, photo.longitude) if export.locations else (None,) * 3
+        # Wildbook rejects a locationID that it does not know, so a place's name goes out as free text.
+        where = (None, photo.latitude, photo.longitude, photo.location) if export.locations else (None,) * 4
         sex = sex if sex in ("male", "female") else ""
+        remarks = _VOUCHED if doubt_about(first.name or "") else ""
+        files = [file for _, file in members]
         rows.append(
-            [first.name, genus, epithet, sex, *when, first.encounter_label, *where, *(file for _, file in members)]
+            [first.name, genus, epithet, sex, *when, first.encounter_label, *where, remarks, *submitter, *files]
         )
-    media = [f"Encounter.mediaAsset{number}" for number in range(max(map(len, encounters.values()), default=1))]
-    sheets.write_workbook(export.out, [*_FIELDS.values(), *media], rows)
+    header = [headings.split()[0] for headings in _FIELDS.values()] + ["Encounter.submitterID"] * len(submitter)
+    header += [f"Encounter.mediaAsset{number}" for number in range(max(map(len, encounters.values()), default=1))]
+    sheets.write_workbook(export.out, header, rows)
     if any(not row[2] or not row[4] for row in rows):
         export.progress.notice(
             "Wildbook needs a genus, a species and a year in every row; fill in the blank ones before uploading."
         )
-    export.progress.notice(f"The photos to upload with it are in {_photo_folder(export.out)}.")
+    export.progress.notice(f"The photos to upload with it are in {_photo_folder(export.final)}.")
     return len(confirmed)
 
 
 def _photo_folder(sheet: Path) -> Path:
     return sheet.with_name(f"{sheet.stem}-photos")
+
+
+FORMAT = Format("wildbook", "Wildbook bulk import", ".xlsx", write_wildbook, is_wildbook, read_wildbook, ("submitter",))

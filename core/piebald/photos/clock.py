@@ -28,7 +28,9 @@ class LocalTime:
     @classmethod
     def of(cls, moment: datetime) -> "LocalTime":
         offset = moment.utcoffset()
-        return cls(moment.replace(tzinfo=None, microsecond=0), None if offset is None else offset // timedelta(minutes=1))
+        return cls(
+            moment.replace(tzinfo=None, microsecond=0), None if offset is None else offset // timedelta(minutes=1)
+        )
 
     @classmethod
     def of_instant(cls, instant: datetime) -> "LocalTime":

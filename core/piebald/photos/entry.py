@@ -64,6 +64,10 @@ class Entry:
     def time(self) -> LocalTime | None:
         return self.date and LocalTime(self.date, self.utc_offset, self.zone_assumed)
 
+    def named(self, name: str, doubt: str = "") -> "Entry":
+        """A doubtful name is never kept, so nothing can enrol it."""
+        return replace(self, identity="" if doubt else name, doubt=doubt)
+
     def at(self, time: LocalTime | None) -> "Entry":
         if time is None:
             return self
@@ -74,7 +78,9 @@ class Entry:
         stated = self.time
         is_same = stated and facts.time and stated.clock == facts.time.clock and stated.utc_offset is None
         entry = self.at(stated.set_by(facts.time) if stated and not is_same else facts.time)
-        return entry if self.latitude is not None else replace(entry, latitude=facts.latitude, longitude=facts.longitude)
+        return (
+            entry if self.latitude is not None else replace(entry, latitude=facts.latitude, longitude=facts.longitude)
+        )
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-RAW_SUFFIXES = frozenset(
-    f".{each}" for each in "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw x3f".split()  # noqa: SIM905
-)
+_RAW = "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf rw2 rwl sr2 srf srw x3f"
+RAW_SUFFIXES = frozenset(f".{each}" for each in _RAW.split())
 PHOTO_SUFFIXES = RAW_SUFFIXES | frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif", ".hif", ".avif"}
 )
@@ -44,7 +43,9 @@ def media_under(folder: Path, passed_over: Callable[[Path, str], object] = lambd
     for parent, folders, files in os.walk(folder, onerror=closed, followlinks=True):
         real = os.path.realpath(parent)
         if real in visited or ("catalogue.sqlite" in files and Path(parent) != folder):
-            passed_over(Path(parent), "it is a link to a folder already read" if real in visited else "it is a catalogue")
+            passed_over(
+                Path(parent), "it is a link to a folder already read" if real in visited else "it is a catalogue"
+            )
             folders.clear()
             continue
         visited.add(real)

@@ -22,7 +22,7 @@ def check_size(pixels: int, bytes_per_pixel: float) -> None:
 
 @contextmanager
 def reserved(size: int) -> Iterator[None]:
-    """Waits until `size` bytes are free; more than all share runs alone. A thread's outer reservation covers its inner."""
+    """Waits until `size` bytes are free; a larger job runs alone. A thread's outer reservation covers its inner."""
     thread = threading.get_ident()
     if thread in _held:
         yield

@@ -144,7 +144,10 @@ def _frames(clip: av.container.InputContainer) -> Iterator[tuple[int, av.VideoFr
 def _opened(path: Path) -> Iterator[av.container.InputContainer]:
     try:
         # Given an open file and no other protocol, FFmpeg cannot be sent to the network by a playlist in disguise.
-        with path.open("rb") as file, av.open(file, "r", metadata_errors="replace", options={"protocol_whitelist": "none"}) as clip:
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", metadata_errors="replace", options={"protocol_whitelist": "none"}) as clip,
+        ):
             if not clip.streams.video:
                 raise UnreadablePhoto("the clip has no picture")
             memory.check_size(clip.streams.video[0].width * clip.streams.video[0].height, _BYTES_PER_PIXEL)

@@ -9,6 +9,7 @@ from piebald.catalogue import editing, reading, suggestions
 from piebald.catalogue.history import Decision
 from piebald.catalogue.records import Sighting
 from piebald.catalogue.store import Catalogue
+from piebald.photos.clock import LocalTime
 
 GAP = timedelta(seconds=10)
 
@@ -16,12 +17,7 @@ GAP = timedelta(seconds=10)
 def encounter_of_burst(catalogue: Catalogue, individual_id: int, taken_at: datetime | None) -> int | None:
     if taken_at is None:
         return None
-    return catalogue.value(
-        """SELECT s.encounter_id FROM sighting s JOIN photo p ON p.id = s.photo_id
-           WHERE s.individual_id = ? AND p.taken_at BETWEEN ? AND ? LIMIT 1""",
-        individual_id,
-        *((taken_at + step).isoformat() for step in (-GAP, GAP)),
-    )
+    return reading.encounter_near(catalogue, individual_id, taken_at - GAP, taken_at + GAP)
 
 
 def join_bursts(decision: Decision, folders: dict[int, Path], threshold: float) -> list[list[int]]:
@@ -58,5 +54,7 @@ def _has_time(sighting: Sighting) -> bool:
 
 
 def _follows(run: Sequence[Sighting], sighting: Sighting, folders: dict[int, Path]) -> bool:
-    last, now = run[-1].photo.taken_at, sighting.photo.taken_at
-    return folders[run[-1].id] == folders[sighting.id] and last is not None and now is not None and now - last <= GAP
+    last, now = (
+        each.photo.taken_at and LocalTime(each.photo.taken_at, each.photo.utc_offset) for each in (run[-1], sighting)
+    )
+    return bool(folders[run[-1].id] == folders[sighting.id] and last and now and abs(now.since(last)) <= GAP)

@@ -9,6 +9,7 @@ from piebald.catalogue.history import Decision
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
+from piebald.exchange.doubts import warnings_about, warnings_about_clocks
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
 from piebald.parallel import batches
@@ -17,7 +18,7 @@ from piebald.progress import Progress
 from piebald.wording import count
 from piebald.workflows import bursts
 from piebald.workflows.engine import engine_for
-from piebald.workflows.loading import Skipped, announce, keep_files, load_each, nothing_usable
+from piebald.workflows.loading import Skipped, keep_files, load_each, nothing_usable
 
 if TYPE_CHECKING:
     from piebald.matching.calibration import Calibration
@@ -58,9 +59,12 @@ def enrol(
     without a name wait for review instead of being skipped. Without `study`, the seeds are studied when first needed.
     """
     progress = progress or Progress()
-    entries = announce(read_sources(source, how), progress)
+    read = read_sources(source, how if name is None else (how or Reading()).ignoring("identity"))
     if name is not None:
-        entries = [replace(entry, identity=clean_name(name)) for entry in entries]
+        read = replace(read, entries=[entry.named(clean_name(name)) for entry in read.entries])
+    for line in [*(read.level_notes() if name is None else ()), *read.left_out, *warnings_about(read)]:
+        progress.notice(line)
+    entries = read.entries
     if not queue_unnamed:
         entries = named_only(entries)
     names = {entry.identity for entry in entries}
@@ -74,16 +78,26 @@ def enrol(
     )
     report = Enrolment()
     progress.start("Adding photos", len(entries))
-    for batch in batches(load_each(entries, progress, detect, device), 16):
-        report.skipped += [each for each in batch if isinstance(each, Skipped)]
-        animals = [animal for each in batch if isinstance(each, list) for animal in _unnamed_if_several(each, progress)]
-        paths = [keep_files(catalogue, animal, copy) for animal in animals]
-        with decision.batch():
-            for animal, path in zip(animals, paths, strict=True):
-                if conflict := _add(decision, animal, path, report):
-                    report.skipped.append(Skipped(animal.entry, conflict))
-                    progress.notice(str(report.skipped[-1]))
-        progress.advance(len(batch))
+    dated: list[Entry] = []
+    with decision.running():
+        for batch in batches(load_each(entries, progress, detect, device), 16):
+            report.skipped += [each for each in batch if isinstance(each, Skipped)]
+            animals = [
+                pictures.recognised(catalogue, animal)
+                for each in batch
+                if isinstance(each, list)
+                for animal in _unnamed_if_several(each, progress)
+            ]
+            dated += [animal.entry for animal in animals]
+            paths = [keep_files(catalogue, animal, copy) for animal in animals]
+            with decision.batch():
+                for animal, path in zip(animals, paths, strict=True):
+                    if conflict := _add(decision, animal, path, report):
+                        report.skipped.append(Skipped(animal.entry, conflict))
+                        progress.notice(str(report.skipped[-1]))
+            progress.advance(len(batch))
+    for warning in warnings_about_clocks(dated):
+        progress.notice(warning)
     if not (report.added or report.already_there or report.queued):
         raise nothing_usable(report.skipped)
     if study:
@@ -101,10 +115,11 @@ def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Pr
 
 
 def named_only(entries: list[Entry]) -> list[Entry]:
-    if not any(entry.identity or entry.problem for entry in entries):
+    """Those with a doubtful name stay, to wait for review."""
+    if not any(entry.identity or entry.doubt or entry.problem for entry in entries):
         raise PiebaldError("No photo there has a name: add an “identity” column, or give one name for all with --name.")
     return [
-        entry if entry.identity or entry.problem else replace(entry, problem="it has no name")
+        entry if entry.identity or entry.doubt or entry.problem else replace(entry, problem="it has no name")
         for entry in entries
         if entry.identity or entry.split != "query"
     ]
@@ -141,8 +156,7 @@ def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment) -> s
             f"conflict: it is named {name} here, "
             f"but the same photo is already enrolled as {existing.name} ({existing.photo.path})"
         )
-    in_photo = reading.sightings_where(catalogue, "p.hash = ? AND p.frame_ms IS ?", animal.photo_hash, entry.frame_ms)
-    if any(each.name == name for each in in_photo):
+    if any(each.name == name for each in reading.sightings_of_picture(catalogue, animal)):
         return f"conflict: another box in this photo is already named {name}"
 
     details = {"sex": entry.sex, "notes": entry.notes, "other_names": entry.other_names} | (
@@ -153,7 +167,8 @@ def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment) -> s
     encounter_id = in_burst or editing.encounter_for(decision, individual_id, entry.encounter)
     decided = editing.confirmed_as(decision, individual_id, seed=entry.seed)
     if existing:
-        decision.update("sighting", existing.id, **decided)
+        learned = {"side": entry.side or existing.side, "species": entry.species or existing.species}
+        decision.update("sighting", existing.id, **learned, **decided)
         editing.move_to_encounter(decision, [existing.id], encounter_id)
     else:
         editing.add_sighting(decision, animal, path, encounter_id, **decided)

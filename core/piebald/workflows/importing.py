@@ -1,15 +1,20 @@
 """Import other people's files, and see first what that would do."""
 
 import os
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from piebald.catalogue import reading
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
+from piebald.exchange.doubts import warnings_about, warnings_about_clocks
+from piebald.exchange.filing import tags_of
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
+from piebald.parallel import read_ahead
 from piebald.photos.entry import Entry
 from piebald.progress import Progress
 from piebald.wording import count
@@ -23,16 +28,34 @@ class Preview:
     problems: list[str]
     """One for each entry; empty where there is none."""
     summary: str
+    names: dict[str, int] = field(default_factory=dict)
+    """Each name that will be enrolled, and its count of photos."""
+    days: tuple[date, date] | None = None
+    """The first and the last."""
+    warnings: list[str] = field(default_factory=list)
+
+    def account(self) -> list[str]:
+        """How the source was understood, and what was left out."""
+        source = self.source
+        names = ", ".join(f"{name} ({photos:,})" for name, photos in self.names.items())
+        return [
+            f"Names: {names or 'none'}",
+            f"Dates: {self.days[0]} to {self.days[1]}" if self.days else "Dates: none",
+            *source.level_notes(),
+            *(f"{meaning}: the column “{heading}”" for meaning, heading in source.columns.items()),
+            *source.notes,
+            *source.left_out,
+        ]
 
 
 def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = None) -> Preview:
-    """Looks at names and paths only; a damaged photo shows when it is imported."""
+    """Looks at names, paths and tags only; a damaged photo shows when it is imported."""
     read = read_sources(source, how)
     first_name: dict[object, str] = {}
     problems = [_problem(entry, first_name) for entry in read.entries]
     usable = [entry for entry, problem in zip(read.entries, problems, strict=True) if not problem]
-    names = {entry.identity for entry in usable} - {""}
-    new = names - set(reading.names(catalogue) if catalogue else ())
+    names = Counter(entry.identity for entry in usable if entry.identity)
+    new = names.keys() - set(reading.names(catalogue) if catalogue else ())
     parts = [
         f"{count(sum(bool(e.identity) for e in usable), 'photo')} of "
         f"{count(len(names), 'animal')} ({len(new)} new) will be enrolled."
@@ -41,7 +64,21 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
         parts.append(f"{count(unnamed, 'photo')} without a name will wait for review.")
     if len(usable) < len(problems):
         parts.append(f"{count(len(problems) - len(usable), 'row')} will be skipped.")
-    return Preview(read, problems, " ".join(parts))
+    dated = list(read_ahead(_dated, usable))
+    days = [entry.date.date() for entry in dated if entry.date]
+    return Preview(
+        read,
+        problems,
+        " ".join(parts),
+        {name: names[name] for name in sorted(names, key=reading.natural_order)},
+        (min(days), max(days)) if days else None,
+        warnings_about(read) + warnings_about_clocks(dated),
+    )
+
+
+def _dated(entry: Entry) -> Entry:
+    """A folder's reader has looked at the tags already, and a table's has not."""
+    return entry.completed_by(tags_of(entry.path)) if entry.row and (not entry.date or entry.zone_assumed) else entry
 
 
 def import_source(
@@ -69,5 +106,5 @@ def _problem(entry: Entry, first_name: dict[object, str]) -> str:
         name = clean_name(entry.identity)
     except PiebaldError as error:
         return str(error)
-    earlier = first_name.setdefault((entry.path, entry.box, entry.frame_ms), name)
+    earlier = first_name.setdefault((entry.path, entry.box, entry.frame_ms, entry.frame_number), name)
     return "" if earlier == name else f"conflict: an earlier row names this photo {earlier}"

@@ -47,7 +47,7 @@ def load_each(
 
 
 def announce(source: Source, progress: Progress) -> list[Entry]:
-    for warning in source.warnings:
+    for warning in [*source.warnings, *(source.left_out if not source.columns else ())]:
         progress.notice(warning)
     return source.entries
 

@@ -1,0 +1,122 @@
+"""A row's cells, by field, to an entry."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from piebald import limits
+from piebald.exchange import dates, names, sheets
+from piebald.exchange.source import Reading, locate
+from piebald.photos.box import Box
+from piebald.photos.entry import Entry
+
+Record = tuple[int, dict[str, str]]
+"""A row's number as a spreadsheet shows it, and its cells by field.
+
+A reader may add `doubt`, why the name is not to be believed, or `confirmed_by`, if Piebald itself wrote the name.
+"""
+
+_BLANK = frozenset({"", "na", "n/a", "nan", "none", "null", "unknown", "-", "?"})
+_SHORTENED = re.compile(r"\d([.,]\d+E\+?|E\+)\d\d", re.IGNORECASE)
+
+
+def entries_from(
+    path: Path, records: Sequence[Record], how: Reading, warnings: list[str], *folders: Path, na_is_name: bool = False
+) -> list[Entry]:
+    day_first = how.day_first
+    if day_first is None:
+        day_first = dates.day_comes_first(((number, cells.get("date", "")) for number, cells in records), path)
+    stated = {cells.get("identity", "") for _, cells in records}
+    entries = []
+    for number, cells in records:
+        entry = Entry(locate(cells["path"], how.root, path.parent, *folders), cells["path"], row=number)
+        unread: list[str] = []
+        try:
+            entry = _filled(entry, cells, day_first, unread).named(*_name(cells, stated, na_is_name))
+        except ValueError as error:
+            entry = replace(entry, problem=str(error))
+        warnings += [f"{path.name}, row {number}: {what} was not understood, and is left out." for what in unread]
+        entries.append(entry)
+    return entries
+
+
+def degrees(text: str | None, limit: int) -> float | None:
+    try:
+        value = float((text or "").replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+    return value if abs(value) <= limit else None
+
+
+def is_blank(text: str) -> bool:
+    return text.casefold() in _BLANK or bool(names.EXCEL_ERROR.fullmatch(text))
+
+
+def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[str]) -> Entry:
+    if not entry.given:
+        raise ValueError("the row names no photo")
+    given = {field: text for field, text in cells.items() if not is_blank(text)}
+    when = dates.parse_time(given["date"], day_first) if "date" in given else None
+    if when and "time" in given:
+        when = dates.parse_time(f"{when.clock.date()} {given['time']}") or when
+    latitude, longitude = degrees(given.get("latitude"), 90), degrees(given.get("longitude"), 180)
+    understood = {"date": when, "latitude": latitude, "longitude": longitude}
+    unread += [
+        f"the {field} “{given[field]}”" for field, value in understood.items() if value is None and field in given
+    ]
+    frame = given.get("frame_ms", "0")
+    if not frame.isdecimal() or float(frame) > limits.MILLISECONDS_PER_CLIP:
+        raise ValueError(f"its frame_ms “{frame}” is not a whole number of milliseconds within a clip")
+    retired = dates.parse_date(given.get("retired_on", ""), day_first)
+    return replace(
+        entry.at(when),
+        side=names.side_of(given.get("side", "")),
+        latitude=None if longitude is None else latitude,
+        longitude=None if latitude is None else longitude,
+        box=_box(given["bbox"], corners="corners" in cells) if "bbox" in given else None,
+        frame_ms=int(frame) if "frame_ms" in given else None,
+        seed=given.get("seed", "").casefold() not in ("no", "false", "0"),
+        clock_suspect=given.get("clock_suspect", "").casefold() in ("true", "1"),
+        retired_on=retired.date().isoformat() if retired else "",
+        encounter=str(given.get("encounter", "")),
+        location=given.get("location", ""),
+        location_id=given.get("location_id", ""),
+        camera=given.get("camera", ""),
+        species=given.get("species", ""),
+        sex=given.get("sex", ""),
+        notes=cells.get("notes", ""),
+        other_names=cells.get("other_names", ""),
+        split=given.get("split", "").casefold(),
+        dataset=given.get("dataset", ""),
+        image_id=cells.get("image_id", ""),
+    )
+
+
+def _name(cells: dict[str, str], others: Collection[str], na_is_name: bool) -> tuple[str, str]:
+    """And the doubt about it."""
+    name, is_confirmed = cells.get("identity", ""), bool(cells.get("confirmed_by"))
+    if _SHORTENED.fullmatch(name) and ("+" in name or not is_confirmed):
+        raise ValueError(
+            f"Excel has shortened its tag to {name} and lost digits; format the column as Text and enter the tags again"
+        )
+    if isinstance(name, sheets.ExcelDate):
+        raise ValueError(
+            f"Excel has turned its name into the date {name}; format the column as Text and enter it again"
+        )
+    is_believed = is_confirmed and not names.EXCEL_ERROR.fullmatch(name)
+    return name, cells.get("doubt") or ("" if is_believed else names.doubt_about(name, others, na_is_name=na_is_name))
+
+
+def _box(text: str, *, corners: bool) -> Box | None:
+    inside = text.strip("[]() ")
+    if not inside:
+        return None
+    try:
+        x, y, width, height = numbers = [float(part) for part in re.split(r"[\s,;]+", inside)]
+    except ValueError:
+        numbers = [math.nan]
+    if not all(map(math.isfinite, numbers)):
+        raise ValueError(f"its bbox “{text}” is not four numbers, [x, y, width, height]")
+    return Box(x, y, width - x * corners, height - y * corners, relative=max(numbers) <= 1)

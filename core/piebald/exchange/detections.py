@@ -1,0 +1,44 @@
+"""What detectors' files share: boxes in a photo, or in some frames of a clip."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from piebald.photos.box import Box
+from piebald.photos.entry import Entry
+
+LEAST_CONFIDENCE = 0.2
+NOT_ANIMALS = frozenset({"person", "people", "human", "vehicle", "car", "empty", "blank", "background"})
+_FRAMES_PER_CLIP = 4
+
+
+@dataclass(frozen=True)
+class Detection:
+    box: Sequence[float]
+    """x, y, width and height, as shares of the picture."""
+    confidence: float
+    species: str = ""
+    frame_number: int | None = None
+
+
+def entries_of(entry: Entry, found: Sequence[Detection], failure: str = "") -> list[Entry]:
+    frames = defaultdict(list)
+    for each in found:
+        frames[each.frame_number].append(each)
+    if entry.identity and any(len(animals) > 1 for animals in frames.values()):
+        entry = entry.named("", f"it shows several animals, and any of them could be “{entry.identity}”")
+    surest = sorted(frames, key=lambda number: -max(each.confidence for each in frames[number]))[:_FRAMES_PER_CLIP]
+    entries = [
+        replace(box_in(entry, each.box, relative=True), species=each.species or entry.species, frame_number=number)
+        for number in sorted(surest, key=lambda number: number or 0)
+        for each in frames[number]
+    ]
+    return entries or [replace(entry, problem=failure or "no animal was found in it")]
+
+
+def box_in(entry: Entry, numbers: Sequence[float], *, relative: bool) -> Entry:
+    try:
+        x, y, width, height = map(float, numbers)
+    except (TypeError, ValueError, OverflowError):
+        return replace(entry, problem=f"its box {str(numbers)[:60]} is not four numbers")
+    return replace(entry, box=Box(x, y, width, height, relative))

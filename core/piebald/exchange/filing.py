@@ -1,0 +1,189 @@
+"""What a photo's folders, file name and keywords say about it."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from piebald.errors import PiebaldError, UnreadablePhoto
+from piebald.exchange import columns, dates, layout, names
+from piebald.exchange.layout import Folder, Placed
+from piebald.exchange.source import Level, Reading, Source
+from piebald.parallel import read_ahead
+from piebald.photos.entry import Entry, facts_of
+from piebald.photos.tags import Keyword, PhotoFacts
+
+_NAME_KEYWORDS = re.compile(r"(individual|identity|identities|id|animalid|eartag|cowid)s?(id|name)?")
+_SIDE_AFTER_NAME = re.compile(r"(.+?)[-_ ]+\(?(left|right|l|r)\)?", re.IGNORECASE)
+_TAG_BEFORE_NUMBER = re.compile(r"(?!img|dsc|cam|pic|vid|dji)([a-z]{1,3}-?\d{1,4})[-_ ]", re.IGNORECASE)
+_day_of = lru_cache(1024)(layout.day_of)
+
+
+def read_filing(kind: str, files: Sequence[Path], top: Path, how: Reading) -> Source:
+    """One entry for each of `files`, which lie under `top`."""
+    if not files:
+        return Source(kind)
+    wants_names = how.columns.get("identity") != ""
+    wants_tags = wants_names or how.columns.get("date") != ""
+    facts = list(read_ahead(tags_of, files)) if wants_tags else [PhotoFacts(0, 0)] * len(files)
+    told = layout.parse_layout(how.layout)
+    folders = _folders(files, top, len(told))
+    tagged = [_from_keywords(each.keywords, how.keyword) for each in facts]
+    if how.name_pattern:
+        pattern = _compiled(how.name_pattern)
+        tagged = [said | _from_name(pattern, file) for said, file in zip(tagged, files, strict=True)]
+    placed = _placed(folders, facts, told)
+    by_folder = wants_names and ("animal" in told if told else how.folder_names and "{animal}" not in how.name_pattern)
+    if not told and (not by_folder or _keywords_overrule(folders, placed, tagged)):
+        by_folder = False
+        placed = {f: Placed(tuple("nothing" if m == "animal" else m for m in p.meanings)) for f, p in placed.items()}
+    said = {folder: dict(zip(each.meanings, folder, strict=True)) for folder, each in placed.items()}
+    _split_off_sides(said)
+    filed = {each.get("animal", "") for each in said.values()}
+    crowded = "" if told or any("animal" in each for each in tagged) else _names_in_file_names(files, placed)
+    expects_names = wants_names and (how.folder_names or by_folder or "{animal}" in how.name_pattern)
+    source = Source(kind, levels=_levels(placed))
+    for file, folder, found, tags in zip(files, folders, facts, tagged, strict=True):
+        cells = said[folder] | tags
+        if not wants_names and not told:
+            cells.pop("species", None)  # A guess must not keep a photo from being matched.
+        entry = _entry(file, folder, cells, found)
+        own, other = cells.get("animal", ""), said[folder].get("animal", "") if by_folder else ""
+        doubt = names.doubt_about(own, filed, na_is_name=True) or (
+            "" if "animal" in tags else placed[folder].doubt or crowded
+        )
+        if other and other != own and not names.means_unnamed(other):
+            doubt = doubt or f"its folder says “{other}”, but its keywords or file name say “{own}”"
+        if not own and expects_names:
+            doubt = "no folder, keyword or pattern names its animal (see --name, --layout and --name-pattern)"
+        source.entries.append(entry.named(own, doubt) if wants_names else entry)
+    if (count := sum("animal" in each for each in tagged)) and wants_names:
+        source.notes.append(
+            f"{count:,} of {len(files):,} are named by {'file name' if how.name_pattern else 'keyword'}."
+        )
+    return source
+
+
+def tags_of(path: Path) -> PhotoFacts:
+    with suppress(UnreadablePhoto):  # It is named when it is loaded.
+        return facts_of(path)
+    return PhotoFacts(0, 0)
+
+
+def _entry(file: Path, folder: Folder, cells: Mapping[str, str], facts: PhotoFacts) -> Entry:
+    day = cells.get("date", "")
+    site = cells.get("site", "")
+    return Entry(
+        file,
+        str(file),
+        encounter=day if day in folder[-2:-1] and dates.is_day(day) else "",
+        date=_day_of(day) if day else None,
+        side=names.side_of(cells.get("side", "")),
+        location="" if names.means_unnamed(site) else site,
+        camera=cells.get("camera", ""),
+        species="" if names.means_unnamed(cells.get("species", "")) else cells["species"],
+        sex=cells.get("sex", ""),
+        split=next((name.lower() for name in folder[-2:-1] if name.lower() in ("train", "test")), ""),
+    ).at(facts.time)
+
+
+def _folders(files: Sequence[Path], top: Path, levels_told: int) -> list[Folder]:
+    parents = {parent: Path(os.path.abspath(parent)) for parent in {file.parent for file in files}}
+    top = Path(os.path.abspath(top))
+    if not all(parent.is_relative_to(top) for parent in parents.values()):
+        with suppress(ValueError):  # They may lie on several drives.
+            top = Path(os.path.commonpath(list(parents.values())))
+    deepest = max(len(parent.parts) for parent in parents.values())
+    while top != top.parent and (
+        deepest - len(top.parts) + 1 < levels_told
+        if levels_told
+        else (deepest == len(top.parts) or top.name.isalpha()) and layout.is_passed_through(top.name)
+    ):
+        top = top.parent
+    below = {given: parent.parts[len(top.parts) - 1 :] or parent.parts[-1:] for given, parent in parents.items()}
+    return [below[file.parent] for file in files]
+
+
+def _placed(folders: Sequence[Folder], facts: Sequence[PhotoFacts], told: Sequence[str]) -> dict[Folder, Placed]:
+    taken: dict[Folder, list] = {folder: [] for folder in folders}
+    for folder, each in zip(folders, facts, strict=True):
+        taken[folder] += [each.taken_at] if each.taken_at else []
+    return layout.as_told(list(taken), told) if told else layout.guess(taken)
+
+
+def _levels(placed: Mapping[Folder, Placed]) -> list[Level]:
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for folder, each in placed.items():
+        for depth, name in enumerate(folder):
+            found[depth][name] = each.meanings[depth]
+    levels = []
+    for _, level in sorted(found.items()):
+        meaning = Counter(level.values()).most_common(1)[0][0]
+        levels.append(Level(meaning, tuple(sorted(name for name in level if level[name] == meaning))))
+    return levels
+
+
+def _from_keywords(keywords: Sequence[Keyword], name_keyword: str) -> dict[str, str]:
+    found = defaultdict(list)
+    branches = {keyword[:end] for keyword in keywords for end in range(len(keyword))}
+    for *parents, leaf in (keyword for keyword in keywords if keyword not in branches):
+        above = list(map(columns.squeezed, parents))
+        if columns.squeezed(name_keyword) in above if name_keyword else any(map(_NAME_KEYWORDS.fullmatch, above)):
+            found["animal"].append(leaf)
+        for field in columns.recognise(parents[-1:]).keys() & {"side", "species", "sex", "location"}:
+            found["site" if field == "location" else field].append(leaf)
+    return {field: ", ".join(each) for field, each in found.items() if field == "animal" or len(each) == 1}
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    parts = re.split(r"(\{\w*\}|\*)", pattern)
+    fields = [part[1:-1] for part in parts[1::2] if part != "*"]
+    if not fields or len(set(fields)) < len(fields) or set(fields) - set(layout.MEANINGS):
+        known = ", ".join(f"{{{each}}}" for each in layout.MEANINGS[:-1])
+        raise PiebaldError(f"The pattern {pattern} needs some of {known}, each once, as in {{animal}}_{{side}}_*.")
+    spelt = (
+        re.escape(part) if place % 2 == 0 else ".*" if part == "*" else f"(?P<{part[1:-1]}>.+?)"
+        for place, part in enumerate(parts)
+    )
+    return re.compile("".join(spelt), re.IGNORECASE)
+
+
+def _from_name(pattern: re.Pattern[str], file: Path) -> dict[str, str]:
+    match = pattern.fullmatch(file.stem) or pattern.fullmatch(file.name)
+    return {field: text.strip() for field, text in match.groupdict().items()} if match else {}
+
+
+def _keywords_overrule(folders: Sequence[Folder], placed: Mapping[Folder, Placed], tagged: Sequence[dict]) -> bool:
+    """Whether the keywords show that the level which looked like the animals is something else."""
+    pairs = {
+        (folder[placed[folder].meanings.index("animal")], tags["animal"])
+        for folder, tags in zip(folders, tagged, strict=True)
+        if "animal" in tags and "animal" in placed[folder].meanings
+    }
+    filed = {folder[each.meanings.index("animal")] for folder, each in placed.items() if "animal" in each.meanings}
+    are_alike = all(names.shape_of(one) == names.shape_of(other) and not one.isalpha() for one, other in pairs)
+    return bool(pairs) and not are_alike and not filed & {name for _, name in pairs}
+
+
+def _split_off_sides(said: Mapping[Folder, dict[str, str]]) -> None:
+    """F01_left and F01_right are one animal, if all the folders are named so."""
+    filed = [each for each in said.values() if not names.means_unnamed(each.get("animal", ""))]
+    matches = [match for each in filed if (match := _SIDE_AFTER_NAME.fullmatch(each["animal"]))]
+    stems = Counter(match[1] for match in {match[0]: match for match in matches}.values())
+    for each in filed:
+        match = _SIDE_AFTER_NAME.fullmatch(each["animal"])
+        if match and (stems[match[1]] > 1 or (len(matches) == len(filed) and len(match[2]) > 1 and len(stems) > 1)):
+            each["animal"], each["side"] = match.groups()
+
+
+def _names_in_file_names(files: Sequence[Path], placed: Mapping[Folder, Placed]) -> str:
+    """A doubt, if one flat folder holds F01_1.jpg and M02_1.jpg."""
+    (folder, first), *others = placed.items()
+    if others or first.meanings != ("animal",) or names.shape_of(folder[0]).endswith("9"):
+        return ""
+    starts = {match[1] if (match := _TAG_BEFORE_NUMBER.match(file.stem)) else "" for file in files}
+    is_crowded = len(starts) > 1 and "" not in starts
+    return "the file names seem to name several animals; give --name-pattern '{animal}_*', or --name" * is_crowded

@@ -1,0 +1,48 @@
+"""How a format declares itself. `piebald.exchange.formats` lists them all."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from piebald.exchange import columns, sheets
+from piebald.exchange.outgoing import Export
+from piebald.exchange.source import Reading, Source
+
+
+@dataclass(frozen=True)
+class Given:
+    """A path to be read. It is parsed once, however many formats look at it."""
+
+    path: Path
+
+    @cached_property
+    def sheet(self) -> tuple[list[str], sheets.Body]:
+        """A table's header and numbered rows; both empty for anything else."""
+        if self.path.suffix.lower() not in sheets.SUFFIXES or self.path.is_dir():
+            return [], []
+        return sheets.split_header(sheets.read_rows(self.path, columns.header_fitness), columns.header_fitness)
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """A JSON file's object; empty for anything else."""
+        if self.path.suffix.lower() != ".json" or self.path.is_dir():
+            return {}
+        sheets.check_size(self.path, self.path.stat().st_size)
+        return dict(json.loads(self.path.read_bytes()))
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    suffix: str
+    """Of what it writes; empty for a folder."""
+    write: Callable[[Export], int] | None = None
+    """Returns how many sightings went out."""
+    recognises: Callable[[Given], bool] | None = None
+    read: Callable[[Given, Reading], Source] | None = None
+    options: tuple[str, ...] = ()
+    """The fields of `Export` that only some formats use, and this one does."""
