@@ -26,7 +26,7 @@ analysis = Analysis(
         *copy_metadata("torchvision"),
     ],
     hiddenimports=[*own_modules, "PySide6.QtSvg", "matplotlib.backends.backend_agg"],
-    excludes=["tkinter", "pytest", "hypothesis", "mypy", "triton", "IPython"],
+    excludes=["tkinter", "pytest", "hypothesis", "mypy", "triton", "IPython", "pillow_heif", "frictionless"],
     # These read their own source files when imported.
     module_collection_mode={"kornia": "pyz+py", "timm": "pyz+py"},
 )

@@ -1,6 +1,8 @@
 """The log file that an unexpected error points to."""
 
 import logging
+import os
+import sys
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -12,7 +14,15 @@ def log_path() -> Path:
     return home() / "piebald.log"
 
 
+def provide_streams() -> None:
+    """A windowed Windows program has none, and libraries that draw progress bars take them for granted."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
+
+
 def start_logging() -> None:
+    provide_streams()
     logger = logging.getLogger("piebald")
     if logger.handlers:
         return

@@ -3,15 +3,20 @@ import http.server
 import pickle
 import shutil
 import socket
+import sys
 import threading
 from dataclasses import replace
 
+import numpy as np
 import pytest
+import timm
+import torch
 
 from piebald import PiebaldError, Progress
 from piebald.errors import WeightsUnavailable
-from piebald.features import weights
+from piebald.features import all_models, weights
 from piebald.features.backbones import load_backbone
+from piebald_app.log import start_logging
 from tests.helpers import command, rows_of
 
 DATA = b"weights" * 1000
@@ -87,3 +92,23 @@ def test_a_pickle_that_runs_code_is_never_loaded(tmp_path):
         with pytest.raises(PiebaldError, match=r"w\.pth is not"):
             load_backbone(name, Progress())
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_optional_model_is_asked_for_plainly_offline_then_imported(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIEBALD_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    with pytest.raises(WeightsUnavailable, match=r"not on this computer.*models fetch resnet-18"):
+        load_backbone("resnet-18", Progress())
+    network = timm.create_model("resnet18.a1_in1k")
+    timm.models.save_for_hf(network, tmp_path / "stick" / "any", safe_serialization=True)
+    assert [each.name for each in all_models.import_folder(tmp_path / "stick")] == ["resnet-18"]
+    torch.save({"model": network.state_dict(), "rng": np.random.get_state()}, tmp_path / "wildlife-tools.pth")
+    for name in ("resnet-18", f"resnet18={tmp_path / 'wildlife-tools.pth'}"):
+        assert torch.equal(load_backbone(name, Progress()).network.conv1.weight, network.conv1.weight)
+
+
+def test_a_windowed_program_gets_streams_to_write_to(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    start_logging()
+    assert sys.stderr.write("a progress bar") == 14

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import piebald
-from piebald.features import weights
+from piebald.features import all_models, hub_models, weights
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 
@@ -15,7 +15,10 @@ def add_to(commands: shared.Commands) -> None:
     )
     actions = parser.add_subparsers(metavar="ACTION")
     shared.command(actions, "list", "what is on this computer, and each licence", show, catalogue=False)
-    shared.command(actions, "fetch", "download what is missing", fetch, catalogue=False)
+    get = shared.command(actions, "fetch", "download what is missing", fetch, catalogue=False)
+    get.add_argument("names", metavar="MODEL", nargs="*", help="optional models, as `models list` names them")
+    get.add_argument("--all", action="store_true", help="every optional model too")
+    get.add_argument("--to", metavar="FOLDER", type=Path, help="also copy them here, for `models import` elsewhere")
     take = shared.command(
         actions, "import", "take the weights that a folder holds, whatever their names", take_folder, catalogue=False
     )
@@ -36,20 +39,25 @@ def show(_options: shared.Options, progress: TerminalProgress) -> None:
         )
     lines.append("Embeddings on offer (any timm or Hugging Face name, or a file, works too):")
     lines += [f"  {name:22}{each.title:22}{each.licence}" for name, each in weights.EMBEDDINGS.items()]
+    lines.append("Optional models, for `piebald models fetch MODEL`:")
+    for model in hub_models.OFFERED.values():
+        found = hub_models.find(model)
+        lines.append(f"  {model.name:22}{f'here  {found}' if found else f'not fetched  {model.address}'}")
     progress.say("\n".join(lines))
 
 
-def fetch(_options: shared.Options, progress: TerminalProgress) -> None:
-    if missing := weights.fetch_all(progress):
+def fetch(options: shared.Options, progress: TerminalProgress) -> None:
+    names = [each.name for each in all_models.every()] if options.all else options.names or list(weights.KNOWN)
+    if missing := all_models.fetch(names, progress, options.to):
         titles = ", ".join(each.title for each in missing)
         raise piebald.PiebaldError(
             f"Still missing: {titles}; download them elsewhere, and run `piebald models import FOLDER`."
         )
-    progress.say("All weights are on this computer.")
+    progress.say(f"On this computer: {', '.join(names)}." if options.names else "All weights are on this computer.")
 
 
 def take_folder(options: shared.Options, progress: TerminalProgress) -> None:
-    progress.say(f"Imported {', '.join(each.title for each in weights.import_folder(options.folder))}.")
+    progress.say(f"Imported {', '.join(each.title for each in all_models.import_folder(options.folder))}.")
     if missing := [each.title for each in weights.KNOWN.values() if not weights.find(each)]:
         progress.notice(f"Still missing: {', '.join(missing)}.")
 

@@ -128,7 +128,8 @@ def _by_site(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
 def _deployments(sightings: Sequence[Sighting], locations: bool) -> tuple[list[dict[str, Any]], dict[int, str]]:
     """The rows, and each sighting's deployment."""
     far = far_from_the_rest(each.photo.taken_at for each in sightings if each.photo.taken_at)
-    rows, deployment_of = [], {}
+    rows = []
+    deployment_of: dict[int, str] = {}
     for number, members in enumerate(_by_site(sightings), 1):
         times = sorted(map(_time_of, members), key=lambda time: time.instant)
         photos = [each.photo for each in members]

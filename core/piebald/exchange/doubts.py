@@ -11,6 +11,15 @@ from piebald.wording import count
 _NAMED_PER_DOUBT = 10
 
 
+def one_species_each(entries: list[Entry]) -> list[Entry]:
+    """For names that only a folder gave: where a classifier saw several species, the folder is no one animal's."""
+    species = defaultdict(set)
+    for entry in entries:
+        species[entry.identity].add(entry.species)
+    mixed = {name for name, seen in species.items() if name and len(seen - {""}) > 1}
+    return [e.named("", f"“{e.identity}” is given to several species") if e.identity in mixed else e for e in entries]
+
+
 def warnings_about(source: Source) -> list[str]:
     waiting = defaultdict(list)
     for entry in source.entries:

@@ -48,6 +48,8 @@ def read_filing(kind: str, files: Sequence[Path], top: Path, how: Reading) -> So
     source = Source(kind, levels=_levels(placed))
     for file, folder, found, tags in zip(files, folders, facts, tagged, strict=True):
         cells = said[folder] | tags
+        if placed[folder].doubt and "site" not in tags:
+            cells.pop("site", None)  # It may be the animal.
         if not wants_names and not told:
             cells.pop("species", None)  # A guess must not keep a photo from being matched.
         entry = _entry(file, folder, cells, found)

@@ -185,7 +185,7 @@ def _contradicted(placed: Mapping[Folder, Placed]) -> dict[Folder, Placed]:
     depths = Counter(map(len, distinct))
     nested = [(home[:end], home) for home in distinct for end in range(1, len(home)) if home[:end] in distinct]
     odd = {one for pair in nested for one, other in (pair, pair[::-1]) if depths[len(one)] <= depths[len(other)]}
-    species = defaultdict(set)
+    species: dict[str, set[str]] = defaultdict(set)
     for folder, home in homes.items():
         species[home[-1]] |= {
             n.casefold() for n, m in zip(folder, placed[folder].meanings, strict=True) if m == "species"

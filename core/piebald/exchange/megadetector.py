@@ -5,6 +5,7 @@ from typing import Any
 
 from piebald.exchange import names
 from piebald.exchange.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of
+from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
 from piebald.exchange.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate
@@ -41,7 +42,7 @@ def read_megadetector(given: Given, how: Reading) -> Source:
             f"MegaDetector failed on it ({image['failure']})" if image.get("failure") else "",
         )
     ]
-    return source
+    return replace(source, entries=one_species_each(source.entries))
 
 
 FORMAT = Format(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from piebald.exchange.detections import LEAST_CONFIDENCE, Detection, entries_of
+from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
 from piebald.exchange.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate
@@ -26,7 +27,7 @@ def read_speciesnet(given: Given, how: Reading) -> Source:
         )
         failures = ", ".join(photo.get("failures") or [])
         source.entries += entries_of(entry, found, failures and f"SpeciesNet failed on it ({failures})")
-    return source
+    return replace(source, entries=one_species_each(source.entries))
 
 
 def _species(prediction: str) -> str:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import timm
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
-from piebald.errors import PiebaldError, WeightsUnavailable
-from piebald.features import weights
+from piebald.errors import PiebaldError
+from piebald.features import hub_models, weights
 from piebald.features.model_file import ModelCard, read_card
 from piebald.progress import Progress
 
@@ -61,12 +62,13 @@ def load_backbone(name: str, progress: Progress) -> Backbone:
     source = weights.EMBEDDINGS[name].source if name in weights.EMBEDDINGS else name
     if "/" not in source and not os.path.isdir(source) and not timm.is_model(source):
         raise PiebaldError(f"“{name}” is no model that timm knows; `piebald models list` shows some.")
+    if name in weights.EMBEDDINGS:
+        source = f"local-dir:{hub_models.obtain(hub_models.OFFERED[name], progress)}"
     progress.start(f"Loading {name}")
     try:
         return _from_hub(source)
     except Exception as error:  # Hubs, HTTP clients and loaders share no base class.
-        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise WeightsUnavailable(f"{name} could not be loaded ({reason}).") from error
+        raise hub_models.unavailable(name, error) from error
 
 
 class _UnitLength(nn.Module):
@@ -80,7 +82,7 @@ def with_head(backbone: nn.Module, head: nn.Module) -> nn.Sequential:
 
 
 def _from_hub(source: str) -> Backbone:
-    if ("/" in source and not source.startswith("hf-hub:")) or os.path.isdir(source):
+    if ("/" in source and not source.startswith(("hf-hub:", "local-dir:"))) or os.path.isdir(source):
         from transformers import PretrainedConfig
 
         if "architecture" not in PretrainedConfig.get_config_dict(source)[0]:
@@ -164,14 +166,22 @@ def _from_checkpoint(architecture: str, path: Path) -> Backbone:
         raise PiebaldError(f"“{architecture}” is no network that timm knows.")
     network = timm.create_model(architecture, num_classes=0)
     try:
-        state = (
-            load_file(path)
-            if path.suffix == ".safetensors"
-            else torch.load(path, map_location="cpu", weights_only=True)
-        )
-        missing = network.load_state_dict(state.get("state_dict", state), strict=False).missing_keys
+        state = load_file(path) if path.suffix == ".safetensors" else _plain_weights(path)
+        missing = network.load_state_dict(state, strict=False).missing_keys
     except (OSError, RuntimeError, EOFError, AttributeError, pickle.UnpicklingError, SafetensorError) as error:
         raise PiebaldError(f"{path} is not a file of plain weights for {architecture}.") from error
     if missing:
         raise PiebaldError(f"{path} lacks weights that {architecture} needs, such as {missing[0]}.")
     return _described(network)
+
+
+def _plain_weights(path: Path) -> dict[str, torch.Tensor]:
+    """wildlife-tools keeps them under "model", beside its random state, which holds a numpy array."""
+    array = np.zeros(1, np.uint32)
+    rebuild: Any = array.__reduce__()[0]
+    plain = [rebuild, (rebuild, "numpy.core.multiarray._reconstruct"), np.ndarray, np.dtype, type(array.dtype)]
+    with torch.serialization.safe_globals(plain):
+        saved = torch.load(path, map_location="cpu", weights_only=True)
+    return {
+        key.removeprefix("module."): value for key, value in saved.get("state_dict", saved.get("model", saved)).items()
+    }

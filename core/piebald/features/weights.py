@@ -1,10 +1,7 @@
 """The weight files that Piebald knows, and how they reach this computer. Imports no torch."""
 
-import http.client
 import os
 import time
-import urllib.error
-import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -116,9 +113,13 @@ def obtain(file: WeightFile, progress: Progress) -> Path:
     return find(file) or _download(file, progress)
 
 
+def try_all_hosts_again() -> None:
+    _silent_hosts.clear()
+
+
 def fetch_all(progress: Progress) -> list[WeightFile]:
     """Returns those still missing; each one's reason has gone to `progress`."""
-    _silent_hosts.clear()
+    try_all_hosts_again()
     missing = []
     for file in KNOWN.values():
         try:
@@ -129,7 +130,7 @@ def fetch_all(progress: Progress) -> list[WeightFile]:
     return missing
 
 
-def import_folder(folder: Path) -> list[WeightFile]:
+def import_folder(folder: Path, *, may_be_none: bool = False) -> list[WeightFile]:
     """Take every known file under `folder`, whatever it is called."""
     if not folder.exists():
         raise PiebaldError(f"{folder} does not exist.")
@@ -140,7 +141,7 @@ def import_folder(folder: Path) -> list[WeightFile]:
         if worth_reading and (file := by_sum.pop(sha256_of(path), None)):
             copy_atomically(path, _own_place(file))
             taken.append(file)
-    if not taken:
+    if not taken and not may_be_none:
         raise PiebaldError(f"{folder} holds none of the weight files that `piebald models list` names.")
     return taken
 
@@ -164,6 +165,8 @@ def _places(file: WeightFile) -> list[Path]:
 
 
 def _download(file: WeightFile, progress: Progress) -> Path:
+    import httpx2  # It finds the system's certificates, which urllib lacks on many Macs.
+
     host = urlsplit(file.address).netloc
 
     def failure(reason: object) -> WeightsUnavailable:
@@ -176,17 +179,18 @@ def _download(file: WeightFile, progress: Progress) -> Path:
     with replacing(_own_place(file)) as scratch, scratch.open("wb") as target:
         progress.start(f"Downloading {file.title}")
         try:
-            with urllib.request.urlopen(file.address, timeout=TIMEOUT_SECONDS) as response:
+            with httpx2.stream("GET", file.address, timeout=TIMEOUT_SECONDS, follow_redirects=True) as response:
+                if not response.is_success:
+                    raise failure(f"{response.status_code} {response.reason_phrase}")
                 progress.total = int(response.headers.get("Content-Length", 0))
-                # read1 returns whatever has come, so that a trickle can still be cancelled.
-                while (chunk := response.read1(1 << 18)) and target.tell() < _LARGEST_FILE:
+                for chunk in response.iter_bytes():  # As they come, so that a trickle can still be cancelled.
+                    if target.tell() > _LARGEST_FILE:
+                        break
                     target.write(chunk)
                     progress.advance(len(chunk))
-        except urllib.error.HTTPError as error:
-            raise failure(error) from error
-        except (OSError, http.client.HTTPException) as error:
+        except httpx2.HTTPError as error:
             _silent_hosts[host] = time.monotonic() + _RETRY_HOST_AFTER_SECONDS
-            raise failure(getattr(error, "reason", error)) from error
+            raise failure(error) from error
         target.flush()
         if sha256_of(scratch) != file.sha256:
             raise failure("what came is not the expected file")

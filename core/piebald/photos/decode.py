@@ -112,7 +112,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         image = Image.open(file, formats=_FORMATS)
         memory.check_size(image.width * image.height, _decoder_bytes(image))
         if image.format == "PNG":
-            image.info |= _png_tags(file)
+            image.info.update(_png_tags(file).items())
         yield image
 
 

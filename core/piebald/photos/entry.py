@@ -62,7 +62,7 @@ class Entry:
 
     @property
     def time(self) -> LocalTime | None:
-        return self.date and LocalTime(self.date, self.utc_offset, self.zone_assumed)
+        return LocalTime(self.date, self.utc_offset, self.zone_assumed) if self.date else None
 
     def named(self, name: str, doubt: str = "") -> "Entry":
         """A doubtful name is never kept, so nothing can enrol it."""

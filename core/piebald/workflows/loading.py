@@ -7,8 +7,9 @@ from pathlib import Path
 
 from piebald.catalogue import pictures
 from piebald.catalogue.store import Catalogue
-from piebald.errors import PiebaldError, UnreadablePhoto
+from piebald.errors import PiebaldError, UnreadablePhoto, WeightsUnavailable
 from piebald.exchange.source import Source
+from piebald.features import hub_models
 from piebald.parallel import read_ahead
 from piebald.photos.detect import DEFAULT_DETECTOR, Detector
 from piebald.photos.entry import Entry, Loaded, load
@@ -75,4 +76,9 @@ def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
 def _detector(name: str, device: str | None) -> Detector:
     from piebald.features.device import choose_device
 
-    return Detector(name, choose_device(device))
+    offered = hub_models.named(name)
+    place = str(hub_models.obtain(offered, Progress())) if offered else name
+    try:
+        return Detector(place, choose_device(device))
+    except WeightsUnavailable as error:
+        raise hub_models.unavailable(name, error.__cause__ or error) from error

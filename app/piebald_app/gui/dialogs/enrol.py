@@ -31,7 +31,7 @@ def take_seeds(parent: QWidget, workspace: Workspace, paths: Sequence[Path], nam
     def route(source: Source) -> None:
         folders = {entry.identity for entry in source.entries}
         if source.kind not in ("photo", "folder", "files") or (
-            len(folders) > 1 and not name and not all(path.is_file() for path in paths)
+            not name and (len(folders) > 1 or len(source.levels) > 1) and not all(path.is_file() for path in paths)
         ):
             ImportDialog(parent, workspace, paths, folder_names=True).open()
         else:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from piebald.errors import AmbiguousDates, PiebaldError
-from piebald.exchange.source import Reading
+from piebald.exchange.layout import MEANINGS
+from piebald.exchange.source import Level, Reading
 from piebald.exchange.sources import headings_of
 from piebald.photos.finding import is_on_memory_card
 from piebald.workflows.importing import Preview, import_source, preview
@@ -43,12 +44,19 @@ class ImportDialog(prompts.Dialog):
             grid.addWidget(label(title, "quiet"), 0, place)
             grid.addWidget(box, 1, place)
         self._mapping = boxed(grid)
+        self._layout = ""
+        self.levels: list[QComboBox] = []
+        self._level_grid = QGridLayout()
+        self.pattern = QLineEdit(placeholderText="Names in the file names? Such as {animal}_{side}_*")
+        self.pattern.editingFinished.connect(self._read_if_pattern_changed)
+        self.account = QPlainTextEdit(readOnly=True)
+        self.account.setFixedHeight(130)
         self.dates = choice(
             {"Is the day or the month first?": None, "01/02 is 1 February": True, "01/02 is 2 January": False},
             self._read,
         )
         self.folder_names = check_box("Folder names are the animals' names", folder_names)
-        self.folder_names.toggled.connect(self._read)
+        self.folder_names.toggled.connect(self._guess_levels)
         self.copy = check_box("Copy the photos into the catalogue", any(map(is_on_memory_card, paths)))
         self.detect = check_box("Find the animals in whole scenes")
         self.table = Table({"Row": 50, "Photo": 250, "Name": 140, "Date": 140, "Problem": 200})
@@ -65,10 +73,24 @@ class ImportDialog(prompts.Dialog):
             row(self.folder_names, self.copy, self.detect, None, self.dates),
             row(self._elsewhere, None, button("Cancel", self.reject), self.go),
         )
-        self.fill(column(heading, self._mapping, self.table, self._problem, options, self.summary, buttons, spacing=10))
-        for widget in (self.dates, self._mapping, self._elsewhere):
+        self.fill(
+            column(
+                heading,
+                self._mapping,
+                self._level_grid,
+                self.pattern,
+                self.account,
+                self.table,
+                self._problem,
+                options,
+                self.summary,
+                buttons,
+                spacing=10,
+            )
+        )
+        for widget in (self.dates, self._mapping, self._elsewhere, self.pattern):
             widget.hide()
-        self.resize(1000, 580)
+        self.resize(1000, 660)
         workspace.read(
             lambda _catalogue: headings_of(paths[0]), self._offer_columns, failed=lambda _error: None, owner=self
         )
@@ -84,13 +106,49 @@ class ImportDialog(prompts.Dialog):
         self._columns[field] = self.mapping[field].currentData()
         self._read()
 
+    def _offer_levels(self, levels: Sequence[Level]) -> None:
+        if self.levels:
+            for box, level in zip(self.levels, levels, strict=False):
+                box.setCurrentIndex(box.findData(level.meaning))
+            return
+        for place, level in enumerate(levels):
+            box = choice({each.capitalize(): each for each in MEANINGS})
+            box.setCurrentIndex(box.findData(level.meaning))
+            box.activated.connect(lambda _index, box=box: self._set_level(box))
+            self._level_grid.addWidget(label(f"Folders: {level.examples}", "quiet", shrink=True), 0, place)
+            self._level_grid.addWidget(box, 1, place)
+            self.levels.append(box)
+
+    def _set_level(self, chosen: QComboBox) -> None:
+        for box in self.levels:
+            if box is not chosen and box.currentData() == chosen.currentData() == "animal":
+                box.setCurrentIndex(box.findData("nothing"))
+        self._layout = "/".join(box.currentData() for box in self.levels)
+        self._read()
+
+    def _guess_levels(self) -> None:
+        self._layout = ""
+        self._read()
+
+    def _read_if_pattern_changed(self) -> None:
+        if self.pattern.isModified():
+            self.pattern.setModified(False)
+            self._read()
+
     def _set_root(self, root: Path) -> None:
         self._root = root
         self._read()
 
     def _read(self) -> None:
         self.go.setEnabled(False)
-        how = Reading(self._root, self.dates.currentData(), dict(self._columns), self.folder_names.isChecked())
+        how = Reading(
+            self._root,
+            self.dates.currentData(),
+            dict(self._columns),
+            self.folder_names.isChecked(),
+            self._layout,
+            self.pattern.text().strip(),
+        )
         self.workspace.read(
             lambda catalogue: _with_rows(preview(catalogue, self.paths, how)),
             self._show,
@@ -107,7 +165,10 @@ class ImportDialog(prompts.Dialog):
             box.setCurrentIndex(max(box.findData(plan.source.columns.get(field, "")), 0))
         self.folder_names.setVisible(not any(entry.row for entry in plan.source.entries[:1]))
         self._elsewhere.setVisible("there is no such file" in plan.problems)
-        self.summary.setText(" ".join([plan.summary, *plan.source.warnings[:2]]))
+        self._offer_levels(plan.source.levels)
+        self.pattern.setVisible(bool(plan.source.levels))
+        self.account.setPlainText("\n".join([*plan.warnings, *plan.account()][:_SHOWN_ROWS]))
+        self.summary.setText(plan.summary)
         self.go.setEnabled(not all(plan.problems))
 
     def _show_problem(self) -> None:
@@ -117,6 +178,7 @@ class ImportDialog(prompts.Dialog):
 
     def _explain(self, error: Exception) -> None:
         self.table.set_rows([])
+        self.account.clear()
         if isinstance(error, AmbiguousDates):
             self.dates.show()
             self.summary.setText(f"{str(error).rpartition(';')[0]}. Choose which comes first, above.")
@@ -145,14 +207,16 @@ class ImportDialog(prompts.Dialog):
 
 def _with_rows(plan: Preview) -> tuple[Preview, list[tuple[str, ...]]]:
     """Those with a problem first."""
-    pairs = sorted(zip(plan.source.entries, plan.problems, strict=True), key=lambda pair: not pair[1])[:_SHOWN_ROWS]
+    pairs = sorted(
+        zip(plan.source.entries, plan.problems, strict=True), key=lambda pair: not (pair[1] or pair[0].doubt)
+    )[:_SHOWN_ROWS]
     return plan, [
         (
             str(entry.row or ""),
             "/".join(entry.path.parts[-2:]) if entry.given else "",
             entry.identity,
             f"{entry.date:%d %b %Y}" if entry.date else "",
-            problem,
+            problem or (entry.doubt and f"Waits for review: {entry.doubt}"),
         )
         for entry, problem in pairs
     ]

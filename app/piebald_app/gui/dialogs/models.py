@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from piebald.features import weights
+from piebald.features import all_models, weights
 from piebald.workflows import engine
 from piebald.workflows.training import embedding_title
 from piebald_app.gui.dialogs import prompts
@@ -19,7 +19,7 @@ class ModelsDialog(prompts.Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent, "Models and licences")
         self.workspace = workspace
-        self.table = Table({"Model": 220, "Licence": 160, "State": 100})
+        self.table = Table({"Model": 220, "Licence": 300, "State": 100})
         self._embedding = label(wrap=True)
         fetch = button("Download what is missing", lambda: self._get(weights.fetch_all), "download")
         take = button(
@@ -39,14 +39,24 @@ class ModelsDialog(prompts.Dialog):
                 self._embedding,
                 self.table,
                 advice,
-                row(fetch, take, None, button("Close", self.accept)),
+                row(
+                    fetch,
+                    button("Download the chosen one", self._fetch_chosen),
+                    take,
+                    None,
+                    button("Close", self.accept),
+                ),
             )
         )
-        self.resize(620, 390)
+        self.resize(760, 560)
         self._refresh()
 
     def take_folder(self, folder: Path) -> None:
-        self._get(lambda _job: weights.import_folder(folder))
+        self._get(lambda _job: all_models.import_folder(folder))
+
+    def _fetch_chosen(self) -> None:
+        if (place := self.table.current_row) is not None:
+            self._get(lambda job: all_models.fetch([all_models.every()[place].name], job))
 
     def _get(self, obtain: Callable[[Job], object]) -> None:
         workspace = self.workspace
@@ -60,11 +70,8 @@ class ModelsDialog(prompts.Dialog):
 
     def _refresh(self) -> None:
         self.workspace.read(
-            lambda _catalogue: [
-                (each.title, each.licence, "Here" if weights.find(each) else "Missing")
-                for each in weights.KNOWN.values()
-            ],
-            lambda rows: self.table.set_rows(rows, ["text" if each[-1] == "Here" else "caution" for each in rows]),
+            lambda _catalogue: [(each.title, each.licence, _state(each)) for each in all_models.every()],
+            lambda rows: self.table.set_rows(rows, ["caution" if each[-1] == "Missing" else "text" for each in rows]),
             owner=self,
         )
         self.workspace.read(
@@ -74,3 +81,7 @@ class ModelsDialog(prompts.Dialog):
             ),
             owner=self,
         )
+
+
+def _state(model: all_models.Model) -> str:
+    return "Here" if all_models.find(model) else "Missing" if model.name in weights.KNOWN else "Optional"
