@@ -1,9 +1,11 @@
+import errno
 import gzip
 import json
 import math
 from datetime import datetime
 
 import frictionless
+import pytest
 from openpyxl import load_workbook
 
 import piebald
@@ -94,3 +96,14 @@ def test_an_animalclef_submission_has_the_test_rows_in_order(tmp_path):
     source = read_sources(write_table(tmp_path / "t.csv", "image_id path split dataset", *rows))
     made = animalclef.submission(source, lambda part: [7, None, 7][: len(part.entries)])
     assert made == [("1", "cluster_A_0"), ("2", "cluster_B_0"), ("3", "cluster_A_1"), ("4", "cluster_A_0")]
+
+
+def test_a_workbook_on_a_full_disk_is_one_plain_error(tmp_path, monkeypatch):
+    def full(*_arguments, **_options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    monkeypatch.setattr("openpyxl.worksheet._writer.create_temporary_file", full)
+    with pytest.raises(piebald.PiebaldError, match="disk is full"):
+        sheets.write_workbook(tmp_path / "a.xlsx", ["a"], [["b"]])
+    assert not list(tmp_path.iterdir())

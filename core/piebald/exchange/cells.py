@@ -39,6 +39,9 @@ def entries_from(
             entry = replace(entry, problem=str(error))
         warnings += [f"{path.name}, row {number}: {what} was not understood, and is left out." for what in unread]
         entries.append(entry)
+    sides = {cells.get("side", "") for _, cells in records}
+    if odd := sorted(side for side in sides if not is_blank(side) and not names.side_of(side)):
+        warnings.append(f"{path.name}: these are not sides that Piebald knows, and are left out: {', '.join(odd[:8])}.")
     return entries
 
 

@@ -188,4 +188,4 @@ def _names_in_file_names(files: Sequence[Path], placed: Mapping[Folder, Placed])
         return ""
     starts = {match[1] if (match := _TAG_BEFORE_NUMBER.match(file.stem)) else "" for file in files}
     is_crowded = len(starts) > 1 and "" not in starts
-    return "the file names seem to name several animals; give --name-pattern '{animal}_*', or --name" * is_crowded
+    return "the file names seem to name several animals; give their pattern (--name-pattern '{animal}_*')" * is_crowded

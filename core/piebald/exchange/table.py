@@ -154,9 +154,7 @@ def _drop_row_numbers(found: dict[str, list[int]], source: Source, body: sheets.
             f"The column “{header[p]}” only counts the rows, so it is not taken for names." for p in counted
         ]
     elif columns.squeezed(heading) == "id" and (len(body) > 2 or places[0] == 0):
-        return (
-            f"the column “{heading}” seems only to count the rows; if it holds names, say --column identity={heading}"
-        )
+        return f"the column “{heading}” seems only to count the rows (--column identity={heading} takes it)"
     return ""
 
 

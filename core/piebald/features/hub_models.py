@@ -80,6 +80,8 @@ def unavailable(name: str, error: BaseException) -> WeightsUnavailable:
         why = "Hugging Face does not have it, or does not let it be downloaded"
     elif kinds.intersection(_NO_NETWORK):
         why = "Hugging Face cannot be reached"
+    elif "https://huggingface.co" in str(error):  # transformers keeps no cause, and does not say which it was.
+        why = "Hugging Face cannot be reached or does not have it"
     else:
         reason = (str(error).strip() or type(error).__name__).splitlines()[0]
         return WeightsUnavailable(f"{name} could not be loaded ({reason}).")

@@ -1,5 +1,6 @@
 """An import, shown before anything changes."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -167,7 +168,7 @@ class ImportDialog(prompts.Dialog):
         self._elsewhere.setVisible("there is no such file" in plan.problems)
         self._offer_levels(plan.source.levels)
         self.pattern.setVisible(bool(plan.source.levels))
-        self.account.setPlainText("\n".join([*plan.warnings, *plan.account()][:_SHOWN_ROWS]))
+        self.account.setPlainText("\n".join(map(_without_flags, [*plan.warnings, *plan.account()][:_SHOWN_ROWS])))
         self.summary.setText(plan.summary)
         self.go.setEnabled(not all(plan.problems))
 
@@ -205,6 +206,11 @@ class ImportDialog(prompts.Dialog):
         self.accept()
 
 
+def _without_flags(text: str) -> str:
+    """A message's hint about the command line, in brackets, means nothing here."""
+    return re.sub(r" \((see )?--[^)]*\)", "", text)
+
+
 def _with_rows(plan: Preview) -> tuple[Preview, list[tuple[str, ...]]]:
     """Those with a problem first."""
     pairs = sorted(
@@ -216,7 +222,7 @@ def _with_rows(plan: Preview) -> tuple[Preview, list[tuple[str, ...]]]:
             "/".join(entry.path.parts[-2:]) if entry.given else "",
             entry.identity,
             f"{entry.date:%d %b %Y}" if entry.date else "",
-            problem or (entry.doubt and f"Waits for review: {entry.doubt}"),
+            problem or (entry.doubt and f"Waits for review: {_without_flags(entry.doubt)}"),
         )
         for entry, problem in pairs
     ]
