@@ -1,6 +1,6 @@
 """Set Piebald up in a private environment, and run it.
 
-python packaging/run.py [--torch-index URL] demo | test | check | benchmark | bundle | ANY PIEBALD ARGUMENTS
+python packaging/run.py [--torch-index URL] demo | test | check | benchmark | fit | bundle | ANY PIEBALD ARGUMENTS
 
 This file must start on an old Python too, to say that it is too old.
 """
@@ -135,7 +135,10 @@ def main(arguments: list[str]) -> int:
         torch_index = arguments[place + 1]
         del arguments[place : place + 2]
     action, rest = "".join(arguments[:1]), arguments[1:]
-    install({"test": "test", "check": "test", "benchmark": "test", "bundle": "bundle"}.get(action, ""), torch_index)
+    install(
+        {"test": "test", "check": "test", "benchmark": "test", "fit": "test", "bundle": "bundle"}.get(action, ""),
+        torch_index,
+    )
     if action in ("", "open", "demo", "test", "benchmark", "bundle"):
         provide_qt_libraries()
     if action == "test":
@@ -146,6 +149,8 @@ def main(arguments: list[str]) -> int:
         return sum(not succeeds(SCRIPTS / tool, *words, cwd=ROOT) for tool, *words in checks)
     if action == "benchmark":
         return subprocess.call([str(PYTHON), "-m", "tests.benchmark", *rest], cwd=ROOT)
+    if action == "fit":
+        return subprocess.call([str(PYTHON), "-m", "tests.fitting", *rest], cwd=ROOT)
     if action == "bundle":
         return subprocess.call([str(PYTHON), str(ROOT / "packaging" / "bundle.py"), *rest], cwd=ROOT)
     command = [str(PYTHON), "-P", "-m", "piebald_app", *arguments]

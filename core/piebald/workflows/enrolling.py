@@ -109,7 +109,6 @@ def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Pr
     """Describe, index and calibrate now, so that identifying does not pay for it. Quick when nothing has changed."""
     progress = progress or Progress()
     with engine_for(catalogue, device, progress).matcher(progress) as matcher:
-        matcher.study_closely(progress)
         matcher.learn(progress)
         return matcher.calibration
 
