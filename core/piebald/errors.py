@@ -23,6 +23,10 @@ class CatalogueDamaged(PiebaldError):
     """The database cannot be read; a backup may help."""
 
 
+class CannotWrite(PiebaldError):
+    """The disk is full or read-only; reading may still work."""
+
+
 class WeightsUnavailable(PiebaldError):
     """A network's weights are neither on this computer nor downloadable."""
 
@@ -52,15 +56,15 @@ def writing_to(path: Path) -> Iterator[None]:
         if code == sqlite3.SQLITE_FULL:
             raise _disk_full(path) from error
         if code == sqlite3.SQLITE_IOERR:
-            raise PiebaldError(f"{path} cannot be written: the disk is full or was unplugged.") from error
+            raise CannotWrite(f"{path} cannot be written: the disk is full or was unplugged.") from error
         if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
             raise _read_only(path) from error
         raise
 
 
 def _disk_full(path: Path) -> PiebaldError:
-    return PiebaldError(f"{path} cannot be written because the disk is full; free some space and try again.")
+    return CannotWrite(f"{path} cannot be written because the disk is full; free some space and try again.")
 
 
 def _read_only(path: Path) -> PiebaldError:
-    return PiebaldError(f"{path} cannot be written because the folder is read-only.")
+    return CannotWrite(f"{path} cannot be written because the folder is read-only.")

@@ -12,11 +12,14 @@ from pathvalidate import sanitize_filename
 
 from piebald.errors import writing_to
 
+SCRATCH = ".part-"
+"""How the name of a half-written file starts."""
+
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` when the block ends well."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    scratch = path.with_name(f"{SCRATCH}{uuid.uuid4().hex}{path.suffix}")
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

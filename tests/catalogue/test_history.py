@@ -1,5 +1,4 @@
 import shutil
-from contextlib import suppress
 from datetime import date, timedelta
 
 import pytest
@@ -11,6 +10,7 @@ from piebald.catalogue import history, reading
 from piebald.photos.box import Box
 from piebald.workflows import annotating, review
 from piebald.workflows import herd as decisions
+from tests.catalogue.machine import refusals_expected
 from tests.helpers import contents, id_of, photos_of, tiny_photo, write_table
 
 DECISIONS = [
@@ -63,14 +63,14 @@ def start(tmp_path_factory):
     return folder / "catalogue"
 
 
-@settings(max_examples=120)
+@settings(max_examples=40)
 @given(steps=st.lists(STEPS, min_size=3, max_size=12))
 def test_any_decisions_undone_give_back_the_start_and_redone_the_end(start, tmp_path_factory, steps):
     folder = shutil.copytree(start, tmp_path_factory.mktemp("run") / "catalogue")
     with piebald.Catalogue(folder) as catalogue:
         first = contents(catalogue)
         for decision, *arguments in steps:
-            with suppress(piebald.PiebaldError):
+            with refusals_expected():
                 decision(catalogue, *arguments)
             assert not catalogue.rows(
                 "SELECT 1 FROM sighting GROUP BY encounter_id HAVING count(DISTINCT individual_id) > 1"

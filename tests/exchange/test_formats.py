@@ -159,17 +159,18 @@ def test_merging_lists_conflicts_keeps_history_and_undoes_as_one(study, tmp_path
         piebald.enrol(theirs, tiny_photo(tmp_path / "more.jpg", 35), name="Extra", study=False)
         piebald.export(theirs, "archive", tmp_path / "theirs.zip")
     (tmp_path / "more.jpg").unlink()
+    review.confirm(study, photos_of(study, "NA"), "Ours")
     before = contents(study)
     merged = piebald.merge_catalogue(study, tmp_path / "theirs.zip")
     assert (merged.added, len(merged.conflicts), piebald.info(study)["missing_photos"]) == (1, 1, 0)
-    assert len(photos_of(study, "Fresh")) == len(photos_of(study, "NA")) == 1
+    assert len(photos_of(study, "Fresh")) == len(photos_of(study, "Ours")) == 1
     assert sum(line.who == "Colleague" for line in history.lines(study)) == 3
     after = contents(study), history.lines(study)
     piebald.merge_catalogue(study, tmp_path / "theirs.zip")
     assert (contents(study), history.lines(study)) == after
     (conflict,) = auditing.disputes(study)
     decisions.settle(study, conflict.opinion.id, conflict.suggested)
-    assert (photos_of(study, "NA"), auditing.disputes(study)) == ([], [])
+    assert (photos_of(study, "Ours"), auditing.disputes(study)) == ([], [])
     piebald.undo(study)
     piebald.undo(study)
     assert contents(study) == before

@@ -80,8 +80,15 @@ def test_a_stopped_run_resumes_to_the_very_same_model(herd, tmp_path, listener, 
     assert load_backbone(str(whole.path), listener).network.eval()(torch.zeros(1, 3, 64, 64)).shape == (1, width)
 
 
-def test_training_that_only_harms_keeps_the_untrained_network_and_says_so(herd, tmp_path, listener):
-    ruinous = SMALL | {"epochs": 1, "optimiser": "adamw", "learning_rate": 1}
+def test_training_that_only_harms_keeps_the_untrained_network_and_says_so(herd, tmp_path, listener, monkeypatch):
+    def ruin(trainer, *_arguments):
+        """Every photo then gets the same embedding, on any CPU."""
+        for weights in trainer.learner.network.parameters():
+            torch.nn.init.zeros_(weights)
+        return 1.0
+
+    monkeypatch.setattr(Trainer, "_train_one", ruin)
+    ruinous = SMALL | {"epochs": 1}
     trained = piebald.train(
         herd, tmp_path / "m.safetensors", recipe="arcface", settings=ruinous, device="cpu", progress=listener
     )

@@ -22,6 +22,7 @@ def add_to(commands: shared.Commands) -> None:
     parser.add_argument(
         "--no-locations", action="store_true", help="leave out places and GPS positions, also from the photos"
     )
+    parser.add_argument("--submitter", metavar="USER", default="", help="for wildbook: your user name there")
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
@@ -33,5 +34,6 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
             locations=not options.no_locations,
             occasion_days=options.occasion_days,
             progress=progress,
+            submitter=options.submitter,
         )
     progress.say(f"Exported {count(written, 'sighting')} to {options.out}.")

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -94,12 +95,23 @@ def reading(options: Options, *, folder_names: bool = True) -> "Reading":
 
 def check_out(options: Options) -> None:
     """Before the work, not after it."""
-    from piebald.workflows.exporting import checked_output
+    from piebald.catalogue import outputs
+    from piebald.catalogue.store import Catalogue
 
     out: Path | None = options.out
     if out is None or str(out) == "-":
         return
     if any(out.resolve() == source.resolve() for source in getattr(options, "source", [])):
         raise PiebaldError(f"{out} is the input; choose another file for the results.")
+    with (
+        Catalogue(options.catalogue, read_only=True) if is_catalogue(options.catalogue) else nullcontext() as catalogue
+    ):
+        outputs.check(out, catalogue)
     with writing_to(out):
-        checked_output(out).parent.mkdir(parents=True, exist_ok=True)
+        out.parent.mkdir(parents=True, exist_ok=True)
+
+
+def is_catalogue(path: Path | None) -> bool:
+    from piebald.catalogue.store import DATABASE
+
+    return path is not None and ((path / DATABASE).is_file() or (path.name == DATABASE and path.is_file()))

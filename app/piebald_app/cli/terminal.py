@@ -50,13 +50,15 @@ class TerminalProgress(Progress):
         print(text, flush=True)
 
     def table(self, out: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        from piebald.catalogue import outputs
         from piebald.exchange import sheets
 
         self.hide()
         if out is None or str(out) == "-":
             sheets.write_csv(sys.stdout, header, rows)
         else:
-            sheets.write_rows(out, header, rows)
+            with outputs.staged(out, progress=self) as output:
+                sheets.write_rows(output.path, header, rows)
 
     def hide(self) -> None:
         if self._console.is_terminal:

@@ -69,14 +69,19 @@ class JobRunner(QObject):
         def finish(result: Any, error: Exception | None) -> None:
             self.jobs.remove(job)
             is_wanted = owner is None or isValid(owner)
-            if error is None and done and is_wanted:
-                done(result)
-            elif error is not None and not isinstance(error, Cancelled):
-                (failed if failed and is_wanted else self.failed.emit)(error)
-            if ended and is_wanted:
-                ended()
-            if changes:
-                self.changed.emit()
+            try:
+                if error is None and done and is_wanted:
+                    done(result)
+                elif error is not None and not isinstance(error, Cancelled):
+                    (failed if failed and is_wanted else self.failed.emit)(error)
+            except Exception as callback_error:  # Or a screen would wait for this job's end for good.
+                self.failed.emit(callback_error)
+            try:
+                if ended and is_wanted:
+                    ended()
+            finally:
+                if changes:
+                    self.changed.emit()
 
         def perform() -> None:
             job.running = True

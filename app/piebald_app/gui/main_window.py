@@ -150,6 +150,8 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentIndex(self._pages.addWidget(self.desk))
         self.setWindowTitle(f"{catalogue.name} – Piebald")
         self.banner.dismiss()
+        if catalogue.read_only:
+            self.banner.add("Its disk is full or read-only, so you can look and export elsewhere, but change nothing.")
         workspace.start()
         if catalogue.folder != demo.demo_folder() and not home.user_settings().get("person"):
             menus.ask_person(self, workspace)

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from piebald import home
 from piebald.catalogue import history, reading
+from piebald.catalogue.changes import changes_since
 from piebald.catalogue.store import Catalogue
 from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
 from piebald.matching.threshold import Replay
@@ -26,12 +27,16 @@ from piebald_app.gui.jobs import Job, JobRunner, Lane
 from piebald_app.gui.pictures import Evidences, Thumbnails
 
 WATCH_EVERY_MS = 3000
+BACKUP_EVERY_MS = 20 * 60 * 1000
+"""A window may stay open for days."""
 _HEALTH_AHEAD = 300
 
 
 class Workspace(QObject):
     changed = Signal()
     """What the catalogue holds is different; screens read again."""
+    fed = Signal(object)
+    """With the `Changes` since it last fired, for whatever keeps more than it can read again."""
     threshold_changed = Signal()
     health_changed = Signal()
     state_read = Signal()
@@ -64,15 +69,19 @@ class Workspace(QObject):
         self._changed_soon.timeout.connect(self.changed)
         self._watch_timer = QTimer(self, interval=WATCH_EVERY_MS)
         self._watch_timer.timeout.connect(self._look_in_watched_folder)
+        self._backup_timer = QTimer(self, interval=BACKUP_EVERY_MS)
+        self._backup_timer.timeout.connect(lambda: self.runner.run(Lane.ERRAND, lambda _job: catalogue.back_up_daily()))
+        self._revision = 0
         self.changed.connect(self._read_state)
         self.runner.changed.connect(self._after_change)
 
     def start(self) -> None:
         self._watch_timer.start()
+        self._backup_timer.start()
         self._after_change()
 
     def stop(self) -> None:
-        for timer in (self._upkeep_soon, self._changed_soon, self._watch_timer):
+        for timer in (self._upkeep_soon, self._changed_soon, self._watch_timer, self._backup_timer):
             timer.stop()
         self.runner.cancel_all()
 
@@ -92,7 +101,11 @@ class Workspace(QObject):
         return not self.runner.jobs and not self._upkeep_soon.isActive() and not self._changed_soon.isActive()
 
     def read(self, query: Callable[[Catalogue], Any], done: Callable[[Any], object], **callbacks: Any) -> None:
-        self.runner.run(Lane.READ, lambda _job: query(self.catalogue), done, **callbacks)
+        def in_snapshot(_job: Job) -> Any:
+            with self.catalogue.snapshot():
+                return query(self.catalogue)
+
+        self.runner.run(Lane.READ, in_snapshot, done, **callbacks)
 
     def decide(
         self,
@@ -197,13 +210,17 @@ class Workspace(QObject):
             folder = catalogue.setting("watched_folder")
             is_same = self.watcher and str(self.watcher.folder) == folder
             watcher = self.watcher if is_same else folder and Watcher(catalogue, Path(folder))
+            changes = changes_since(catalogue, self._revision or catalogue.revision)
+            self._revision = changes.revision
             steps = (
                 line.summary if line else "" for line in (history.next_undo(catalogue), history.next_redo(catalogue))
             )
-            return catalogue.setting("threshold"), watcher, review.encounters_waiting(catalogue), *steps
+            return catalogue.setting("threshold"), watcher, review.encounters_waiting(catalogue), *steps, changes
 
         def show(state: tuple[Any, ...]) -> None:
-            threshold, self.watcher, self.waiting, self.undoable, self.redoable = state
+            threshold, self.watcher, self.waiting, self.undoable, self.redoable, changes = state
+            if changes:
+                self.fed.emit(changes)
             if threshold != self._stored_threshold:
                 self._stored_threshold = threshold
                 self.try_threshold(threshold)
@@ -212,6 +229,8 @@ class Workspace(QObject):
         self.read(query, show)
 
     def _start_upkeep(self) -> None:
+        if self.catalogue.read_only:
+            return
         if self._upkeep:
             self._upkeep.cancel()
         if not any(job.lane in (Lane.LONG, Lane.ERRAND) and job is not self._upkeep for job in self.runner.jobs):

@@ -1,13 +1,16 @@
-"""Dated copies of the database, in the catalogue's `backups` folder."""
+"""Dated copies of the database, in the catalogue's `backups` folder. Each is one whole file that passed a check."""
 
 import logging
+import shutil
 import sqlite3
-from contextlib import closing
+import tempfile
+from contextlib import closing, suppress
 from datetime import date, datetime
 from pathlib import Path
 
-from piebald.errors import PiebaldError, writing_to
-from piebald.files import copy_atomically, replacing
+from piebald.catalogue import schema
+from piebald.errors import CatalogueDamaged, PiebaldError, writing_to
+from piebald.files import SCRATCH, copy_atomically, replacing
 
 DAILY_BACKUPS_KEPT = 30
 
@@ -18,9 +21,18 @@ def list_backups(folder: Path) -> list[Path]:
 
 
 def copy_database(db: sqlite3.Connection, target: Path) -> None:
-    with replacing(target) as scratch, closing(sqlite3.connect(scratch)) as copy:
-        db.backup(copy)
-        copy.execute("PRAGMA journal_mode = DELETE")
+    """Raises CatalogueDamaged, and writes nothing, if the copy fails SQLite's own check."""
+    try:
+        with replacing(target) as scratch, closing(sqlite3.connect(scratch)) as copy:
+            copy.execute("PRAGMA locking_mode = EXCLUSIVE")  # Or a kill would leave WAL's index behind.
+            db.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+            _check(copy)
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError as error:
+        source = db.execute("PRAGMA database_list").fetchone()[2]
+        raise CatalogueDamaged(f"{source} is damaged ({error}); restore a backup of it.") from error
 
 
 def back_up(db: sqlite3.Connection, folder: Path, reason: str) -> Path:
@@ -30,12 +42,15 @@ def back_up(db: sqlite3.Connection, folder: Path, reason: str) -> Path:
 
 
 def back_up_daily(db: sqlite3.Connection, folder: Path) -> None:
+    """A full disk only postpones it. Damage is raised, and so never pushes a good backup out."""
     daily = [path for path in list_backups(folder) if path.stem.endswith("daily")]
     if daily and daily[0].name.startswith(date.today().isoformat()):
         return
     try:
         back_up(db, folder, "daily")
-    except (PiebaldError, sqlite3.DatabaseError) as error:
+    except CatalogueDamaged:
+        raise
+    except (PiebaldError, sqlite3.OperationalError) as error:
         logging.getLogger(__name__).warning("Today's backup was not made: %s", error)
         return
     for old in daily[DAILY_BACKUPS_KEPT - 1 :]:
@@ -43,22 +58,55 @@ def back_up_daily(db: sqlite3.Connection, folder: Path) -> None:
 
 
 def put_back(backup: Path, database: Path) -> None:
-    try:
-        with closing(sqlite3.connect(f"{backup.absolute().as_uri()}?mode=ro", uri=True)) as source:
-            source.execute("SELECT count(*) FROM history")
-            if source.execute("PRAGMA quick_check").fetchone()[0] != "ok":
-                raise sqlite3.DatabaseError("it fails SQLite's own check")
-    except sqlite3.DatabaseError as error:
-        raise PiebaldError(f"{backup} is not a usable backup: {error}.") from error
-    # Plain copies, because the database being replaced may be too damaged for SQLite to read.
-    kept = _new_backup(database.parent, "before-restore")
-    for suffix in ("", "-wal"):
-        if Path(f"{database}{suffix}").exists():
-            copy_atomically(Path(f"{database}{suffix}"), Path(f"{kept}{suffix}"))
-    with writing_to(database):
+    """What the database held becomes a backup first, so restoring that one reverses this."""
+    if not backup.is_file():
+        raise PiebaldError(f"{backup} is not a usable backup: there is no such file.")
+    folder = database.parent
+    with writing_to(folder), tempfile.TemporaryDirectory(prefix=SCRATCH, dir=folder) as scratch:
+        copy = copy_with_log(backup, Path(scratch))
+        with closing(sqlite3.connect(copy)) as source:
+            _check_backup(source, backup)
+            try:
+                with closing(sqlite3.connect(database, timeout=30)) as live:
+                    live.execute("SELECT count(*) FROM history").fetchall()
+                    back_up(live, folder, "before-restore")
+                    source.backup(live)  # One transaction, so safe from a kill and beside a reader.
+                    return
+            except (CatalogueDamaged, sqlite3.DatabaseError) as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                    raise
+            source.execute("PRAGMA journal_mode = DELETE")
+        # Too damaged for SQLite, so it is kept byte for byte, under a name that is not offered as a backup.
+        kept = _new_backup(folder, "before-restore").with_suffix(".damaged")
+        for suffix in ("", "-wal"):
+            if Path(f"{database}{suffix}").exists():
+                copy_atomically(Path(f"{database}{suffix}"), Path(f"{kept}{suffix}"))
         for suffix in ("-wal", "-shm"):
             Path(f"{database}{suffix}").unlink(missing_ok=True)
-    copy_atomically(backup, database)
+        copy_atomically(copy, database)
+
+
+def copy_with_log(database: Path, folder: Path) -> Path:
+    """The newest work may be in the write-ahead log beside it, also in a before-restore backup of format 1."""
+    shutil.copyfile(database, folder / "copy.sqlite")
+    with suppress(FileNotFoundError):
+        shutil.copyfile(f"{database}-wal", folder / "copy.sqlite-wal")
+    return folder / "copy.sqlite"
+
+
+def _check_backup(db: sqlite3.Connection, backup: Path) -> None:
+    try:
+        db.execute("SELECT count(*) FROM history").fetchall()
+        _check(db)
+    except sqlite3.DatabaseError as error:
+        raise PiebaldError(f"{backup} is not a usable backup: {error}.") from error
+    if schema.version_of(db) > schema.current_version():
+        raise PiebaldError(f"{backup} was saved by a newer Piebald; update Piebald to restore it.")
+
+
+def _check(db: sqlite3.Connection) -> None:
+    if db.execute("PRAGMA integrity_check(1)").fetchall()[0][0] != "ok":
+        raise sqlite3.DatabaseError("it fails SQLite's own check")
 
 
 def _new_backup(folder: Path, reason: str) -> Path:

@@ -1,13 +1,15 @@
 """The steps that decisions are made of. Each runs inside an open `Decision`."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import fields, pictures, reading
 from piebald.catalogue.history import Decision, now
+from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.records import CONFIRMED, PENDING
 from piebald.catalogue.rules import clean_name
 from piebald.photos.box import Box
@@ -112,25 +114,92 @@ def move_to_encounter(decision: Decision, sighting_ids: Collection[int], encount
         _delete_if_unused(decision, "encounter", former)
 
 
+def own_encounter(decision: Decision, sighting_ids: Collection[int]) -> None:
+    """Its id follows from its photos, so two people who group them alike are in no conflict."""
+    keys = sorted(decision.require("sighting", each)["crop_key"] for each in sighting_ids)
+    uid = hashlib.sha256(" ".join(keys).encode()).hexdigest()[:24]
+    is_taken = any(
+        set(decision.ids("sighting", encounter_id=each)) - set(sighting_ids)
+        for each in decision.ids("encounter", uid=uid)
+    )
+    move_to_encounter(decision, sighting_ids, decision.insert("encounter", label="", uid=None if is_taken else uid))
+
+
+def gather_encounters(decision: Decision, individual_id: int) -> None:
+    """One animal has one encounter to a label."""
+    first: dict[str, int] = {}
+    for sighting_id, encounter_id, label in decision.catalogue.rows(
+        """SELECT s.id, e.id, e.label FROM sighting s JOIN encounter e ON e.id = s.encounter_id
+           WHERE s.individual_id = ? AND +e.label != '' ORDER BY e.id""",
+        individual_id,
+    ):
+        if first.setdefault(label, encounter_id) != encounter_id:
+            move_to_encounter(decision, [sighting_id], first[label])
+
+
 def delete_sighting(decision: Decision, sighting_id: int) -> None:
-    row = decision.require("sighting", sighting_id)
-    for table in ("rejection", "opinion"):
-        for row_id in decision.catalogue.column(f"SELECT id FROM {table} WHERE sighting_id = ?", sighting_id):
-            decision.delete(table, row_id)
-    decision.delete("sighting", sighting_id)
-    _delete_if_unused(decision, "encounter", row["encounter_id"])
-    _delete_if_unused(decision, "photo", row["photo_id"])
+    delete(decision, "sighting", sighting_id)
+
+
+def delete(decision: Decision, table: str, row_id: int) -> None:
+    """With all that belongs to it. What merely points at it, as a calf at her mother, stays."""
+    row = decision.require(table, row_id)
+    for source, column, target in REFERENCES:
+        for referrer in decision.ids(source, **{column: row_id}) if target == table else ():
+            if source in ("individual", "photo"):
+                decision.update(source, referrer, **{column: None})
+            elif decision.get(source, referrer):
+                delete(decision, source, referrer)
+    decision.delete(table, row_id)
+    if table == "sighting":
+        _delete_if_unused(decision, "encounter", row["encounter_id"])
+        _delete_if_unused(decision, "photo", row["photo_id"])
+
+
+def merge_rows(decision: Decision, table: str, gone_id: int, kept_id: int) -> None:
+    """Two animals, sites or fields are one. All that pointed at the one that goes points at the other."""
+    gone, kept = decision.require(table, gone_id), decision.require(table, kept_id)
+    for source, column, target in REFERENCES:
+        for referrer in decision.ids(source, **{column: gone_id}) if target == table else ():
+            row = decision.require(source, referrer) | {column: kept_id}
+            key = KINDS[source].key
+            if column in key and decision.ids(source, **{each: row[each] for each in key}):
+                decision.delete(source, referrer)
+            else:
+                decision.update(
+                    source, referrer, **{column: None if (source, referrer) == (table, kept_id) else kept_id}
+                )
+    for conflict_id, value in decision.catalogue.rows(
+        "SELECT id, value FROM conflict WHERE instr(value, ?)", gone["uid"]
+    ):
+        decision.update("conflict", conflict_id, value=value.replace(gone["uid"], kept["uid"]))
+    gone, kept = decision.require(table, gone_id), decision.require(table, kept_id)
+    decision.delete(table, gone_id, into=kept["uid"])
+    if table == "individual":
+        gather_encounters(decision, kept_id)
+        gone["other_names"] = fields.joined([gone["name"], gone["other_names"]], ", ", frozenset({kept["name"]}))
+        gone |= {column: None for column in KINDS[table].refers if gone[column] == kept_id}
+        merged = {name: each.merged(kept[name], gone[name]) for name, each in fields.ANIMAL_FIELDS.items()}
+    else:
+        blanks = [cell.blanks for cell in KINDS[table].cells if all(kept[c] in (None, "") for c in cell.blanks)]
+        merged = {column: gone[column] for columns in blanks for column in columns}
+    decision.update(table, kept_id, **merged)
+
+
+def set_keyed(decision: Decision, table: str, key: dict[str, Any], values: dict[str, Any] | None) -> None:
+    """The one row that has this key gets these values; None deletes it."""
+    row_id = next(iter(decision.ids(table, **key)), None)
+    if row_id and values is None:
+        delete(decision, table, row_id)
+    elif row_id and values:
+        decision.update(table, row_id, **values)
+    elif values is not None:
+        decision.insert(table, **key, **values)
 
 
 def set_setting(decision: Decision, name: str, value: Any) -> None:
     """None goes back to the default."""
-    row_id = decision.catalogue.value("SELECT id FROM setting WHERE name = ?", name)
-    if row_id and value is None:
-        decision.delete("setting", row_id)
-    elif row_id:
-        decision.update("setting", row_id, value=json.dumps(value))
-    elif value is not None:
-        decision.insert("setting", name=name, value=json.dumps(value))
+    set_keyed(decision, "setting", {"name": name}, None if value is None else {"value": json.dumps(value)})
 
 
 def _signed(decision: Decision) -> dict[str, str]:

@@ -109,6 +109,7 @@ _TABLES = """
     ALTER TABLE history ADD COLUMN unattended INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE history ADD COLUMN is_merge INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE history ADD COLUMN merge_id INTEGER REFERENCES history;
+    ALTER TABLE history ADD COLUMN outcome TEXT NOT NULL DEFAULT '';
     CREATE INDEX change_row ON change (kind, row_id);
 """
 

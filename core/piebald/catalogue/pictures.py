@@ -1,41 +1,35 @@
 """The picture files that belong to a catalogue: crops, and the way to each original."""
 
 import os
+from contextlib import suppress
+from dataclasses import replace
+from datetime import time
 from pathlib import Path
 
 import numpy as np
 
-from piebald.catalogue import reading
+from piebald.catalogue import crops, originals, reading
+from piebald.catalogue.crops import crop_path as crop_path
+from piebald.catalogue.crops import save_crop as save_crop
 from piebald.catalogue.records import Photo, Sighting
 from piebald.catalogue.store import Catalogue
-from piebald.errors import UnreadablePhoto
-from piebald.files import copy_atomically, safe_name, write_atomically
-from piebald.photos.crop import Crop
+from piebald.errors import PiebaldError, UnreadablePhoto
+from piebald.files import copy_atomically, safe_name, sha256_of
+from piebald.photos.crop import Crop, crop_key
 from piebald.photos.entry import Entry, Loaded, load
 
 
-def crop_path(catalogue: Catalogue, key: str) -> Path:
-    return catalogue.folder / "crops" / key[:2] / f"{key}.jpg"
-
-
-def save_crop(catalogue: Catalogue, crop: Crop) -> None:
-    """Before the row that names it. Crops are never deleted, so every deletion can be undone."""
-    if _stored(catalogue, crop.key) is None:
-        write_atomically(crop_path(catalogue, crop.key), crop.jpeg)
-
-
 def read_crop(catalogue: Catalogue, key: str) -> Crop:
-    """A lost crop is cut again from the original."""
-    if stored := _stored(catalogue, key):
+    """A lost or damaged crop is cut again from the original."""
+    if stored := crops.stored(catalogue, key):
         return stored
     sighting = reading.sighting_with_crop(catalogue, key)
     if sighting is None or original(catalogue, sighting.photo) is None:
-        raise UnreadablePhoto("the catalogue's copy of it is lost, and the original is away")
-    crop = load(entry_of(catalogue, sighting))[0].crop
-    if crop.key != key:
-        raise UnreadablePhoto("the catalogue's copy of it is lost, and the original has been edited")
+        raise UnreadablePhoto("the catalogue's copy of it is lost or damaged, and the original is away or replaced")
+    crop = replace(load(entry_of(catalogue, sighting))[0].crop, key=key)
     if not catalogue.read_only:
-        save_crop(catalogue, crop)
+        with suppress(PiebaldError):  # A full disk must not stop a reader.
+            save_crop(catalogue, crop)
     return crop
 
 
@@ -45,12 +39,39 @@ def thumbnail(catalogue: Catalogue, key: str, side: int) -> np.ndarray:
 
 
 def original(catalogue: Catalogue, photo: Photo) -> Path | None:
-    """Relative first: a catalogue that was moved or copied with its photos should use the ones beside it."""
-    places = Path(os.path.normpath(catalogue.folder / photo.relative_path)), Path(photo.path)
-    return next((place for place in places if os.path.isfile(place)), None)
+    """The photo's file, checked by content. None if it is away, or if another photo has taken its place."""
+    places = originals.places_of(catalogue, photo)
+    return next((place for place in places if originals.is_photo(catalogue, place, photo)), None)
+
+
+def recognised(catalogue: Catalogue, loaded: Loaded) -> Loaded:
+    """A known photo whose tags were edited comes back under the hash, and so the crop keys, that it has here."""
+    entry = loaded.entry
+    if catalogue.value("SELECT 1 FROM photo WHERE hash = ?", loaded.photo_hash):
+        return loaded
+    if known := catalogue.value("SELECT hash FROM photo WHERE pixel_hash = ?", loaded.pixel_hash):
+        return under_hash(loaded, known)
+    place = path_columns(catalogue, entry.path)
+    for photo in reading.photos_where(
+        catalogue,
+        "+pixel_hash IS NULL AND width = ? AND height = ? AND (path = ? OR relative_path = ? OR taken_at = ?)",
+        loaded.width,
+        loaded.height,
+        *place.values(),
+        entry.date.isoformat(timespec="seconds") if entry.date and entry.date.time() != time() else None,
+    ):
+        if originals.is_photo(catalogue, entry.path, photo):
+            return under_hash(loaded, photo.hash)
+    return loaded
+
+
+def under_hash(loaded: Loaded, photo_hash: str) -> Loaded:
+    key = crop_key(photo_hash, loaded.entry.frame_ms, loaded.entry.box)
+    return replace(loaded, photo_hash=photo_hash, crop=replace(loaded.crop, key=key))
 
 
 def last_known_path(catalogue: Catalogue, photo: Photo) -> Path:
+    """For messages and tables. To read the file, use `original`."""
     return original(catalogue, photo) or Path(photo.path)
 
 
@@ -67,7 +88,7 @@ def place_inside(photo_hash: str, name: str) -> Path:
 
 def copy_inside(catalogue: Catalogue, source: Path, photo_hash: str) -> Path:
     target = catalogue.folder / place_inside(photo_hash, source.name)
-    if not target.exists():
+    if not target.exists() or sha256_of(target) not in (photo_hash, sha256_of(source)):
         copy_atomically(source, target)
     return target
 
@@ -94,18 +115,6 @@ def entry_of(catalogue: Catalogue, sighting: Sighting) -> Entry:
     )
 
 
-def _stored(catalogue: Catalogue, key: str) -> Crop | None:
-    try:
-        jpeg = crop_path(catalogue, key).read_bytes()
-    except OSError:
-        return None
-    return Crop(key, jpeg) if jpeg.startswith(b"\xff\xd8") and jpeg.endswith(b"\xff\xd9") else None
-
-
 def _storable(path: str) -> str:
     """SQLite takes only valid Unicode; a name from an old disk may not be."""
     return path.encode(errors="replace").decode()
-
-
-def recognised(catalogue: Catalogue, loaded: Loaded) -> Loaded:
-    return loaded

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
+from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.records import Individual, Opinion, Photo, Sighting
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
@@ -115,6 +116,10 @@ def with_status(catalogue: Catalogue, status: str) -> list[Sighting]:
     return sightings_where(catalogue, "s.status = ?", status)
 
 
+def count_with_status(catalogue: Catalogue, status: str) -> int:
+    return catalogue.value("SELECT count(*) FROM sighting WHERE status = ?", status)
+
+
 def seeds(catalogue: Catalogue) -> list[Sighting]:
     return sightings_where(catalogue, "s.is_seed")
 
@@ -124,14 +129,47 @@ def sightings_where(catalogue: Catalogue, condition: str, *values: Any) -> list[
 
 
 def photos(catalogue: Catalogue) -> list[Photo]:
-    return [_photo(row["id"], row) for row in catalogue.db.execute("SELECT * FROM photo ORDER BY id")]
+    return photos_where(catalogue, "1")
+
+
+def photos_where(catalogue: Catalogue, condition: str, *values: Any) -> list[Photo]:
+    rows = catalogue.rows(f"SELECT * FROM photo WHERE {condition} ORDER BY id", *values)
+    return [_photo(row["id"], row) for row in rows]
+
+
+def counts(catalogue: Catalogue) -> dict[str, int]:
+    tables = {f"{table}s": table for table in ("photo", "sighting", "encounter", "seed")}
+    tables["pending"] = "sighting WHERE status = 'pending'"
+    return {name: catalogue.value(f"SELECT count(*) FROM {rows}") for name, rows in tables.items()}
+
+
+def first_waiting(catalogue: Catalogue, encounters: int = -1) -> list[Sighting]:
+    """The waiting sightings of the oldest so many encounters."""
+    first = "SELECT encounter_id FROM sighting WHERE status = 'pending' GROUP BY encounter_id ORDER BY min(id) LIMIT ?"
+    return sightings_where(catalogue, f"+s.status = 'pending' AND s.encounter_id IN ({first})", encounters)
+
+
+def encounters_waiting(catalogue: Catalogue) -> int:
+    return catalogue.value("SELECT count(DISTINCT encounter_id) FROM sighting WHERE status = 'pending'")
+
+
+def newest_seed_keys(catalogue: Catalogue, individual_id: int, most: int) -> list[str]:
+    sql = "SELECT crop_key FROM seed WHERE individual_id = ? ORDER BY id DESC LIMIT ?"
+    return catalogue.column(sql, individual_id, most)
+
+
+def disputed_sightings(catalogue: Catalogue) -> set[int]:
+    """Those whose present name somebody disputes."""
+    disputes = open_disputes(catalogue)
+    named = {each.id: each.name or "" for each in sightings(catalogue, [each.sighting_id for each in disputes])}
+    return {each.sighting_id for each in disputes if named.get(each.sighting_id) == each.about_name}
 
 
 def individuals(catalogue: Catalogue, only: int | None = None) -> list[Individual]:
     """In natural name order: 9 before 10."""
     rows = catalogue.rows(
-        f"""SELECT i.id, i.name, i.sex, i.species, i.notes, i.other_names, i.retired_on, i.born_on, i.age_class,
-                  i.mother_id, i.uid, count(s.id) AS sightings, ifnull(sum(s.is_seed), 0) AS seeds, max(p.taken_at) AS last_seen,
+        f"""SELECT i.id, i.name, i.uid, {", ".join(f"i.{each}" for each in ANIMAL_FIELDS)},
+                  count(s.id) AS sightings, ifnull(sum(s.is_seed), 0) AS seeds, max(p.taken_at) AS last_seen,
                   (SELECT crop_key FROM sighting WHERE individual_id = i.id ORDER BY is_seed DESC, id LIMIT 1) AS
                   portrait
            FROM individual i LEFT JOIN sighting s ON s.individual_id = i.id LEFT JOIN photo p ON p.id = s.photo_id
@@ -176,7 +214,27 @@ def opinions(catalogue: Catalogue, sighting_id: int) -> list[Opinion]:
 
 
 def open_disputes(catalogue: Catalogue) -> list[Opinion]:
-    return [Opinion(**row) for row in catalogue.rows(f"{_OPINIONS} WHERE NOT agrees AND NOT settled")]
+    """People's disputes, and merges' conflicts about who is in a photo."""
+    from piebald.catalogue.conflicts import open_conflicts  # Settling them needs this module.
+
+    disputes = [Opinion(**row) for row in catalogue.rows(f"{_OPINIONS} WHERE NOT agrees AND NOT settled")]
+    for each in open_conflicts(catalogue):
+        if each.sighting_id and each.other_name is not None:
+            name = sighting(catalogue, each.sighting_id).name or ""
+            disputes.append(
+                Opinion(each.id, each.sighting_id, each.who, each.at, name, False, str(each), each.other_name, False)
+            )
+    return disputes
+
+
+def details(catalogue: Catalogue) -> dict[int, dict[str, str]]:
+    """Each animal's values of the fields that people defined, by the field's name."""
+    found: dict[int, dict[str, str]] = {}
+    for individual_id, name, value in catalogue.rows(
+        "SELECT individual_id, f.name, value FROM detail JOIN field f ON f.id = field_id ORDER BY f.id"
+    ):
+        found.setdefault(individual_id, {})[name] = value
+    return found
 
 
 def natural_order(name: str) -> tuple[str, str]:

@@ -1,12 +1,19 @@
 """What must hold after every decision."""
 
 import unicodedata
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from piebald import limits
+from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 from piebald.metrics import NEW_INDIVIDUAL
+
+
+class BrokenRule(PiebaldError):
+    """The decision is rolled back whole."""
 
 
 def clean_name(text: str) -> str:
@@ -24,6 +31,9 @@ def clean_name(text: str) -> str:
 
 
 def check(catalogue: Catalogue, sighting_ids: Collection[int]) -> None:
+    """Of sightings whose animal or encounter has changed."""
+    if not sighting_ids:
+        return
     twice = catalogue.rows(
         """SELECT i.name, p.path FROM sighting a
            JOIN sighting b ON b.photo_id = a.photo_id AND b.id != a.id AND +b.individual_id = a.individual_id
@@ -33,4 +43,54 @@ def check(catalogue: Catalogue, sighting_ids: Collection[int]) -> None:
     )
     if twice:
         name, path = twice[0]
-        raise PiebaldError(f"Two animals in one photo cannot both be {name} ({path}).")
+        raise BrokenRule(f"Two animals in one photo cannot both be {name} ({path}).")
+    _check_encounters(catalogue, sighting_ids, "individual_id")
+
+
+def check_rows(
+    catalogue: Catalogue, changes: Iterable[tuple[str, int, dict[str, Any] | None, Any]], *, tidy: bool
+) -> None:
+    """For changes that are replayed, without the care that first made them. Each is table, id, before and after.
+
+    SQLite would check references only at the commit. `tidy` adds what a catalogue of format 1 may lack.
+    """
+    written, deleted, left, moved = defaultdict(set), defaultdict(set), defaultdict(set), set()
+    for table, row_id, before, after in changes:
+        (written if after else deleted)[table].add(row_id)
+        if table == "sighting":
+            for owner in ("photo", "encounter"):
+                left[owner].add((before or {}).get(f"{owner}_id"))
+            if after and not after.keys().isdisjoint(("individual_id", "encounter_id")):
+                moved.add(row_id)
+    check(catalogue, moved)
+    for table, column, target in REFERENCES:
+        dangling = f"{column} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {target} t WHERE t.id = this.{column})"
+        _refuse(catalogue, table, "id", written[table], dangling)
+        _refuse(catalogue, table, column, deleted[target], dangling)
+    for table, kind in KINDS.items():
+        gone = f"kind = '{table}' AND NOT EXISTS (SELECT 1 FROM {table} t WHERE t.id = this.row_id)"
+        _refuse(catalogue, "conflict", "id", written["conflict"], gone)
+        _refuse(catalogue, "conflict", "row_id", deleted[table], gone)
+        if kind.key and table in ("cover", "detail"):
+            same = " AND ".join(f"t.{column} IS this.{column}" for column in kind.key)
+            _refuse(catalogue, table, "id", written[table], f"(SELECT count(*) FROM {table} t WHERE {same}) > 1")
+    if tidy:
+        _check_encounters(catalogue, moved, "ifnull(individual_id, 0)")
+        for owner, ids in left.items():
+            _refuse(catalogue, owner, "id", ids, f"NOT EXISTS (SELECT 1 FROM sighting WHERE {owner}_id = this.id)")
+
+
+def _check_encounters(catalogue: Catalogue, sighting_ids: Collection[int], animal: str) -> None:
+    if sighting_ids and catalogue.value(
+        f"""SELECT 1 FROM sighting WHERE encounter_id IN (
+                SELECT encounter_id FROM sighting WHERE id IN (SELECT value FROM json_each(?)))
+            GROUP BY encounter_id HAVING count(DISTINCT {animal}) > 1""",
+        as_list(sighting_ids),
+    ):
+        raise BrokenRule("An encounter shows one animal, and this would put two in one.")
+
+
+def _refuse(catalogue: Catalogue, table: str, column: str, ids: Collection[Any], fault: str) -> None:
+    sql = f"SELECT 1 FROM {table} this WHERE {column} IN (SELECT value FROM json_each(?)) AND {fault}"
+    if ids and catalogue.value(sql, as_list(ids)):
+        raise BrokenRule(f"This would leave a {table} that no longer fits the rest of the catalogue.")

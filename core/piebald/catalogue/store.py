@@ -1,11 +1,14 @@
 """A catalogue: one folder, one database, one writer."""
 
 import json
+import logging
 import os
+import shutil
 import sqlite3
+import tempfile
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,27 +16,44 @@ from filelock import FileLock, Timeout
 
 from piebald import home
 from piebald.catalogue import backups, schema
-from piebald.catalogue.connections import Connections
+from piebald.catalogue.connections import Connections, address_of
 from piebald.errors import CatalogueBusy, CatalogueDamaged, PiebaldError, writing_to
+from piebald.files import SCRATCH
 
 DATABASE = "catalogue.sqlite"
 
 
 class Catalogue:
-    """Opens `folder`, making the catalogue if `create`. Any number of `read_only` openers may join one writer."""
+    """Opens `folder`, making the catalogue if `create`. Any number of `read_only` openers may join one writer.
+
+    `untouched` is read-only and more: an older format is migrated in a private copy, and no cache is kept.
+    """
 
     def __init__(
-        self, folder: str | os.PathLike[str], *, create: bool = True, read_only: bool = False, person: str | None = None
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        create: bool = True,
+        read_only: bool = False,
+        person: str | None = None,
+        untouched: bool = False,
     ) -> None:
         given = Path(folder).expanduser()
         self.folder = Path(os.path.abspath(given.parent if given.name == DATABASE else given))
         self.database = self.folder / DATABASE
-        self.read_only = read_only
+        self.read_only = read_only = read_only or untouched
+        self.untouched = untouched
         self.person = person or home.person()
         self.services: dict[Any, Any] = {}
         """What higher layers keep for as long as the catalogue is open; each has a `close()`."""
+        self.running: set[Any] = set()
+        """The decisions of jobs that are under way."""
+        self._address = address_of(self.database)
+        self._private = ExitStack()
+        self._is_writing = False
         self._connections = Connections(self._connect)
-        self._turn = threading.RLock()
+        self.turn = threading.RLock()
+        """Held by the one thread that is writing."""
         self._lock = writer_lock(self.folder)
         if self.folder.is_file():
             raise PiebaldError(f"{given} is a file, and a catalogue is a folder.")
@@ -52,6 +72,11 @@ class Catalogue:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def uid(self) -> str:
+        """Lasts through moves, archives and backups. Copies share it, and still merge."""
+        return self.value("SELECT uid FROM about")
 
     @property
     def format_version(self) -> int:
@@ -78,24 +103,23 @@ class Catalogue:
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
-        """All that this thread reads inside is of one moment, whatever is written meanwhile. Not for writing in."""
-        db = self.db
-        if db.in_transaction:
+        """All that this thread reads inside is of one moment, whatever it or another writes meanwhile."""
+        if self.db.in_transaction:
             yield
             return
-        db.execute("BEGIN")
-        try:
-            db.execute("SELECT 1 FROM about").fetchall()  # The moment is that of the first read.
-            yield
-        finally:
-            db.rollback()
+        with self._connections.using(snapshot=True) as db:
+            db.execute("BEGIN")
+            try:
+                db.execute("SELECT 1 FROM about").fetchall()  # The moment is that of the first read.
+                yield
+            finally:
+                db.rollback()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         if self.read_only:
             raise PiebaldError(f"{self.folder} was opened for reading only.")
-        with self._turn, writing_to(self.folder):
-            db = self.db
+        with self.turn, writing_to(self.folder), self._connections.using(snapshot=False) as db:
             db.execute("BEGIN IMMEDIATE")
             try:
                 db.execute("PRAGMA defer_foreign_keys = ON")
@@ -108,8 +132,18 @@ class Catalogue:
     def close(self) -> None:
         while self.services:
             self.services.popitem()[1].close()
+        if self._is_writing:
+            self._is_writing = False
+            with suppress(CatalogueDamaged, sqlite3.DatabaseError):  # The next opening says so.
+                self.back_up_daily()
         self._connections.close()
+        self._private.close()
         self._lock.release()
+
+    def back_up_daily(self) -> None:
+        """Unless there is one of today, or nothing to keep yet."""
+        if not self.read_only and self.value("SELECT 1 FROM history"):
+            backups.back_up_daily(self.db, self.folder)
 
     def __enter__(self) -> Self:
         return self
@@ -118,21 +152,52 @@ class Catalogue:
         self.close()
 
     def _open(self) -> None:
+        if self.read_only:
+            self._open_for_reading()
+            return
         with writing_to(self.folder):
-            if not self.read_only:
-                self.folder.mkdir(parents=True, exist_ok=True)
-                acquire(self._lock, self.folder)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            acquire(self._lock, self.folder)
+            _sweep(self.folder, deeply=Path(f"{self.database}-wal").exists())
             version = self._checked_version()
-            if self.read_only:
-                if version < schema.current_version():
-                    Catalogue(self.folder).close()
-                return
             self.db.execute("PRAGMA journal_mode = WAL")
             if 0 < version < schema.current_version():
                 backups.back_up(self.db, self.folder, f"before-format-{schema.current_version()}")
             schema.migrate(self.db)
-        if version:
-            backups.back_up_daily(self.db, self.folder)
+        try:
+            self.back_up_daily()
+        except CatalogueDamaged as error:
+            if backups.list_backups(self.folder):
+                raise
+            logging.getLogger(__name__).warning("%s There is none, so it is opened as it is.", error)
+        self._is_writing = True
+
+    def _open_for_reading(self) -> None:
+        """It needs no room and no right to write in the catalogue's folder."""
+        with writing_to(self.folder):
+            try:
+                version = self._checked_version()
+            except sqlite3.OperationalError:  # WAL mode could not make its index beside the database.
+                self._connections.close()
+                log = Path(f"{self.database}-wal")
+                if log.exists() and log.stat().st_size:
+                    self._address = address_of(backups.copy_with_log(self.database, self._private_folder()))
+                else:
+                    self._address += "?immutable=1"
+                version = self._checked_version()
+            if version < schema.current_version() and not self.untouched:
+                with suppress(PiebaldError):
+                    Catalogue(self.folder).close()
+            if self.format_version < schema.current_version():
+                copy = self._private_folder() / DATABASE
+                backups.copy_database(self.db, copy)
+                with closing(sqlite3.connect(copy, isolation_level=None)) as db:
+                    schema.migrate(db)
+                self._connections.close()
+                self._address = address_of(copy)
+
+    def _private_folder(self) -> Path:
+        return Path(self._private.enter_context(tempfile.TemporaryDirectory(prefix="piebald-")))
 
     def _checked_version(self) -> int:
         try:
@@ -155,10 +220,7 @@ class Catalogue:
         return version
 
     def _connect(self) -> sqlite3.Connection:
-        address = self.database.as_uri()
-        if self.read_only and not os.access(self.folder, os.W_OK) and not Path(f"{self.database}-wal").exists():
-            address += "?immutable=1"  # WAL mode would need to make files beside the database.
-        db = sqlite3.connect(address, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(self._address, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
         db.row_factory = sqlite3.Row
         db.create_function("fold", 1, lambda text: text and text.casefold(), deterministic=True)
         try:
@@ -170,6 +232,14 @@ class Catalogue:
             db.close()
             raise
         return db
+
+
+def _sweep(folder: Path, *, deeply: bool) -> None:
+    """Clear away the half-written files of a writer that was killed, which also leaves its log behind."""
+    for place in ("", "backups/", *(("crops/*/", "photos/*/", "models/") if deeply else ())):
+        for left in folder.glob(f"{place}{SCRATCH}*"):
+            with suppress(OSError):
+                shutil.rmtree(left) if left.is_dir() else left.unlink()
 
 
 def writer_lock(folder: Path) -> FileLock:

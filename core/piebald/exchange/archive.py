@@ -1,17 +1,15 @@
 """One zip file with a catalogue and its photos, which opens on another computer."""
 
 import shutil
-import sqlite3
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from piebald import limits
-from piebald.catalogue import backups, pictures, reading
+from piebald.catalogue import crops, outputs, packing, pictures, reading
 from piebald.catalogue.store import DATABASE
-from piebald.errors import PiebaldError, writing_to
+from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
 from piebald.exchange.outgoing import Export
 from piebald.files import replacing
 from piebald.progress import Progress
@@ -21,37 +19,35 @@ _PARTS = (DATABASE, "crops", "photos", "models")
 
 
 def write_archive(export: Export) -> int:
-    catalogue = export.catalogue
-    sightings = reading.sightings(catalogue)
-    files = {
-        each.relative_to(catalogue.folder): each
-        for part in ("crops", "models")
-        for each in (catalogue.folder / part).rglob("[!.]*.*")
-    }
+    """The crops and originals of the sightings that it holds, and no others."""
+    catalogue, progress = export.catalogue, export.progress
+    sightings, photos = reading.sightings(catalogue), reading.photos(catalogue)
+    files = {each.relative_to(catalogue.folder): each for each in (catalogue.folder / "models").rglob("[!.]*.*")}
+    away = lost = 0
     with replacing(export.out) as scratch, tempfile.TemporaryDirectory(dir=scratch.parent) as staging:
-        database = Path(staging, DATABASE)
-        backups.copy_database(catalogue.db, database)
-        away = 0
-        with closing(sqlite3.connect(database)) as db:
-            for photo in reading.photos(catalogue):
-                original = pictures.original(catalogue, photo) if export.locations else None
-                inside = pictures.place_inside(photo.hash, Path(photo.path).name)
-                db.execute("UPDATE photo SET relative_path = ? WHERE id = ?", (inside.as_posix(), photo.id))
-                files |= {inside: original} if original else {}
-                away += original is None
-            if not export.locations:
-                _forget_locations(db)
-            db.commit()
-            db.execute("VACUUM")  # Or deleted values would stay in the file's free pages.
+        database = packing.copy_for_archive(catalogue, Path(staging), locations=export.locations)
+        for photo in progress.track("Checking the photos", photos, len(photos)):
+            original = pictures.original(catalogue, photo) if export.locations else None
+            files |= {pictures.place_inside(photo.hash, Path(photo.path).name): original} if original else {}
+            away += original is None
         with zipfile.ZipFile(scratch, "w", strict_timestamps=False) as archive:
             archive.write(database, DATABASE)
-            for name, file in export.progress.track("Packing", files.items(), len(files)):
+            for each in progress.track("Packing the crops", sightings, len(sightings)):
+                crop = pictures.crop_path(catalogue, each.crop_key)
+                try:
+                    jpeg = pictures.read_crop(catalogue, each.crop_key).jpeg
+                    archive.writestr(crop.relative_to(catalogue.folder).as_posix(), crops.sealed(jpeg))
+                except UnreadablePhoto:
+                    lost += 1
+                if (close_up := crop.with_suffix(".animal.jpg")).exists():
+                    files[close_up.relative_to(catalogue.folder)] = close_up
+            for name, file in progress.track("Packing", files.items(), len(files)):
                 archive.write(file, name.as_posix())
     if away:
-        reason = "they are away" if export.locations else "they may hold GPS positions"
-        export.progress.notice(
-            f"The originals of {count(away, 'photo')} are left out, because {reason}; the crops are in."
-        )
+        reason = "they are away or replaced" if export.locations else "they may hold GPS positions"
+        progress.notice(f"The originals of {count(away, 'photo')} are left out, because {reason}; the crops are in.")
+    if lost:
+        progress.notice(f"The crops of {count(lost, 'photo')} are left out, because they are lost, originals and all.")
     return len(sightings)
 
 
@@ -70,7 +66,7 @@ def unpack(path: Path, folder: Path, progress: Progress | None = None) -> Path:
         with zipfile.ZipFile(path) as archive, writing_to(folder):
             folder.parent.mkdir(parents=True, exist_ok=True)
             members = _checked_members(path, archive, shutil.disk_usage(folder.parent).free)
-            with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".unpacking-") as staging:
+            with outputs.aside(folder.parent) as staging:
                 for member in (progress or Progress()).track("Unpacking", members, len(members)):
                     archive.extract(member, Path(staging, "catalogue"))
                 if folder.exists():
@@ -102,14 +98,3 @@ def _checked_members(path: Path, archive: zipfile.ZipFile, free: int) -> list[zi
         if member.filename.startswith("/") or ".." in PurePosixPath(member.filename.replace("\\", "/")).parts:
             raise PiebaldError(f"{path} is refused: its file {member.filename!r} points outside the catalogue.")
     return [member for member in members if member.filename.split("/")[0] in _PARTS]
-
-
-def _forget_locations(db: sqlite3.Connection) -> None:
-    """Folders are often named for places, and the undo records repeat every value, so those go too."""
-    guard = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'history_is_never_edited'").fetchone()[0]
-    db.executescript(
-        f"""UPDATE photo SET location = '', latitude = NULL, longitude = NULL, path = relative_path;
-            DELETE FROM change; DELETE FROM setting WHERE name = 'watched_folder';
-            DROP TRIGGER history_is_never_edited;
-            UPDATE history SET origin = 'an archive without locations'; {guard};"""
-    )

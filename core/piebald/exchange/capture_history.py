@@ -6,7 +6,7 @@ from datetime import date
 
 from piebald import limits
 from piebald.catalogue import reading
-from piebald.catalogue.records import CONFIRMED, Sighting
+from piebald.catalogue.records import Sighting
 from piebald.errors import PiebaldError
 from piebald.exchange.outgoing import Export, UniqueNames
 from piebald.files import write_atomically
@@ -19,7 +19,7 @@ def write_mark(export: Export) -> int:
     seen = defaultdict(set)
     for sighting, occasion in captures:
         seen[sighting.name or ""].add(occasion)
-    comments = UniqueNames(lambda name: re.sub(r"\*/|/\*|[*;]", "_", name))
+    comments = UniqueNames(lambda name: re.sub(r"\*/|/\*|[*;]|[^\S ]", "_", name))
     lines = [
         f"/* {comments.of(name, name)} */ {''.join(str(int(each in seen[name])) for each in occasions)} 1;\n"
         for name in sorted(seen, key=reading.natural_order)
@@ -53,7 +53,7 @@ def _captures(export: Export) -> tuple[list[tuple[Sighting, int]], date]:
     """Each dated, confirmed sighting with its occasion, counted from 0 at the first one's day."""
     if export.occasion_days < 1:
         raise PiebaldError("An occasion must be at least one day long.")
-    confirmed = reading.with_status(export.catalogue, CONFIRMED)
+    confirmed = export.confirmed()
     dated = [(each, each.photo.taken_at.date()) for each in confirmed if each.photo.taken_at]
     if not dated:
         raise PiebaldError(

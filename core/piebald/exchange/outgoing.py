@@ -4,14 +4,15 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from piebald.catalogue import pictures
-from piebald.catalogue.records import Photo, Sighting
+from piebald.catalogue import pictures, reading
+from piebald.catalogue.records import CONFIRMED, PENDING, UNUSABLE, Photo, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.files import copy_atomically, write_atomically
 from piebald.photos.crop import encode_jpeg
 from piebald.photos.entry import whole_picture
 from piebald.progress import Progress
+from piebald.wording import count
 
 
 class UniqueNames:
@@ -21,13 +22,15 @@ class UniqueNames:
         self._make_safe = make_safe
         self._given: dict[Hashable, str] = {}
         self._taken: set[str] = set()
+        self._last_number: dict[str, int] = {}
 
     def of(self, owner: Hashable, text: str, suffix: str = "") -> str:
         if owner not in self._given:
             stem = self._make_safe(text)
-            name, number = stem + suffix, 1
+            name = stem + suffix
+            plain = name.casefold()
             while name.casefold() in self._taken:
-                number += 1
+                number = self._last_number[plain] = self._last_number.get(plain, 1) + 1
                 name = f"{stem}_{number}{suffix}"
             self._given[owner] = name
             self._taken.add(name.casefold())
@@ -52,6 +55,21 @@ class Export:
         """Where `out` ends up, for messages. Writers write to `out`, which is aside, and to files beside it."""
         return self.destination or self.out
 
+    def confirmed(self) -> list[Sighting]:
+        """What goes out. The person is told of all that does not, and of names that somebody disputes."""
+        confirmed = reading.with_status(self.catalogue, CONFIRMED)
+        for status, why in ((PENDING, "they still wait for review"), (UNUSABLE, "they are marked unusable")):
+            if number := reading.count_with_status(self.catalogue, status):
+                self.progress.notice(f"Left out because {why}: {count(number, 'photo')}.")
+        in_doubt = reading.disputed_sightings(self.catalogue)
+        if doubted := [each for each in confirmed if each.id in in_doubt]:
+            names = ", ".join(sorted({each.name or "" for each in doubted}, key=reading.natural_order)[:10])
+            self.progress.notice(
+                f"Included, although the name is disputed: {count(len(doubted), 'photo')} ({names}). "
+                "Settle that on the Audit screen, or with `piebald conflicts`."
+            )
+        return confirmed
+
     def tracked(self, sightings: Sequence[Sighting]) -> Iterator[Sighting]:
         return self.progress.track("Exporting", sightings, len(sightings))
 
@@ -72,6 +90,7 @@ class Export:
         """None if the original is away. Without locations it is encoded anew, which leaves its GPS position behind."""
         original = pictures.original(self.catalogue, photo)
         if original is None:
+            self.progress.notice(f"{photo.path} is away or replaced, so the catalogue's own crop goes in its place.")
             return None
         as_it_is = self.locations and photo.frame_ms is None
         target = folder / names.of(photo.id, _stem(photo), original.suffix if as_it_is else ".jpg")

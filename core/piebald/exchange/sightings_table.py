@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from piebald.catalogue import pictures, reading
-from piebald.catalogue.records import CONFIRMED
+from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS
 from piebald.exchange import sheets
 from piebald.exchange.outgoing import Export
 from piebald.wording import count
@@ -30,15 +30,29 @@ def write_xlsx(export: Export) -> int:
 
 
 def _header(export: Export) -> list[str]:
-    return _COLUMNS.split() + (_PLACE.split() if export.locations else [])
+    return _COLUMNS.split() + (_PLACE.split() if export.locations else []) + list(_further_fields(export))
+
+
+def _further_fields(export: Export) -> dict[str, dict[int, Any]]:
+    """By heading and animal: the other built-in fields and people's own, where any animal has a value."""
+    animals = {each.id: each for each in reading.individuals(export.catalogue)}
+    found: dict[str, dict[int, Any]] = {}
+    for field in (each for each in ANIMAL_FIELDS.values() if each.name not in _COLUMNS.split()):
+        for animal in animals.values():
+            if value := getattr(animal, field.name):
+                found.setdefault(field.heading, {})[animal.id] = animals[value].name if field.type == ANIMAL else value
+    for animal_id, details in reading.details(export.catalogue).items():
+        for name, value in details.items():
+            found.setdefault(name, {})[animal_id] = value
+    return found
 
 
 def _rows(export: Export) -> Iterator[list[Any]]:
     catalogue = export.catalogue
     animals = {each.id: each for each in reading.individuals(catalogue)}
-    confirmed = reading.with_status(catalogue, CONFIRMED)
+    confirmed = export.confirmed()
     sizes = Counter(each.encounter_id for each in confirmed)
-    away = 0
+    further, away = _further_fields(export).values(), 0
     for each in export.tracked(confirmed):
         animal, photo = animals[each.individual_id or 0], each.photo
         original = pictures.original(catalogue, photo)
@@ -55,8 +69,9 @@ def _rows(export: Export) -> Iterator[list[Any]]:
             "yes" if each.is_seed else "no",
             *(animal.sex, animal.notes, animal.other_names, animal.retired_on, each.decided_by, each.decided_at),
             *((photo.location, photo.latitude, photo.longitude) if export.locations else ()),
+            *(values.get(animal.id) for values in further),
         ]
     if away:
         export.progress.notice(
-            f"For {count(away, 'photo')} the original is away, so the table names the catalogue's own copy."
+            f"For {count(away, 'photo')} the original is away or replaced, so the table names the catalogue's own copy."
         )

@@ -70,7 +70,7 @@ def join_encounter(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
         raise PiebaldError("Two animals in one photo cannot be one encounter.")
     with decide(catalogue, "encounter", f"Made {count(len(sightings), 'photo')} an encounter of their own") as decision:
         if sightings:
-            editing.move_to_encounter(decision, [each.id for each in sightings], decision.insert("encounter", label=""))
+            editing.own_encounter(decision, [each.id for each in sightings])
         suggestions.outdate(catalogue, sighting_ids)
 
 
@@ -78,7 +78,7 @@ def separate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
     """Each becomes an encounter of its own."""
     with decide(catalogue, "encounter", f"Took {count(len(sighting_ids), 'photo')} out of their encounter") as decision:
         for sighting_id in sighting_ids:
-            editing.move_to_encounter(decision, [sighting_id], decision.insert("encounter", label=""))
+            editing.own_encounter(decision, [sighting_id])
         suggestions.outdate(catalogue, sighting_ids)
 
 
@@ -88,8 +88,12 @@ def shift_clock(catalogue: Catalogue, sighting_ids: Sequence[int], by: timedelta
     summary = f"Moved the time of {count(len(photos), 'photo')} {'back' if by < timedelta() else 'on'} by {abs(by)}"
     with decide(catalogue, "clock", summary) as decision:
         for photo in photos:
-            if photo.taken_at:
-                decision.update("photo", photo.id, taken_at=(photo.taken_at + by).isoformat(timespec="seconds"))
+            try:
+                moved = photo.taken_at and (photo.taken_at + by).isoformat(timespec="seconds")
+            except OverflowError as error:
+                raise PiebaldError(f"That would move {photo.path} off the calendar.") from error
+            if moved:
+                decision.update("photo", photo.id, taken_at=moved, clock_suspect=0)
 
 
 def _cut(catalogue: Catalogue, sighting: Sighting, box: Box | None, *, moving: bool = False) -> Loaded:
@@ -97,8 +101,9 @@ def _cut(catalogue: Catalogue, sighting: Sighting, box: Box | None, *, moving: b
         loaded = load(replace(pictures.entry_of(catalogue, sighting), box=box))[0]
     except UnreadablePhoto as error:
         raise PiebaldError(f"A box needs the original, and {sighting.photo.path} cannot be used: {error}.") from error
-    if loaded.photo_hash != sighting.photo.hash:
+    if pictures.original(catalogue, sighting.photo) is None:
         raise PiebaldError(f"{loaded.entry.path} has been changed since it was added, so a box cannot be cut from it.")
+    loaded = pictures.under_hash(loaded, sighting.photo.hash)
     twin = reading.sighting_with_crop(catalogue, loaded.crop.key)
     if twin and not (moving and twin.id == sighting.id):
         raise PiebaldError("This photo already has that very box.")

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from piebald.catalogue import outputs
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange import archive, camtrap_dp, capture_history, folder, sightings_table, wildbook
 from piebald.exchange.outgoing import Export
-from piebald.photos.finding import CLIP_SUFFIXES, PHOTO_SUFFIXES
 from piebald.progress import Progress
 
 
@@ -41,20 +41,22 @@ def export(
     locations: bool = True,
     occasion_days: int = 1,
     progress: Progress | None = None,
+    submitter: str = "",
+    excel: bool = False,
 ) -> int:
     """Returns how many sightings went out. Only the archive carries unconfirmed ones, and there they stay
     unconfirmed.
     """
     if format not in FORMATS:
         raise PiebaldError(f"“{format}” is not a format; choose one of {', '.join(FORMATS)}.")
-    target = checked_output(Path(out)) if FORMATS[format].suffix else Path(out)
-    return FORMATS[format].write(Export(catalogue, target, locations, occasion_days, progress or Progress()))
+    progress, chosen = progress or Progress(), FORMATS[format]
+    with catalogue.snapshot(), outputs.staged(out, catalogue, progress, folder=not chosen.suffix) as output:
+        return chosen.write(
+            Export(catalogue, output.path, locations, occasion_days, progress, submitter, excel, output.final)
+        )
 
 
 def checked_output(path: Path) -> Path:
     """A slip of the hand must not write a table over a photo or a catalogue."""
-    if path.is_dir():
-        raise PiebaldError(f"{path} is a folder; give a file's name.")
-    if path.exists() and path.suffix.lower() in PHOTO_SUFFIXES | CLIP_SUFFIXES | {".sqlite", ".safetensors"}:
-        raise PiebaldError(f"{path} is a photo, a catalogue or a model, and Piebald will not write over it.")
+    outputs.check(path)
     return path

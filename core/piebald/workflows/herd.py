@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
-from piebald.catalogue import editing, reading
+from piebald.catalogue import conflicts, editing, reading
+from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.history import decide, now
 from piebald.catalogue.records import Individual
 from piebald.catalogue.rules import clean_name
@@ -26,15 +28,20 @@ def rename(catalogue: Catalogue, individual_id: int, name: str) -> None:
             decision.update("individual", individual_id, name=_free_name(catalogue, name))
 
 
-def set_details(
-    catalogue: Catalogue, individual_id: int, *, sex: str, species: str, notes: str, other_names: str
-) -> None:
-    with decide(
-        catalogue, "edit", f"Edited the details of {reading.individual(catalogue, individual_id).name}"
-    ) as decision:
-        decision.update(
-            "individual", individual_id, sex=sex, species=species.strip(), notes=notes, other_names=other_names.strip()
-        )
+def set_details(catalogue: Catalogue, individual_id: int, **values: Any) -> None:
+    """Any of `fields.ANIMAL_FIELDS`: sex, species, notes, other_names, born_on and so on. The rest stay."""
+    if unknown := values.keys() - ANIMAL_FIELDS.keys():
+        raise PiebaldError(f"An animal has no field called {min(unknown)}; choose among {', '.join(ANIMAL_FIELDS)}.")
+    stored = {name: ANIMAL_FIELDS[name].stored(value) for name, value in values.items()}
+    name = reading.individual(catalogue, individual_id).name
+    with decide(catalogue, "edit", f"Edited the details of {name}") as decision:
+        ancestor, passed = stored.get("mother_id"), set()
+        while ancestor and ancestor not in passed:
+            if ancestor == individual_id:
+                raise PiebaldError(f"{name} cannot be descended from herself.")
+            passed.add(ancestor)
+            ancestor = decision.require("individual", ancestor)["mother_id"]
+        decision.update("individual", individual_id, **stored)
 
 
 def retire(catalogue: Catalogue, individual_id: int, on: date | None) -> None:
@@ -52,23 +59,7 @@ def merge(catalogue: Catalogue, gone_id: int, kept_id: int) -> None:
         raise PiebaldError("An animal cannot be merged with itself.")
     gone, kept = reading.individual(catalogue, gone_id), reading.individual(catalogue, kept_id)
     with decide(catalogue, "merge", f"Merged {gone.name} into {kept.name}") as decision:
-        for table in ("sighting", "rejection"):
-            for row_id in catalogue.column(f"SELECT id FROM {table} WHERE individual_id = ?", gone_id):
-                decision.update(table, row_id, individual_id=kept_id)
-        for each in reading.sightings_of(catalogue, kept_id):
-            if each.encounter_label:
-                editing.move_to_encounter(
-                    decision, [each.id], editing.encounter_for(decision, kept_id, each.encounter_label)
-                )
-        decision.delete("individual", gone_id)
-        decision.update(
-            "individual",
-            kept_id,
-            other_names=", ".join(filter(None, (kept.other_names, gone.name, gone.other_names))),
-            notes="\n".join(filter(None, (kept.notes, gone.notes))),
-            sex=kept.sex or gone.sex,
-            species=kept.species or gone.species,
-        )
+        editing.merge_rows(decision, "individual", gone_id, kept_id)
 
 
 def split(catalogue: Catalogue, sighting_ids: Sequence[int], name: str) -> None:
@@ -102,11 +93,7 @@ def delete_individuals(catalogue: Catalogue, individual_ids: Sequence[int]) -> N
         catalogue, "delete", f"Deleted {names[0] if len(names) == 1 else count(len(names), 'animal')}"
     ) as decision:
         for individual_id in individual_ids:
-            for each in reading.sightings_of(catalogue, individual_id):
-                editing.delete_sighting(decision, each.id)
-            for row_id in catalogue.column("SELECT id FROM rejection WHERE individual_id = ?", individual_id):
-                decision.delete("rejection", row_id)
-            decision.delete("individual", individual_id)
+            editing.delete(decision, "individual", individual_id)
 
 
 def give_opinion(catalogue: Catalogue, sighting_id: int, *, agrees: bool, note: str = "") -> None:
@@ -129,15 +116,33 @@ def give_opinion(catalogue: Catalogue, sighting_id: int, *, agrees: bool, note: 
 
 def settle(catalogue: Catalogue, opinion_id: int, name: str | None = None) -> None:
     """Close a dispute or a merge's conflict, keeping the photo's name or giving it `name`."""
+    conflict = conflicts.conflict(catalogue, opinion_id)
+    if conflict and (not name or name == conflict.other_name):
+        settle_conflict(catalogue, opinion_id, take=bool(name))
+        return
     with decide(
         catalogue, "settle", f"Settled a dispute: the photo is {name}" if name else "Settled a dispute: the name stays"
     ) as decision:
-        sighting_id = decision.require("opinion", opinion_id)["sighting_id"]
-        decision.update("opinion", opinion_id, settled=1)
+        if conflict and conflict.sighting_id:
+            sighting_id = conflict.sighting_id
+            conflicts.settle(decision, opinion_id, take=False)
+        else:
+            sighting_id = decision.require("opinion", opinion_id)["sighting_id"]
+            decision.update("opinion", opinion_id, settled=1)
         if name:
             review.name_sightings(
                 decision, reading.sightings(catalogue, [sighting_id]), editing.individual_for(decision, name)
             )
+
+
+def settle_conflict(catalogue: Catalogue, number: int, *, take: bool) -> None:
+    """Close any of `conflicts.open_conflicts`, keeping this catalogue's side or taking the other."""
+    conflict = conflicts.conflict(catalogue, number)
+    if conflict is None:
+        raise PiebaldError(f"{number} is not an open conflict.")
+    summary = f"Settled a conflict, {'taking the other side' if take else 'keeping this side'}: {conflict}"
+    with decide(catalogue, "settle", summary) as decision:
+        conflicts.settle(decision, number, take=take)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from piebald import home
 from piebald.catalogue.store import DATABASE, Catalogue
-from piebald.errors import PiebaldError
+from piebald.errors import CannotWrite, PiebaldError
 from piebald.exchange import archive
 from piebald.progress import Progress
 
@@ -19,7 +19,12 @@ def open_catalogue(path: Path, *, create: bool = False, progress: Progress | Non
         path = archive.unpack(
             path, next(place for name in names if not (place := path.with_name(name)).exists()), progress
         )
-    catalogue = Catalogue(path, create=create)
+    try:
+        catalogue = Catalogue(path, create=create)
+    except CannotWrite:
+        if not (path / DATABASE).exists():
+            raise
+        catalogue = Catalogue(path, read_only=True)  # To look at, and to export elsewhere.
     with suppress(PiebaldError):
         folders = dict.fromkeys([catalogue.folder, *recent_catalogues()])
         home.remember(recent=[str(each) for each in folders][:_RECENT_KEPT])

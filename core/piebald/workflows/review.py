@@ -12,13 +12,14 @@ from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import PENDING, UNUSABLE, Sighting, Suggestion
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
-from piebald.errors import PiebaldError
+from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.matching.terms import checked_threshold
 from piebald.photos.quality import flaw
 from piebald.progress import Progress
 from piebald.wording import count, percent
 
 _REPEATS_ABOVE = 0.97
+_SEEDS_COMPARED = 12
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,9 @@ class Waiting:
 
 def queue(catalogue: Catalogue, limit: int = -1) -> list[Waiting]:
     """Oldest first; the first `limit` encounters."""
-    first = "SELECT encounter_id FROM sighting WHERE status = 'pending' GROUP BY encounter_id ORDER BY min(id) LIMIT ?"
-    waiting = reading.sightings_where(catalogue, f"+s.status = 'pending' AND s.encounter_id IN ({first})", limit)
-    suggested = suggestions.read(catalogue, [each.id for each in waiting])
+    with catalogue.snapshot():
+        waiting = reading.first_waiting(catalogue, limit)
+        suggested = suggestions.read(catalogue, [each.id for each in waiting])
     encounters = defaultdict(list)
     for each in waiting:
         encounters[each.encounter_id].append(each)
@@ -46,7 +47,7 @@ def queue(catalogue: Catalogue, limit: int = -1) -> list[Waiting]:
 
 
 def encounters_waiting(catalogue: Catalogue) -> int:
-    return catalogue.value("SELECT count(DISTINCT encounter_id) FROM sighting WHERE status = 'pending'")
+    return reading.encounters_waiting(catalogue)
 
 
 def confirm(catalogue: Catalogue, sighting_ids: Sequence[int], name: str, *, must_be_new: bool = False) -> None:
@@ -77,7 +78,7 @@ def reject(catalogue: Catalogue, sighting_ids: Sequence[int], individual_id: int
     name = reading.individual(catalogue, individual_id).name
     with decide(catalogue, "reject", f"Ruled out {name} for {count(len(sighting_ids), 'photo')}") as decision:
         for each in reading.sightings(catalogue, sighting_ids):
-            decision.insert("rejection", sighting_id=each.id, individual_id=individual_id)
+            editing.set_keyed(decision, "rejection", {"sighting_id": each.id, "individual_id": individual_id}, {})
 
 
 def mark_unusable(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
@@ -111,13 +112,14 @@ def accept_all(catalogue: Catalogue, sure: Sequence[Waiting], progress: Progress
     least = min(candidate.confidence for _, candidate, _ in best)
     summary = f"Accepted {count(len(best), 'suggestion')} of {percent(least)} or more"
     decision = Decision(catalogue, "confirm", summary, models=best[0][2], confidence=least)
-    for each, candidate, _ in (progress or Progress()).track("Accepting", best, len(best)):
-        with decision.batch():
-            decision.require("individual", candidate.individual_id)
-            still_waiting = [
-                sighting for sighting in reading.sightings(catalogue, each.ids) if sighting.status == PENDING
-            ]
-            name_sightings(decision, still_waiting, candidate.individual_id, candidate.confidence)
+    with decision.running():
+        for each, candidate, _ in (progress or Progress()).track("Accepting", best, len(best)):
+            with decision.batch():
+                decision.require("individual", candidate.individual_id)
+                still_waiting = [
+                    sighting for sighting in reading.sightings(catalogue, each.ids) if sighting.status == PENDING
+                ]
+                name_sightings(decision, still_waiting, candidate.individual_id, candidate.confidence)
 
 
 def set_threshold(catalogue: Catalogue, threshold: float | None) -> None:
@@ -137,30 +139,29 @@ def name_sightings(
     """A newly confirmed sighting becomes a seed, unless it is poor or repeats one. A moved one stays what it was."""
     catalogue = decision.catalogue
     editing.part_from_encounters(decision, [each.id for each in sightings], individual_id)
-    keys = catalogue.column(
-        "SELECT crop_key FROM seed WHERE individual_id = ? ORDER BY id DESC LIMIT 12", individual_id
-    )
-    seeds = [
-        _likeness_of(pictures.read_crop(catalogue, key).pixels)
-        for key in keys
-        if pictures.crop_path(catalogue, key).exists()
-    ]
+    known = (_pixels(catalogue, key) for key in reading.newest_seed_keys(catalogue, individual_id, _SEEDS_COMPARED))
+    seeds = [_likeness_of(pixels) for pixels in known if pixels is not None]
     for each in sightings:
         if each.individual_id == individual_id:
             continue
         is_seed = each.is_seed
-        if each.name is None:
-            pixels = pictures.read_crop(catalogue, each.crop_key).pixels
+        if each.name is None and (pixels := _pixels(catalogue, each.crop_key)) is not None:
             likeness = _likeness_of(pixels)
             is_seed = not seeds or not (flaw(pixels) or any(likeness @ seed > _REPEATS_ABOVE for seed in seeds))
             seeds += [likeness] * is_seed
         decision.update(
             "sighting", each.id, **editing.confirmed_as(decision, individual_id, seed=is_seed, confidence=confidence)
         )
-        if each.encounter_label:
-            editing.move_to_encounter(
-                decision, [each.id], editing.encounter_for(decision, individual_id, each.encounter_label)
-            )
+    if any(each.encounter_label for each in sightings):
+        editing.gather_encounters(decision, individual_id)
+
+
+def _pixels(catalogue: Catalogue, crop_key: str) -> np.ndarray | None:
+    """A lost picture makes no seed, and must not stop a decision."""
+    try:
+        return pictures.read_crop(catalogue, crop_key).pixels
+    except UnreadablePhoto:
+        return None
 
 
 def _take_name_away(catalogue: Catalogue, sighting_ids: Sequence[int], status: str, summary: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from piebald.catalogue import editing
-from piebald.catalogue.history import decide
+from piebald.catalogue.history import decide, unattended
 from piebald.catalogue.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.exchange.source import Source
@@ -49,14 +49,9 @@ class Watcher:
     def take(self, paths: list[Path], progress: Progress | None = None, **options: Any) -> int:
         """Identify them into the queue. They are copied in, because cameras overwrite their old photos."""
         states = {str(path): self._last_look.get(str(path), []) for path in paths}
-        results = identify(
-            self.catalogue,
-            Source("watched folder", [_dated(path) for path in paths]),
-            queue=True,
-            copy=True,
-            progress=progress,
-            **options,
-        )
+        source = Source("watched folder", [_dated(path) for path in paths])
+        with unattended():
+            results = identify(self.catalogue, source, queue=True, copy=True, progress=progress, **options)
         self._taken |= states
         write_atomically(self._record, json.dumps(self._taken).encode())
         return sum(not each.error for each in results)

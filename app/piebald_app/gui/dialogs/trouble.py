@@ -36,7 +36,7 @@ def offer_backups(parent: QWidget, folder: Path, reason: str, restore: Callable[
         Form(
             parent,
             "Restore a backup",
-            f"{reason} There is no backup yet. One is made on each day that the catalogue is opened.".strip(),
+            f"{reason} There is no backup yet. One is made on each day that the catalogue is used.".strip(),
             "",
             None,
         ).open()

@@ -147,6 +147,8 @@ class AnimalScreen(Screen):
             "notes": self.notes.toPlainText(),
             "other_names": self.other_names.text(),
         }
+        if self.animal:  # Only what was edited, so that a change merged in meanwhile is not put back.
+            details = {name: value for name, value in details.items() if value != getattr(self.animal, name)}
         self.workspace.decide(herd.set_details, self._id, done=lambda _: self.workspace.said.emit("Saved."), **details)
 
     def _ask_rename(self) -> None:

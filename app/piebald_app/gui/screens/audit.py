@@ -1,9 +1,13 @@
 """Likely mistakes, worst first, each with its evidence."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from piebald.catalogue import reading
+from piebald.catalogue.conflicts import Conflict, open_conflicts
+from piebald.catalogue.kinds import EXISTS
+from piebald.catalogue.records import Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.wording import count, percent
 from piebald.workflows import auditing, herd, review
@@ -15,10 +19,19 @@ from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class Clash:
+    """A merge's conflict about anything but who is in a photo, which is shown as a dispute."""
+
+    conflict: Conflict
+    sighting: Sighting | None
+    kind: str = "conflict"
+
+
 class AuditScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.doubts: list[Doubt] = []
+        self.doubts: list[Doubt | Clash] = []
         self._found: list[Doubt] = []
         self.list = TileView(workspace, 200, as_list=True, many=False)
         self.list.setFixedWidth(300)
@@ -48,7 +61,7 @@ class AuditScreen(Screen):
     def query(self) -> Callable[[Catalogue], Any]:
         found = self._found
 
-        def read(catalogue: Catalogue) -> list[Doubt]:
+        def read(catalogue: Catalogue) -> list[Doubt | Clash]:
             involved = [each.id for doubt in found for each in (doubt.sighting, doubt.other) if each]
             owner = {each.id: each.individual_id for each in reading.sightings(catalogue, involved)}
             still = [
@@ -56,11 +69,16 @@ class AuditScreen(Screen):
                 for doubt in found
                 if all(owner.get(each.id) == each.individual_id for each in (doubt.sighting, doubt.other) if each)
             ]
-            return auditing.disputes(catalogue) + still
+            clashes = [
+                Clash(each, reading.sighting(catalogue, each.sighting_id) if each.sighting_id else None)
+                for each in open_conflicts(catalogue)
+                if each.other_name is None
+            ]
+            return [*auditing.disputes(catalogue), *clashes, *still]
 
         return read
 
-    def display(self, doubts: list[Doubt]) -> None:
+    def display(self, doubts: list[Doubt | Clash]) -> None:
         self.doubts = doubts
         self.set_empty(not doubts)
         self.list.set_tiles(range(len(doubts)), lambda place: _tile(doubts[place]))
@@ -69,7 +87,7 @@ class AuditScreen(Screen):
         self._show()
 
     @property
-    def current(self) -> Doubt | None:
+    def current(self) -> Doubt | Clash | None:
         return next((self.doubts[place] for place in self.list.selected_ids() if place < len(self.doubts)), None)
 
     def _run(self) -> None:
@@ -84,6 +102,13 @@ class AuditScreen(Screen):
     def _show(self) -> None:
         doubt = self.current
         if doubt is None:
+            return
+        if isinstance(doubt, Clash):
+            self.headline.setText(f"Two people changed {doubt.conflict.subject} differently")
+            self._detail.setText(f"{doubt.conflict} “There” is the catalogue that was merged in.")
+            self.fix.setText("Take theirs")
+            self.keep.setText("Keep mine")
+            self.panel.compare(doubt.sighting, [])
             return
         name, other = doubt.sighting.name or "unnamed", doubt.suggested
         if doubt.opinion:
@@ -116,7 +141,9 @@ class AuditScreen(Screen):
         doubt, decide = self.current, self.workspace.decide
         if doubt is None:
             return
-        if doubt.kind == DUPLICATE and doubt.other:
+        if isinstance(doubt, Clash):
+            decide(herd.settle_conflict, doubt.conflict.id, take=True)
+        elif doubt.kind == DUPLICATE and doubt.other:
             decide(herd.merge, doubt.sighting.individual_id, doubt.other.individual_id)
         elif not doubt.suggested:
             decide(review.send_back, [doubt.sighting.id])
@@ -127,7 +154,9 @@ class AuditScreen(Screen):
 
     def _keep(self) -> None:
         doubt = self.current
-        if doubt and doubt.opinion:
+        if isinstance(doubt, Clash):
+            self.workspace.decide(herd.settle_conflict, doubt.conflict.id, take=False)
+        elif doubt and doubt.opinion:
             self.workspace.decide(herd.settle, doubt.opinion.id)
         elif doubt:
             self._found = [each for each in self._found if each is not doubt]
@@ -139,7 +168,10 @@ class AuditScreen(Screen):
             )
 
 
-def _tile(doubt: Doubt) -> Tile:
+def _tile(doubt: Doubt | Clash) -> Tile:
+    if isinstance(doubt, Clash):
+        about = "Keep or delete?" if doubt.conflict.field == EXISTS else f"Which {doubt.conflict.field}?"
+        return Tile(doubt.sighting.crop_key if doubt.sighting else None, doubt.conflict.subject, about, "caution")
     name, key = doubt.sighting.name or "Unnamed", doubt.sighting.crop_key
     if doubt.kind == DISPUTE:
         return Tile(key, name, "Disputed", "caution")

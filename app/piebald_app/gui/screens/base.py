@@ -52,8 +52,9 @@ class Screen(QWidget):
     def refresh(self) -> None:
         self._is_stale = True
         if self.isVisible() and not self._is_reading:
+            query = self.query()  # First, so that an error in it does not leave the screen marked as reading.
             self._is_reading, self._is_stale = True, False
-            self.workspace.read(self.query(), self.display, ended=self._read_ended, owner=self)
+            self.workspace.read(query, self.display, ended=self._read_ended, owner=self)
 
     def showEvent(self, _event: QShowEvent) -> None:
         self.refresh()

@@ -1,0 +1,86 @@
+"""The built-in fields of an animal. One line here drives editing, both kinds of merge, the form and the exports."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from piebald.errors import PiebaldError
+
+TEXT, NUMBER, DATE, CHOICE, ANIMAL = "text", "number", "date", "choice", "animal"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    """Its column of `individual`, and its attribute of `Individual`."""
+    label: str
+    type: str = TEXT
+    synonyms: tuple[str, ...] = ()
+    """Other headings that tables give it."""
+    choices: tuple[str, ...] = ()
+    """Offered in the form; other words are kept too."""
+    separator: str = ""
+    """If set, the value is a list, and two values merge into one that has the items of both."""
+    passes_on: bool = True
+    """Whether an animal that is merged into another fills the other's blank with hers."""
+
+    @property
+    def heading(self) -> str:
+        return self.name.removesuffix("_id")
+
+    @property
+    def blank(self) -> str | None:
+        return None if self.type in (DATE, ANIMAL) else ""
+
+    def stored(self, value: Any) -> Any:
+        """What a person gave, as the catalogue keeps it."""
+        if value is None or value == "":
+            return self.blank
+        try:
+            if self.type == DATE:
+                return date.fromisoformat(str(value).strip()[:10]).isoformat()
+            if self.type == NUMBER and not math.isfinite(float(value)):
+                raise ValueError
+            if self.type == ANIMAL:
+                return int(value)
+        except ValueError as error:
+            wanted = {DATE: "a date such as 2025-03-31", NUMBER: "a number", ANIMAL: "an animal"}[self.type]
+            raise PiebaldError(f"{self.label} must be {wanted}, and “{value}” is not.") from error
+        return str(value) if self.separator == "\n" else str(value).strip()
+
+    def merged(self, kept: Any, other: Any) -> Any:
+        """The value of one animal that was filed as two."""
+        if self.separator:
+            return joined([kept, other], self.separator)
+        return kept or (other if self.passes_on else kept)
+
+
+ANIMAL_FIELDS = {
+    each.name: each
+    for each in (
+        Field("sex", "Sex", CHOICE, ("gender",), ("female", "male")),
+        Field("species", "Species", synonyms=("scientific name",)),
+        Field("notes", "Notes", synonyms=("note", "comments", "remarks"), separator="\n"),
+        Field("other_names", "Other names", synonyms=("aliases", "nickname"), separator=", "),
+        Field("retired_on", "Retired on", DATE, passes_on=False),
+        Field("born_on", "Born on", DATE, ("birth date", "date of birth", "dob", "born")),
+        Field("age_class", "Age class", CHOICE, ("life stage",), ("young", "subadult", "adult")),
+        Field("mother_id", "Mother", ANIMAL, ("dam",)),
+    )
+}
+
+
+def items_of(text: str, separator: str) -> list[str]:
+    return [each.strip() for each in text.split(separator.strip(" ")) if each.strip()]
+
+
+def joined(texts: list[str], separator: str, without: frozenset[str] = frozenset()) -> str:
+    """The first as it is, then what the others add to it."""
+    first, *rest = texts
+    parts = [each for each in first.split(separator) if each.strip() not in without] if first else []
+    have = set(items_of(first, separator)) | without
+    for text in rest:
+        parts += [each for each in dict.fromkeys(items_of(text, separator)) if each not in have]
+        have.update(items_of(text, separator))
+    return separator.join(parts)

@@ -1,0 +1,116 @@
+"""What becomes of one cell that two catalogues may both have changed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from piebald.catalogue import fields
+from piebald.catalogue.decision import Row
+from piebald.catalogue.kinds import EXISTS, KINDS, Cell
+from piebald.catalogue.lineage import COPIED, CREATED, DELIBERATE, Ledger, Record, Stamp
+
+Value = tuple[Any, ...]
+"""A cell's columns, then its signature. Another row is named by its root."""
+EXISTENCE = Cell(EXISTS, "", {EXISTS: False})
+
+
+class Head(NamedTuple):
+    """A value that nobody has yet replaced knowingly. A cell with different heads is in conflict."""
+
+    stamp: Stamp
+    value: Value
+    held_back: Row | None = None
+    """The conflict that it comes from, if it is not the value shown."""
+
+
+@dataclass
+class Side:
+    ledger: Ledger
+    records: Sequence[Record]
+    shown: Value | None = None
+    """None where this side has nothing to say."""
+    heads: list[Head] = field(default_factory=list)
+
+
+def essence(cell: Cell, value: Value) -> Value:
+    return value[: len(cell.blanks)]
+
+
+def reconcile(cell: Cell, ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
+    """Symmetrical, so that catalogues which have seen the same steps hold the same heads. `fresh` stamps a value that
+    is made here out of two.
+    """
+    if not (ours.heads and theirs.heads) or ours.heads == theirs.heads:
+        heads = ours.heads or theirs.heads
+    else:
+        # Nothing survives only where a catalogue has gone back in time, and then all is kept for a person to see.
+        heads = _surviving(ours, theirs) + _surviving(theirs, ours) or ours.heads + theirs.heads
+    if _agree(cell, heads):
+        return heads
+    idle = {each for one, other in ((ours, theirs), (theirs, ours)) for each in _idle_stamps(cell, one, other)}
+    blank = tuple(cell.blanks.values())
+    weaknesses: tuple[Callable[[Head], bool], ...] = (
+        lambda head: head.stamp.rank == COPIED,
+        lambda head: head.stamp.rank == CREATED and essence(cell, head.value) == blank,
+        lambda head: head.stamp in idle,
+    )
+    for is_weak in weaknesses:
+        heads = [head for head in heads if not is_weak(head)] or heads
+    if _agree(cell, heads):
+        return heads
+    if cell.decided_by:
+        by_stamp = {head.stamp: head for head in sorted(heads, key=lambda head: repr(head.value))}
+        deliberate = [head for head in by_stamp.values() if head.stamp.rank == DELIBERATE]
+        return deliberate or [by_stamp[max(by_stamp, key=lambda stamp: (stamp.rank, stamp))]]
+    if cell.separator and not any(head.held_back for head in heads):
+        dropped = [_dropped_items(cell, one, other) for one, other in ((ours, theirs), (theirs, ours))]
+        if not dropped[0] & dropped[1]:  # Else both rewrote the same item.
+            texts = sorted({head.value[0] for head in heads}, key=lambda text: (-len(text), text))
+            return [Head(fresh, (fields.joined(texts, cell.separator, dropped[0] | dropped[1]),))]
+    return heads
+
+
+def _agree(cell: Cell, heads: list[Head]) -> bool:
+    return len(heads) < 2 or len({essence(cell, head.value) for head in heads}) == 1
+
+
+def _surviving(one: Side, other: Side) -> list[Head]:
+    held = {head.stamp for head in other.heads}
+    return [head for head in one.heads if head.stamp in held or not other.ledger.knows(head.stamp)]
+
+
+def _idle_stamps(cell: Cell, one: Side, other: Side) -> tuple[Stamp, ...]:
+    """A change that was taken back again before the other side heard of it is no change."""
+    if len(one.records) != 1 or any(head.held_back for head in one.heads):
+        return ()
+    record = one.records[0]
+    now = {EXISTS: record.row is not None} | (record.row or {})
+    base = _base(record, cell.name, other)
+    if not base or any(now.get(column) != value for column, value in base.items()):
+        return ()
+    if cell is EXISTENCE and record.row:
+        bases = [_base(record, name, other) for name in KINDS[record.table].cell]
+        if any(each is None or any(now[column] != value for column, value in each.items()) for each in bases):
+            return ()
+    return record.stamps(cell.name)
+
+
+def _base(record: Record, cell: str, other: Side) -> Row | None:
+    """The columns changed since the other side last heard of this cell, as they were. None if that is not known."""
+    base: Row = {}
+    for write in reversed(record.writes.get(cell, ())):
+        if write.stamps and all(map(other.ledger.knows, write.stamps)):
+            return None if base and any(head.stamp in write.stamps for head in other.heads) else base
+        if write.before is None:
+            return None
+        base |= write.before
+    return base
+
+
+def _dropped_items(cell: Cell, one: Side, other: Side) -> frozenset[str]:
+    base = _base(one.records[0], cell.name, other) if one.shown else None
+    if not base or not one.shown:
+        return frozenset()
+    return frozenset(fields.items_of(base[cell.name], cell.separator)).difference(
+        fields.items_of(one.shown[0], cell.separator)
+    )

@@ -1,0 +1,52 @@
+"""The database that goes into an archive."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from piebald.catalogue import backups, lineage, pictures, reading
+from piebald.catalogue.store import DATABASE, Catalogue
+
+_PLACE_CELLS = ("location", "position", "site_id")
+
+
+def copy_for_archive(catalogue: Catalogue, folder: Path, *, locations: bool) -> Path:
+    """Its photos are looked for inside the catalogue."""
+    database = folder / DATABASE
+    backups.copy_database(catalogue.db, database)
+    with closing(sqlite3.connect(database)) as db:
+        db.executemany(
+            "UPDATE photo SET relative_path = ? WHERE id = ?",
+            (
+                (pictures.place_inside(photo.hash, Path(photo.path).name).as_posix(), photo.id)
+                for photo in reading.photos(catalogue)
+            ),
+        )
+        db.execute("DELETE FROM imported_file")
+        db.execute("DELETE FROM suggestion WHERE sighting_id NOT IN (SELECT id FROM sighting)")
+        if not locations:
+            _forget_locations(catalogue, db)
+        db.commit()
+        db.execute("VACUUM")  # Or deleted values would stay in the file's free pages.
+    return database
+
+
+def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
+    """Folders are often named for places, and the undo records repeat every value, so those go too.
+
+    Who wrote each remaining cell is kept, so the archive still merges three-way and never blanks a place.
+    """
+    guard = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'history_is_never_edited'").fetchone()[0]
+    db.executescript(
+        f"""UPDATE photo SET location = '', latitude = NULL, longitude = NULL, site_id = NULL, path = relative_path;
+            DELETE FROM camera_period; DELETE FROM site;
+            DELETE FROM conflict WHERE kind IN ('site', 'camera_period') OR kind = 'photo' AND cell IN {_PLACE_CELLS};
+            DELETE FROM change; DELETE FROM left_behind; DELETE FROM lineage; DELETE FROM learned;
+            DELETE FROM setting WHERE name = 'watched_folder';
+            DROP TRIGGER history_is_never_edited;
+            UPDATE history SET summary = 'Changed a site' WHERE action = 'site'
+                OR target IN (SELECT id FROM history WHERE action = 'site');
+            UPDATE history SET origin = 'an archive without locations'; {guard};"""
+    )
+    if line_id := db.execute("SELECT min(id) FROM history WHERE NOT is_merge").fetchone()[0]:
+        lineage.write_summary(catalogue, db, line_id, without={"site", "camera_period", *_PLACE_CELLS})

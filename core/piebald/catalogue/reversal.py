@@ -1,0 +1,234 @@
+"""Taking one step back exactly.
+
+An older step may go only if the later ones could all still be undone after it. That is not reasoned about but tried,
+in a savepoint, so it holds for every kind of step and every rule.
+"""
+
+import json
+import sqlite3
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from piebald.catalogue import rules
+from piebald.catalogue.decision import MERGED_INTO, Decision, Row
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+
+
+class Change(NamedTuple):
+    table: str
+    row_id: int
+    before: Row | None
+    after: Row | None
+
+    def reversed(self) -> "Change":
+        return self._replace(before=self.after, after=self.before)
+
+
+class _DoesNotFit(Exception):
+    """The catalogue is not as a change needs it, or would break a rule afterwards."""
+
+
+def is_undone(line_id: str) -> str:
+    """As SQL, about an expression."""
+    return f"((SELECT action FROM history last WHERE last.target = {line_id} ORDER BY id DESC LIMIT 1) IS 'undo')"
+
+
+_STANDING = f"target IS NULL AND origin = '' AND NOT {is_undone('line.id')}"
+
+
+def take_back(decision: Decision, step: int) -> None:
+    catalogue = decision.catalogue
+    later = catalogue.column(f"SELECT id FROM history line WHERE id > ? AND {_STANDING} ORDER BY id DESC", step)
+    if _is_merge(catalogue, step) and (merges := [each for each in later if _is_merge(catalogue, each)]):
+        raise _builds_on(catalogue, step, merges[0])  # What it left out, it left out for having been seen.
+    decision.record()
+    _leave_behind(decision, step, later)
+    if not _fits(decision, step, keep=not later):
+        if blocker := _blocker(decision, step, later):
+            raise _builds_on(catalogue, step, blocker)
+        # Format 1 undid old steps in part, so its history can be out of step with its rows.
+        if not _fits(decision, step, keep=True, exactly=False):
+            raise PiebaldError(f"“{_summary(catalogue, step)}” no longer fits the catalogue, so it cannot be undone.")
+    elif later:
+        with _trial(catalogue):
+            _fits(decision, step, keep=True)
+            stuck = _unwind(decision, later)
+        if stuck:
+            with _trial(catalogue):
+                catalogue.db.execute("DELETE FROM left_behind WHERE undo_id = ?", [decision.id])
+                stuck -= _unwind(decision, later)
+        if stuck:
+            raise _builds_on(catalogue, step, max(stuck))
+        _fits(decision, step, keep=True)
+
+
+def make_again(decision: Decision, step: int) -> None:
+    catalogue = decision.catalogue
+    undo_id = catalogue.value("SELECT max(id) FROM history WHERE target = ?", step)
+    changes = [each.reversed() for each in reversed(_recorded(catalogue, undo_id))]
+    successors = {each[:2]: each.before for each in _recorded(catalogue, step) if MERGED_INTO in (each.before or ())}
+    decision.record()
+    try:
+        _apply(decision, [c._replace(before=successors.get(c[:2], c.before)) if not c.after else c for c in changes])
+    except _DoesNotFit as error:
+        raise PiebaldError(
+            f"“{_summary(catalogue, step)}” cannot be redone, because the catalogue has changed since."
+        ) from error
+
+
+def _fits(decision: Decision, step: int, *, keep: bool, exactly: bool = True) -> bool:
+    """Reverse a step. If it does not fit, or without `keep`, all is as before."""
+    db = decision.catalogue.db
+    db.execute("SAVEPOINT step")
+    try:
+        _apply(decision, [each.reversed() for each in reversed(_standing(decision.catalogue, step))], exactly=exactly)
+        fits = True
+    except _DoesNotFit:
+        fits = False
+    if not (fits and keep):
+        db.execute("ROLLBACK TO step")
+    db.execute("RELEASE step")
+    return fits
+
+
+def _unwind(decision: Decision, steps: Sequence[int]) -> set[int]:
+    """Reverse each as well as it goes. Returns those that did not fit."""
+    stuck = set()
+    for step in steps:
+        if not _fits(decision, step, keep=True):
+            stuck.add(step)
+            _fits(decision, step, keep=True, exactly=False)
+    return stuck
+
+
+def _blocker(decision: Decision, step: int, later: list[int]) -> int | None:
+    """The newest step whose undoing, with all after it, would make way. An older job may have gone on past `step`."""
+    suspects = later + decision.catalogue.column(
+        f"""SELECT id FROM history line WHERE id < ?1 AND {_STANDING} AND id IN (
+                SELECT history_id FROM change WHERE id > (SELECT min(id) FROM change WHERE history_id = ?1))
+            ORDER BY id DESC""",
+        step,
+    )
+
+    def makes_way(last: int) -> bool:
+        with _trial(decision.catalogue):
+            decision.catalogue.db.execute("DELETE FROM left_behind WHERE undo_id = ?", [decision.id])
+            _unwind(decision, suspects[: last + 1])
+            return _fits(decision, step, keep=False)
+
+    place = bisect_left(range(len(suspects)), True, key=makes_way)
+    return suspects[place] if place < len(suspects) else None
+
+
+@contextmanager
+def _trial(catalogue: Catalogue) -> Iterator[None]:
+    catalogue.db.execute("SAVEPOINT trial")
+    try:
+        yield
+    finally:
+        if catalogue.db.in_transaction:  # A full disk ends the whole transaction.
+            catalogue.db.execute("ROLLBACK TO trial")
+            catalogue.db.execute("RELEASE trial")
+
+
+def _apply(decision: Decision, changes: Sequence[Change], *, exactly: bool = True) -> None:
+    try:
+        for change in changes:
+            _apply_one(decision, change, exactly)
+        rules.check_rows(decision.catalogue, changes, tidy=exactly)
+    except (sqlite3.IntegrityError, rules.BrokenRule) as error:
+        raise _DoesNotFit from error
+
+
+def _apply_one(decision: Decision, change: Change, exactly: bool) -> None:
+    table, row_id = change.table, change.row_id
+    before, after = ({c: v for c, v in (each or {}).items() if c != MERGED_INTO} for each in change[2:])
+    current = decision.get(table, row_id)
+    differing = {column for column, value in before.items() if current and current[column] != value}
+    if differing or (current is None) != (not before):
+        if exactly:
+            raise _DoesNotFit
+        if current is None or not before or "individual_id" in differing:
+            return
+    if not before:
+        decision.insert(table, **after)
+    elif not after:
+        decision.delete(table, row_id, into=(change.before or {}).get(MERGED_INTO))
+    elif before != after:
+        decision.update(table, row_id, **{column: value for column, value in after.items() if column not in differing})
+    else:
+        decision.affirm(table, row_id, *after)
+
+
+def _recorded(catalogue: Catalogue, line_id: int) -> list[Change]:
+    rows = catalogue.rows("SELECT kind, row_id, before, after FROM change WHERE history_id = ? ORDER BY id", line_id)
+    return [Change(row[0], row[1], *(each and json.loads(each) for each in row[2:])) for row in rows]
+
+
+def _standing(catalogue: Catalogue, step: int) -> list[Change]:
+    """A step's changes, as they stand now that older merges of two animals may have been undone."""
+    active = "undo_id = (SELECT max(id) FROM history WHERE target = (SELECT target FROM history WHERE id = undo_id))"
+    came_from = dict(
+        map(
+            tuple,
+            catalogue.rows(
+                f"SELECT sighting_id, individual_id FROM left_behind WHERE later_id = ? AND {active} ORDER BY undo_id",
+                step,
+            ),
+        )
+    )
+    left = set(
+        catalogue.column(
+            f"SELECT sighting_id FROM left_behind JOIN history h ON h.id = undo_id WHERE h.target = ? AND {active}",
+            step,
+        )
+    )
+    changes = []
+    for change in _recorded(catalogue, step):
+        if _moves_a_photo(change) and change.row_id in left:
+            continue
+        if _moves_a_photo(change) and change.row_id in came_from:
+            change = change._replace(before=(change.before or {}) | {"individual_id": came_from.pop(change.row_id)})
+        changes.append(change)
+    return changes
+
+
+def _leave_behind(decision: Decision, step: int, later: list[int]) -> None:
+    """Parting two merged animals again leaves a photo that has been moved since where it is. Undoing that move then
+    returns it to the animal that it first came from.
+    """
+    catalogue = decision.catalogue
+    if not later or catalogue.value("SELECT action FROM history WHERE id = ?", step) != "merge":
+        return
+    for change in filter(_moves_a_photo, _standing(catalogue, step)):
+        mover = catalogue.value(
+            f"""SELECT line.id FROM change c JOIN history line ON line.id = c.history_id
+                WHERE kind = 'sighting' AND row_id = ? AND line.id > ? AND {_STANDING}
+                AND json_type(before, '$.individual_id') IS NOT NULL ORDER BY c.id LIMIT 1""",
+            change.row_id,
+            step,
+        )
+        if mover and change.before:
+            row = (decision.id, mover, change.row_id, change.before["individual_id"])
+            catalogue.db.execute("INSERT INTO left_behind VALUES (?, ?, ?, ?)", row)
+
+
+def _moves_a_photo(change: Change) -> bool:
+    return change.table == "sighting" and "individual_id" in (change.before or ())
+
+
+def _is_merge(catalogue: Catalogue, step: int) -> bool:
+    return bool(catalogue.value("SELECT is_merge FROM history WHERE id = ?", step))
+
+
+def _summary(catalogue: Catalogue, step: int) -> str:
+    return catalogue.value("SELECT summary FROM history WHERE id = ?", step)
+
+
+def _builds_on(catalogue: Catalogue, step: int, blocker: int) -> PiebaldError:
+    return PiebaldError(
+        f"Later decisions build on “{_summary(catalogue, step)}”; undo “{_summary(catalogue, blocker)}” first."
+    )

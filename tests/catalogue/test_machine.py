@@ -1,0 +1,9 @@
+import pytest
+
+from tests.catalogue.machine import Machine
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_mix_of_decisions_undos_and_merges_keeps_the_rules_converges_and_undoes_to_the_start(tmp_path, seed):
+    done = Machine(tmp_path, seed).run(60)
+    assert done["decide"] and done["merge"] and done["conflicts"]
