@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from piebald.photos.box import Box
-from piebald.photos.entry import Entry
+from piebald.photos.entry import NO_ANIMAL, Entry
 
 LEAST_CONFIDENCE = 0.2
 NOT_ANIMALS = frozenset({"person", "people", "human", "vehicle", "car", "empty", "blank", "background"})
@@ -33,7 +33,7 @@ def entries_of(entry: Entry, found: Sequence[Detection], failure: str = "") -> l
         for number in sorted(surest, key=lambda number: number or 0)
         for each in frames[number]
     ]
-    return entries or [replace(entry, problem=failure or "no animal was found in it")]
+    return entries or [replace(entry, problem=failure or NO_ANIMAL)]
 
 
 def box_in(entry: Entry, numbers: Sequence[float], *, relative: bool) -> Entry:

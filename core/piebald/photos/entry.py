@@ -18,6 +18,8 @@ from piebald.photos.finding import is_clip, is_raw
 from piebald.photos.fingerprint import pixel_hash
 from piebald.photos.tags import PhotoFacts
 
+NO_ANIMAL = "no animal was found in it"
+
 AnimalFinder = Callable[[Image.Image], list[Box]]
 
 
@@ -106,7 +108,7 @@ def load(entry: Entry, find_animals: AnimalFinder | None = None) -> list[Loaded]
         raise unreadable(error) from error
     found = (_load_clip if is_clip(entry.path) else _load_photo)(entry, photo_hash, find_animals)
     if not found:
-        raise UnreadablePhoto("no animal was found in it")
+        raise UnreadablePhoto(NO_ANIMAL)
     return found
 
 
