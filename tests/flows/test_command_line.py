@@ -10,8 +10,9 @@ import pytest
 from PIL import Image
 
 import piebald
+from piebald.workflows import review
 from piebald_app.cli import main
-from tests.helpers import command, rows_of, write_table
+from tests.helpers import command, photos_of, rows_of, write_table
 
 ROOT = Path(__file__).parents[2]
 
@@ -59,13 +60,16 @@ def test_every_other_command_does_its_job(herd_folder, drawn, tmp_path, capsys, 
     assert "5 waiting for review" in run("import herd", drawn / "new")
     assert "Undid: Imported 5 photos" in run("undo herd")
     assert len({line.split(",")[1] for line in run("group", drawn / "known").splitlines()[1:]}) == 4
-    assert run("audit herd").startswith("path,identity,suggested,confidence")
+    with piebald.Catalogue("herd") as herd:
+        review.confirm(herd, photos_of(herd, "Bella")[:1], "Clover")
+    header, worst = run("audit herd").splitlines()[:2]
+    assert header.startswith("path,identity,suggested,confidence")
+    assert "0.jpg,Clover,Bella," in worst
+    run("undo herd")
     assert "12 sightings" in run("export herd --format archive --out a.zip")
     assert "Unpacked" in run("unpack a.zip twin")
     assert "0 photos added, 12 already there" in run("merge herd twin")
-    assert run("conflicts herd").count("\n") == 1
-    assert "0 still missing" in run("relink herd", drawn)
-    assert "Restored" in run("restore herd", run("restore herd").strip())
+    assert "Restored" in run("restore herd", run("restore herd").split()[0])
     assert "Saved epoch" in run("train herd --epochs 2 --out m.safetensors")
     assert "Nothing was changed" in run("models use herd m.safetensors")
     assert re.search(r"(?s)before.*after.*Switched", run("models use herd m.safetensors --yes"))

@@ -53,10 +53,10 @@ def add_detect(parser: Parser) -> None:
         nargs="?",
         const=True,
         default=False,
-        help="find and crop the animals in whole scenes",
+        help="give a row to every animal in a photo, not only the main one; with MODEL, use that Hugging Face detector",
     )
     parser.add_argument(
-        "--detector", metavar="MODEL", dest="detect", help="the same, with this Hugging Face detector instead of DETR"
+        "--detector", metavar="MODEL", dest="detect", help="the same as --detect MODEL, such as facebook/detr-resnet-50"
     )
 
 

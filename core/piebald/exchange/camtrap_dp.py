@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import quote
 
 from piebald.catalogue import reading
-from piebald.catalogue.records import CONFIRMED, Photo, Sighting
+from piebald.catalogue.records import Photo, Sighting
 from piebald.errors import PiebaldError
 from piebald.exchange import sheets
 from piebald.exchange.camtrap_reading import read_package
@@ -32,7 +32,7 @@ _METRES_PER_DEGREE = 111_195
 
 def write_package(export: Export) -> int:
     export.require_empty_folder()
-    confirmed = reading.with_status(export.catalogue, CONFIRMED)
+    confirmed = export.confirmed()
     if not confirmed:
         raise PiebaldError(f"{export.catalogue.folder} has no confirmed photos to export.")
     sexes = {each.id: each.sex.lower() for each in reading.individuals(export.catalogue)}

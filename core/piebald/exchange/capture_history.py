@@ -8,6 +8,7 @@ from piebald import limits
 from piebald.catalogue import reading
 from piebald.catalogue.records import Sighting
 from piebald.errors import PiebaldError
+from piebald.exchange.clocks import clock_warnings
 from piebald.exchange.outgoing import Export, UniqueNames
 from piebald.files import write_atomically
 from piebald.wording import count
@@ -61,6 +62,8 @@ def _captures(export: Export) -> tuple[list[tuple[Sighting, int]], date]:
         )
     if len(dated) < len(confirmed):
         export.progress.notice(f"Left out for want of a date: {count(len(confirmed) - len(dated), 'photo')}.")
+    for warning in clock_warnings([(e.name or "", e.photo.taken_at, e.photo.clock_suspect) for e in confirmed]):
+        export.progress.notice(warning)
     start, end = min(day for _, day in dated), max(day for _, day in dated)
     if (end - start).days // export.occasion_days >= limits.OCCASIONS_PER_HISTORY:
         raise PiebaldError(

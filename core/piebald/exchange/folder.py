@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from piebald.catalogue import reading
-from piebald.catalogue.records import CONFIRMED
 from piebald.exchange.filing import read_filing
 from piebald.exchange.format import Format, Given
 from piebald.exchange.outgoing import Export, UniqueNames
@@ -31,7 +29,7 @@ def write_folders(export: Export) -> int:
     """A sighting with a box is written as its crop, so that each folder shows one animal."""
     export.require_empty_folder()
     folders, files = UniqueNames(safe_name), UniqueNames(safe_name)
-    confirmed = reading.with_status(export.catalogue, CONFIRMED)
+    confirmed = export.confirmed()
     for sighting in export.tracked(confirmed):
         export.write_animal(sighting, export.out / folders.of(sighting.individual_id, sighting.name or ""), files)
     return len(confirmed)

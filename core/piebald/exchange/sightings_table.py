@@ -19,7 +19,7 @@ _PLACE = "location latitude longitude"
 
 def write_csv(export: Export) -> int:
     rows = list(_rows(export))
-    sheets.write_text(export.out, _header(export), rows)
+    sheets.write_text(export.out, _header(export), rows, bom=export.excel)
     return len(rows)
 
 

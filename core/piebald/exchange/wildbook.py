@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from piebald.catalogue import reading
-from piebald.catalogue.records import CONFIRMED
 from piebald.exchange import columns, sheets
 from piebald.exchange.cells import Record, entries_from
 from piebald.exchange.format import Format, Given
@@ -92,7 +91,7 @@ def _when(cells: dict[str, str]) -> dict[str, str]:
 
 def write_wildbook(export: Export) -> int:
     animals = {each.id: each for each in reading.individuals(export.catalogue)}
-    confirmed = reading.with_status(export.catalogue, CONFIRMED)
+    confirmed = export.confirmed()
     # Wildbook finds a photo by its bare file name, and is safest with plain letters.
     names = UniqueNames(lambda stem: safe_name(re.sub(r"[^A-Za-z0-9]", "_", stem)))
     encounters = defaultdict(list)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from piebald.catalogue import editing, pictures, reading
+from piebald.catalogue import editing, outputs, pictures, reading
 from piebald.catalogue.history import Decision
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
@@ -79,6 +79,7 @@ def enrol(
     report = Enrolment()
     progress.start("Adding photos", len(entries))
     dated: list[Entry] = []
+    outputs.note_imported(catalogue, read.files)
     with decision.running():
         for batch in batches(load_each(entries, progress, detect, device), 16):
             report.skipped += [each for each in batch if isinstance(each, Skipped)]

@@ -19,8 +19,8 @@ def ask_export(parent: QWidget, workspace: Workspace) -> None:
     submitter.setEnabled(False)
 
     def enable() -> None:
-        days.setEnabled(kind.currentData() in ("mark", "secr"))
-        submitter.setEnabled(kind.currentData() == "wildbook")
+        days.setEnabled("occasion_days" in FORMATS[kind.currentData()].options)
+        submitter.setEnabled("submitter" in FORMATS[kind.currentData()].options)
 
     kind = choice({each.title: name for name, each in FORMATS.items()}, enable)
     secret = QCheckBox("Leave out locations (for poached species)")
