@@ -62,7 +62,8 @@ def changes_since(catalogue: Catalogue, revision: int) -> Changes:
         seeds.update(
             catalogue.column(
                 """SELECT id FROM sighting WHERE +is_seed AND id IN (SELECT value FROM json_each(?))
-                   UNION SELECT id FROM sighting WHERE +is_seed AND individual_id IN (SELECT value FROM json_each(?))""",
+                   UNION SELECT id FROM sighting
+                   WHERE +is_seed AND individual_id IN (SELECT value FROM json_each(?))""",
                 as_list(maybe_seeds),
                 as_list(owners),
             )

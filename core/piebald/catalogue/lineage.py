@@ -132,7 +132,7 @@ def write_summary(catalogue: Catalogue, db: sqlite3.Connection, line_id: int, wi
 
 def _void_lines(lines: dict[int, sqlite3.Row]) -> set[int]:
     """An undone merge never happened, and nor did the steps that were made on top of it and undone to get at it."""
-    void = set()
+    void: set[int] = set()
     last_line = {line["step"]: line_id for line_id, line in sorted(lines.items())}
     undone = [(step, last) for step, last in last_line.items() if lines[step]["undone"]]
     for merge, undo_id in (each for each in undone if lines[each[0]]["is_merge"]):

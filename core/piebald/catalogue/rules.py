@@ -54,7 +54,9 @@ def check_rows(
 
     SQLite would check references only at the commit. `tidy` adds what a catalogue of format 1 may lack.
     """
-    written, deleted, left, moved = defaultdict(set), defaultdict(set), defaultdict(set), set()
+    written: defaultdict[str, set[int]] = defaultdict(set)
+    deleted: defaultdict[str, set[int]] = defaultdict(set)
+    left, moved = defaultdict(set), set()
     for table, row_id, before, after in changes:
         (written if after else deleted)[table].add(row_id)
         if table == "sighting":

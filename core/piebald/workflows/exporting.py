@@ -31,6 +31,7 @@ def export(
     if format not in FORMATS:
         raise PiebaldError(f"“{format}” is not a format; choose one of {', '.join(FORMATS)}.")
     progress, chosen = progress or Progress(), FORMATS[format]
+    assert chosen.write
     with catalogue.snapshot(), outputs.staged(out, catalogue, progress, folder=not chosen.suffix) as output:
         return chosen.write(
             Export(catalogue, output.path, locations, occasion_days, progress, submitter, excel, output.final)
