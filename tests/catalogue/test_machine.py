@@ -7,3 +7,7 @@ from tests.catalogue.machine import Machine
 def test_any_mix_of_decisions_undos_and_merges_keeps_the_rules_converges_and_undoes_to_the_start(tmp_path, seed):
     done = Machine(tmp_path, seed).run(60)
     assert done["decide"] and done["merge"] and done["conflicts"]
+
+
+def test_a_conflict_that_both_sides_hold_is_not_raised_anew_by_a_second_merge(tmp_path):
+    assert Machine(tmp_path, 104).run(100)["merge"]

@@ -124,11 +124,20 @@ class Writer:
         for (name, value), heads in wanted.items():
             cell, former = thing.cell(name), thing.former.get(name)
             earlier = [head.held_back for head in heads if head.held_back]
-            own = next((e for e in earlier if any(e is each for each in ours) and e["id"] in present), None)
             row: Row = {
                 "value": json.dumps(self._local(thing, cell, min((head.value for head in heads), key=repr))),
                 "stamps": json.dumps(sorted({head.stamp for head in heads})),
             }
+            # A head that both sides hold back may have come from their conflict, and is still the one that we have.
+            own = next(
+                (
+                    each
+                    for each in ours
+                    if each["id"] in present
+                    and (any(each is e for e in earlier) or (each["cell"], each["stamps"]) == (name, row["stamps"]))
+                ),
+                None,
+            )
             if own:
                 present.remove(own["id"])
                 self.decision.update("conflict", own["id"], **row)
