@@ -56,6 +56,7 @@ def photo_for(decision: Decision, loaded: Loaded, path: Path) -> int:
         clock_suspect=int(entry.clock_suspect),
         taken_at=entry.date and entry.date.isoformat(timespec="seconds"),
         location=entry.location,
+        location_id=entry.location_id,
         latitude=entry.latitude,
         longitude=entry.longitude,
         **pictures.path_columns(decision.catalogue, path),

@@ -30,6 +30,7 @@ _TABLES = """
 
     ALTER TABLE photo ADD COLUMN pixel_hash TEXT;
     ALTER TABLE photo ADD COLUMN utc_offset INTEGER;
+    ALTER TABLE photo ADD COLUMN location_id TEXT NOT NULL DEFAULT '';
     ALTER TABLE photo ADD COLUMN clock_suspect INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE photo ADD COLUMN site_id INTEGER REFERENCES site;
     CREATE INDEX photo_pixels ON photo (pixel_hash);

@@ -101,6 +101,7 @@ KINDS = {
                 _cell("utc_offset", "time zone", None),
                 _cell("clock_suspect", "doubt about the clock", 0),
                 _cell("location", "place"),
+                _cell("location_id", "place's code"),
                 _POSITION,
                 _cell("site_id", "site", None),
             ),

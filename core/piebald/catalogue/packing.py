@@ -7,7 +7,7 @@ from pathlib import Path
 from piebald.catalogue import backups, lineage, pictures, reading
 from piebald.catalogue.store import DATABASE, Catalogue
 
-_PLACE_CELLS = ("location", "position", "site_id")
+_PLACE_CELLS = ("location", "location_id", "position", "site_id")
 
 
 def copy_for_archive(catalogue: Catalogue, folder: Path, *, locations: bool) -> Path:
@@ -38,7 +38,8 @@ def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
     """
     guard = db.execute("SELECT sql FROM sqlite_schema WHERE name = 'history_is_never_edited'").fetchone()[0]
     db.executescript(
-        f"""UPDATE photo SET location = '', latitude = NULL, longitude = NULL, site_id = NULL, path = relative_path;
+        f"""UPDATE photo SET location = '', location_id = '', latitude = NULL, longitude = NULL, site_id = NULL,
+                path = relative_path;
             DELETE FROM camera_period; DELETE FROM site;
             DELETE FROM conflict WHERE kind IN ('site', 'camera_period') OR kind = 'photo' AND cell IN {_PLACE_CELLS};
             DELETE FROM change; DELETE FROM left_behind; DELETE FROM lineage; DELETE FROM learned;

@@ -110,6 +110,7 @@ def entry_of(catalogue: Catalogue, sighting: Sighting) -> Entry:
         box=sighting.box,
         frame_ms=photo.frame_ms,
         seed=sighting.is_seed,
+        location_id=photo.location_id,
         utc_offset=photo.utc_offset,
         clock_suspect=photo.clock_suspect,
     )

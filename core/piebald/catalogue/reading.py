@@ -21,7 +21,7 @@ _JOINED = """
 """
 _SIGHTINGS = f"""
     SELECT s.*, p.hash, p.frame_ms, p.path, p.relative_path, p.width, p.height, p.taken_at, p.location, p.latitude,
-           p.longitude, p.pixel_hash, p.utc_offset, p.site_id,
+           p.longitude, p.pixel_hash, p.utc_offset, p.site_id, p.location_id,
            p.clock_suspect, e.label, i.name, i.species AS individual_species {_JOINED}
 """
 _OPINIONS = "SELECT id, sighting_id, who, at, about_name, agrees, note, other_name, settled FROM opinion"
@@ -258,6 +258,7 @@ def _photo(photo_id: int, row: sqlite3.Row) -> Photo:
         row["utc_offset"],
         row["site_id"],
         bool(row["clock_suspect"]),
+        row["location_id"],
     )
 
 

@@ -29,6 +29,8 @@ class Photo:
     """Minutes east of UTC; `taken_at` is local time."""
     site_id: int | None = None
     clock_suspect: bool = False
+    location_id: str = ""
+    """Wildbook's code for the place."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from piebald import limits
@@ -63,7 +64,9 @@ def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[s
     given = {field: text for field, text in cells.items() if not is_blank(text)}
     when = dates.parse_time(given["date"], day_first) if "date" in given else None
     if when and "time" in given:
-        when = dates.parse_time(f"{when.clock.date()} {given['time']}") or when
+        timed = dates.parse_time(f"{when.clock.date()} {_with_colons(given['time'])}")
+        unread += [] if timed else [f"the time “{given['time']}”"]
+        when = timed or when
     latitude, longitude = degrees(given.get("latitude"), 90), degrees(given.get("longitude"), 180)
     understood = {"date": when, "latitude": latitude, "longitude": longitude}
     unread += [
@@ -95,6 +98,14 @@ def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[s
         dataset=given.get("dataset", ""),
         image_id=cells.get("image_id", ""),
     )
+
+
+def _with_colons(time: str) -> str:
+    """From Excel's share of a day, and from 930 or 14.30."""
+    if re.fullmatch(r"0[.,](\d|\d{3,})", time):
+        return str(timedelta(seconds=round(float(time.replace(",", ".")) * 86_400)))
+    parts = re.fullmatch(r"(\d\d?)[.h]?(\d\d)(?:\.?(\d\d))?", time)
+    return ":".join(parts.groups("00")) if parts else time
 
 
 def _name(cells: dict[str, str], others: Collection[str], na_is_name: bool) -> tuple[str, str]:

@@ -48,19 +48,21 @@ def read_filing(kind: str, files: Sequence[Path], top: Path, how: Reading) -> So
     source = Source(kind, levels=_levels(placed))
     for file, folder, found, tags in zip(files, folders, facts, tagged, strict=True):
         cells = said[folder] | tags
-        if placed[folder].doubt and "site" not in tags:
+        if placed[folder].doubt and "animal" in said[folder] and "site" not in tags:
             cells.pop("site", None)  # It may be the animal.
         if not wants_names and not told:
             cells.pop("species", None)  # A guess must not keep a photo from being matched.
         entry = _entry(file, folder, cells, found)
         own, other = cells.get("animal", ""), said[folder].get("animal", "") if by_folder else ""
         doubt = names.doubt_about(own, filed, na_is_name=True) or (
-            "" if "animal" in tags else placed[folder].doubt or crowded
+            "" if "animal" in tags or not own else placed[folder].doubt or crowded
         )
         if other and other != own and not names.means_unnamed(other):
             doubt = doubt or f"its folder says “{other}”, but its keywords or file name say “{own}”"
         if not own and expects_names:
-            doubt = "no folder, keyword or pattern names its animal (see --name, --layout and --name-pattern)"
+            doubt = placed[folder].doubt or (
+                "no folder, keyword or pattern names its animal (see --name, --layout and --name-pattern)"
+            )
         source.entries.append(entry.named(own, doubt) if wants_names else entry)
     if (count := sum("animal" in each for each in tagged)) and wants_names:
         source.notes.append(

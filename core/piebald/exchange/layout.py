@@ -18,11 +18,12 @@ _ALSO_CALLED |= {"station": "site", "day": "date", "-": "nothing", "*": "nothing
 _ALWAYS = {  # No animal is called these.
     "side": r"(left|right) ?(flank|side|view)?s?|(top|front|back|rear) (side|view)",
     "camera": r"dcim|\d{3} ?(recnx|media|canon|nikon|msdcf|ek\d+|btcf|apple|gopro|olymp|pana|fuji|[a-z]*cam)"
-    r"|(cam|camera|card|sd|sd card) ?(\d+ ?[a-z]?)|(cam|camera|card) [a-z]",
-    "site": r"(site|station|location|loc|trap|plot|transect|grid|pen|barn|farm|paddock|deployment)( ?\d.*| .+)",
+    r"|(cam|camera|card|sd card) ?(\d+ ?[a-z]?)|(cam|camera|card) [a-z]",
+    "site": r"(site|station|location|trap|plot|transect|grid|pen|barn|farm|paddock|deployment)( ?\d.*| .+)",
     "nothing": r"(photo|image|picture|pic|img|video|clip|raw|jpe?g|original|crop|export|seed|favou?rite)s?|media|data"
     r"|edited|cropped|best|misc|train|test|val|database|query|queries|known|identified|individuals|animals|herd"
     r"|survey|downloads|desktop|documents|(new|untitled) folder( \d+)?|(fe)?males?"
+    r"|(sub ?)?adults?|juveniles?|close ?ups?"
     r"|(visit|encounter|session|burst|event|day|trip|batch) ?\d+",
 }
 _IF_ALL_AGREE = {  # One cow may be called Tiger, Meadow or May; a whole level of them is no herd.
@@ -32,7 +33,8 @@ _IF_ALL_AGREE = {  # One cow may be called Tiger, Meadow or May; a whole level o
     r"|salamander|newt|toad|frog|lizard|deer|fox|wolf|bear|badger|cow|cattle|dog|cat|horse|sheep|goat)(e?s)?"
     r"|(panthera|lynx|equus|giraffa|leopardus|acinonyx|crocuta|bos|canis|ursus|felis|caretta|salamandra) [a-z ]+",
     "site": r"(.* )?(ridge|creek|river|valley|hill|forest|lake|pond|waterhole|road|trail|beach|bay|island|park|reserve"
-    r"|camp|field|meadow|pasture|barn|farm|yard|parlour|north|south|east|west)( .*)?",
+    r"|camp|field|meadow|pasture|barn|farm|yard|parlour|north|south|east|west)( .*)?|loc ?\d+",
+    "camera": r"sd ?\d+",
     "date": r"(\d\d? )?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
     r"( ?(19|20)\d\d)?|(19|20)\d\d (0\d|1[0-2])|(spring|summer|autumn|fall|winter) ?(19|20)\d\d",
 }
@@ -98,8 +100,18 @@ def guess(taken: Mapping[Folder, Sequence[datetime]]) -> dict[Folder, Placed]:
             each[0] = "animal"
         is_unclear = order == "unclear" and len(depths) > 1
         doubt = f"either of two folder levels could be the animal; {_SAY_WHICH}" * is_unclear
+        if "animal" not in each and (taken_for := _could_be_a_name(folder, each)):
+            doubt = f"its folder {taken_for}; if that is the animal's name, {_SAY_WHICH}"
         placed[folder] = Placed(tuple(meaning or "nothing" for meaning in each), doubt)
     return placed | _contradicted(placed)
+
+
+def _could_be_a_name(folder: Folder, meanings: Sequence[str]) -> str:
+    """What the deepest such level was taken for instead."""
+    for name, meaning in reversed(list(zip(folder, meanings, strict=True))):
+        if meaning in _IF_ALL_AGREE and not _always(name):
+            return f"“{name}” is taken for a {meaning}"
+    return ""
 
 
 def is_passed_through(name: str) -> bool:
@@ -128,6 +140,8 @@ def _always(name: str) -> str:
 def _read_level(level: set[str], depth: int, taken: Mapping[Folder, Sequence[datetime]]) -> dict[str, str]:
     """Each name's meaning; empty where it could be an animal's."""
     found = {name: _always(name) for name in level}
+    if {"l", "r"} <= {name.casefold() for name in level}:
+        found |= {name: "side" for name in level if name.casefold() in ("l", "r")}
     rest = {name for name in level if not found[name] and not names.means_unnamed(name)}
     agreed = next(
         (
@@ -138,6 +152,10 @@ def _read_level(level: set[str], depth: int, taken: Mapping[Folder, Sequence[dat
         "date" if _are_dates(rest, depth, taken) else "",
     )
     kinds = set(filter(None, found.values())) if not rest else {agreed}
+    if agreed == "camera" or (agreed == "site" and all(map(_TAG.fullmatch, rest))):
+        # SD01 and LOC001 are ear tags too, where no level below could be the animal.
+        below = (name for folder in taken if rest & set(folder[depth : depth + 1]) for name in folder[depth + 1 :])
+        kinds = kinds if not rest or not all(map(_always, below)) else {""}
     # "Unknown" beside Left and Right is a side; beside animals it stands where an animal would.
     level_meaning = kinds.pop() if len(kinds) == 1 and kinds != {"nothing"} else ""
     return {name: meaning or level_meaning for name, meaning in found.items()}
@@ -173,6 +191,8 @@ def _order_of_two(pairs: set[tuple[str, str]]) -> str:
     upper_tags, lower_tags = (all(map(_TAG.fullmatch, level)) for level in (upper, lower))
     if upper_tags and not any(map(_TAG.fullmatch, lower)):
         return "animal first" if repeats and len(lower) <= len(upper) else "unclear"
+    if repeats and any(map(_TAG.fullmatch, upper)) == any(map(_TAG.fullmatch, lower)) and not lower_tags:
+        return "unclear" if len(lower) <= len(upper) + 1 else "animal last"
     is_counting = all(re.fullmatch(r"\d", name) for name in lower)
     is_fewer = len(lower) < len(upper) and (upper_tags or not lower_tags)
     return "unclear" if repeats and (is_counting or is_fewer) else "animal last"

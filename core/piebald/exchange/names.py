@@ -14,13 +14,16 @@ NOT_IDENTIFIED = re.compile(
     r"|not (identified|identifiable|known|sure|named|assigned|available|applicable|recorded)"
     r"|to (be )?(id|identify|identified|sort|sorted|check|do)|unbekannt|inconnue?|desconocid[oa]|onbekend|未知|不明)"
     r"( ?\d+| .*)?|n a|n d|none|null|nil|missing|pending|tbd|tbc|todo|other|others|new|new (individual|animal)s?"
-    r"|blank|empty|undefined|x{3,}"
+    r"|blank|empty|undefined|x{3,}|can ?(no)?t (tell|say|id|identify)|(do not|don ?t) know"
+    r"|needs? (an? )?(id|name|review|checking|sorting)|reject(s|ed)|duplicates?|discard(s|ed)|not an? \w+"
 )
 _HEDGED = re.compile(
     r"\?|^(maybe|possibly|probably|poss\.|prob\.|cf\.?) |[ (](maybe|unsure|uncertain)\)?$", re.IGNORECASE
 )
 _LIST_MARK = re.compile(r"\s*[,;&+|，、\n]\s*|\s+(?:and|or|with)\s+", re.IGNORECASE)
-_PLAIN = re.compile(r"\w[\w .'#-]*")
+_PLAIN = re.compile(r"\w[\w .'#-]*(\([^()]*\))?")
+_TAG = re.compile(r"[^\W\d_]+-?\d+")
+_WORD_OR_TAG = re.compile(rf"{_TAG.pattern}|[^\W\d_]{{3,}}")
 _SIDE_WORDS = {side[0]: side for side in SIDES} | {side: side for side in SIDES} | {"dorsal": "top", "rear": "back"}
 
 
@@ -36,7 +39,8 @@ def shape_of(name: str) -> str:
 
 def means_unnamed(text: str) -> bool:
     is_only_marks = not text.strip("-_?.*/ –—") or text in ("nan", "NaN", "NAN", "<NA>")
-    return bool(is_only_marks or EXCEL_ERROR.fullmatch(text) or NOT_IDENTIFIED.fullmatch(words_of(text)))
+    spellings = words_of(text), words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
+    return bool(is_only_marks or EXCEL_ERROR.fullmatch(text) or any(map(NOT_IDENTIFIED.fullmatch, spellings)))
 
 
 def doubt_about(text: str, others: Collection[str] = (), *, na_is_name: bool = False) -> str:
@@ -75,7 +79,11 @@ def _is_several(text: str, others: Collection[str]) -> bool:
     listed = [part.strip("'\"") for part in _LIST_MARK.split(text.strip("[]")) if part]
     if len(listed) > 1 and all(map(_PLAIN.fullmatch, listed)):
         return True
-    # A slash or a space is also found inside one tag, as in UK 123/456.
-    parts = re.split(r"[/\s_]+", text)
-    are_like_tags = len(set(map(shape_of, parts))) == 1 and re.fullmatch(r"A+-?9+", shape_of(parts[0]))
-    return len(set(parts)) > 1 and bool(("_" not in text and are_like_tags) or all(part in others for part in parts))
+    # A slash, a dash or a space is also found inside one tag, as in UK 123/456.
+    for marks, is_whole_name in ((r"\s*/\s*", _WORD_OR_TAG), (r"\s+", _TAG), (r"[/\s_-]+", None)):
+        parts = set(re.split(marks, text))
+        if len(parts) > 1 and all(
+            each in others or (is_whole_name and is_whole_name.fullmatch(each)) for each in parts
+        ):
+            return True
+    return False

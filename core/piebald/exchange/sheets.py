@@ -163,18 +163,22 @@ def _split(text: str, separator: str) -> Iterator[list[str]]:
             if reader.line_num == 1:
                 raise
             row = [_END]
-        swallowed = (line.split(separator) for line in lines[start + 1 : start + reader.line_num])
-        if (row and _END in row[-1]) or any(_is_like_a_row(cells, width) for cells in swallowed):
-            yield StrayQuote(cell.strip() for cell in lines[start].split(separator))
+        own = lines[start : start + reader.line_num]
+        # A note may run over several lines and name a photo; only a whole row inside it shows a quote left open.
+        least = width if len(row) == width else min(width, 2)
+        swallows = any(_is_like_a_row(line.split(separator), width, least) for line in own[1:])
+        is_unpaired = len(row) < width and sum(line.count('"') for line in own) % 2
+        if (row and _END in row[-1]) or swallows or is_unpaired:
+            yield StrayQuote(re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in lines[start].split(separator))
             start += 1
         else:
             yield [_unguarded(cell.strip()) for cell in row]
             start, width = start + reader.line_num, max(width, len(row))
 
 
-def _is_like_a_row(cells: list[str], width: int) -> bool:
+def _is_like_a_row(cells: list[str], width: int, least: int) -> bool:
     names_a_photo = any(is_media(cell.strip('" \r\n')) for cell in cells)
-    return len(cells) >= width >= 8 or (names_a_photo and len(cells) >= min(width, 2))
+    return len(cells) >= width >= 8 or (names_a_photo and len(cells) >= least)
 
 
 def _unguarded(cell: str) -> str:

@@ -1,13 +1,15 @@
 """A table with one row per photo: Piebald's own, a person's, Timelapse's, wildlife-datasets' or AnimalCLEF's."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 from piebald.errors import PiebaldError
 from piebald.exchange import columns, sheets
-from piebald.exchange.cells import entries_from, is_blank
+from piebald.exchange.cells import degrees, entries_from, is_blank
 from piebald.exchange.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate
 from piebald.photos.finding import is_media
@@ -15,7 +17,10 @@ from piebald.photos.finding import is_media
 _VAGUE = ("id", "label", "name")
 _BOXES = (("x", "y", "width", "height"), ("x", "y", "x_max", "y_max"))
 _DATE = ("year", "month", "day")
-_PARTS = {*_BOXES[0], *_BOXES[1], *_DATE, "hour", "minute", "second"}
+_TIME = ("hour", "minute", "second")
+_PARTS = {*_BOXES[0], *_BOXES[1], *_DATE, *_TIME}
+_BEYOND_ANY_PHOTO = 70_000
+"""Pixels. An x or y past this is a map's."""
 _SAMPLE = 50
 
 
@@ -58,10 +63,11 @@ def _joined(cells: dict[str, str]) -> dict[str, str]:
         cells |= {"corners": "yes"} if "x_max" in cells else {}
     if "year" in cells:
         year, month, day = (cells[part].removesuffix(".0") for part in _DATE)
-        year = f"20{year}" if len(year) == 2 and year.isdecimal() else year
+        if len(year) == 2 and year.isdecimal():
+            year = str(date.today().year - (date.today().year - int(year)) % 100)
         cells["date"] = "-".join(part for part in (year, month, day) if not is_blank(part))
     if not is_blank(cells.get("hour", "")):
-        cells["time"] = ":".join(f"{cells.get(part) or 0:0>2}" for part in ("hour", "minute", "second"))
+        cells["time"] = ":".join("00" if is_blank(cells.get(part, "")) else cells[part].zfill(2) for part in _TIME)
     return cells
 
 
@@ -102,7 +108,20 @@ def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: Reading)
         chosen.pop("confirmed_by", None)
     if chosen.get("folder") == chosen["path"]:
         del chosen["folder"]
+    if "x" not in how.columns and _is_on_a_map(chosen, words, body):
+        del chosen["x"]
+    if "time" in chosen and not {"date", "year", "day"} & chosen.keys() and "date" not in how.columns:
+        times = [row[chosen["time"]] for _, row in body[:_SAMPLE]]
+        place = chosen.pop("time")  # By itself it is of use only if it holds the date too.
+        chosen |= {"date": place} if any(re.search(r"\d[-/.]\d+[-/.]\d", each) for each in times) else {}
     return _without_loose_parts(chosen, how), doubt
+
+
+def _is_on_a_map(chosen: dict[str, int], words: list[str], body: sheets.Body) -> bool:
+    """Whether plain x and y columns are coordinates on the ground, and so no part of a box."""
+    places = [chosen[part] for part in "xy" if part in chosen and words[chosen[part]] == part]
+    numbers = [degrees(row[place], 10**9) or 0 for _, row in body[:_SAMPLE] for place in places]
+    return "x" in chosen and any(abs(each) > _BEYOND_ANY_PHOTO for each in numbers)
 
 
 def _without_loose_parts(chosen: dict[str, int], how: Reading) -> dict[str, int]:
@@ -116,7 +135,7 @@ def _without_loose_parts(chosen: dict[str, int], how: Reading) -> dict[str, int]
     if "date" not in has and "date" not in how.columns and has >= set(_DATE):
         used.update(_DATE)
     if "time" not in has and "hour" in has:
-        used.update(("hour", "minute", "second"))
+        used.update(_TIME)
     return {field: place for field, place in chosen.items() if field in used or field not in _PARTS}
 
 

@@ -106,7 +106,8 @@ def write_wildbook(export: Export) -> int:
         genus, _, epithet = first.species.partition(" ")
         when = photo.taken_at.timetuple()[:5] if photo.taken_at else (None,) * 5
         # Wildbook rejects a locationID that it does not know, so a place's name goes out as free text.
-        where = (None, photo.latitude, photo.longitude, photo.location) if export.locations else (None,) * 4
+        place = (photo.location_id, photo.latitude, photo.longitude, photo.location)
+        where = place if export.locations else (None,) * 4
         sex = sex if sex in ("male", "female") else ""
         remarks = _VOUCHED if doubt_about(first.name or "") else ""
         files = [file for _, file in members]
