@@ -14,7 +14,10 @@ import sys
 from tests.benchmark.common import PHOTOS, RESULTS
 
 PARTS = {
-    "accuracy": "accuracy:presets",
+    "sets": "field:sets",
+    "verdicts": "field:verdicts",
+    "stations": "field:stations",
+    "presets": "accuracy:presets",
     "signals": "accuracy:signals",
     "turned": "accuracy:turned",
     "few-seeds": "accuracy:few_seeds",
@@ -24,9 +27,9 @@ PARTS = {
     "window": "window:responsiveness",
     "group": "tools:group",
     "audit": "tools:audit",
-    "scenes": "tools:scenes",
     "estimate": "tools:estimate",
     "training": "training:recipes",
+    "durability": "durability:kills_and_mixed_steps",
     "quick": "training:quick",
 }
 

@@ -10,21 +10,19 @@ import piebald
 from piebald.exchange import sheets
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
-from piebald.matching import cascade
-from piebald.matching.examination import Examination
-from piebald.matching.fusion import SIGNALS, Fusion
-from piebald.matching.terms import Effort, Query
+from piebald.matching.learning.calibration import calibrate, is_right
+from piebald.matching.signals import SIGNALS
+from piebald.matching.terms import Stage
 from piebald.metrics import closed_set_scores
-from piebald.photos.entry import load
-from piebald.progress import Progress
-from piebald.workflows.engine import engine_for
 from piebald.workflows.identifying import HEADER
 from tests.benchmark.common import PHOTOS, RESULTS, SETS, enrolled, rows_of, scores
+from tests.fitting.held_out import held_out, studies_of
+from tests.photo_sets import SPECIES_SETS
 
 
 def results_of(name, preset):
     """The baseline takes ten minutes a set, so its results outlive --again."""
-    path = RESULTS / ("baseline" if preset == "wildfusion" else "accuracy") / f"{name}-{preset}.csv"
+    path = RESULTS / ("baseline" if preset == "wildfusion" else "presets") / f"{name}-{preset}.csv"
     if not path.exists():
         with enrolled(name) as catalogue:
             results = piebald.identify(catalogue, PHOTOS / name / "queries.csv", preset=preset)
@@ -43,34 +41,21 @@ def known_queries(name):
 
 
 def signals(_folder):
-    """Top-1 by each signal alone, and by all but that one, with every step run on every photo."""
-    always = (0, 1)
-    effort = Effort((20, 6), 2, always, (20, 6), always, always)
-    table = {signal: {"signal": signal} for signal in ("all", *SIGNALS, "handicaps")}
-    for name in SETS:
-        with enrolled(name) as catalogue, engine_for(catalogue).matcher(Progress()) as matcher:
-            fusion, cases = matcher.calibration.fusion(""), []
-            for row in known_queries(name):
-                crop = load(read_sources(PHOTOS / name / row["path"]).entries[0])[0].crop
-                photo = Examination(matcher.gallery, Query(matcher.describer.lend(crop)), effort, matcher.space)
-                truth = catalogue.value("SELECT id FROM individual WHERE name = ?", row["identity"])
-                cases.append((cascade.examine([photo], fusion), truth))
+    """Top-1 of the whole sets by each signal alone, and by all but that one, with the priors fitted without the set."""
+    table = {name: {"signal": name} for name in ("all", *(each.name for each in SIGNALS if each.stage <= Stage.FINE))}
+    for name in SPECIES_SETS:
+        whole = studies_of(name)[0]
+        with held_out(name):
+            fusion = calibrate(whole.replayed).fusion()
+        known = [each for each in whole.asked if not each.is_stranger]
 
-        def top1(weights, handicaps, cases=cases, fusion=fusion):
-            return float(
-                np.mean(
-                    [
-                        s.individuals[Fusion(weights, fusion.trust, handicaps).ranking(s)[0]] == truth
-                        for s, truth in cases
-                    ]
-                )
-            )
+        def top1(coefficients, fusion=fusion, known=known):
+            return f"{np.mean([is_right(each, replace(fusion, coefficients=coefficients)) for each in known]):.2f}"
 
-        table["all"][f"{name}: alone, without"] = f"{top1(fusion.weights, fusion.handicaps):.2f}"
-        table["handicaps"][f"{name}: alone, without"] = f"–, {top1(fusion.weights, {}):.2f}"
+        table["all"][name] = top1(fusion.coefficients)
         for signal, only in zip(SIGNALS, np.eye(len(SIGNALS)), strict=True):
-            alone, without = top1(only, {}), top1(fusion.weights * (1 - only), fusion.handicaps)
-            table[signal][f"{name}: alone, without"] = f"{alone:.2f}, {without:.2f}"
+            if signal.name in table:
+                table[signal.name][name] = f"{top1(only)}, {top1(fusion.coefficients * (1 - only))}"
     return table.values()
 
 

@@ -9,7 +9,7 @@ import piebald
 from piebald.metrics import Outcome, open_set_scores
 from tests.photo_sets import PHOTOS
 
-RESULTS = Path("benchmark-results").absolute()
+RESULTS = Path(__file__).resolve().parents[2] / "benchmark-results"
 SETS = ("cows", "tigers", "cow-faces")
 __all__ = ["PHOTOS", "RESULTS", "SETS"]
 

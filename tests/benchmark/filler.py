@@ -2,16 +2,18 @@
 
 import hashlib
 import os
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from piebald.catalogue import pictures, reading
-from piebald.features.describer import EMBEDDING, OUTLINE
-from piebald.features.keypoints import PATCHES, SIFT
+from piebald.engine.engine import engine_for
+from piebald.features.describer import EMBEDDING, as_arrays
+from piebald.features.keypoints import Keypoints
+from piebald.matching.signals import features_up_to
+from piebald.matching.terms import Stage
 from piebald.parallel import batches
-from piebald.workflows.engine import engine_for
 
 
 def add_rows(catalogue, total, *, seeds):
@@ -44,23 +46,25 @@ def add_features(catalogue, keys):
     """
     describer, random = engine_for(catalogue).describer, np.random.default_rng(len(keys))
     real = [each.crop_key for each in reading.sightings(catalogue, range(1, 101))]
-    models = {kind: describer.get(real, kind) for kind in (OUTLINE, EMBEDDING, SIFT, PATCHES)}
-    pools = {kind: np.concatenate([each.descriptors for each in models[kind]]) // 2 for kind in (SIFT, PATCHES)}
-
-    def arrays(value):
-        return {part.name: getattr(value, part.name) for part in fields(value)}
+    models = {kind: describer.get(real, kind) for kind in features_up_to(Stage.FINE)}
+    pools = {
+        kind: np.concatenate([each.descriptors for each in models[kind]]) // 2
+        for kind in models
+        if kind.record is Keypoints
+    }
 
     def entries(key):
         one, *others = random.integers(len(real), size=4)
         vector = sum(models[EMBEDDING][each] for each in (one, *others))
-        yield key, describer.cache_name(EMBEDDING), {"vector": vector / np.linalg.norm(vector)}
-        yield key, describer.cache_name(OUTLINE), arrays(models[OUTLINE][one])
+        yield key, describer.cache_name(EMBEDDING), as_arrays(vector / np.linalg.norm(vector))
+        for kind in models.keys() - {EMBEDDING, *pools}:
+            yield key, describer.cache_name(kind), as_arrays(models[kind][one])
         for kind, pool in pools.items():
             first, second = random.integers(len(pool), size=(2, len(models[kind][one])))
             yield (
                 key,
                 describer.cache_name(kind),
-                arrays(replace(models[kind][one], descriptors=pool[first] + pool[second])),
+                as_arrays(replace(models[kind][one], descriptors=pool[first] + pool[second])),
             )
 
     for batch in batches(keys, 200):

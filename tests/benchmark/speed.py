@@ -3,15 +3,13 @@
 import shutil
 import statistics
 import time
-from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 import piebald
-from piebald.matching import calibration
+from piebald.engine.engine import engine_for
 from piebald.progress import Progress
-from piebald.workflows.engine import engine_for
 from tests.benchmark import filler
 from tests.benchmark.common import PHOTOS, SETS, enrolled, in_fresh_process, peak_gigabytes, unseen
 
@@ -57,9 +55,7 @@ def scale(folder):
 def _build(folder):
     started = time.perf_counter()
     with piebald.Catalogue(folder) as catalogue, engine_for(catalogue).matcher(Progress()) as matcher:
-        # Filler matches nothing, so replaying it would teach nonsense; the real seeds' calibration stands.
-        kept = replace(matcher.calibration, learned_from=calibration.fingerprint(matcher.gallery))
-        kept.save(catalogue.folder / "cache" / "calibration.npz", matcher.describer.signature)
+        matcher.learn(Progress())
     return {"s to index": round(time.perf_counter() - started), "GB meanwhile": peak_gigabytes()}
 
 

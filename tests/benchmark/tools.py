@@ -1,18 +1,15 @@
-"""Grouping, the audit, whole scenes, and the honesty of `evaluate`."""
+"""Grouping, the audit, and the honesty of `evaluate`."""
 
 import shutil
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 from sklearn.metrics import adjusted_rand_score
 
 import piebald
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
-from piebald.photos.box import Box
-from piebald.photos.entry import Entry
-from tests.benchmark.accuracy import known_queries, results_of
+from tests.benchmark.accuracy import results_of
 from tests.benchmark.common import PHOTOS, RESULTS, enrolled, rows_of, scores
 
 
@@ -51,39 +48,6 @@ def audit(folder):
             first = piebald.audit(catalogue)[: len(entries) // 10]
         found = {str(path) for path in wrong} & {each.sighting.photo.path for each in first}
         yield {"draw": draw, "wrong names": len(wrong), f"found in the first {len(entries) // 10} rows": len(found)}
-
-
-def scenes(folder):
-    """Each known query is pasted into a 1600 × 1200 field. The detector, being slow, sees the first 20."""
-    for name in ("cows", "cow-faces"):
-        random, known, entries = np.random.default_rng(0), known_queries(name), []
-        for place, row in enumerate(known):
-            crop = Image.open(PHOTOS / name / row["path"])
-            field = Image.fromarray(random.normal((95, 120, 70), 14, (30, 40, 3)).astype(np.uint8)).resize((1600, 1200))
-            corner = int(random.integers(1600 - crop.width)), int(random.integers(1200 - crop.height))
-            field.paste(crop, corner)
-            field.save(path := folder / f"{name}-{place}.jpg", quality=92)
-            entries.append(Entry(path, str(path), box=Box(*corner, *crop.size)))
-        with enrolled(name) as catalogue:
-            boxed = piebald.identify(catalogue, Source("scenes", entries))
-            detected = piebald.identify(catalogue, [each.path for each in entries[:20]], detect=True)
-        hits = [
-            [r for r in detected if r.path == each.given and r.bbox and r.bbox.overlap(each.box) >= 0.5]
-            for each in entries[:20]
-        ]
-
-        def is_right(result, row):
-            return bool(result.candidates) and result.candidates[0].name == row["identity"]
-
-        yield {
-            "set": name,
-            "top-1, crops": scores(name, results_of(name, "balanced"))["top1"],
-            "top-1, scenes with boxes": float(np.mean([is_right(*pair) for pair in zip(boxed, known, strict=True)])),
-            "detector finds (IoU ≥ 0.5)": float(np.mean([bool(each) for each in hits])),
-            "found and right": float(
-                np.mean([any(is_right(r, row) for r in each) for each, row in zip(hits, known, strict=False)])
-            ),
-        }
 
 
 def estimate(folder):

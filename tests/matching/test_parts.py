@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,12 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from piebald.matching import verify
-from piebald.matching.calibration import Calibration
-from piebald.matching.fusion import PRIOR, SIGNALS, Fusion, Signals, fit_handicaps, fit_weights
 from piebald.matching.grouping import join
-from piebald.matching.search import FaissSearch, TorchSearch, saved_search
-from piebald.matching.terms import PRIOR_THRESHOLD
-from piebald.matching.threshold import Replay, Trials
+from piebald.matching.index.search import FaissSearch, TorchSearch, saved_search
+from piebald.matching.learning import priors
+from piebald.matching.learning.calibration import Calibration, calibrate, prior_fusion
+from piebald.matching.learning.regression import conditional_logit
+from piebald.matching.learning.replay import Case
+from piebald.matching.learning.threshold import Replay, Trials
+from piebald.matching.measures import Measures, Traits
+from piebald.matching.signals import NAMES, SIGNALS
+from piebald.matching.terms import NEW_FROM, PRIOR_THRESHOLD, Stage, stranger_share
 from piebald.matching.whitening import unit_length
 
 
@@ -47,39 +52,73 @@ def test_neighbours_are_the_same_with_and_without_int8_instructions(monkeypatch)
     )
 
 
-@given(st.integers(0, 10_000), st.integers(6, 20))
-def test_confidences_fall_down_the_list_and_add_up_to_at_most_one(seed, count):
-    signals = Signals(np.arange(1, count + 1), np.random.default_rng(seed).exponential(size=(count, len(SIGNALS))))
-    confidences = PRIOR.confidences(signals, PRIOR.ranking(signals))
+PRIOR = prior_fusion(Stage.FINE)
+
+
+def measures(*fine, traits=None):
+    values = np.zeros((len(fine), len(SIGNALS)))
+    values[:, NAMES.index("fine")] = fine
+    return Measures(np.arange(1, len(fine) + 1), values, traits or Traits())
+
+
+def answer(found, fusion=PRIOR, share=0.25):
+    confidences, p_new = fusion.probabilities(found, fusion.ranking(found), share)
+    return confidences[0], p_new
+
+
+def test_every_signal_has_its_label_and_its_prior():
+    shipped = priors.shipped()
+    assert shipped.labels == {each.name: each.label for each in SIGNALS}
+    assert all(tuple(stage["coefficients"]) == tuple(stage["prior_sd"]) == NAMES for stage in shipped.stages.values())
+
+
+@given(st.integers(0, 10_000), st.integers(6, 20), st.floats(0.08, 0.7))
+def test_confidences_fall_down_the_list_and_with_p_new_add_up_to_at_most_one(seed, count, share):
+    values = np.random.default_rng(seed).exponential(0.3, size=(count, len(SIGNALS)))
+    found = Measures(np.arange(1, count + 1), values)
+    confidences, p_new = PRIOR.probabilities(found, PRIOR.ranking(found), share)
     assert (np.diff(confidences) <= 1e-12).all()
-    assert 0 < confidences.sum() <= 1 + 1e-9
+    assert 0 < confidences.sum() + p_new <= 1 + 1e-9
 
 
-def test_weights_follow_the_signal_that_works_the_more_the_more_cases_there_are():
-    random, disk = np.random.default_rng(0), SIGNALS.index("disk")
-    cases = []
-    for _ in range(100):
-        values = random.random((8, len(SIGNALS))) * 0.2
-        values[0, disk] += 2
-        cases.append((Signals(np.arange(1, 9), values), 1))
-    assert fit_weights([]) == pytest.approx(PRIOR.weights)
-    assert PRIOR.weights[disk] < fit_weights(cases[:2])[disk] < fit_weights(cases)[disk]
+def test_more_weak_candidates_change_no_probability():
+    short = (1.5, 0.6, 0.5, 0.4, 0.3, 0.3)
+    assert answer(measures(*short, *[0.2] * 30)) == pytest.approx(answer(measures(*short)))
+
+
+@pytest.mark.parametrize("traits", [Traits(detail=-1), Traits(view=-0.3), Traits(unreachable=0.5)])
+def test_only_a_photo_in_which_a_known_animal_would_be_found_is_new(traits):
+    reliable, nobody = replace(PRIOR, miss_rate=0.02), (0.3,) * 8
+    assert answer(measures(*nobody), reliable)[1] > NEW_FROM > answer(measures(*nobody, traits=traits), reliable)[1]
+    assert answer(measures(*nobody), replace(PRIOR, miss_rate=0.5))[1] < NEW_FROM
+
+
+def test_decisions_that_met_many_strangers_make_it_warier():
+    assert stranger_share(0, 100) < stranger_share(0, 0) == 0.25 < stranger_share(60, 100)
+    found = measures(1.5, 0.6, 0.5, 0.4, 0.3, 0.3)
+    (usual, usually_new), (wary, often_new) = answer(found), answer(found, share=stranger_share(60, 100))
+    assert (wary < usual, often_new > usually_new) == (True, True)
+
+
+def test_where_strangers_match_well_a_match_proves_less_also_after_saving(tmp_path):
+    found = measures(3, 0.6, 0.5, 0.4, 0.3, 0.3)
+    calibrate([Case(found, 99, True)] * 30).save(tmp_path / "saved.npz", "models")
+    assert answer(found, Calibration.load(tmp_path / "saved.npz", "models").fusion())[0] < 0.5 < 0.85 < answer(found)[0]
 
 
 def test_a_coat_that_resembles_every_stranger_loses_a_close_call_also_after_saving(tmp_path):
-    def case(*sift):
-        values = np.zeros((len(sift), len(SIGNALS)))
-        values[:, SIGNALS.index("sift")] = sift
-        return Signals(np.arange(1, len(sift) + 1), values)
-
-    stranger, close_call, clear = case(0.3, 0.1, 0.1, 0.1), case(0.45, 0.4, 0.1, 0.1), case(0.9, 0.4, 0.1, 0.1)
-    few, many = (fit_handicaps([stranger] * count, PRIOR.weights) for count in (1, 30))
-    assert fit_handicaps([], PRIOR.weights) == {}
-    assert many[2] < 0 < few[1] < many[1]
-
-    Calibration({"": Fusion(PRIOR.weights, PRIOR.trust, many)}).save(tmp_path / "saved.npz", "models")
-    fusion = Calibration.load(tmp_path / "saved.npz", "models").fusion("")
+    stranger, close_call, clear = (measures(*top, 0.1, 0.1, 0.1) for top in ((0.4, 0.1), (0.45, 0.4), (1.2, 0.4)))
+    calibrate([Case(stranger, 99, True)] * 30).save(tmp_path / "saved.npz", "models")
+    fusion = Calibration.load(tmp_path / "saved.npz", "models").fusion()
     assert (PRIOR.ranking(close_call)[0], fusion.ranking(close_call)[0], fusion.ranking(clear)[0]) == (0, 1, 0)
+
+
+def test_coefficients_follow_the_signal_that_works_the_more_the_more_cases_there_are():
+    values = np.random.default_rng(0).random((100, 8, 3)) * 0.2
+    values[:, 0, 1] += 2
+    choices, mean, sd = [(each, 0) for each in values], np.full(3, 0.2), np.ones(3)
+    assert conditional_logit([], mean, sd) == pytest.approx(mean)
+    assert mean[1] < conditional_logit(choices[:2], mean, sd)[1] < conditional_logit(choices, mean, sd)[1]
 
 
 @pytest.mark.parametrize("missing", ["fusions", "replay", "threshold", "learned_from", "signature"])
@@ -101,7 +140,7 @@ def test_the_threshold_moves_toward_the_gap_and_meets_a_chosen_rate():
         Trials(ids, np.linspace(0.93, 0.99, 100), np.ones(100, bool)),
         Trials(ids, np.linspace(0.005, 0.8, 100), np.zeros(100, bool)),
     )
-    assert Replay().best_balance() == PRIOR_THRESHOLD < replay.best_balance() < 0.93
+    assert Replay().best_balance(0.55) == 0.55 < replay.best_balance(0.55) < 0.93
     chosen = replay.for_false_match_rate(0.05)
     assert replay.baus(chosen - 0.01) < 0.95 <= replay.baus(chosen) + 1e-9
 

@@ -44,7 +44,7 @@ def test_swin_b_takes_training_steps(herd, tmp_path):
     name, recipe = "swin_base_patch4_window7_224", recipe_named("arcface", {"epochs": 1, "batch_size": 2})
     with opened(herd, None, piebald.Progress()) as (dataset, _):
         learner = learners.whole_network(
-            Backbone(timm.create_model(name, num_classes=0), ModelCard(name, 224)), recipe, dataset.read_crop
+            Backbone(timm.create_model(name, num_classes=0), ModelCard(name, 224)), recipe, dataset.read_picture
         )
         before = next(learner.network.parameters()).clone()
         trainer = Trainer(

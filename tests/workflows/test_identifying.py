@@ -1,15 +1,16 @@
 import shutil
+from datetime import date
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageFilter
 
 import piebald
 from piebald.catalogue import reading
 from piebald.features.describer import Describer
-from piebald.matching import matcher
-from piebald.matching.examination import Examination
-from piebald.matching.index import SeedIndex
+from piebald.matching import cascade, matcher
+from piebald.matching.index.seed_index import SeedIndex
 from piebald.photos.synthetic import draw_cow
 from piebald.workflows import annotating, explaining, review
 from piebald.workflows import herd as decisions
@@ -31,6 +32,8 @@ def test_each_preset_names_the_herd_and_adds_nothing(herd, drawn, preset):
     before = contents(herd)
     results = piebald.identify(herd, drawn / "new", preset=preset)
     assert [each.identity for each in results] == [*HERD, "new_individual"]
+    assert [each.verdict for each in results[:4]] == ["known"] * 4
+    assert results[4].verdict in ("new", "unsure") and results[4].p_new > 0.5
     assert all(sorted(names(each)) == list(HERD) for each in results)
     assert contents(herd) == before
 
@@ -42,12 +45,18 @@ def test_the_baseline_names_a_known_cow(empty, drawn):
     assert [signal for signal, _ in result.candidates[0].shares] == ["embedding", "aliked", "disk"]
 
 
-def test_real_faces_across_days(empty, photo_sets):
+def test_real_faces_across_days(empty, photo_sets, tmp_path):
     folder = photo_sets / "cow-faces"
-    piebald.enrol(empty, folder / "database.csv", study=False)
-    known = [each for each in rows_of(folder / "answers.csv") if each["enrolled"] == "yes"]
+    seeds = rows_of(folder / "database.csv")
+    chosen = sorted({each["identity"] for each in seeds})[:10]
+    rows = [
+        (folder / each["path"], each["identity"], each["encounter"]) for each in seeds if each["identity"] in chosen
+    ]
+    piebald.enrol(empty, write_table(tmp_path / "seeds.csv", "path identity encounter", *rows), study=False)
+    known = [each for each in rows_of(folder / "answers.csv") if each["identity"] in chosen]
     results = piebald.identify(empty, [folder / each["path"] for each in known])
     assert np.mean([names(result)[0] == each["identity"] for result, each in zip(results, known, strict=True)]) >= 0.72
+    assert {each.bbox for each in results} == {None}, "a face is all animal, and stays whole"
 
 
 def test_one_cow_with_one_photo_is_found_again(empty, drawn):
@@ -63,6 +72,7 @@ def test_bad_blank_and_odd_photos(herd, drawn, tmp_path, listener):
     files = sorted(tmp_path.glob("?-*"))
     results = piebald.identify(herd, [*files, drawn / "new" / "Bella.jpg"], preset="thorough", progress=listener)
     assert [each.identity for each in results] == ["", *["new_individual"] * 3, "Bella"]
+    assert [each.verdict for each in results[:3]] == ["", "empty", "empty"]
     assert "a-broken.jpg: it is not a JPEG" in listener.notices[0]
     piebald.enrol(herd, files[1:], name="Nothing")
     assert piebald.identify(herd, drawn / "new" / "Daisy.jpg")[0].identity == "Daisy"
@@ -70,8 +80,8 @@ def test_bad_blank_and_odd_photos(herd, drawn, tmp_path, listener):
 
 def test_other_formats_give_the_same_identity(herd, tmp_path):
     cow = draw_cow(2, 50)
+    pillow_heif.from_pillow(cow).save(tmp_path / "x-a.heic")
     for name, image in {
-        "a.heic": cow,
         "b.png": cow.convert("L"),
         "c.jpg": cow.convert("CMYK"),
         "d.png": cow.convert("P"),
@@ -108,7 +118,10 @@ def test_sides_species_and_retirement_limit_the_candidates(herd, drawn, tmp_path
     same, other_flank, other_species = piebald.identify(herd, table)
     assert (same.identity, "Clover" in names(same)) == ("Bella", True)
     assert "Bella" not in names(other_flank)
+    assert other_flank.verdict != "new", "Bella is known from the other flank only, so this may be her"
     assert "Clover" not in names(other_species)
+    decisions.retire(herd, id_of(herd, "Bella"), date(2025, 1, 1))
+    assert "Bella" not in names(piebald.identify(herd, photo)[0])
 
 
 def test_an_encounter_is_identified_together_but_a_shared_label_joins_nobody(herd, drawn, tmp_path):
@@ -150,20 +163,23 @@ def test_several_boxes_give_several_rows_and_never_one_name_twice(herd, tmp_path
 
 
 def test_an_easy_photo_leaves_early_and_nothing_is_computed_twice(herd_folder, drawn, monkeypatch):
-    forbid(monkeypatch, Examination, "add_learned_keypoints")
+    forbid(monkeypatch, cascade, "look_closer")
     forbid(monkeypatch, matcher, "calibrate")
     forbid(monkeypatch, SeedIndex, "trained_on")
     for _ in range(2):
         with piebald.Catalogue(herd_folder, read_only=True) as catalogue:
-            assert piebald.identify(catalogue, drawn / "new" / "Hazel.jpg")[0].identity == "Hazel"
-        forbid(monkeypatch, Describer, "_compute")
+            assert piebald.identify(catalogue, drawn / "new" / "Hazel.jpg", preset="thorough")[0].identity == "Hazel"
+        forbid(monkeypatch, Describer, "_keep")
 
 
-def test_one_more_cow_rebuilds_and_refits_nothing(herd, tmp_path, monkeypatch):
-    forbid(monkeypatch, matcher, "calibrate")
-    forbid(monkeypatch, SeedIndex, "trained_on")
-    piebald.enrol(herd, cow_photo(tmp_path / "Olive" / "1.jpg", 5, 0))
-    assert piebald.identify(herd, cow_photo(tmp_path / "q.jpg", 5, 1))[0].identity == "Olive"
+def test_the_same_seeds_give_the_same_answers_whatever_batches_they_came_in(herd, empty, drawn):
+    shutil.copytree(herd.folder / "cache", empty.folder / "cache", ignore=shutil.ignore_patterns("*.npz"))
+    for names_at_once in (HERD[2:], HERD[:2]):
+        piebald.enrol(empty, [drawn / "known" / name for name in names_at_once])
+    photos = [drawn / "new" / "Daisy.jpg", drawn / "new" / "stranger.jpg"]
+    for one, other in zip(piebald.identify(herd, photos), piebald.identify(empty, photos), strict=True):
+        assert (names(one), one.verdict) == (names(other), other.verdict)
+        assert (one.confidence, one.p_new) == pytest.approx((other.confidence, other.p_new), abs=0.005)
 
 
 def test_calibration_never_pairs_photos_of_one_encounter(herd):

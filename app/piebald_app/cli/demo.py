@@ -23,16 +23,18 @@ def run(options: shared.Options, progress: TerminalProgress) -> int:
     progress.say(demo.SYNTHETIC)
     with piebald.Catalogue(demo.demo_folder()) as catalogue:
         outcomes = demo.run_demo(catalogue, device=options.device, progress=progress)
-        progress.say(f"{'photo':14}{'answer':17}{'confidence':12}truth")
+        progress.say(f"{'photo':14}{'answer':17}{'confidence':12}{'verdict':9}truth")
         for each in outcomes:
             progress.say(
-                f"{Path(each.result.path).name:14}{each.result.identity:17}{each.result.confidence:<12.2f}{each.truth}"
+                f"{Path(each.result.path).name:14}{each.result.identity:17}{each.result.confidence:<12.2f}"
+                f"{each.result.verdict:9}{each.truth}"
             )
         progress.say(f"{sum(each.result.identity == each.truth for each in outcomes)} of {len(outcomes)} right.")
         if options.no_window or not window.has_display():
             best = max((each.result for each in outcomes), key=lambda result: result.confidence)
             query, seed = reading.sightings(catalogue, [best.sighting_id or 0, best.candidates[0].seed_id])
             picture = catalogue.folder / "evidence.png"
+            picture.unlink(missing_ok=True)
             evidence = explaining.compare(catalogue, query.crop_key, seed.crop_key, progress)
             explaining.save_picture(
                 evidence, picture, caption=f"{Path(best.path).name} and a seed of {seed.name} (synthetic)"

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from piebald.catalogue.pictures import thumbnail
+from piebald.catalogue import close_ups
 from piebald.catalogue.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.recent import Recent
@@ -65,7 +65,7 @@ class Thumbnails(QObject):
         for request in requests:
             if self._images.get(request) is None:
                 try:
-                    image = as_image(thumbnail(self._catalogue, *request))
+                    image = as_image(close_ups.animal(self._catalogue, request[0]).reduced(request[1]))
                 except UnreadablePhoto:
                     image = QImage()
                 self._images.put(request, image)

@@ -13,14 +13,14 @@ from piebald import home
 from piebald.catalogue import history, reading
 from piebald.catalogue.changes import changes_since
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import engine_for
+from piebald.engine.suggesting import refresh_queue
+from piebald.matching.learning.threshold import Replay
 from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
-from piebald.matching.threshold import Replay
 from piebald.wording import count
 from piebald.workflows import advice, review
-from piebald.workflows.engine import engine_for
 from piebald.workflows.enrolling import study_seeds
 from piebald.workflows.identifying import identify_each
-from piebald.workflows.suggesting import refresh_queue
 from piebald.workflows.watching import Watcher
 from piebald_app.gui import warm_up
 from piebald_app.gui.jobs import Job, JobRunner, Lane

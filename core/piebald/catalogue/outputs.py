@@ -90,8 +90,7 @@ def check(path: str | os.PathLike[str], catalogue: Catalogue | None = None, *, f
     given, target = Path(path), Path(os.path.realpath(path))
     if _is_stream(given):
         return
-    if _belongs_to_a_catalogue(target):
-        raise PiebaldError(f"{given} is part of a catalogue, and Piebald will not write over it.")
+    check_outside_catalogues(given)
     if not os.path.lexists(target):
         return
     if target.is_dir() and not folder:
@@ -111,6 +110,11 @@ def check(path: str | os.PathLike[str], catalogue: Catalogue | None = None, *, f
             raise PiebaldError(f"{given} is a photo, a catalogue or a model, and Piebald will not write over it.")
         if notebook.get(f"imported {target}") or (catalogue and _was_imported(catalogue, target)):
             raise PiebaldError(f"{given} was imported, and Piebald will not write over it; choose another name.")
+
+
+def check_outside_catalogues(path: Path) -> None:
+    if _belongs_to_a_catalogue(Path(os.path.realpath(path))):
+        raise PiebaldError(f"{path} is part of a catalogue, and Piebald will not write over it.")
 
 
 def note_imported(catalogue: Catalogue, paths: Iterable[str | os.PathLike[str]]) -> None:

@@ -2,47 +2,64 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from piebald.catalogue.records import Candidate, Sighting, Suggestion
+from piebald.catalogue.records import KNOWN, UNSURE, Candidate, Sighting, Suggestion
 from piebald.catalogue.store import Catalogue, as_list
+
+OUTDATED = -1
+"""In place of a revision."""
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_RECENT_DECISIONS = 200
+
+
+def question_of(sighting: Sighting, barred: Collection[int]) -> list[Any]:
+    """All that a suggestion depends on, apart from the pixels and the seeds."""
+    return [sighting.side, sighting.species, sighting.encounter_id, sorted(barred)]
 
 
 def save(catalogue: Catalogue, made: Mapping[Sighting, Suggestion], revision: int) -> None:
     """`revision` is that of the catalogue whose seeds were searched."""
     with catalogue.transaction() as db:
+        barred = ruled_out(catalogue, [each.id for each in made])
         for sighting, suggestion in made.items():
-            packed = json.dumps([(c.seed_id, c.confidence, c.turn, c.shares) for c in suggestion.candidates])
-            row = (sighting.id, sighting.crop_key, packed, suggestion.models, revision)
+            candidates = suggestion.candidates
+            packed = {
+                "candidates": [(c.seed_id, c.confidence, c.turn, c.shares, c.individual_id) for c in candidates],
+                "p_new": suggestion.p_new,
+                "verdict": suggestion.verdict,
+                # Whoever is still a candidate was not ruled out when the search was made.
+                "question": question_of(sighting, barred[sighting.id] - {each.individual_id for each in candidates}),
+            }
+            row = (sighting.id, sighting.crop_key, json.dumps(packed), suggestion.models, revision)
             db.execute("INSERT OR REPLACE INTO suggestion VALUES (?, ?, ?, ?, ?)", row)
 
 
 def read(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, Suggestion]:
     """Candidates are stored by seed and named here, so renames, merges and rejections show at once."""
     rows = catalogue.rows(
-        """SELECT g.* FROM suggestion g JOIN sighting s ON s.id = g.sighting_id AND s.crop_key = g.crop_key
-           WHERE g.sighting_id IN (SELECT value FROM json_each(?))""",
+        f"""SELECT g.* FROM suggestion g JOIN sighting s ON s.id = g.sighting_id AND s.crop_key = g.crop_key
+            WHERE g.sighting_id {_AMONG}""",
         as_list(sighting_ids),
     )
-    stored = {row["sighting_id"]: json.loads(row["candidates"]) for row in rows}
-    owners = {
-        row[0]: (row[1], row[2])
-        for row in catalogue.rows(
-            """SELECT s.id, i.id, i.name FROM sighting s JOIN individual i ON i.id = s.individual_id
-               WHERE i.retired_on IS NULL AND s.id IN (SELECT value FROM json_each(?))""",
-            as_list([candidate[0] for candidates in stored.values() for candidate in candidates]),
-        )
-    }
+    stored = {row["sighting_id"]: _unpacked(row["candidates"]) for row in rows}
+    owners = _owners(catalogue, {(each[0], each[4]) for packed in stored.values() for each in packed["candidates"]})
     barred = ruled_out(catalogue, sighting_ids)
     found = {}
     for row in rows:
         sighting_id = row["sighting_id"]
+        packed, verdict = stored[sighting_id], stored[sighting_id]["verdict"]
         candidates: dict[int, Candidate] = {}
-        for seed_id, confidence, turn, shares in stored[sighting_id]:
-            if seed_id in owners and owners[seed_id][0] not in barred[sighting_id]:
+        for seed_id, confidence, turn, shares, individual_id in packed["candidates"]:
+            owner, name, shown_by = owners.get((seed_id, individual_id), (0, "", 0))
+            if owner and owner not in barred[sighting_id]:
                 parts = tuple((signal, share) for signal, share in shares)
-                candidates.setdefault(owners[seed_id][0], Candidate(*owners[seed_id], confidence, seed_id, turn, parts))
-        found[sighting_id] = Suggestion(tuple(candidates.values()), row["models"])
+                candidates.setdefault(owner, Candidate(owner, name, confidence, shown_by, turn, parts))
+            elif not candidates and verdict == KNOWN:
+                verdict = UNSURE
+        found[sighting_id] = Suggestion(tuple(candidates.values()), row["models"], packed["p_new"], verdict)
     return found
 
 
@@ -50,10 +67,10 @@ def ruled_out(catalogue: Catalogue, sighting_ids: Sequence[int]) -> defaultdict[
     """Individuals that a person rejected, or that are already elsewhere in the same photo."""
     barred = defaultdict(set)
     for sighting_id, individual_id in catalogue.rows(
-        """SELECT sighting_id, individual_id FROM rejection WHERE sighting_id IN (SELECT value FROM json_each(?))
-           UNION SELECT a.id, b.individual_id FROM sighting a JOIN sighting b ON b.photo_id = a.photo_id AND b.id !=
-           a.id
-           WHERE +b.individual_id IS NOT NULL AND a.id IN (SELECT value FROM json_each(?))""",
+        f"""SELECT sighting_id, individual_id FROM rejection WHERE sighting_id {_AMONG}
+            UNION SELECT a.id, b.individual_id FROM sighting a
+            JOIN sighting b ON b.photo_id = a.photo_id AND b.id != a.id
+            WHERE +b.individual_id IS NOT NULL AND a.id {_AMONG}""",
         as_list(sighting_ids),
         as_list(sighting_ids),
     ):
@@ -61,18 +78,94 @@ def ruled_out(catalogue: Catalogue, sighting_ids: Sequence[int]) -> defaultdict[
     return barred
 
 
-def searched_at(catalogue: Catalogue) -> dict[int, tuple[int, str]]:
-    """For each waiting sighting that has a suggestion: the revision and the models that it was made with."""
-    rows = catalogue.rows(
-        """SELECT s.id, g.revision, g.models FROM sighting s
+@dataclass(frozen=True)
+class Search:
+    """What a waiting sighting's suggestion rests on."""
+
+    revision: int
+    models: str
+    question: list[Any] | None
+    seeds: list[int]
+    individuals: list[int]
+    confidence: float
+
+
+def searches(catalogue: Catalogue) -> dict[int, Search]:
+    found = {}
+    for row in catalogue.rows(
+        """SELECT g.* FROM sighting s
            JOIN suggestion g ON g.sighting_id = s.id AND g.crop_key = s.crop_key WHERE s.status = 'pending'"""
-    )
-    return {row[0]: (row[1], row[2]) for row in rows}
+    ):
+        packed = _unpacked(row["candidates"])
+        candidates = packed["candidates"]
+        found[row["sighting_id"]] = Search(
+            row["revision"] if packed["question"] else OUTDATED,
+            row["models"],
+            packed["question"],
+            [each[0] for each in candidates],
+            [each[4] for each in candidates],
+            candidates[0][1] if candidates else 0.0,
+        )
+    return found
 
 
-def outdate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
-    """Inside a transaction: have these identified again at the queue's next refresh."""
+def mark(catalogue: Catalogue, sighting_ids: Sequence[int], revision: int) -> None:
+    """Inside a transaction: these suggestions hold at `revision`, or are OUTDATED."""
     catalogue.db.execute(
-        "UPDATE suggestion SET models = '' WHERE sighting_id IN (SELECT value FROM json_each(?))",
-        [as_list(sighting_ids)],
+        f"UPDATE suggestion SET revision = ? WHERE sighting_id {_AMONG}", [revision, as_list(sighting_ids)]
     )
+
+
+def strangers_met(catalogue: Catalogue) -> tuple[float, int]:
+    """How many of the latest reviewed encounters showed a new animal, and of how many.
+
+    People take the sure ones first, so an encounter that they passed over counts too, by its chance of being new.
+    """
+    rows = catalogue.rows(
+        """SELECT max(s.id), NOT EXISTS (
+               SELECT 1 FROM sighting o WHERE o.individual_id = s.individual_id AND o.encounter_id != s.encounter_id
+               AND (o.id NOT IN (SELECT sighting_id FROM suggestion) OR (o.decided_at, o.id) < (s.decided_at, s.id)))
+           FROM (SELECT s.* FROM suggestion g JOIN sighting s ON s.id = g.sighting_id
+                 WHERE +s.status = 'confirmed' ORDER BY g.sighting_id DESC LIMIT ?) s GROUP BY s.encounter_id""",
+        5 * _RECENT_DECISIONS,
+    )
+    decided = sorted(map(tuple, rows))[-_RECENT_DECISIONS:]
+    if not decided:
+        return 0.0, 0
+    passed_over = [
+        _unpacked(each)
+        for each in catalogue.column(
+            """SELECT g.candidates FROM sighting s JOIN suggestion g ON g.sighting_id = s.id
+               WHERE s.status = 'pending' AND s.id BETWEEN ? AND ? GROUP BY s.encounter_id LIMIT ?""",
+            decided[0][0],
+            decided[-1][0],
+            _RECENT_DECISIONS,
+        )
+    ]
+    chances = [each["p_new"] for each in passed_over if each["p_new"]]
+    return sum(is_new for _, is_new in decided) + sum(chances), len(decided) + len(chances)
+
+
+def _unpacked(text: str) -> dict[str, Any]:
+    packed = json.loads(text)
+    if isinstance(packed, dict):
+        return packed
+    # Format 1 kept the candidates alone, without their animals.
+    return {"candidates": [[*each, 0] for each in packed], "p_new": 0.0, "verdict": UNSURE, "question": None}
+
+
+def _owners(catalogue: Catalogue, pairs: Collection[tuple[int, int]]) -> dict[tuple[int, int], tuple[int, str, int]]:
+    """For (seed, individual) as they were: the animal now, her name, and the seed to show.
+
+    A match follows its photo to another animal. If the photo has gone, it stays with the animal.
+    """
+    rows = catalogue.rows(
+        """SELECT was.seed, was.individual, i.id, i.name, s.id FROM (
+               SELECT json_extract(value, '$[0]') AS seed, json_extract(value, '$[1]') AS individual FROM json_each(?)
+           ) was JOIN sighting s ON s.id = ifnull(
+               (SELECT id FROM sighting WHERE id = was.seed AND +individual_id IS NOT NULL),
+               (SELECT max(id) FROM sighting WHERE individual_id = was.individual AND +is_seed))
+           JOIN individual i ON i.id = s.individual_id WHERE i.retired_on IS NULL""",
+        json.dumps(list(pairs)),
+    )
+    return {(row[0], row[1]): (row[2], row[3], row[4]) for row in rows}

@@ -12,7 +12,9 @@ from piebald.errors import PiebaldError
 from piebald.evaluation import plots, sections, splits
 from piebald.evaluation.report import Report, Section
 from piebald.evaluation.trials import Describers, first_candidates, nearest_neighbours
-from piebald.features.describer import EMBEDDING, FIRST_LOOK, Describer
+from piebald.features.describer import EMBEDDING, Describer
+from piebald.matching.signals import features_up_to
+from piebald.matching.terms import Stage
 from piebald.metrics import closed_set_scores
 from piebald.progress import Progress
 from piebald.training.dataset import Dataset, by_individual
@@ -113,7 +115,9 @@ def _measure(
         # The same draw for every count, so that more seeds always include the fewer.
         seeds = splits.at_most(split.seeds, count or len(split.seeds), np.random.default_rng(draw))
         describer.prepare(
-            [each.key for each in seeds + split.queries], FIRST_LOOK if protocol.matcher else [EMBEDDING], progress
+            [each.key for each in seeds + split.queries],
+            features_up_to(Stage.FINE) if protocol.matcher else [EMBEDDING],
+            progress,
         )
         measured[count, KNN] = closed_set_scores(truth, nearest_neighbours(describer, seeds, split.queries))
         if protocol.matcher:

@@ -7,6 +7,7 @@ from piebald.evaluation import plots, sections, splits
 from piebald.evaluation.report import Report, Section
 from piebald.evaluation.trials import Answer, Trial, at_threshold, first_candidates
 from piebald.features.describer import Describer
+from piebald.matching.learning.threshold import ENOUGH, Replay
 from piebald.metrics import Outcome, calibration_error, open_set_scores
 from piebald.progress import Progress
 from piebald.training.dataset import Dataset, Sample, by_individual, occasions, without_occasions
@@ -17,7 +18,15 @@ _ENOUGH_QUERIES = 150
 _MOST_QUERIES = 400
 
 
-def evaluate_open_set(dataset: Dataset, describer: Describer, preset: str, seed: int, progress: Progress) -> Report:
+def evaluate_open_set(
+    dataset: Dataset,
+    describer: Describer,
+    preset: str,
+    seed: int,
+    progress: Progress,
+    in_use: tuple[Replay, float] | None = None,
+) -> Report:
+    """`in_use` is a catalogue's own replay and threshold. What that threshold costs is then taken from them."""
     samples, random = dataset.named, np.random.default_rng(seed)
     report = Report(f"How well Piebald knows {dataset.name}", warnings=splits.leak_warnings(samples))
     if all(len(occasions(own)) == 1 for own in by_individual(samples).values()):
@@ -44,6 +53,20 @@ def evaluate_open_set(dataset: Dataset, describer: Describer, preset: str, seed:
     )
     curve = _seed_curve(describer, rounds, preset, random, progress)
     swept, threshold = sections.sweep([outcomes]), float(np.mean(thresholds))
+    replay, own_threshold = in_use or (Replay(), threshold)
+    measured = {"baks": replay.baks, "baus": replay.baus, "score": replay.score}
+    cases = {
+        "baks": len(replay.known),
+        "baus": len(replay.strangers),
+        "score": min(len(replay.known), len(replay.strangers)),
+    }
+    if in_use:
+        threshold = own_threshold
+        plain = open_set_scores(outcomes, threshold)
+        for name, at in measured.items():
+            scores[name] = at(threshold) if cases[name] >= ENOUGH else plain[name]
+            swept[name] = {each: at(each) for each in swept[name]} if cases[name] >= ENOUGH else swept[name]
+        scores["score"] = float(np.sqrt(scores["baks"] * scores["baus"]))
     margin = 1.96 * np.sqrt(max(scores["top1"] * (1 - scores["top1"]), 1 / known) / known)
     report.metrics = scores | {
         "threshold": threshold,
@@ -58,8 +81,9 @@ def evaluate_open_set(dataset: Dataset, describer: Describer, preset: str, seed:
     report.summary = [
         f"For a new photo of a known animal, the right one is on top {scores['top1']:.0%} of the time "
         f"(give or take {margin * 100:.0f} points), and among the top five {scores['top5']:.0%}.",
-        f"Left to decide alone, Piebald names {scores['baks']:.0%} of known animals' photos right, "
-        f"and calls {scores['baus']:.0%} of strangers new.",
+        f"Left to decide alone at a threshold of {threshold:.0%}, "
+        f"Piebald names {scores['baks']:.0%} of known animals' photos right, "
+        f"and gives a known name to {1 - scores['baus']:.0%} of strangers.",
         sections.photos_needed_sentence(curve),
     ]
     method = (
@@ -67,6 +91,7 @@ def evaluate_open_set(dataset: Dataset, describer: Describer, preset: str, seed:
         f"in {count(len(rounds), 'round')}. In each, a fifth of the "
         "animals were left out to play strangers, and whole encounters of the rest were held out as new photos. "
         f"Embedding: {describer.embedding_id}; preset: {preset}."
+        + (" What the threshold costs comes from the seeds' own replay, as on the Threshold screen." if in_use else "")
     )
     figures = [
         ["Top-1", "Top-5", "BAKS", "BAUS", "Score"],

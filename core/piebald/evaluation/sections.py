@@ -28,7 +28,7 @@ def sweep(by_dataset: Sequence[Sequence[Outcome]]) -> dict[str, dict[float, floa
 def threshold_section(swept: Mapping[str, Mapping[float, float]], threshold: float) -> Section:
     lines = {
         "Known animals named right (BAKS)": swept["baks"],
-        "Strangers called new (BAUS)": swept["baus"],
+        "Strangers given no name (BAUS)": swept["baus"],
         "Their geometric mean": swept["score"],
     }
     best = max(swept["score"], key=lambda at: swept["score"][at])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from piebald.features.describer import EMBEDDING, FIRST_LOOK, Describer
+from piebald.features.describer import EMBEDDING, Describer
 from piebald.matching.matcher import Matcher
 from piebald.matching.terms import Match
 from piebald.metrics import Outcome
@@ -40,9 +40,9 @@ class Trial:
         self.threshold = self.matcher.threshold(preset)
 
     def run(self, queries: Sequence[Sample], progress: Progress, label: str = "Testing") -> list[Answer]:
-        self.matcher.describer.prepare([each.key for each in queries], FIRST_LOOK, progress)
+        self.matcher.describer.prepare([each.key for each in queries], self.matcher.features(self.preset), progress)
         return [
-            self.answer(each, self.matcher.identify(each.query(), self.preset))
+            self.answer(each, self.matcher.identify(each.query(), self.preset).matches)
             for each in progress.track(label, queries, len(queries))
         ]
 

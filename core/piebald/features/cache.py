@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ import numpy as np
 from safetensors.numpy import load, save
 
 Arrays = dict[str, np.ndarray]
+SPARE_BYTES = 1_000_000_000
+"""The most that is kept about photos which are neither seeds nor waiting. The oldest goes first."""
 
 
 class FeatureCache:
@@ -20,6 +22,9 @@ class FeatureCache:
         self._path = folder / "features.sqlite"
         self._turn = threading.Lock()
         self._db: sqlite3.Connection | None = None
+        self._until_trim = 0
+        self.keys_in_use: Callable[[], set[str]] | None = None
+        """Without it, as for one evaluation, nothing is dropped."""
 
     def get(self, key: str, kind: str) -> Arrays | None:
         rows = self._run("SELECT data, checksum FROM feature WHERE key = ? AND kind = ?", [(key, kind)])
@@ -41,11 +46,30 @@ class FeatureCache:
             "INSERT OR REPLACE INTO feature VALUES (?, ?, ?, ?)",
             [(key, kind, zlib.crc32(data), data) for key, kind, data in packed],
         )
+        self._until_trim -= sum(len(data) for _, _, data in packed)
+        if self._until_trim < 0:
+            self._until_trim = SPARE_BYTES // 10
+            self._trim()
 
     def close(self) -> None:
         if self._db:
             self._db.close()
         self._db = None
+
+    def _trim(self) -> None:
+        """To leave room for what is written until the next trim. SQLite uses the freed pages again."""
+        room = SPARE_BYTES - self._until_trim
+        size = self._run("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [()])
+        if self.keys_in_use is None or not size or size[0][0] <= room:
+            return
+        in_use, dropped = self.keys_in_use(), []
+        for key, length in self._run(
+            "SELECT key, sum(length(data)) FROM feature GROUP BY key ORDER BY -max(rowid)", [()]
+        ):
+            room -= 0 if key in in_use else length
+            if room < 0 and key not in in_use:
+                dropped.append((key,))
+        self._run("DELETE FROM feature WHERE key = ?", dropped)
 
     def _run(self, sql: str, rows: list[tuple[Any, ...]]) -> list[Any]:
         with self._turn:

@@ -1,57 +1,94 @@
 """A crop's features: each computed when first needed, then cached by content, box and model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from piebald.features import keypoints, views, weights
+from piebald.features import finder, views, weights
 from piebald.features.cache import Arrays, FeatureCache
-from piebald.features.keypoints import ALIKED, DISK, NO_KEYPOINTS, PATCHES, SIFT, Keypoints
+from piebald.features.embedding import Embedder
 from piebald.features.networks import Networks, embedding_id
-from piebald.features.outline import Outline, outline_of
+from piebald.features.outline import Outline, look_at
 from piebald.parallel import batches, read_ahead
+from piebald.photos.close_up import CloseUp, Picture
 from piebald.photos.crop import Crop
+from piebald.photos.quality import sharpness
 from piebald.progress import Progress
 from piebald.recent import Recent
 
-VERSION = 1
+VERSION = 2
 """Part of every cache key. Raise it when any feature is computed differently."""
-OUTLINE, EMBEDDING = "outline", "embedding"
-FIRST_LOOK = (OUTLINE, EMBEDDING, SIFT, PATCHES)
-LEARNED = (DISK, ALIKED)
-SQUARE = {DISK: "disk-square", ALIKED: "aliked-square"}
-"""WildFusion's keypoints: the 256 strongest of the whole crop, squeezed to 256 × 256."""
-_LEARNED_COUNT = 512
 BATCH = 8
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Feature(Generic[T]):
+    """One way to describe a crop."""
+
+    name: str
+    record: type[T]
+    """An array, or a dataclass of arrays."""
+    compute: Callable[["Describer", list[str], float], Sequence[T]]
+    """For these keys, each picture turned by so many degrees."""
+    is_available: Callable[["Describer", Progress], bool] = lambda _describer, _progress: True
+
+
+def per_picture(name: str, record: type[T], describe: Callable[[views.View, Outline, float], T]) -> Feature[T]:
+    """A feature that needs no network."""
+
+    def compute(describer: "Describer", keys: list[str], turn: float) -> list[T]:
+        pairs = [(describer.view(key), describer.outline(key)) for key in keys]
+        return list((read_ahead if len(keys) > 1 else map)(lambda pair: describe(pair[0], pair[1], turn), pairs))
+
+    return Feature(name, record, compute)
+
+
+def _embeddings(describer: "Describer", keys: list[str], turn: float) -> list[np.ndarray]:
+    assert describer.embedder
+    shown = [describer.view(key) for key in keys]
+    return describer.embedder.embed([(views.fitted(each, 256, turn) if turn else each).pixels for each in shown])
+
+
+OUTLINE = Feature("outline", Outline, lambda describer, keys, _turn: [describer.look(key) for key in keys])
+EMBEDDING = Feature("embedding", np.ndarray, _embeddings, lambda describer, _progress: describer.embedder is not None)
+SHARPNESS = per_picture(
+    "sharpness", np.ndarray, lambda view, _outline, _turn: np.array([sharpness(views.fitted(view, 200).pixels)])
+)
+"""At one size for all, so that a tiny picture counts as blurred."""
 
 
 class Describer:
-    """Crops are named by key. `read_crop` supplies the catalogue's own; `lend` supplies any other."""
+    """Crops are named by key. `read_picture` supplies the catalogue's own; `lend` supplies any other."""
 
     def __init__(
         self,
         networks: Networks,
         embedding: str,
         cache: FeatureCache,
-        read_crop: Callable[[str], Crop],
+        read_picture: Callable[[str], Picture],
         progress: Progress,
     ) -> None:
         self.networks, self.cache = networks, cache
-        self.embedder = networks.embedder(embedding, progress)
+        self.embedder: Embedder | None = networks.embedder(embedding, progress)
         self.embedding_id = embedding_id(embedding)
         # Outlines always come from DINOv2, so keypoints stay valid when the embedding is switched.
-        self._outliner = networks.embedder(weights.DEFAULT_EMBEDDING, progress)
-        self._read_crop = read_crop
-        self._lent: Recent[Crop] = Recent(512)
-        self._views: Recent[tuple[views.View, np.ndarray]] = Recent(4 * BATCH)
-        self._features: Recent[Any] = Recent(1200)
+        dinov2 = networks.embedder(weights.DEFAULT_EMBEDDING, progress)
+        self.finder = finder.Finder(dinov2, finder.shipped_probe()) if dinov2 else None
+        self._outlined_by = self.finder.probe.name if self.finder else "centred"
+        self._read_picture = read_picture
+        self._lent: Recent[Picture] = Recent(512)
+        self._close_ups: Recent[CloseUp] = Recent(64)
+        self._views: Recent[views.View] = Recent(4 * BATCH)
+        self._features: Recent[Any] = Recent(2400)
 
     @property
     def signature(self) -> str:
         """Whatever was learned from features holds only while this stays the same."""
-        return f"{self.cache_name(OUTLINE)} {self.cache_name(EMBEDDING) if self.embedder else 'no-embedding'}"
+        return self.cache_name(EMBEDDING if self.embedder else OUTLINE)
 
     def shortfalls(self) -> list[str]:
         """Why each network that this describer would use is missing."""
@@ -61,127 +98,115 @@ class Describer:
             if name in weights.KNOWN or name == self.embedding_id
         ]
 
-    def can(self, kind: str, progress: Progress | None = None) -> bool:
-        if kind in LEARNED:
-            return self.networks.extractor(kind, progress or Progress()) is not None
-        return kind != EMBEDDING or self.embedder is not None
+    def can(self, feature: Feature, progress: Progress | None = None) -> bool:
+        return feature.is_available(self, progress or Progress())
 
-    def lend(self, crop: Crop) -> str:
-        self._lent.put(crop.key, Crop(crop.key, crop.jpeg))
-        return crop.key
+    def lend(self, picture: Picture) -> str:
+        self._lent.put(picture.crop.key, picture)
+        return picture.crop.key
 
     def crop(self, key: str) -> Crop:
-        lent = self._lent.get(key)
-        return Crop(key, lent.jpeg) if lent else self._read_crop(key)
+        """The animal: its close-up if it was found in a scene."""
+        picture = self._picture(key)
+        close_up = self._close_up(picture)
+        return close_up.crop if close_up else picture.crop
+
+    def keep_close_up(self, key: str) -> None:
+        """For a photo that was described before it came into the catalogue."""
+        if self.outline(key).box:
+            self._close_up(self._read_picture(key))
+
+    def view(self, key: str) -> views.View:
+        return self._views.get_or_make(key, lambda: views.base_view(self.crop(key).pixels)[0])
 
     def outline(self, key: str) -> Outline:
-        return self.get([key], OUTLINE)[0]
+        return self.one(key, OUTLINE)
 
     def embedding(self, key: str, turn: float = 0) -> np.ndarray:
-        return self.get([key], EMBEDDING, turn)[0]
+        return self.one(key, EMBEDDING, turn)
 
-    def keypoints(self, key: str, kind: str, turn: float = 0) -> Keypoints:
-        return self.get([key], kind, turn)[0]
+    def cached_likeness(self, key: str, embedding: np.ndarray) -> float:
+        """The cosine, or 0 for a crop that has not been described."""
+        own = self._recall(key, EMBEDDING, 0)
+        return 0.0 if own is None else float(own @ embedding)
+
+    def one(self, key: str, feature: Feature[T], turn: float = 0) -> T:
+        return self.get([key], feature, turn)[0]
 
     def prepare(
-        self, keys: Sequence[str], kinds: Sequence[str], progress: Progress, label: str = "Studying photos"
+        self, keys: Sequence[str], features: Sequence[Feature], progress: Progress, label: str = "Studying photos"
     ) -> None:
         """Fill the cache ahead of need, in batches."""
-        usable = [kind for kind in kinds if kind in SQUARE.values() or self.can(kind, progress)]
-        todo = [key for key in keys if not all(self.cache.has(key, self.cache_name(kind)) for kind in usable)]
+        usable = [each for each in features if self.can(each, progress)]
+        todo = [key for key in keys if not all(self.cache.has(key, self.cache_name(each)) for each in usable)]
         if todo:
             progress.start(label, len(todo))
         for batch in batches(todo, BATCH):
-            for kind in usable:
+            for feature in usable:
                 progress.check()
-                self.get(batch, kind)
+                self.get(batch, feature)
             progress.advance(len(batch))
 
-    def ahead_of(self, keys: Sequence[str], *, wildfusion: bool = False) -> None:
-        """What every query needs. Optional, but several at once are quicker than one by one."""
-        for kind in filter(self.can, (OUTLINE, EMBEDDING, *SQUARE.values()) if wildfusion else FIRST_LOOK):
-            self.get(keys, kind)
-
-    def get(self, keys: Sequence[str], kind: str, turn: float = 0) -> list[Any]:
-        found = {key: self._recall(key, kind, turn) for key in keys}
+    def get(self, keys: Sequence[str], feature: Feature[T], turn: float = 0) -> list[T]:
+        found = {key: self._recall(key, feature, turn) for key in keys}
         for batch in batches([key for key, value in found.items() if value is None], BATCH):
-            computed = self._compute(batch, kind, turn)
-            self._keep(batch, kind, turn, computed)
-            found.update(zip(batch, computed, strict=True))
+            if feature is not OUTLINE:
+                self.get(batch, OUTLINE)  # Which may give the embedding too.
+                found.update((key, self._features.get((key, feature, turn))) for key in batch)
+            if todo := [key for key in batch if found[key] is None]:
+                computed = feature.compute(self, todo, turn)
+                self._keep(todo, feature, turn, computed)
+                found.update(zip(todo, computed, strict=True))
         return [found[key] for key in keys]
 
-    def cache_name(self, kind: str, turn: float = 0) -> str:
-        model = self.embedding_id if kind == EMBEDDING else "outlined" if self._outliner else "centred"
-        return f"{VERSION}/{kind}/{model}/{turn:g}"
+    def cache_name(self, feature: Feature, turn: float = 0) -> str:
+        model = self.embedding_id if feature is EMBEDDING else ""
+        return f"{VERSION}/{feature.name}/{self._outlined_by}/{model}/{turn:g}"
 
-    def _recall(self, key: str, kind: str, turn: float) -> Any:
-        value = self._features.get((key, kind, turn))
-        if value is None and (arrays := self.cache.get(key, self.cache_name(kind, turn))):
-            value = arrays["vector"] if kind == EMBEDDING else (Outline if kind == OUTLINE else Keypoints)(**arrays)
-            self._features.put((key, kind, turn), value)
+    def look(self, key: str) -> Outline:
+        picture = self._picture(key)
+        look = look_at(picture, self.finder)
+        self._views.put(key, look.view)
+        if look.close_up:
+            self._close_ups.put(key, look.close_up)
+            if picture.scene and not picture.scene.kept:
+                picture.scene.keep(look.close_up)
+        if self.finder and self.embedder is self.finder.dinov2:
+            self._keep([key], EMBEDDING, 0, [look.vector])
+        return look.outline
+
+    def _picture(self, key: str) -> Picture:
+        lent = self._lent.get(key)
+        # A fresh crop, so that the lent one does not hold on to its decoded pixels.
+        return Picture(Crop(key, lent.crop.jpeg), lent.scene) if lent else self._read_picture(key)
+
+    def _close_up(self, picture: Picture) -> CloseUp | None:
+        key, scene = picture.crop.key, picture.scene
+        box = self.outline(key).box
+        if box is None or scene is None:
+            return None
+        if scene.kept and scene.kept.box == box:
+            return scene.kept
+        close_up = self._close_ups.get_or_make(key, lambda: scene.close_up(picture.crop, box))
+        scene.keep(close_up)
+        return close_up
+
+    def _recall(self, key: str, feature: Feature, turn: float) -> Any:
+        value = self._features.get((key, feature, turn))
+        if value is None and (arrays := self.cache.get(key, self.cache_name(feature, turn))):
+            value = arrays["values"] if feature.record is np.ndarray else feature.record(**arrays)
+            self._features.put((key, feature, turn), value)
         return value
 
-    def _keep(self, keys: Sequence[str], kind: str, turn: float, values: Sequence[Any]) -> None:
-        def arrays(value: Any) -> Arrays:
-            return (
-                {"vector": value}
-                if kind == EMBEDDING
-                else {part.name: getattr(value, part.name) for part in fields(value)}
-            )
-
+    def _keep(self, keys: Sequence[str], feature: Feature, turn: float, values: Sequence[Any]) -> None:
         for key, value in zip(keys, values, strict=True):
-            self._features.put((key, kind, turn), value)
-        if kind != PATCHES or not turn:  # Turned patches are quicker to make than to store.
-            self.cache.put(
-                (key, self.cache_name(kind, turn), arrays(value)) for key, value in zip(keys, values, strict=True)
-            )
+            self._features.put((key, feature, turn), value)
+        self.cache.put(
+            (key, self.cache_name(feature, turn), as_arrays(value)) for key, value in zip(keys, values, strict=True)
+        )
 
-    def _base(self, key: str) -> tuple[views.View, np.ndarray]:
-        return self._views.get_or_make(key, lambda: views.base_view(self.crop(key).pixels))
 
-    def _compute(self, keys: list[str], kind: str, turn: float) -> list[Any]:
-        bases = [self._base(key)[0] for key in keys]
-        if kind == OUTLINE:
-            return self._outlines(keys, bases)
-        if kind == EMBEDDING:
-            assert self.embedder
-            return self.embedder.embed([(views.fitted(base, 256, turn) if turn else base).pixels for base in bases])
-        outlines = self.get(keys, OUTLINE)
-        pairs = list(zip(bases, outlines, strict=True))
-        if kind == SIFT:
-            found = list(read_ahead(lambda pair: keypoints.root_sift(*pair), pairs))
-        elif kind == PATCHES:
-            found = [keypoints.patches(base, outline, turn) for base, outline in pairs]
-        else:
-            found = self._learned(bases, outlines, kind, turn)
-        return [NO_KEYPOINTS if outline.is_blank else each for each, outline in zip(found, outlines, strict=True)]
-
-    def _outlines(self, keys: list[str], bases: list[views.View]) -> list[Outline]:
-        tokens: Sequence[np.ndarray | None] = [None] * len(keys)
-        if self._outliner:
-            vectors, tokens = zip(*self._outliner.embed_with_tokens([base.pixels for base in bases]), strict=True)
-            if self.embedder is self._outliner:
-                self._keep(keys, EMBEDDING, 0, vectors)
-        return [outline_of(*self._base(key), each) for key, each in zip(keys, tokens, strict=True)]
-
-    def _learned(self, bases: list[views.View], outlines: list[Outline], kind: str, turn: float) -> list[Keypoints]:
-        squeezed = kind not in LEARNED
-        extractor = self.networks.extractor(kind.removesuffix("-square"), Progress())
-        assert extractor
-        shown = [
-            views.resized(base, 256, 256) if squeezed else views.fitted(base, extractor.side, turn, extractor.multiple)
-            for base in bases
-        ]
-        found = []
-        for view, outline, detected in zip(
-            shown, outlines, extractor.extract([view.pixels for view in shown]), strict=True
-        ):
-            if squeezed:
-                xy = views.transform(views.centred(256, 256), detected.xy[:256])
-                found.append(keypoints.pack(xy, np.ones(len(xy)), detected.descriptors[:256]))
-                continue
-            xy = view.unit(detected.xy)
-            animal = outline.animal_at(xy)
-            kept = keypoints.best_on_animal((animal + 0.2) * np.linspace(1, 0.3, len(xy)), animal, _LEARNED_COUNT)
-            found.append(keypoints.pack(xy[kept], animal[kept], detected.descriptors[kept]))
-        return found
+def as_arrays(value: Any) -> Arrays:
+    if isinstance(value, np.ndarray):
+        return {"values": value}
+    return {part.name: getattr(value, part.name) for part in fields(value)}

@@ -27,7 +27,6 @@ class Detected:
 
 class Extractor(ABC):
     runner: Runner
-    side: int
     multiple: int
 
     def extract(self, images: Sequence[np.ndarray]) -> list[Detected]:
@@ -43,7 +42,7 @@ class Extractor(ABC):
 
 
 class Aliked(Extractor):
-    side, multiple = 192, 32
+    multiple = 32
 
     def __init__(self, weights: Path, device: torch.device) -> None:
         network = ALIKED("aliked-n16", max_num_keypoints=512, detection_threshold=0.0)
@@ -64,7 +63,7 @@ class Aliked(Extractor):
 class Disk(Extractor):
     """DISK's last layer is most of its cost, and only the descriptors at keypoints are used, so it runs only there."""
 
-    side, multiple = 240, 16
+    multiple = 16
 
     def __init__(self, weights: Path, device: torch.device) -> None:
         network = DISK()

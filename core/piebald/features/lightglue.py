@@ -10,16 +10,7 @@ import torch
 from kornia.feature import LightGlue
 
 from piebald.features.device import Runner
-
-
-@dataclass(frozen=True)
-class Side:
-    """One picture of a pair, the way up that it should be matched: LightGlue fails past about 45° of turn."""
-
-    xy: np.ndarray
-    """(N, 2) in unit coordinates."""
-    vectors: np.ndarray
-    """(N, 128)"""
+from piebald.features.lightglue_input import Side
 
 
 @dataclass(frozen=True)

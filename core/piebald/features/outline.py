@@ -1,25 +1,47 @@
-"""Which part of a crop is animal, and a miniature for laying one crop over another."""
+"""Which part of a picture is the animal, and a miniature for laying one picture over another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from piebald.features import views
+from piebald.features.finder import MAP_SIDE, Finder, Region, regions, relative_box
+from piebald.photos.box import Box
+from piebald.photos.close_up import CloseUp, Picture
 
 MINIATURE_SIDE = 96
+UNFOUND_AT_MOST = 0.5
+"""The mask of a picture in which no animal was found is a guess, and never surer than this."""
 _FLAT_BELOW = 1.5  # standard deviation, in grey levels
+_SMALL_PART = 0.4
+"""An animal whose box covers less of the picture than this is cut out and looked at again."""
+_MOST_ZOOMS = 2
+_SMALLEST_CLOSE_UP = 24
+_RIM_DEPTH, _RIM_WEIGHT = 6, 0.25
+"""The probe's edge is a patch wide and half ground, and all animals of a kind share a silhouette."""
 
 
 @dataclass(frozen=True)
 class Outline:
     mask: np.ndarray
-    """(rows, columns) over the base view: 0 is background, 1 is animal."""
+    """(rows, columns) over the base view: 0 is background, 1 is well inside the animal."""
     miniature: np.ndarray
     """(height, width) grey, uint8."""
     miniature_to_unit: np.ndarray
     crop_to_unit: np.ndarray
+    """From the pixels of what was described: the close-up, if there is one."""
+    unit_to_frame: np.ndarray
+    """To shares of the whole picture's width and height."""
+    frame: np.ndarray
+    """(2,) the whole picture's width and height."""
+    found_at: np.ndarray
+    """(4,) the close-up's relative box, or (0,) for none."""
+
+    @property
+    def box(self) -> Box | None:
+        return replace(Box(*self.found_at.tolist()), relative=True) if len(self.found_at) else None
 
     @cached_property
     def half_extent(self) -> np.ndarray:
@@ -30,12 +52,8 @@ class Outline:
         return bool(self.miniature.std() < _FLAT_BELOW)
 
     @cached_property
-    def layers(self) -> np.ndarray:
-        """(height, width, 2) float32: local contrast and the mask, ready to be warped together."""
-        shade = self.miniature.astype(np.float32)
-        detail = shade - cv2.GaussianBlur(shade, (0, 0), 5)
-        contrast = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 8) + 30)
-        return np.dstack([contrast, cv2.resize(self.mask, shade.shape[::-1])])
+    def shows_animal(self) -> bool:
+        return bool(self.mask.max() > UNFOUND_AT_MOST) and not self.is_blank
 
     def animal_at(self, xy: np.ndarray) -> np.ndarray:
         """The mask at unit coordinates (N, 2); -1 outside the picture."""
@@ -45,22 +63,51 @@ class Outline:
         return np.where(((share >= 0) & (share <= 1)).all(axis=1), self.mask[row, column], -1).astype(np.float32)
 
 
-def outline_of(view: views.View, crop_to_unit: np.ndarray, tokens: np.ndarray | None) -> Outline:
-    """`tokens` are DINOv2's (rows × columns, channels). Without them, the middle of the crop is taken for the
-    animal.
-    """
+@dataclass(frozen=True)
+class Look:
+    outline: Outline
+    view: views.View
+    close_up: CloseUp | None
+    vector: np.ndarray | None
+    """DINOv2's embedding of `view`, which comes from the same pass."""
+
+
+def look_at(picture: Picture, finder: Finder | None) -> Look:
+    """Without a finder, the middle of the picture is taken for the animal."""
+    scene = picture.scene
+    close_up = scene.kept if scene else None
+    for zooms_left in range(0 if close_up or not scene else _MOST_ZOOMS, -1, -1):
+        pixels = (close_up.crop if close_up else picture.crop).pixels
+        view, crop_to_unit = views.base_view(pixels)
+        vector, tokens = finder.dinov2.embed_with_tokens([view.pixels])[0] if finder else (None, None)
+        found = regions(finder.probe.log_odds(tokens)) if finder and tokens is not None else []
+        if not (finder and scene and zooms_left):
+            break
+        seen = found or ([] if close_up else finder.small_animals(view.pixels))
+        box = _box_to_cut(seen[0], view, crop_to_unit, pixels) if seen else None
+        if box is None:
+            break
+        close_up = scene.close_up(picture.crop, _inside(close_up.box, box) if close_up else box)
     small = views.fitted(view, MINIATURE_SIDE)
-    side = 16 if tokens is None else round(np.sqrt(len(tokens)))
-    steps = (np.arange(side) + 0.5) * 2 / side - 1
-    radius = np.hypot(steps[:, None], steps)
-    mask = np.clip(1.6 - 1.2 * radius, 0, 1) if tokens is None else _split(tokens, radius.ravel()).reshape(side, side)
-    return Outline(mask.astype(np.float32), cv2.cvtColor(small.pixels, cv2.COLOR_RGB2GRAY), small.to_unit, crop_to_unit)
+    area = close_up.box if close_up else Box(0, 0, 1, 1)
+    to_frame = np.array([[area.width / pixels.shape[1], 0, area.x], [0, area.height / pixels.shape[0], area.y]])
+    outline = Outline(
+        _mask(found, tokens, is_close_up=close_up is not None),
+        cv2.cvtColor(small.pixels, cv2.COLOR_RGB2GRAY),
+        small.to_unit,
+        crop_to_unit,
+        views.compose(to_frame, views.invert(crop_to_unit)),
+        np.array(picture.crop.pixels.shape[1::-1]),
+        np.array([area.x, area.y, area.width, area.height] if close_up else []),
+    )
+    return Look(outline, view, close_up, vector)
 
 
-def _split(tokens: np.ndarray, radius: np.ndarray) -> np.ndarray:
-    """Soft two-means, started from "the middle is animal, the corners are not"."""
+def middle_against_corners(tokens: np.ndarray) -> np.ndarray:
+    """A (rows, columns) mask by soft two-means, started from "the middle is animal, the corners are not"."""
+    radius = _radius(round(np.sqrt(len(tokens))))
     tokens = tokens / np.linalg.norm(tokens, axis=1, keepdims=True)
-    likeness = tokens @ (tokens[radius < 0.5].mean(0) - tokens[radius > 1.05].mean(0))
+    likeness = tokens @ (tokens[radius.ravel() < 0.5].mean(0) - tokens[radius.ravel() > 1.05].mean(0))
 
     def stretched(top: int) -> np.ndarray:
         low, high = np.percentile(likeness, [15, top])
@@ -69,4 +116,38 @@ def _split(tokens: np.ndarray, radius: np.ndarray) -> np.ndarray:
     for _ in range(2):
         animal = stretched(85)
         likeness = tokens @ (animal @ tokens / animal.sum() - (1 - animal) @ tokens / (1 - animal).sum())
-    return stretched(70)
+    return stretched(70).reshape(radius.shape)
+
+
+def _radius(side: int) -> np.ndarray:
+    return np.hypot(*(np.indices((side, side)) + 0.5) * 2 / side - 1)
+
+
+def _mask(found: list[Region], tokens: np.ndarray | None, *, is_close_up: bool) -> np.ndarray:
+    if not found:
+        guess = np.clip(1.6 - 1.2 * _radius(16), 0, 1) if tokens is None else middle_against_corners(tokens)
+        # A close-up was cut around an animal that a wider look had seen.
+        return (cv2.resize(guess, (MAP_SIDE, MAP_SIDE)) * (0.8 if is_close_up else UNFOUND_AT_MOST)).astype(np.float32)
+    depth = cv2.distanceTransform((found[0].mask > 0.6).astype(np.uint8), cv2.DIST_L2, 3)
+    return found[0].mask * np.minimum(_RIM_WEIGHT + depth / min(_RIM_DEPTH, depth.max() + 1e-6), 1)
+
+
+def _box_to_cut(region: Region, view: views.View, crop_to_unit: np.ndarray, pixels: np.ndarray) -> Box | None:
+    """The region's box in the crop that `view` was straightened from; None unless it is a small part of it."""
+    box, size = region.box, np.array(pixels.shape[1::-1])
+    corners = np.array([(x, y) for x in (box.x, box.x + box.width) for y in (box.y, box.y + box.height)])
+    in_crop = views.transform(views.invert(crop_to_unit), view.unit(corners * view.pixels.shape[1::-1] - 0.5)) + 0.5
+    start, end = (in_crop.min(0) / size).clip(0, 1), (in_crop.max(0) / size).clip(0, 1)
+    if box.width * box.height >= _SMALL_PART or min((end - start) * size) < _SMALLEST_CLOSE_UP:
+        return None
+    return relative_box(start, end)
+
+
+def _inside(outer: Box, inner: Box) -> Box:
+    return Box(
+        outer.x + inner.x * outer.width,
+        outer.y + inner.y * outer.height,
+        inner.width * outer.width,
+        inner.height * outer.height,
+        relative=True,
+    )

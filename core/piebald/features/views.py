@@ -10,6 +10,10 @@ import cv2
 import numpy as np
 
 _FILLER_TOLERANCE = 6
+_SHADING_REACH, _CONTRAST_REACH = 0.012, 0.018
+"""In units: what is broader than the first is light, not markings; contrast is evened out over the second."""
+_CONTRAST_FLOOR = 0.04
+"""Against the picture's mean variance: below this, a plain patch's noise is not lifted further."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,21 @@ def grey(view: View) -> np.ndarray:
     """The square root lifts shadows, where camera traps keep half of the coat."""
     light = np.sqrt(cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) + 4)
     return cv2.normalize(light, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+
+
+def levelled(image: np.ndarray) -> np.ndarray:
+    """A grey picture with the same contrast everywhere, so that faint markings count as much as sunlit edges."""
+    shade, unit = image.astype(np.float32), np.sqrt(image.size)
+
+    def blurred(values: np.ndarray, reach: float) -> np.ndarray:
+        half = cv2.resize(values, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return cv2.resize(cv2.GaussianBlur(half, (0, 0), reach * unit / 2), values.shape[::-1])
+
+    detail = shade - blurred(shade, _SHADING_REACH)
+    variance = blurred(detail * detail, _CONTRAST_REACH)
+    return (128 + 127 * np.tanh(0.6 * detail / np.sqrt(variance + _CONTRAST_FLOOR * variance.mean() + 0.1))).astype(
+        np.uint8
+    )
 
 
 def _picture_inside_filler(pixels: np.ndarray) -> tuple[tuple[float, float], tuple[float, float], float] | None:

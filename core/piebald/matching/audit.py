@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import expit
 
 from piebald.matching import cascade
-from piebald.matching.calibration import as_query
 from piebald.matching.examination import Examination
+from piebald.matching.learning.replay import as_query
 from piebald.matching.matcher import Matcher
-from piebald.matching.terms import Effort, Match, Seed
+from piebald.matching.terms import Effort, Match, Seed, Stage
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.progress import Progress
 
-_EFFORT = Effort((14, 4), 2)
+_EFFORT = Effort(stage=Stage.FINE, shortlist=(4,) * 4 + (2,) * 10, turns=2)
 _WORTH_A_LOOK = 0.05
 
 
@@ -59,7 +59,7 @@ def audit(matcher: Matcher, progress: Progress) -> Audit:
 def found_again(matcher: Matcher, seeds: Sequence[Seed]) -> list[bool]:
     """For each seed that another encounter could find, whether one does."""
     asked = [seed for seed in seeds if matcher.gallery.offers(as_query(seed), seed.individual)]
-    answers = (matcher.identify(as_query(seed), "fast")[:1] for seed in asked)
+    answers = (matcher.identify(as_query(seed)).matches[:1] for seed in asked)
     return [
         any(m.individual == seed.individual and m.confidence >= matcher.threshold() for m in best)
         for seed, best in zip(asked, answers, strict=True)
@@ -71,19 +71,19 @@ def _pair(finding: Finding) -> frozenset[int]:
 
 
 def _check(matcher: Matcher, seed: Seed) -> Finding | None:
-    fusion = matcher.calibration.fusion(seed.species)
+    fusion = matcher.calibration.fusion(Stage.FINE, seed.species)
     # Only the seed itself is hidden: a wrong name on one frame of a burst shows against the rest of that burst.
     query = replace(as_query(seed), own_encounter=-1, hide_itself=True)
     photo = Examination(matcher.gallery, query, _EFFORT, _unlearned(matcher))
-    signals = cascade.examine([photo], fusion)
-    if signals is None:
+    measures = cascade.examine([photo], fusion)
+    if measures is None:
         return None
-    own = signals.individuals == seed.individual
-    others = replace(signals, individuals=signals.individuals[~own], values=signals.values[~own])
+    own = measures.individuals == seed.individual
+    others = measures.without(seed.individual)
     if not len(rows := fusion.ranking(others)):
         return None
-    other = cascade.matches(photo, [], others, fusion)[0]
-    scores = fusion.scores(signals)
+    other = cascade.answer(photo, [], others, fusion).matches[0]
+    scores = fusion.scores(measures)
     lead = fusion.scores(others)[rows[0]] - (scores[own][0] if own.any() else scores.min())
     if not matcher.gallery.offers(query, seed.individual):
         return Finding(seed, other, other.confidence / 2)  # Its own name has nothing to speak for it, or against it.

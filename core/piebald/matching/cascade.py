@@ -1,46 +1,58 @@
-"""Easy photos leave early; doubtful ones get more work."""
+"""From photos of one animal to an answer. Only doubtful ones get the learned networks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from piebald.matching.examination import Examination
-from piebald.matching.fusion import Fusion, Signals
-from piebald.matching.terms import Match
+from piebald.matching.fusion import Fusion
+from piebald.matching.measures import Measures
+from piebald.matching.terms import CANDIDATES, IN_DOUBT, USUAL_STRANGER_SHARE, Answer, Match, Stage
 
-CANDIDATES = 10
-"""More than are shown, so that five remain after some are rejected."""
+_LEADERS, _SEEDS_EACH = 7, 2
+_SURELY_NOT_EMPTY = 0.9
+"""Markings that match this well are an animal, whatever the probe saw."""
+_EMPTY_DISCOUNT = 0.01
 
 
-def examine(photos: Sequence[Examination], fusion: Fusion) -> Signals | None:
+def examine(photos: Sequence[Examination], fusion: Fusion) -> Measures | None:
     """`photos` show one animal. None if there is nothing to match on, or against."""
-    for photo in photos:
-        photo.first_look()
     photos = [photo for photo in photos if photo.seeds]
     if not photos:
         return None
-    effort = photos[0].effort
-    signals = Signals.pooled([photo.signals() for photo in photos])
-    steps: list[tuple[tuple[float, float], Callable[[Examination, Sequence[int]], None]]] = [
-        (effort.widen, Examination.widen),
-        (effort.learned_keypoints, Examination.add_learned_keypoints),
-        (effort.lightglue, Examination.add_lightglue),
-    ]
-    for (lowest, highest), step in steps:
-        if not lowest <= fusion.confidences(signals, fusion.ranking(signals)[:1])[0] <= highest:
-            break
-        ranked = signals.individuals[(-fusion.scores(signals)).argsort()].tolist()
-        for photo in photos:
-            shortlisted = {seed.individual for seed in photo.seeds}
-            step(photo, [individual for individual in ranked if individual in shortlisted])
-        signals = Signals.pooled([photo.signals() for photo in photos])
-    return signals
+    measures = Measures.pooled([photo.look() for photo in photos])
+    rows = fusion.ranking(measures)
+    if photos[0].effort.stage < Stage.LEARNED:
+        return measures
+    if not IN_DOUBT[0] <= fusion.probabilities(measures, rows[:1])[0][0] <= IN_DOUBT[1]:
+        return measures
+    for photo in photos:
+        look_closer(photo, measures, fusion)
+    return Measures.pooled([photo.measures() for photo in photos])
 
 
-def matches(photo: Examination, together: Sequence[Examination], signals: Signals, fusion: Fusion) -> list[Match]:
-    """The shared verdict, with the seeds that best show it for this photo."""
-    rows = fusion.ranking(signals)[:CANDIDATES]
-    found = []
-    for row, confidence in zip(rows, fusion.confidences(signals, rows), strict=True):
-        individual = int(signals.individuals[row])
-        seed, turn = next(filter(None, (each.best_seed(individual) for each in (photo, *together))))
-        found.append(Match(individual, seed.id, float(confidence), round(turn, 1), fusion.shares(signals, row)))
-    return found
+def look_closer(photo: Examination, measures: Measures, fusion: Fusion) -> None:
+    leaders = measures.individuals[(-fusion.scores(measures)).argsort()[:_LEADERS]].tolist()
+    photo.run(Stage.LEARNED, [seed for each in leaders for seed in photo.comparison.best_seeds(each)[:_SEEDS_EACH]])
+
+
+def answer(
+    photo: Examination,
+    together: Sequence[Examination],
+    measures: Measures | None,
+    fusion: Fusion,
+    stranger_share: float = USUAL_STRANGER_SHARE,
+) -> Answer:
+    """The shared answer, with the seeds that best show it for this photo."""
+    if measures is None:
+        return photo.unmatched(stranger_share)
+    rows = fusion.ranking(measures)[:CANDIDATES]
+    confidences, p_new = fusion.probabilities(measures, rows, stranger_share)
+    if is_empty := bool(measures.traits.may_be_empty and confidences[0] < _SURELY_NOT_EMPTY):
+        confidences, p_new = confidences * _EMPTY_DISCOUNT, p_new * _EMPTY_DISCOUNT
+    matches = []
+    for row, confidence in zip(rows, confidences, strict=True):
+        individual = int(measures.individuals[row])
+        comparison = next(each.comparison for each in (photo, *together) if each.comparison.best_seeds(individual))
+        seed = comparison.best_seeds(individual)[0]
+        turn = round(comparison.turn_to(seed), 1)
+        matches.append(Match(individual, seed.id, float(confidence), turn, fusion.shares(measures, row)))
+    return Answer(tuple(matches), p_new, is_empty)

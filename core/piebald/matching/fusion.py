@@ -1,154 +1,114 @@
-"""Signals to a ranking, and the ranking to a probability."""
+"""Signals to a ranking, and the ranking to two probabilities: that the leader is right, and that the animal is new."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit, softmax
+from scipy.special import expit
 
-OVERLAY, LIGHTGLUE = "overlay", "lightglue"
-SIGNALS = ("embedding", "sift", "patches", OVERLAY, "disk", "aliked", LIGHTGLUE)
-_LOCAL = np.array([name != "embedding" for name in SIGNALS])
-_ALWAYS_MEASURED_LOCAL = np.isin(SIGNALS, ("sift", "patches", OVERLAY))
+from piebald.matching.measures import Measures
+from piebald.matching.signals import NAMES, SIGNALS
+from piebald.matching.terms import USUAL_STRANGER_SHARE
 
-
-@dataclass(frozen=True)
-class Signals:
-    individuals: np.ndarray
-    """(C,) the shortlisted individuals; decoys are negative."""
-    values: np.ndarray
-    """(C, len(SIGNALS)); a signal that was not measured at all is NaN."""
-
-    @classmethod
-    def of(cls, individuals: Sequence[int], measured: Mapping[str, Mapping[int, float]]) -> "Signals":
-        """An individual that a signal passed over gets the least that the signal gave any other."""
-        values = np.full((len(individuals), len(SIGNALS)), np.nan)
-        for name, by_individual in measured.items():
-            least = min(by_individual.values())
-            values[:, SIGNALS.index(name)] = [by_individual.get(each, least) for each in individuals]
-        return cls(np.array(individuals, int), values)
-
-    @classmethod
-    def pooled(cls, photos: Sequence["Signals"]) -> "Signals":
-        """Photos of one animal: halfway between their mean and the best, as one clear photo outweighs several poor
-        ones.
-        """
-        if len(photos) == 1:
-            return photos[0]
-        individuals = np.unique(np.concatenate([each.individuals for each in photos]))
-        stack = np.empty((len(photos), len(individuals), len(SIGNALS)))
-        for layer, each in zip(stack, photos, strict=True):
-            layer[:] = each.values.min(axis=0)
-            layer[np.searchsorted(individuals, each.individuals)] = each.values
-        return cls(individuals, (stack.mean(axis=0) + stack.max(axis=0)) / 2)
-
-    @property
-    def filled(self) -> np.ndarray:
-        return np.nan_to_num(self.values)
+LEADS = ("lead", "local lead")
+RIGHT_CUES = ("intercept", *LEADS, "separation", "decoys")
+NEW_CUES = ("intercept", *LEADS, "separation", "decoys", "log miss rate")
+_IS_LOCAL = np.array([each.is_local for each in SIGNALS])
+_RIVALS = 5
+"""Only so many count, so that a longer shortlist changes nothing but by finding a better one."""
+_LOCAL_RIVALS, _LOCAL_SCALE = 3, 3
+_POOR_DETAIL = np.log(0.45)
+_ODD_VIEW = -0.2
+_FEW_UNSEARCHED = 0.1
+_NEW_IF_UNFINDABLE = 0.5
+"""The most that p_new can be for a photo in which a known animal would be missed too."""
 
 
 @dataclass(frozen=True)
 class Fusion:
-    weights: np.ndarray
+    coefficients: np.ndarray
     """One per signal: they rank the candidates."""
-    trust: np.ndarray
-    """One per cue: they turn a candidate's standing into log odds that it is right."""
+    right: np.ndarray
+    """One per RIGHT_CUES: log odds that a candidate is right."""
+    new: np.ndarray
+    """One per NEW_CUES: log odds that the animal is new, given that the leader is wrong."""
+    stranger_leads: np.ndarray
+    """One per LEADS: what the leader usually has when the photo shows a stranger."""
+    miss_rate: float
+    """How often a known animal is not on top."""
+    known_lead: float
+    """What the leader usually has when it is right. The more that is, the less a middling lead proves."""
     handicaps: dict[int, float] = field(default_factory=dict)
     """By individual: how much better than others it scores on photos of other animals."""
 
-    def scores(self, signals: Signals, counted: np.ndarray | bool = True) -> np.ndarray:
-        handicaps = [self.handicaps.get(each, 0) for each in signals.individuals.tolist()]
-        return signals.filled @ (self.weights * counted) - handicaps
+    def named(self) -> dict[str, Any]:
+        return {
+            part.name: dict(zip(names, getattr(self, part.name).tolist(), strict=True))
+            if names
+            else getattr(self, part.name)
+            for part, names in zip(fields(self), _NAMED, strict=False)
+        }
 
-    def ranking(self, signals: Signals) -> np.ndarray:
+    @classmethod
+    def from_named(cls, named: dict[str, Any]) -> "Fusion":
+        """A signal without a prior has no say until the priors are refitted."""
+        parts: list[Any] = [
+            np.array([named[part.name].get(name, 0.0) for name in names]) if names else named[part.name]
+            for part, names in zip(fields(cls), _NAMED, strict=False)
+        ]
+        parts.append({int(individual): each for individual, each in named.get("handicaps", {}).items()})
+        return cls(*parts)
+
+    def scores(self, measures: Measures) -> np.ndarray:
+        return measures.values @ self.coefficients - [self.handicaps.get(n, 0) for n in measures.individuals.tolist()]
+
+    def ranking(self, measures: Measures) -> np.ndarray:
         """Rows of the real individuals, best first."""
-        order = np.argsort(-self.scores(signals), kind="stable")
-        return order[signals.individuals[order] > 0]
+        order = np.argsort(-self.scores(measures), kind="stable")
+        return order[measures.individuals[order] > 0]
 
-    def cues(self, signals: Signals, row: int) -> np.ndarray:
-        """Ranking asks "which one?"; these ask "any of them?". The embedding follows backgrounds, so it has less
-        say here.
-        """
-        scores, local = self.scores(signals), self.scores(signals, _LOCAL)
-        lead = scores[row] - np.logaddexp.reduce(np.delete(scores, row))
-        local_lead = local[row] - np.sort(np.delete(local, row))[-3:].mean()
-        values = dict(zip(SIGNALS, signals.filled[row], strict=True))
-        decoys = np.mean(signals.individuals < 0)
-        return np.array(
-            [1, np.arcsinh(lead), np.arcsinh(local_lead / 3), values[OVERLAY], np.log1p(values["sift"]), decoys]
+    def leads(self, measures: Measures, row: int) -> np.ndarray:
+        """Over the rivals, by all signals and by the markings alone: the look of a picture follows day and light."""
+        scores, local = self.scores(measures), measures.values @ (self.coefficients * _IS_LOCAL)
+        lead = scores[row] - np.logaddexp.reduce(np.sort(np.delete(scores, row))[-_RIVALS:])
+        local_lead = local[row] - np.sort(np.delete(local, row))[-_LOCAL_RIVALS:].mean()
+        return np.arcsinh([lead, local_lead / _LOCAL_SCALE])
+
+    def right_cues(self, measures: Measures, row: int) -> np.ndarray:
+        leads, separation = self.leads(measures, row) - self.stranger_leads, self.known_lead - self.stranger_leads[0]
+        return np.array([1, *leads, separation, np.mean(measures.individuals < 0)])
+
+    def new_cues(self, measures: Measures, row: int) -> np.ndarray:
+        return np.append(self.right_cues(measures, row), np.log(self.miss_rate))
+
+    def probabilities(
+        self, measures: Measures, rows: np.ndarray, stranger_share: float = USUAL_STRANGER_SHARE
+    ) -> tuple[np.ndarray, float]:
+        """That each of `rows`, best first, is right, and that the animal is new. They add up to at most 1."""
+        traits = measures.traits
+        right = np.minimum.accumulate(expit([self.right_cues(measures, row) @ self.right for row in rows]))
+        # Animals that are known only from the other flank were not searched at all.
+        unsearched = np.log1p(traits.unreachable / max(1 - traits.unreachable, 0.01) / self.miss_rate)
+        if_wrong = expit(self.new_cues(measures, rows[0]) @ self.new - unsearched)
+        new = (1 - right[0]) * if_wrong
+        right[1:] *= min((1 - right[0] - new) / (right[1:].sum() + 1e-12), 1)
+        # Whoever knows only a few animals meets more strangers.
+        stranger_share += (1 - stranger_share) * np.mean(measures.individuals < 0) ** 2
+        # Bayes' rule, from the share of strangers that the coefficients were fitted at to this one.
+        as_new, as_known = stranger_share / USUAL_STRANGER_SHARE, (1 - stranger_share) / (1 - USUAL_STRANGER_SHARE)
+        total = new * as_new + (1 - new) * as_known
+        is_findable = (
+            traits.detail >= _POOR_DETAIL and traits.view >= _ODD_VIEW and traits.unreachable <= _FEW_UNSEARCHED
         )
+        return right * as_known / total, float(min(new * as_new / total, 1 if is_findable else _NEW_IF_UNFINDABLE))
 
-    def confidences(self, signals: Signals, rows: np.ndarray) -> np.ndarray:
-        """For `rows`, best first. They never rise down the list, nor add up to more than 1."""
-        stated = np.minimum.accumulate(expit([self.cues(signals, row) @ self.trust for row in rows]))
-        stated[1:] *= min((1 - stated[0]) / (stated[1:].sum() + 1e-12), 1)
-        return stated
-
-    def shares(self, signals: Signals, row: int) -> tuple[tuple[str, float], ...]:
+    def shares(self, measures: Measures, row: int) -> tuple[tuple[str, float], ...]:
         """Each signal's part in this candidate's lead over the others."""
-        lead = ((signals.filled[row] - np.delete(signals.filled, row, axis=0).mean(axis=0)) * self.weights).clip(0)
+        others = np.delete(measures.values, row, axis=0).mean(axis=0)
+        lead = ((measures.values[row] - others) * self.coefficients).clip(0)
         return tuple(
-            (name, round(float(part / lead.sum()), 3)) for name, part in zip(SIGNALS, lead, strict=True) if part > 0
+            (name, round(float(part / lead.sum()), 3)) for name, part in zip(NAMES, lead, strict=True) if part > 0
         )
 
 
-PRIOR = Fusion(np.array([2.6, 6.6, 0.4, 15.0, 0.2, 0.15, 0.2]), np.array([-2.45, 0.3, 1.35, 2.2, -0.1, 0.0]))
-_WEIGHT_DOUBT = np.array([0.4, 1.3, 0.8, 3.5, 0.8, 0.8, 0.1])
-_TRUST_DOUBT = np.array([0.4, 0.15, 0.3, 0.5, 0.2, 0.01])
-
-
-def fit_weights(
-    cases: Sequence[tuple[Signals, int]], prior: np.ndarray = PRIOR.weights, doubt: np.ndarray = _WEIGHT_DOUBT
-) -> np.ndarray:
-    """Conditional logit over (signals, the true individual), pulled toward `prior`: few cases move it little."""
-    usable = [
-        (each.filled, int(np.argmax(each.individuals == truth))) for each, truth in cases if truth in each.individuals
-    ]
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = np.sum(((weights - prior) / doubt) ** 2) / 2, (weights - prior) / doubt**2
-        for values, row in usable:
-            belief = softmax(values @ weights)
-            # The floor keeps a mislabelled seed from dragging the weights about.
-            total -= np.log(belief[row] + 0.004)
-            slope = slope + (belief @ values - values[row]) * belief[row] / (belief[row] + 0.004)
-        return total, slope
-
-    return minimize(loss, prior, jac=True, bounds=[(0, None)] * len(prior)).x
-
-
-def fit_handicaps(strangers: Sequence[Signals], weights: np.ndarray) -> dict[int, float]:
-    """Some coats look a little like everything. Each one's mean lead on strangers, shrunk while there are few."""
-    leads = defaultdict(list)
-    for signals in strangers:
-        scores = signals.filled @ (weights * _ALWAYS_MEASURED_LOCAL)
-        # Capped, so that an animal enrolled under two names is not punished for matching itself.
-        for individual, lead in zip(
-            signals.individuals.tolist(), (scores - np.median(scores)).clip(-3, 3), strict=True
-        ):
-            if individual > 0:
-                leads[individual].append(lead)
-    usual = np.concatenate(list(leads.values())).mean() if leads else 0
-    return {
-        individual: float(1.4 * (sum(own) - usual * len(own)) / (len(own) + 10)) for individual, own in leads.items()
-    }
-
-
-def fit_trust(
-    cues: np.ndarray,
-    right: np.ndarray,
-    say: np.ndarray,
-    prior: np.ndarray = PRIOR.trust,
-    doubt: np.ndarray = _TRUST_DOUBT,
-) -> np.ndarray:
-    """Logistic regression of "the best candidate was right" on its cues, pulled toward `prior`."""
-    sign = np.where(right, 1, -1)
-
-    def loss(trust: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = sign * (cues @ trust)
-        total = np.sum(((trust - prior) / doubt) ** 2) / 2 - say @ log_expit(odds)
-        return total, (trust - prior) / doubt**2 - (say * sign * expit(-odds)) @ cues
-
-    return minimize(loss, prior, jac=True).x
+_NAMED = (NAMES, RIGHT_CUES, NEW_CUES, LEADS, (), ())

@@ -1,21 +1,25 @@
 """The seeds that queries are matched against, with their index."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from piebald.errors import UnreadablePhoto
-from piebald.features.describer import FIRST_LOOK, Describer
+from piebald.features.describer import Describer, Feature
 from piebald.features.keypoints import Keypoints
-from piebald.matching.index import SeedIndex
-from piebald.matching.terms import OPPOSITE, Query, Seed
+from piebald.matching.index.seed_index import SeedIndex, basis_for
+from piebald.matching.signals import features_up_to
+from piebald.matching.terms import OPPOSITE, Query, Seed, Stage
 from piebald.matching.verify import as_matrix
+from piebald.photos.close_up import Picture
 from piebald.photos.crop import Crop, crop_of_pixels
 from piebald.progress import Progress
 from piebald.recent import Recent
 
 _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side", np.int32), ("species", np.int32)])
+_QUICK_TO_REBUILD = 100
 
 
 class Gallery:
@@ -31,11 +35,12 @@ class Gallery:
         """One row per slot; individual 0 marks a slot that is not a seed."""
         self.changes = 0
         """Seeds added or dropped so far."""
+        self._settled_at, self._has_loaded = -1, False
         self._index: SeedIndex | None = None
         self._waiting: dict[int, Seed] = {}
         self._decoys: Recent[Crop] = Recent(32)
         self._codes = {"": 0}
-        self._matrices: Recent[np.ndarray] = Recent(1200)
+        self._matrices: Recent[tuple[np.ndarray, int]] = Recent(2000)
 
     @property
     def index(self) -> SeedIndex:
@@ -51,27 +56,36 @@ class Gallery:
                 self.seeds[seed.id] = self._waiting[seed.id] = seed
                 self.changes += 1
 
-    def sync(self, progress: Progress) -> None:
-        if not self._waiting:
+    def sync(self, progress: Progress, *, settle: bool = False) -> None:
+        """With `settle`, the index is as if built from these seeds at once. Without, a large one is only added to."""
+        if not self._waiting and (self._settled_at == self.changes or not settle):
             return
-        if self._index is None and self.folder:
+        if self._index is None and self.folder and not self._has_loaded:
+            self._has_loaded = True
             self._index = SeedIndex.load(self.folder / "index.npz", self.describer.signature)
-        if self._index is not None and self._index.is_outgrown(len(self.seeds)):
-            self._index, self._waiting, self.at_slot, self.table = None, dict(self.seeds), {}, np.zeros(0, _COLUMNS)
-            self._matrices.clear()
+            self.table = np.zeros(len(self._index or ()), _COLUMNS)
         known = {} if self._index is None else self._index.slot_of
         new = self._described([seed for seed in self._waiting.values() if seed.key not in known], progress)
+        if self._index is not None and self.seeds and (settle or len(self.seeds) <= _QUICK_TO_REBUILD):
+            keys = {seed.key for seed in self.seeds.values()}
+            if self._index.basis != basis_for(keys):
+                self._index, self._waiting, self.at_slot, self.table = None, dict(self.seeds), {}, self.table[:0]
+                self._matrices.clear()
+                new = self._described(list(self.seeds.values()), progress)
         if self._index is None:
             if not new:
                 return
             self._index = SeedIndex.trained_on(new, self.describer)
-        self._index.add(new, self.describer, progress)
-        self.table = np.concatenate([self.table, np.zeros(len(self._index) - len(self.table), _COLUMNS)])
+        try:
+            self._index.add(new, self.describer, progress)
+        finally:  # Also when stopped halfway: the table has a row for every slot.
+            self.table = np.concatenate([self.table, np.zeros(len(self._index) - len(self.table), _COLUMNS)])
         while self._waiting:
             seed = self._waiting.popitem()[1]
             slot = self._index.slot_of[seed.key]
             self.at_slot[slot] = seed
             self.table[slot] = seed.individual, seed.encounter, self._code(seed.side), self._code(seed.species)
+        self._settled_at = self.changes if settle else self._settled_at
         if self.folder:
             self._index.save_if_worthwhile(self.folder / "index.npz")
 
@@ -79,7 +93,7 @@ class Gallery:
         """The slots that `query` may be matched against."""
         table = self.table
         allowed = (table["individual"] > 0) & (table["encounter"] != query.own_encounter)
-        if query.hide_itself:
+        if query.hide_itself and query.key in self.index.slot_of:
             allowed[self.index.slot_of[query.key]] = False
         if query.ruled_out:
             allowed &= ~np.isin(table["individual"], list(query.ruled_out))
@@ -89,18 +103,34 @@ class Gallery:
             allowed &= (table["species"] == 0) | (table["species"] == self._code(query.species))
         return allowed
 
+    def unreachable(self, query: Query) -> float:
+        """The share of the animals that `query` could be which have seeds of the other flank only."""
+        if query.side not in OPPOSITE:
+            return 0.0
+        individuals = self.table["individual"]
+        reached, possible = (len(set(individuals[self.allowed(each)])) for each in (query, replace(query, side="")))
+        return 1 - reached / possible if possible else 0.0
+
     def offers(self, query: Query, individual: int) -> bool:
         """Whether `individual` has any seed that `query` may be matched against."""
         return bool(np.any(self.allowed(query) & (self.table["individual"] == individual)))
 
-    def vectors(self, keypoints: Keypoints, kind: str) -> np.ndarray:
-        space = self.index.spaces.get(kind)
-        return space.project(keypoints.vectors()) if space else keypoints.vectors()
+    def in_key_order(self, slots: np.ndarray) -> np.ndarray:
+        """Slots follow the order in which seeds came, and no answer should."""
+        return np.array(sorted(slots.tolist(), key=lambda slot: self.at_slot[slot].key), int)
 
-    def matrix(self, key: str, kind: str, turn: float = 0) -> np.ndarray:
-        return self._matrices.get_or_make(
-            (key, kind, turn), lambda: as_matrix(self.vectors(self.describer.keypoints(key, kind, turn), kind))
-        )
+    def vectors(self, key: str, feature: Feature[Keypoints], turn: float = 0) -> np.ndarray:
+        space, vectors = self.index.spaces.get(feature.name), self.describer.one(key, feature, turn).vectors()
+        return space.project(vectors) if space else vectors
+
+    def matrix(self, key: str, feature: Feature[Keypoints], turn: float = 0) -> tuple[np.ndarray, int]:
+        """With how many of its rows are keypoints."""
+
+        def make() -> tuple[np.ndarray, int]:
+            vectors = self.vectors(key, feature, turn)
+            return as_matrix(vectors), len(vectors)
+
+        return self._matrices.get_or_make((key, feature.name, turn), make)
 
     def decoys(self, seeds: Sequence[Seed], count: int) -> list[Seed]:
         """Animals that do not exist, so that even a herd of one has something to stand out from: seeds mirrored or
@@ -112,7 +142,7 @@ class Gallery:
             (seed, disguise) for disguise in (1, 2, 3) for seed in sorted(seeds, key=lambda seed: seed.key)[:count]
         ]
         return [
-            Seed(-number, self.describer.lend(self._disguised(seed.key, disguise)), -number, -number)
+            Seed(-number, self.describer.lend(Picture(self._disguised(seed.key, disguise))), -number, -number)
             for number, (seed, disguise) in enumerate(disguises[:count], 1)
         ]
 
@@ -126,14 +156,17 @@ class Gallery:
 
     def _described(self, seeds: list[Seed], progress: Progress) -> list[str]:
         """The keys of those that can be read; any other is named, and left out."""
-        keys = sorted({seed.key for seed in seeds})
+        keys, features = sorted({seed.key for seed in seeds}), features_up_to(Stage.FINE)
         try:
-            self.describer.prepare(keys, FIRST_LOOK, progress, "Studying seeds")
+            self.describer.prepare(keys, features, progress, "Studying seeds")
+            for key in keys:
+                self.describer.keep_close_up(key)
             return keys
         except UnreadablePhoto:
             for seed in seeds:
                 try:
-                    self.describer.prepare([seed.key], FIRST_LOOK, Progress())
+                    self.describer.prepare([seed.key], features, Progress())
+                    self.describer.keep_close_up(seed.key)
                 except UnreadablePhoto as error:
                     progress.notice(f"Seed {seed.id} is left out: {error}.")
                     self._drop(seed.id)

@@ -12,16 +12,16 @@ from scipy.spatial.distance import squareform
 
 from piebald.features.describer import Describer
 from piebald.matching import cascade
-from piebald.matching.calibration import as_query, embedding_space
 from piebald.matching.examination import Examination
-from piebald.matching.fusion import PRIOR
 from piebald.matching.gallery import Gallery
-from piebald.matching.terms import Effort, Seed
+from piebald.matching.learning.calibration import prior_fusion
+from piebald.matching.learning.replay import as_query, embedding_space
+from piebald.matching.terms import Effort, Seed, Stage
 from piebald.progress import Progress
 
 # Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
-_AMONG_PHOTOS = Effort((48, 1), 2, cohort=16)
-_AMONG_GROUPS = Effort((10, 3), 2)
+_AMONG_PHOTOS = Effort(stage=Stage.FINE, cohort=(1,) * 48, shortlist=(), turns=2, ordinary_rank=15)
+_AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 10, turns=2)
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
 _SAME_ANIMAL = 1.35
@@ -52,7 +52,7 @@ def group(describer: Describer, items: Sequence[Unnamed], progress: Progress) ->
         gallery.change(
             Seed(place, item.key, label, label, item.side, item.species) for place, (item, label) in enumerate(pairs, 1)
         )
-        gallery.sync(progress)
+        gallery.sync(progress, settle=True)
         in_photo = defaultdict(set)
         for item, label in pairs:
             in_photo[item.photo].add(label)
@@ -97,11 +97,14 @@ def _photo_links(gallery: Gallery, progress: Progress) -> Links:
     """
     links: Links = defaultdict(float)
     unmistakable = []
-    effort = replace(_AMONG_PHOTOS, cohort=int(np.clip(len(gallery.seeds) * 0.6, 6, _AMONG_PHOTOS.cohort)))
+    effort = replace(
+        _AMONG_PHOTOS, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, _AMONG_PHOTOS.ordinary_rank))
+    )
+    fusion = prior_fusion(Stage.FINE)
     for seed in progress.track("Comparing photos", gallery.seeds.values(), len(gallery.seeds)):
-        if signals := cascade.examine([Examination(gallery, as_query(seed), effort, None)], PRIOR):
-            scores = PRIOR.scores(signals)
-            for other, score in zip(signals.individuals.tolist(), scores, strict=True):
+        if measures := cascade.examine([Examination(gallery, as_query(seed), effort, None)], fusion):
+            scores = fusion.scores(measures)
+            for other, score in zip(measures.individuals.tolist(), scores, strict=True):
                 if other > 0:
                     # Capped, so that one outstanding match cannot outvote the others.
                     lead = min(score - np.quantile(scores, 0.35), _CLEAR_LEAD)
@@ -124,11 +127,11 @@ def _group_links(gallery: Gallery, progress: Progress) -> Links:
         members[seed.individual].append(seed)
     asked = [seed for seeds in members.values() for seed in seeds[:5]]
     links: Links = defaultdict(float)
-    space = embedding_space(gallery)
+    space, fusion = embedding_space(gallery), prior_fusion(Stage.FINE)
     for seed in progress.track("Comparing groups", asked, len(asked)):
-        if signals := cascade.examine([Examination(gallery, as_query(seed), _AMONG_GROUPS, space)], PRIOR):
-            best = PRIOR.ranking(signals)[:1]
-            links[seed.individual, int(signals.individuals[best[0]])] += PRIOR.confidences(signals, best)[0] / min(
-                len(members[seed.individual]), 5
-            )
+        if measures := cascade.examine([Examination(gallery, as_query(seed), _AMONG_GROUPS, space)], fusion):
+            best = fusion.ranking(measures)[:1]
+            links[seed.individual, int(measures.individuals[best[0]])] += fusion.probabilities(measures, best)[0][
+                0
+            ] / min(len(members[seed.individual]), 5)
     return links

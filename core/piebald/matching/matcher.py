@@ -1,26 +1,33 @@
 """Who is this? The one door to matching."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from piebald.features.describer import LEARNED, Describer
-from piebald.matching import cascade
-from piebald.matching.calibration import Calibration, calibrate, embedding_space
+from piebald.features.describer import Describer, Feature
+from piebald.matching import cascade, wildfusion
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
+from piebald.matching.learning import priors
+from piebald.matching.learning.calibration import Calibration, calibrate
+from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
+from piebald.matching.signals import features_up_to
 from piebald.matching.terms import (
     DEFAULT_PRESET,
-    STUDIED_CLOSELY_UP_TO,
+    EFFORTS,
+    USUAL_STRANGER_SHARE,
     WILDFUSION,
     WILDFUSION_THRESHOLD,
-    Match,
+    Answer,
     Query,
     Seed,
-    effort_for,
+    Stage,
 )
 from piebald.matching.whitening import EmbeddingSpace
-from piebald.matching.wildfusion import WildFusion
 from piebald.progress import Progress
+
+_EVERY_SEED_MATTERS_UP_TO = 1000
+"""In a larger catalogue, one more seed is not worth a replay unless it changes which seeds are replayed."""
 
 
 class Matcher:
@@ -30,54 +37,57 @@ class Matcher:
         self.describer, self.folder = describer, folder
         self.gallery = Gallery(describer, folder)
         self.gallery.change(seeds)
-        self.calibration = (
-            Calibration.load(folder / "calibration.npz", describer.signature) if folder else Calibration()
-        )
-        self.wildfusion = WildFusion(self.gallery)
+        self._signature = f"{describer.signature} {priors.shipped().name}"
+        self.calibration = Calibration.load(folder / "calibration.npz", self._signature) if folder else Calibration()
+        self.wildfusion = wildfusion.WildFusion(self.gallery)
         self.space: EmbeddingSpace | None = None
-        self._space_seeds = 0
-        self._fresh_until = -1.0
+        self.stranger_share = USUAL_STRANGER_SHARE
+        self._space_at = self._learned_at = 0
+        self._unfinished: tuple[str, dict[str, list[Case]]] = "", {}
 
-    def sync(self, progress: Progress) -> None:
-        """Take in changed seeds. Costs only as much as they are many."""
-        self.gallery.sync(progress)
-        seeds = len(self.gallery.seeds)
-        if abs(seeds - self._space_seeds) > self._space_seeds // 20:
-            self.space, self._space_seeds = embedding_space(self.gallery), seeds
-
-    def study_closely(self, progress: Progress) -> None:
-        """Compute the seeds' ALIKED and DISK keypoints now, instead of when a doubtful photo first needs them."""
-        if len(self.gallery.seeds) <= STUDIED_CLOSELY_UP_TO:
-            keys = [seed.key for seed in self.gallery.seeds.values()]
-            self.describer.prepare(keys, LEARNED, progress, "Studying seeds closely")
+    def sync(self, progress: Progress, *, settle: bool = False) -> None:
+        """Take in changed seeds. Without `settle`, that costs only as much as they are many."""
+        self.gallery.sync(progress, settle=settle)
+        if self.gallery.changes - self._space_at > (0 if settle else len(self.gallery.seeds) // 20):
+            self.space, self._space_at = embedding_space(self.gallery), self.gallery.changes
 
     def learn(self, progress: Progress, preset: str = DEFAULT_PRESET) -> None:
-        """Refit to the seeds, unless what is cached still holds."""
-        self.sync(progress)
+        """Afterwards, answers depend on the seeds alone, not on how they came or on what was cached."""
+        self.sync(progress, settle=True)
         if preset == WILDFUSION:
             self.wildfusion.calibrate(progress)
-        elif self.gallery.changes > self._fresh_until:
-            if self.calibration.changes_left(self.gallery) < 0:
-                self.calibration = calibrate(self.gallery, progress)
+        elif self.gallery.changes != self._learned_at or not self.gallery.seeds:
+            chosen = chosen_seeds(self.gallery)
+            fingerprint = self._fingerprint(chosen)
+            if fingerprint != self.calibration.learned_from:
+                if self._unfinished[0] != fingerprint:
+                    self._unfinished = fingerprint, {}
+                self.calibration = calibrate(replay(self.gallery, chosen, progress, self._unfinished[1]), fingerprint)
                 if self.folder:
-                    self.calibration.save(self.folder / "calibration.npz", self.describer.signature)
-            self._fresh_until = self.gallery.changes + self.calibration.changes_left(self.gallery)
+                    self.calibration.save(self.folder / "calibration.npz", self._signature)
+            self._learned_at = self.gallery.changes
 
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:
         return WILDFUSION_THRESHOLD if preset == WILDFUSION else self.calibration.threshold
 
-    def identify(self, query: Query, preset: str = DEFAULT_PRESET) -> list[Match]:
-        """Different individuals, best first."""
+    @staticmethod
+    def features(preset: str = DEFAULT_PRESET) -> list[Feature]:
+        """What every query needs."""
+        return wildfusion.FEATURES if preset == WILDFUSION else features_up_to(min(EFFORTS[preset].stage, Stage.FINE))
+
+    def identify(self, query: Query, preset: str = DEFAULT_PRESET) -> Answer:
         return self.identify_together([query], preset)[0]
 
-    def identify_together(self, queries: Sequence[Query], preset: str = DEFAULT_PRESET) -> list[list[Match]]:
+    def identify_together(self, queries: Sequence[Query], preset: str = DEFAULT_PRESET) -> list[Answer]:
         """For photos known to show one animal. WildFusion has no such step, and takes each alone."""
         if preset == WILDFUSION:
-            return [self.wildfusion.identify(query) for query in queries]
-        fusion = self.calibration.fusion(queries[0].species)
-        photos = [
-            Examination(self.gallery, query, effort_for(preset, len(self.gallery.seeds)), self.space)
-            for query in queries
-        ]
-        signals = cascade.examine(photos, fusion)
-        return [cascade.matches(photo, photos, signals, fusion) if signals else [] for photo in photos]
+            return [self.wildfusion.identify(query, self.stranger_share) for query in queries]
+        fusion = self.calibration.fusion(EFFORTS[preset].stage, queries[0].species)
+        photos = [Examination(self.gallery, query, EFFORTS[preset], self.space) for query in queries]
+        measures = cascade.examine(photos, fusion)
+        return [cascade.answer(photo, photos, measures, fusion, self.stranger_share) for photo in photos]
+
+    def _fingerprint(self, chosen: Sequence[Seed]) -> str:
+        seeds = self.gallery.seeds.values()
+        counted = sorted(map(repr, seeds if len(seeds) <= _EVERY_SEED_MATTERS_UP_TO else chosen))
+        return hashlib.sha256(repr((len(seeds).bit_length(), counted)).encode()).hexdigest()

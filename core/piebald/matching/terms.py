@@ -1,17 +1,28 @@
 """What goes into matching. Imports nothing heavy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from enum import IntEnum
 
+from piebald.catalogue.records import EMPTY, KNOWN, NEW, UNSURE, Suggestion
 from piebald.errors import PiebaldError
+from piebald.matching.learning import priors
 
 OPPOSITE = {"left": "right", "right": "left"}
 WILDFUSION = "wildfusion"
 WILDFUSION_THRESHOLD = 0.4
 DEFAULT_PRESET = "balanced"
-PRIOR_THRESHOLD = 0.55
+PRIOR_THRESHOLD = priors.shipped().threshold
+CANDIDATES = 10
+"""More than are shown, so that five remain after some are rejected."""
+KNOWN_FROM = 0.85
+NEW_FROM = 0.7
+USUAL_STRANGER_SHARE = 0.25
+"""Assumed until a person's decisions say otherwise."""
+_USUAL_SHARE_WEIGHT = 40
+"""In decisions."""
+_STRANGER_SHARES = (0.08, 0.7)
 LINE_COLOURS = {"aliked": (86, 180, 233), "disk": (230, 159, 0), "sift": (240, 228, 66)}
 """The kinds of match that evidence draws, in colours that colour-blind people can tell apart (Okabe and Ito's)."""
-_NEVER = (1.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -47,39 +58,64 @@ class Match:
 
 
 @dataclass(frozen=True)
+class Answer:
+    matches: tuple[Match, ...] = ()
+    """Different individuals, best first."""
+    p_new: float = 1.0
+    """That the animal is not among the seeds."""
+    is_empty: bool = False
+
+    @property
+    def confidence(self) -> float:
+        return self.matches[0].confidence if self.matches else 0.0
+
+    @property
+    def verdict(self) -> str:
+        """Low confidence in the leader is no evidence of a stranger, so much lies between known and new."""
+        if self.is_empty:
+            return EMPTY
+        return KNOWN if self.confidence >= KNOWN_FROM else NEW if self.p_new >= NEW_FROM else UNSURE
+
+
+def verdict_at(suggestion: Suggestion, threshold: float) -> str:
+    """A verdict never contradicts the identity that this threshold gives."""
+    contradicted = NEW if suggestion.best(threshold) else KNOWN
+    return UNSURE if suggestion.verdict in (contradicted, "") else suggestion.verdict
+
+
+def stranger_share(strangers: float, encounters: int) -> float:
+    """The share of new photos that show a new animal, from how many of a person's latest decisions did."""
+    share = (strangers + USUAL_STRANGER_SHARE * _USUAL_SHARE_WEIGHT) / (encounters + _USUAL_SHARE_WEIGHT)
+    return min(max(share, _STRANGER_SHARES[0]), _STRANGER_SHARES[1])
+
+
+class Stage(IntEnum):
+    COARSE = 1
+    FINE = 2
+    LEARNED = 3
+
+
+@dataclass(frozen=True, kw_only=True)
 class Effort:
-    """How much work a preset gives a photo. Each later step runs only while the confidence lies in its range."""
+    """How much work a preset gives a photo."""
 
-    shortlist: tuple[int, int]
-    """Individuals, and seeds of each."""
+    stage: Stage
+    """The last one. The learned networks run only while the confidence lies in `IN_DOUBT`."""
+    shortlist: tuple[int, ...]
+    """How many seeds of each individual are compared, best voted first."""
     turns: int
-    widen: tuple[float, float] = _NEVER
-    wide_shortlist: tuple[int, int] = (24, 6)
-    learned_keypoints: tuple[float, float] = _NEVER
-    lightglue: tuple[float, float] = _NEVER
-    lightglue_individuals: int = 2
-    lightglue_kinds: tuple[str, ...] = ("disk",)
-    cohort: int = 6
-    """A match counts by how far it beats this keypoint's match in the nth nearest individual."""
+    cohort: tuple[int, ...] = (2,) * 10
+    """The start of every shortlist. Matches are credited against these alone, whatever else is compared."""
+    ordinary_rank: int = 4
+    """A match counts by how far it beats that keypoint's match in the nth nearest other individual."""
 
 
+IN_DOUBT = (0.05, 0.95)
 EFFORTS = {
-    "fast": Effort((7, 2), 1),
-    "balanced": Effort((8, 3), 2, widen=(0, 0.9), learned_keypoints=(0.35, 0.7), lightglue=(0.45, 0.6)),
-    "thorough": Effort((20, 6), 3, (0, 0.98), (40, 10), (0.05, 0.95), (0.2, 0.8), 4, ("disk", "aliked")),
+    "fast": Effort(stage=Stage.COARSE, shortlist=(), turns=1),
+    "balanced": Effort(stage=Stage.FINE, shortlist=(4,) * 3 + (2,) * 7 + (1,) * 6, turns=2),
+    "thorough": Effort(stage=Stage.LEARNED, shortlist=(8,) * 4 + (4,) * 12 + (2,) * 24, turns=2),
 }
-STUDIED_CLOSELY_UP_TO = 1000
-"""Past this many seeds, ALIKED and DISK keypoints for all of them cost more time and disk than they bring."""
-
-
-def effort_for(preset: str, seeds: int) -> Effort:
-    """In a large catalogue only `thorough` goes on to ALIKED and DISK, describing the seeds that it needs."""
-    effort = EFFORTS[preset]
-    if seeds > STUDIED_CLOSELY_UP_TO and preset != "thorough":
-        return replace(effort, learned_keypoints=_NEVER, lightglue=_NEVER)
-    return effort
-
-
 PRESETS = (*EFFORTS, WILDFUSION)
 
 

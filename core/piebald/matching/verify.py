@@ -1,17 +1,32 @@
 """One query against one seed: mutual nearest neighbours, and whether they agree on a pose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 import torch
 
+from piebald.features import views
 from piebald.features.device import has_fast_int8
 from piebald.features.keypoints import Keypoints
+from piebald.features.outline import Outline
 
 _SCALE = 200
-POSE_TOLERANCE = 0.07
 _MOST_MATCHES = 160
+_LARGEST_ZOOM = 3
+_ENOUGH_NEIGHBOURS = 6
+_STRETCH = 0.35
+"""How far the step between two neighbouring matches may differ from one photo to the other, against its length."""
+_STIFFNESS = np.diag([0.01, 0.01, 1e-4])
+_SURELY_ANIMAL = 0.9
+_STILL = 0.006
+"""In shares of the frame."""
+# Lengths in units.
+POSE_TOLERANCE = 0.07
+_BEND = 0.15
+_NEIGHBOURHOOD = 0.2
+_SAME_SPOT = 0.012
 
 
 @dataclass(frozen=True)
@@ -25,7 +40,7 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class Agreement:
-    """The matches of one pair that count, and the pose that most of them share."""
+    """The matches of one pair that earn credit, and the pose that most of them share."""
 
     query_xy: np.ndarray
     """(M, 2)"""
@@ -34,6 +49,8 @@ class Agreement:
     """(M,)"""
     pose: np.ndarray
     """(2, 3) similarity from query to seed, in unit coordinates."""
+    rows: np.ndarray
+    """(M,) which of the query's keypoints they are."""
 
     @property
     def strength(self) -> float:
@@ -60,6 +77,18 @@ def as_matrix(vectors: np.ndarray) -> np.ndarray:
     return padded
 
 
+def joint_pose(agreements: Sequence[Agreement]) -> np.ndarray:
+    """The strongest pose, loosened to an affine map that fits every kind of match."""
+    query_xy = np.concatenate([each.query_xy for each in agreements])
+    seed_xy = np.concatenate([each.seed_xy for each in agreements])
+    points = np.column_stack([query_xy, np.ones(len(query_xy))])
+    pose = max(agreements, key=lambda each: each.strength).pose.T
+    for reach in (1.5 * POSE_TOLERANCE, POSE_TOLERANCE):
+        weighted = points.T * np.exp(-((points @ pose - seed_xy) ** 2).sum(1) / reach**2)
+        pose = np.linalg.solve(weighted @ points + _STIFFNESS, weighted @ seed_xy + _STIFFNESS @ pose)
+    return pose.T
+
+
 def neighbours(query: np.ndarray, query_count: int, seed: np.ndarray, seed_count: int) -> Neighbours:
     """`query` and `seed` come from `as_matrix`."""
     if not seed_count or not query_count:
@@ -82,27 +111,70 @@ def fit_pose(query_xy: np.ndarray, seed_xy: np.ndarray) -> np.ndarray | None:
     pose, _ = cv2.estimateAffinePartial2D(
         query_xy, seed_xy, ransacReprojThreshold=POSE_TOLERANCE, maxIters=300, refineIters=0
     )
-    return pose.astype(np.float32) if pose is not None and 0.33 < np.hypot(*pose[:, 0]) < 3 else None
+    is_plausible = pose is not None and 1 / _LARGEST_ZOOM < np.hypot(*pose[:, 0]) < _LARGEST_ZOOM
+    return pose.astype(np.float32) if is_plausible else None
 
 
-def geometric_support(moved_xy: np.ndarray, seed_xy: np.ndarray) -> np.ndarray:
-    """0 to 1 for each match. A body bends, so moving with its neighbours counts, and the overall pose only loosely."""
-    here = np.ascontiguousarray(moved_xy).view(np.complex64)[:, 0]
-    slip = np.ascontiguousarray(seed_xy).view(np.complex64)[:, 0] - here
-    apart = np.abs(here[:, None] - here)
-    together = (apart < 0.2) & (apart > 0.01) & (np.abs(slip[:, None] - slip) < 0.35 * apart + 0.01)
-    return np.minimum(np.count_nonzero(together, axis=1), 6) / 6 / (1 + (np.abs(slip) / 0.1) ** 2)
+def geometric_support(query_xy: np.ndarray, seed_xy: np.ndarray, local_maps: np.ndarray) -> np.ndarray:
+    """0 to 1 for each match: a body bends, so what counts is moving with its neighbours.
+
+    `local_maps` are complex: how each match scales and turns its surroundings.
+    """
+    here, there = _complex(query_xy), _complex(seed_xy)
+    steps, seed_steps = here[:, None] - here, there[:, None] - there
+    apart = np.abs(steps)
+    miss = np.abs(seed_steps - steps * local_maps[:, None])
+    together = (apart < _NEIGHBOURHOOD) & (apart > _SAME_SPOT) & (miss < _STRETCH * np.abs(seed_steps) + _SAME_SPOT / 2)
+    return np.minimum(np.count_nonzero(together & together.T, axis=1) / _ENOUGH_NEIGHBOURS, 1)
 
 
-def agreement(query: Keypoints, seed: Keypoints, found: Neighbours, ordinary: np.ndarray) -> Agreement | None:
+def agreement(
+    query: Keypoints, seed: Keypoints, found: Neighbours, ordinary: np.ndarray, outlines: tuple[Outline, Outline]
+) -> Agreement | None:
     """A match earns what it beats `ordinary` by: how near that keypoint comes to other animals anyway."""
-    margin = (ordinary - found.distance) * found.mutual
+    if not len(seed):
+        return None
+    on_animal = np.sqrt(query.animal * seed.animal[found.index])
+    scenery = is_scenery(query, seed, np.arange(len(query)), found.index, outlines)
+    margin = (ordinary - found.distance) * found.mutual * ~scenery
     rows = np.flatnonzero(margin > 0)
-    rows = rows[np.argsort(-margin[rows])[:_MOST_MATCHES]]
-    query_xy, seed_xy = query.xy[rows], seed.xy[found.index[rows]]
-    pose = fit_pose(query_xy, seed_xy)
+    rows = rows[np.argsort(-margin[rows], kind="stable")[:_MOST_MATCHES]]
+    return fitted(query, seed, rows, found.index[rows], (margin * on_animal)[rows])
+
+
+def fitted(
+    query: Keypoints, seed: Keypoints, rows: np.ndarray, columns: np.ndarray, credit: np.ndarray
+) -> Agreement | None:
+    """What is left of these matches' credit after geometry has had its say."""
+    query_xy, seed_xy = query.xy[rows], seed.xy[columns]
+    if len(query.frames):
+        support = geometric_support(query_xy, seed_xy, _complex(seed.frames[columns]) / _complex(query.frames[rows]))
+        pose = fit_pose(query_xy[support > 0], seed_xy[support > 0])
+    elif (pose := fit_pose(query_xy, seed_xy)) is not None:
+        support = geometric_support(query_xy, seed_xy, np.repeat(_complex(pose[None, :, 0]), len(rows)))
     if pose is None:
         return None
-    on_animal = 0.3 + 0.7 * np.sqrt(query.animal[rows] * seed.animal[found.index[rows]])
-    credit = margin[rows] * on_animal * geometric_support(query_xy @ pose[:, :2].T + pose[:, 2], seed_xy)
-    return Agreement(query_xy, seed_xy, credit, pose)
+    slip = ((query_xy @ pose[:, :2].T + pose[:, 2] - seed_xy) ** 2).sum(axis=1)
+    credit = credit * support / (1 + slip / _BEND**2)
+    kept = credit > 0
+    return Agreement(query_xy[kept], seed_xy[kept], credit[kept], pose, rows[kept]) if kept.any() else None
+
+
+def is_scenery(
+    query: Keypoints, seed: Keypoints, rows: np.ndarray, columns: np.ndarray, outlines: tuple[Outline, Outline]
+) -> np.ndarray:
+    """Which matches sit still between two frames of one size, as a fixed camera's ground and info bar do.
+
+    Those well inside the animal are spared, because she may have stood still too.
+    """
+    ours, theirs = outlines
+    if not np.array_equal(ours.frame, theirs.frame):
+        return np.zeros(len(rows), bool)
+    moved = views.transform(ours.unit_to_frame, query.xy[rows]) - views.transform(
+        theirs.unit_to_frame, seed.xy[columns]
+    )
+    return (np.hypot(*moved.T) < _STILL) & (np.minimum(query.animal[rows], seed.animal[columns]) < _SURELY_ANIMAL)
+
+
+def _complex(xy: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(xy, np.float32).view(np.complex64)[:, 0]

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 DESCRIPTOR_WIDTH = 64
+_WHITENING_EXPONENT = -0.42
+"""Short of the full -0.5, which would lift the weakest directions' noise as well."""
+_RIDGE = 0.1
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:
@@ -24,7 +27,7 @@ class DescriptorSpace:
             mixed = np.linalg.qr(np.random.default_rng(0).normal(size=(128, DESCRIPTOR_WIDTH)))[0]
             return cls(np.full(128, 0.07, np.float32), mixed.astype(np.float32))
         variance, axes = np.linalg.eigh(np.cov(vectors.T))
-        scaled = axes * (variance + 0.1 * variance.mean() + 1e-12) ** -0.42
+        scaled = axes * (variance + _RIDGE * variance.mean() + 1e-12) ** _WHITENING_EXPONENT
         return cls(vectors.mean(0), np.ascontiguousarray(scaled[:, -DESCRIPTOR_WIDTH:], np.float32))
 
     def project(self, vectors: np.ndarray) -> np.ndarray:

@@ -8,26 +8,46 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from piebald.errors import WeightsUnavailable
-from piebald.features.describer import EMBEDDING, SQUARE
-from piebald.features.keypoints import ALIKED, DISK
+from piebald.features import views
+from piebald.features.describer import EMBEDDING, OUTLINE, Describer, Feature
+from piebald.features.keypoints import ALIKED, DISK, NO_KEYPOINTS, Keypoints, pack
 from piebald.features.weights import HOW_TO_GET
-from piebald.matching.cascade import CANDIDATES
-from piebald.matching.examination import glue_side
+from piebald.matching.cache_files import DAMAGED, save_arrays
 from piebald.matching.gallery import Gallery
-from piebald.matching.index import DAMAGED, save_arrays
-from piebald.matching.terms import Match, Query, Seed
+from piebald.matching.signals.learned import glue_side
+from piebald.matching.terms import CANDIDATES, Answer, Match, Query, Seed
 from piebald.progress import Progress
 
 NEAREST = 25
-PARTS = (EMBEDDING, ALIKED, DISK)
+PARTS = (EMBEDDING.name, ALIKED, DISK)
 _CALIBRATION_SEEDS = 24
 _OTHERS_EACH = 24
+_SIDE = _KEYPOINTS = 256
+
+
+def _of_the_square(network: str) -> Feature[Keypoints]:
+    """The strongest keypoints of the whole crop, squeezed to a square."""
+
+    def compute(describer: Describer, keys: list[str], _turn: float) -> list[Keypoints]:
+        extractor = describer.networks.extractor(network, Progress())
+        assert extractor
+        found = extractor.extract([views.resized(describer.view(key), _SIDE, _SIDE).pixels for key in keys])
+        places = [views.transform(views.centred(_SIDE, _SIDE), each.xy[:_KEYPOINTS]) for each in found]
+        return [
+            NO_KEYPOINTS if describer.outline(key).is_blank else pack(xy, np.ones(len(xy)), each.descriptors[: len(xy)])
+            for key, xy, each in zip(keys, places, found, strict=True)
+        ]
+
+    return Feature(f"{network}-square", Keypoints, compute)
+
+
+SQUARE = {network: _of_the_square(network) for network in (DISK, ALIKED)}
+FEATURES: list[Feature] = [OUTLINE, EMBEDDING, *SQUARE.values()]
 
 
 class WildFusion:
     def __init__(self, gallery: Gallery) -> None:
         self.gallery, self.describer = gallery, gallery.describer
-        self.kinds = (EMBEDDING, *SQUARE.values())
         self._curves: list[PchipInterpolator] = []
         self._fitted_to = ""
 
@@ -42,12 +62,17 @@ class WildFusion:
             repr((self.describer.signature, [(s.key, s.individual) for s in seeds])).encode()
         ).hexdigest()
         if fingerprint != self._fitted_to and seeds:
-            self.describer.prepare([seed.key for seed in seeds], self.kinds, progress, "Studying seeds")
+            self.describer.prepare([seed.key for seed in seeds], FEATURES, progress, "Studying seeds")
             scores, same = self._labelled_pairs(seeds, fingerprint, progress)
             self._curves, self._fitted_to = [_isotonic(column, same) for column in scores.T], fingerprint
 
-    def identify(self, query: Query) -> list[Match]:
-        return self.rank(*self.compare(query))
+    def identify(self, query: Query, stranger_share: float) -> Answer:
+        """The method has no notion of a stranger, so `p_new` only takes half the known animals to be missed."""
+        if self.describer.outline(query.key).is_blank:
+            return Answer(p_new=0.0, is_empty=True)
+        if not (matches := self.rank(*self.compare(query))):
+            return Answer()
+        return Answer(tuple(matches), (1 - matches[0].confidence) * 2 * stranger_share / (1 + stranger_share))
 
     def compare(self, query: Query) -> tuple[list[Seed], np.ndarray]:
         """The seeds nearest by cosine, and their (25, PARTS) calibrated scores."""
@@ -85,7 +110,7 @@ class WildFusion:
         for kind in PARTS[1:]:
             glue = self.describer.networks.glue(kind, Progress())
             assert glue
-            ours, *theirs = (glue_side(each, 0, 256) for each in self.describer.get([key, *keys], SQUARE[kind]))
+            ours, *theirs = (glue_side(each, 0, _KEYPOINTS) for each in self.describer.get([key, *keys], SQUARE[kind]))
             columns.append([np.sum(found.confidence > 0.5) for found in glue.match([(ours, each) for each in theirs])])
         return np.column_stack(columns)
 

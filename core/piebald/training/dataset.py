@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from piebald.matching.terms import Query, Seed
-from piebald.photos.crop import Crop
+from piebald.photos.close_up import Picture
 from piebald.photos.entry import Entry
 
 
@@ -33,7 +33,7 @@ class Sample:
 class Dataset:
     name: str
     samples: list[Sample]
-    read_crop: Callable[[str], Crop]
+    read_picture: Callable[[str], Picture]
     cache: Path
 
     @property

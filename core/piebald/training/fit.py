@@ -61,7 +61,7 @@ def fit(
     if recipe.name == QUICK:
         learner = _projection(dataset, recipe, training, held_out, device, progress)
     else:
-        learner = learners.whole_network(load_backbone(recipe.backbone, progress), recipe, dataset.read_crop)
+        learner = learners.whole_network(load_backbone(recipe.backbone, progress), recipe, dataset.read_picture)
     trainer = Trainer(learner, recipe, training, held_out, networks.device, out.with_name(f"{out.name}.checkpoint"))
     weights = trainer.run(progress, on_epoch)
     # The quick recipe's epoch 0 is already fitted to the photos.
@@ -105,7 +105,7 @@ def _projection(
             "so that its file works on any computer; choose one with --backbone."
         )
     describer = Describer(
-        networks_on(device), recipe.backbone, FeatureCache(dataset.cache), dataset.read_crop, progress
+        networks_on(device), recipe.backbone, FeatureCache(dataset.cache), dataset.read_picture, progress
     )
     if describer.embedder is None:
         raise WeightsUnavailable(describer.networks.missing[describer.embedding_id])

@@ -14,7 +14,7 @@ from piebald.features.model_file import ModelCard
 from piebald.features.views import base_view
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.parallel import read_ahead
-from piebald.photos.crop import Crop
+from piebald.photos.close_up import Picture
 from piebald.training.augmentations import augmentation_for
 from piebald.training.recipes import Recipe
 
@@ -30,7 +30,7 @@ class Learner:
     card: ModelCard
 
 
-def whole_network(backbone: Backbone, recipe: Recipe, read_crop: Callable[[str], Crop]) -> Learner:
+def whole_network(backbone: Backbone, recipe: Recipe, read_picture: Callable[[str], Picture]) -> Learner:
     if not backbone.card.backbone or backbone.card.frozen or isinstance(backbone.network, nn.Sequential):
         raise PiebaldError(f"{recipe.backbone} is not a timm backbone, so only the quick recipe can build on it.")
     base, card = backbone.network, replace(backbone.card, size=recipe.size)
@@ -43,7 +43,9 @@ def whole_network(backbone: Backbone, recipe: Recipe, read_crop: Callable[[str],
     mean, std = (torch.tensor(values)[:, None, None] for values in (card.mean, card.std))
 
     def inputs(keys: Sequence[str], augmented: bool) -> torch.Tensor:
-        squares = read_ahead(lambda key: square(base_view(read_crop(key).pixels)[0].pixels, recipe.size), keys)
+        squares = read_ahead(
+            lambda key: square(base_view(read_picture(key).animal.pixels)[0].pixels, recipe.size), keys
+        )
         images = [torch.from_numpy(each).permute(2, 0, 1) for each in squares]
         batch = torch.stack([augment(each) for each in images] if augmented else images)
         return ((batch / 255 - mean) / std).contiguous(memory_format=torch.channels_last)

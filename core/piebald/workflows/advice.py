@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from piebald.catalogue import reading
+from piebald.catalogue import seeds as stored_seeds
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import Engine, engine_for
 from piebald.exchange.sources import Sources, read_sources
 from piebald.matching.terms import OPPOSITE, Query, Seed
+from piebald.photos.close_up import Picture
 from piebald.photos.entry import Entry, Loaded
 from piebald.photos.quality import flaw
 from piebald.progress import Progress, Within
 from piebald.wording import percent
-from piebald.workflows.engine import Engine, engine_for
 from piebald.workflows.loading import Skipped, load_each
 
 _CHECKED_PHOTOS = 24
@@ -91,11 +93,7 @@ def seed_health(
 
 def seed_fingerprints(catalogue: Catalogue) -> dict[int, str]:
     """For each animal still in the herd, a value that changes when advice on her seeds would."""
-    rows = catalogue.rows(
-        """SELECT i.id, ifnull(group_concat(s.crop_key || s.encounter_id || s.side), '') FROM individual i
-           LEFT JOIN seed s ON s.individual_id = i.id WHERE i.retired_on IS NULL GROUP BY i.id"""
-    )
-    return {row[0]: row[1] for row in rows}
+    return stored_seeds.fingerprints(catalogue)
 
 
 def _file(animal: Loaded) -> str:
@@ -106,7 +104,7 @@ def _known_already(engine: Engine, name: str, animals: list[Loaded], progress: P
     others: dict[str, list[tuple[float, Loaded]]] = {}
     for animal in progress.track("Checking the photos", animals, len(animals)):
         with engine.matcher(Within(progress)) as matcher:
-            for best in matcher.identify(Query(engine.describer.lend(animal.crop)))[:1]:
+            for best in matcher.identify(Query(engine.describer.lend(Picture.of(animal)))).matches[:1]:
                 other = reading.individual(engine.catalogue, best.individual).name
                 if other != name and best.confidence >= max(matcher.threshold(), 0.75):
                     others.setdefault(other, []).append((best.confidence, animal))
@@ -128,18 +126,14 @@ def _odd_ones(engine: Engine, name: str, animals: list[Loaded], progress: Progre
     """Each photo against the rest and her existing seeds. Only when the rest agree can one be singled out."""
     from piebald.matching.matcher import Matcher
 
-    existing = engine.catalogue.column(
-        "SELECT crop_key FROM seed JOIN individual i ON i.id = individual_id WHERE i.name = ? LIMIT 6", name
-    )
-    keys = list(dict.fromkeys([engine.describer.lend(each.crop) for each in animals] + existing))
+    own = reading.sightings_of(engine.catalogue, reading.individual_named(engine.catalogue, name) or 0)
+    existing = [each.crop_key for each in own if each.is_seed][:6]
+    keys = list(dict.fromkeys([engine.describer.lend(Picture.of(each)) for each in animals] + existing))
     if len(keys) < 3:
         return []
     matcher = Matcher(engine.describer, [Seed(number, key, 1, number) for number, key in enumerate(keys, 1)])
     matcher.sync(Within(progress))
-    fit = {
-        key: max((m.confidence for m in matcher.identify(Query(key, hide_itself=True), "fast")), default=0)
-        for key in keys
-    }
+    fit = {key: matcher.identify(Query(key, hide_itself=True), "fast").confidence for key in keys}
     usual = statistics.median(fit.values())
     if usual < 0.85:
         return []

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-from piebald.catalogue import editing, pictures, reading, suggestions
+from piebald.catalogue import editing, pictures, reading
 from piebald.catalogue.history import decide
 from piebald.catalogue.records import SIDES, Sighting
 from piebald.catalogue.store import Catalogue
@@ -53,13 +53,12 @@ def set_side(catalogue: Catalogue, sighting_ids: Sequence[int], side: str) -> No
     ) as decision:
         for sighting_id in sighting_ids:
             decision.update("sighting", sighting_id, side=side)
-        suggestions.outdate(catalogue, sighting_ids)
 
 
 def set_location(catalogue: Catalogue, sighting_ids: Sequence[int], location: str) -> None:
     with decide(catalogue, "place", f"Set the place of {count(len(sighting_ids), 'photo')}") as decision:
         for each in reading.sightings(catalogue, sighting_ids):
-            decision.update("photo", each.photo.id, location=location.strip())
+            decision.update("photo", each.photo.id, location=location.strip(), location_id="")
 
 
 def join_encounter(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
@@ -71,7 +70,6 @@ def join_encounter(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
     with decide(catalogue, "encounter", f"Made {count(len(sightings), 'photo')} an encounter of their own") as decision:
         if sightings:
             editing.own_encounter(decision, [each.id for each in sightings])
-        suggestions.outdate(catalogue, sighting_ids)
 
 
 def separate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
@@ -79,7 +77,6 @@ def separate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
     with decide(catalogue, "encounter", f"Took {count(len(sighting_ids), 'photo')} out of their encounter") as decision:
         for sighting_id in sighting_ids:
             editing.own_encounter(decision, [sighting_id])
-        suggestions.outdate(catalogue, sighting_ids)
 
 
 def shift_clock(catalogue: Catalogue, sighting_ids: Sequence[int], by: timedelta) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from piebald.catalogue import reading
 from piebald.catalogue.records import Opinion, Sighting
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import engine_for
 from piebald.progress import Progress
-from piebald.workflows.engine import engine_for
 
 MISLABEL, DUPLICATE, DISPUTE = "mislabel", "duplicate", "dispute"
 

@@ -9,17 +9,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import close_ups, pictures, reading
 from piebald.catalogue.records import CONFIRMED
 from piebald.catalogue.store import DATABASE, Catalogue
+from piebald.engine.engine import embedding_of
 from piebald.errors import writing_to
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
 from piebald.features.weights import DEFAULT_EMBEDDING
+from piebald.photos.close_up import Picture, Scene
 from piebald.photos.crop import Crop
 from piebald.progress import Progress
 from piebald.training.dataset import Dataset, Sample
-from piebald.workflows.engine import embedding_of
 from piebald.workflows.loading import Skipped, announce, load_each, nothing_usable
 
 
@@ -28,14 +29,23 @@ def opened(
     source: Catalogue | Sources, how: Reading | None, progress: Progress, cache: Path | None = None
 ) -> Iterator[tuple[Dataset, str]]:
     """The dataset, and the embedding that goes with it."""
-    if isinstance(source, Catalogue):
-        yield _of_catalogue(source), embedding_of(source)
-    elif isinstance(source, str | os.PathLike) and Path(source, DATABASE).is_file():
-        with Catalogue(source, read_only=True) as catalogue:
+    with catalogue_at(source) as catalogue:
+        if catalogue:
             yield _of_catalogue(catalogue), embedding_of(catalogue)
+        else:
+            assert not isinstance(source, Catalogue)
+            with opened_source(source, how, progress, cache=cache) as (dataset, _):
+                yield dataset, DEFAULT_EMBEDDING
+
+
+@contextmanager
+def catalogue_at(source: Catalogue | Sources) -> Iterator[Catalogue | None]:
+    """None for a source that is no catalogue."""
+    if isinstance(source, str | os.PathLike) and Path(source, DATABASE).is_file():
+        with Catalogue(source, read_only=True) as catalogue:
+            yield catalogue
     else:
-        with opened_source(source, how, progress, cache=cache) as (dataset, _):
-            yield dataset, DEFAULT_EMBEDDING
+        yield source if isinstance(source, Catalogue) else None
 
 
 @contextmanager
@@ -75,12 +85,13 @@ def opened_source(
             if isinstance(source, Source)
             else "photos"
         )
-        yield (
-            Dataset(
-                name, samples, lambda key: Crop(key, Path(scratch, key).read_bytes()), cache or Path(scratch, "cache")
-            ),
-            skipped,
-        )
+        entry_of = {each.key: each.entry for each in samples}
+
+        def read_picture(key: str) -> Picture:
+            entry = entry_of[key]
+            return Picture(Crop(key, Path(scratch, key).read_bytes()), None if entry.box else Scene(lambda: entry))
+
+        yield Dataset(name, samples, read_picture, cache or Path(scratch, "cache")), skipped
 
 
 def _of_catalogue(catalogue: Catalogue) -> Dataset:
@@ -94,4 +105,4 @@ def _of_catalogue(catalogue: Catalogue) -> Dataset:
                 each.crop_key, replace(pictures.entry_of(catalogue, each), encounter=label), str(each.photo.id), place
             )
         )
-    return Dataset(catalogue.name, samples, partial(pictures.read_crop, catalogue), catalogue.folder / "cache")
+    return Dataset(catalogue.name, samples, partial(close_ups.picture, catalogue), catalogue.folder / "cache")

@@ -12,6 +12,7 @@ from piebald.home import home
 from piebald.metrics import NEW_INDIVIDUAL
 from piebald.photos.synthetic import draw_cow
 from piebald.progress import Progress
+from piebald.workflows import review
 from piebald.workflows.enrolling import enrol
 from piebald.workflows.identifying import Result, identify
 
@@ -59,7 +60,7 @@ def run_demo(catalogue: Catalogue, *, device: str | None = None, progress: Progr
     progress = progress or Progress()
     folder = catalogue.folder / "photos"
     truths = draw_herd(folder, progress)
-    if not catalogue.value("SELECT 1 FROM sighting WHERE status = 'pending'"):
+    if not review.encounters_waiting(catalogue):
         enrol(catalogue, folder / "known", device=device, progress=progress)
     results = identify(catalogue, list(truths), queue=True, device=device, progress=progress)
     return [DemoResult(result, truth) for result, truth in zip(results, truths.values(), strict=True)]

@@ -8,6 +8,7 @@ from piebald.catalogue import editing, outputs, pictures, reading
 from piebald.catalogue.history import Decision
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import engine_for
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about, warnings_about_clocks
 from piebald.exchange.source import Reading
@@ -17,11 +18,10 @@ from piebald.photos.entry import Entry, Loaded
 from piebald.progress import Progress
 from piebald.wording import count
 from piebald.workflows import bursts
-from piebald.workflows.engine import engine_for
 from piebald.workflows.loading import Skipped, keep_files, load_each, nothing_usable
 
 if TYPE_CHECKING:
-    from piebald.matching.calibration import Calibration
+    from piebald.matching.learning.calibration import Calibration
 
 
 @dataclass

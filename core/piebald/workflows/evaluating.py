@@ -7,19 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from piebald.catalogue import outputs
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import engine_for
+from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable
 from piebald.evaluation.report import Report
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
+from piebald.matching.learning.threshold import Replay
 from piebald.matching.terms import DEFAULT_PRESET, WILDFUSION, checked_preset
-from piebald.photos.crop import Crop
+from piebald.photos.close_up import Picture
 from piebald.progress import Progress
 from piebald.training.dataset import Dataset, Sample
 from piebald.training.recipes import QUICK, recipe_named
 from piebald.wording import count
-from piebald.workflows.datasets import opened
-from piebald.workflows.engine import make_describer
+from piebald.workflows.datasets import catalogue_at, opened
 
 if TYPE_CHECKING:
     from piebald.evaluation.cow_paper import CowProtocol
@@ -58,7 +61,11 @@ def evaluate(
         raise PiebaldError(f"{folder} is a file; give a folder for the report.")
     preset = checked_preset(preset or (WILDFUSION if protocol == "fusion" else DEFAULT_PRESET))
     with ExitStack() as stack:
-        dataset, own_embedding = stack.enter_context(opened(source, how, progress))
+        catalogue = stack.enter_context(catalogue_at(source))
+        if not (catalogue and folder.is_relative_to(catalogue.folder / "cache")):
+            for name in ("report.html", "metrics.json", "submission.csv"):
+                outputs.check(folder / name, catalogue)
+        dataset, own_embedding = stack.enter_context(opened(catalogue or source, how, progress))
         is_contest = any(each.entry.split == "query" and each.entry.image_id for each in dataset.samples)
         if recipe and protocol == "open-set":
             raise PiebaldError(
@@ -68,8 +75,8 @@ def evaluate(
         away_keys = {each.key for each in away.samples} if away else set()
         base = embedding or own_embedding
 
-        def read_crop(key: str) -> Crop:
-            return (away if away and key in away_keys else dataset).read_crop(key)
+        def read_picture(key: str) -> Picture:
+            return (away if away and key in away_keys else dataset).read_picture(key)
 
         def describer_for(training: list[Sample], run: str) -> "Describer":
             model = (
@@ -77,7 +84,7 @@ def evaluate(
                 if recipe
                 else base
             )
-            describer = make_describer(model, device, dataset.cache, read_crop, progress)
+            describer = make_describer(model, device, dataset.cache, read_picture, progress)
             stack.enter_context(closing(describer.cache))
             if describer.embedder is None and protocol != "open-set":
                 raise WeightsUnavailable(describer.networks.missing[describer.embedding_id])
@@ -90,7 +97,9 @@ def evaluate(
         elif protocol == "fusion":
             report = fusion_paper.evaluate_fusion(dataset, describer_for, preset, seed, progress)
         else:
-            report = open_set.evaluate_open_set(dataset, describer_for([], ""), preset, seed, progress)
+            is_as_used = catalogue and base == own_embedding and preset == DEFAULT_PRESET
+            in_use = _threshold_in_use(catalogue, device, progress) if catalogue and is_as_used else None
+            report = open_set.evaluate_open_set(dataset, describer_for([], ""), preset, seed, progress, in_use)
             report.warnings += _seen_in_training(base, dataset)
         if protocol != "cows" and is_contest:
             assert not isinstance(source, Catalogue)
@@ -103,6 +112,13 @@ def evaluate(
     for warning in report.warnings:
         progress.notice(warning)
     return report
+
+
+def _threshold_in_use(catalogue: Catalogue, device: str | None, progress: Progress) -> tuple[Replay, float]:
+    """What the Threshold screen shows."""
+    with engine_for(catalogue, device, progress).matcher(progress) as matcher:
+        matcher.learn(progress)
+        return matcher.calibration.replay, catalogue.setting("threshold", matcher.threshold())
 
 
 def _trained(

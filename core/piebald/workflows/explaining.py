@@ -5,28 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from piebald.catalogue import reading, suggestions
+from piebald.catalogue import outputs, reading, suggestions
 from piebald.catalogue.records import Sighting
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import engine_for
 from piebald.evaluation.html import data_address, write_page
-from piebald.files import replacing
+from piebald.matching.learning import priors
 from piebald.progress import Progress, Within
 from piebald.wording import percent
 from piebald.workflows.auditing import other_seeds
-from piebald.workflows.engine import engine_for
 
 if TYPE_CHECKING:
     from piebald.matching.evidence import Evidence
-
-PLAIN_WORDS = {
-    "embedding": "overall look",
-    "sift": "spots and corners",
-    "patches": "shape of the markings",
-    "overlay": "whole coat lines up",
-    "disk": "fine texture",
-    "aliked": "small details",
-    "lightglue": "close second look",
-}
 
 
 def compare(
@@ -40,21 +30,26 @@ def compare(
 
 
 def in_plain_words(shares: Sequence[tuple[str, float]]) -> str:
+    labels = priors.shipped().labels
     return ", ".join(
-        f"{PLAIN_WORDS[signal]} {share:.0%}"
+        f"{labels.get(signal, signal)} {share:.0%}"
         for signal, share in sorted(shares, key=lambda each: -each[1])
         if share >= 0.02
     )
 
 
 def save_picture(
-    evidence: "Evidence", path: Path, kinds: Sequence[str] = ("aliked", "disk", "sift"), caption: str = ""
+    evidence: "Evidence",
+    path: Path,
+    kinds: Sequence[str] = ("aliked", "disk", "sift"),
+    caption: str = "",
+    catalogue: Catalogue | None = None,
 ) -> None:
-    from piebald.matching.evidence_picture import draw_evidence
+    from piebald.reports.evidence_picture import draw_evidence
 
-    with replacing(path) as scratch:
+    with outputs.staged(path, catalogue) as output:
         draw_evidence(evidence, kinds, caption).save(
-            scratch, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG"
+            output.path, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG"
         )
 
 
@@ -62,9 +57,10 @@ def write_report(
     catalogue: Catalogue, sighting_ids: Sequence[int], path: Path, progress: Progress | None = None
 ) -> None:
     """One HTML file that needs nothing else. It names no place."""
-    from piebald.matching.evidence_picture import draw_evidence
+    from piebald.reports.evidence_picture import draw_evidence
 
     progress = progress or Progress()
+    outputs.check(path, catalogue)
     matches = []
     for sighting in progress.track("Writing the report", reading.sightings(catalogue, sighting_ids), len(sighting_ids)):
         standing = standing_of(catalogue, sighting)
@@ -85,7 +81,9 @@ def write_report(
                 "opinions": reading.opinions(catalogue, sighting.id),
             }
         )
-    write_page(path, "matches.html", title=f"Matches in {catalogue.name}", person=catalogue.person, matches=matches)
+    with outputs.staged(path, catalogue, progress) as output:
+        title = f"Matches in {catalogue.name}"
+        write_page(output.path, "matches.html", title=title, person=catalogue.person, matches=matches)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from piebald.catalogue import reading
 from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import engine_for
+from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources
@@ -14,7 +16,6 @@ from piebald.features.weights import DEFAULT_EMBEDDING
 from piebald.photos.box import Box
 from piebald.progress import Progress
 from piebald.workflows.datasets import opened_source
-from piebald.workflows.engine import engine_for, make_describer
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def group(
     progress = progress or Progress()
     how = (how or Reading()).ignoring("identity", "date", "encounter")
     with opened_source(source, how, progress, detect=detect, device=device) as (dataset, skipped):
-        describer = make_describer(embedding, device, dataset.cache, dataset.read_crop, progress)
+        describer = make_describer(embedding, device, dataset.cache, dataset.read_picture, progress)
         items = [
             grouping.Unnamed(
                 each.key,

@@ -2,31 +2,42 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import editing, reading, suggestions
+from piebald.catalogue import editing, outputs, pictures, reading, suggestions
 from piebald.catalogue.history import Decision
-from piebald.catalogue.records import PENDING, Candidate, Sighting, Suggestion
+from piebald.catalogue.records import EMPTY, PENDING, Candidate, Sighting, Suggestion
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import Engine, engine_for
+from piebald.engine.suggesting import as_suggestion, suggest
 from piebald.exchange.dates import is_day
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
-from piebald.matching.terms import DEFAULT_PRESET, WILDFUSION, Match, Query, checked_preset, checked_threshold
+from piebald.matching.terms import (
+    DEFAULT_PRESET,
+    WILDFUSION,
+    Answer,
+    Query,
+    checked_preset,
+    checked_threshold,
+    verdict_at,
+)
 from piebald.metrics import NEW_INDIVIDUAL
 from piebald.parallel import batches, read_ahead
 from piebald.photos.box import Box
-from piebald.photos.entry import Entry, Loaded
+from piebald.photos.close_up import Picture
+from piebald.photos.entry import NO_ANIMAL, Entry, Loaded
 from piebald.progress import Progress, Within
 from piebald.wording import count
 from piebald.workflows import bursts
-from piebald.workflows.engine import Engine, engine_for
 from piebald.workflows.loading import Skipped, announce, keep_files, load_each
-from piebald.workflows.suggesting import as_suggestion, suggest
 
-HEADER = ("path", "identity", "confidence", *(f"candidate_{rank}" for rank in range(1, 6)), "bbox", "error", "frame_ms")
+HEADER = ("path", "identity", "confidence", *(f"candidate_{rank}" for rank in range(1, 6)), "bbox", "error", "frame_ms",
+    "verdict", "p_new")  # fmt: skip
 _LARGEST_ENCOUNTER = 40
 
 
@@ -40,20 +51,43 @@ class Result:
     """That the first candidate is right."""
     candidates: tuple[Candidate, ...] = ()
     bbox: Box | None = None
+    """As given, or as found; None if the whole photo was used."""
     error: str = ""
     frame_ms: int | None = None
     sighting_id: int | None = None
     """Its place in the catalogue, if it was queued."""
+    verdict: str = ""
+    """`known`, `unsure`, `new` or `empty`."""
+    p_new: float = 0.0
+    """That it shows an animal which is not in the catalogue."""
 
     def row(self) -> list[Any]:
         names = ([candidate.name for candidate in self.candidates] + [""] * 5)[:5]
-        confidence = "" if self.error else round(self.confidence, 4)
-        return [self.path, self.identity, confidence, *names, str(self.bbox or ""), self.error, self.frame_ms]
+        confidence, p_new = ("", "") if self.error else (round(self.confidence, 4), round(self.p_new, 4))
+        box = str(self.bbox or "")
+        return [self.path, self.identity, confidence, *names, box, self.error, self.frame_ms, self.verdict, p_new]
 
 
-def identify(catalogue: Catalogue, source: Sources, **options: Any) -> list[Result]:
-    """`identify_each`, as a list."""
-    return list(identify_each(catalogue, source, **options))
+def identify(
+    catalogue: Catalogue,
+    source: Sources,
+    *,
+    preset: str = DEFAULT_PRESET,
+    threshold: float | None = None,
+    queue: bool = False,
+    how: Reading | None = None,
+    detect: bool | str = False,
+    copy: bool | None = None,
+    device: str | None = None,
+    progress: Progress | None = None,
+) -> list[Result]:
+    """Say who is in each photo of `source`: a photo, clip, folder or table, or a list of them.
+
+    Returns a `Result` for each photo's main animal, in input order; with `detect`, for each of its animals. With
+    `queue`, the photos also wait for review, and `copy` puts their originals into the catalogue.
+    """
+    work: dict[str, Any] = {"preset": preset, "threshold": threshold, "detect": detect, "device": device}
+    return list(identify_each(catalogue, source, queue=queue, how=how, copy=copy, progress=progress, **work))
 
 
 def identify_each(
@@ -75,7 +109,8 @@ def identify_each(
     if threshold is None and preset != WILDFUSION:
         threshold = catalogue.setting("threshold")
     how = (how or Reading()).ignoring("identity", *(() if queue else ("date",)))
-    entries = announce(read_sources(source, how), progress)
+    read = read_sources(source, how)
+    entries = announce(read, progress)
     engine = engine_for(catalogue, device, progress)
     with engine.matcher(progress) as matcher:
         matcher.learn(progress, preset)
@@ -84,17 +119,19 @@ def identify_each(
             progress.notice(f"{catalogue.name} has no seeds yet, so every animal is new to it.")
     job = _Job(engine, preset, threshold, copy, progress)
     if queue:
+        outputs.note_imported(catalogue, read.files)
         job.decision = Decision(catalogue, "queue", f"Added {count(len(entries), 'photo')} to the review queue")
     progress.start("Identifying", len(entries))
     ready: dict[int, list[Result]] = {}
     emitted = 0
-    for unit in job.described(entries, detect, device):
-        ready |= job.answer(unit)
-        while emitted in ready:
-            yield from ready.pop(emitted)
-            emitted += 1
-        progress.advance(len(unit))
-    job.join_bursts()
+    with job.decision.running() if job.decision else nullcontext():
+        for unit in job.described(entries, detect, device):
+            ready |= job.answer(unit)
+            while emitted in ready:
+                yield from ready.pop(emitted)
+                emitted += 1
+            progress.advance(len(unit))
+        job.join_bursts()
 
 
 _Unit = dict[int, list[Loaded] | Skipped]
@@ -115,12 +152,11 @@ class _Job:
         """The next batch is decoded and described while this one is matched."""
         units = _units(entries)
         loaded = load_each([entries[place] for unit in units for place in unit], self.progress, detect, device)
-        describer = self.engine.describer
 
         def describe(batch: list[list[int]]) -> list[_Unit]:
-            filled = [{place: next(loaded) for place in unit} for unit in batch]
-            keys = [describer.lend(animal.crop) for unit in filled for animal in _animals(unit)]
-            describer.ahead_of(keys, wildfusion=self.preset == WILDFUSION)
+            filled = [{place: self._recognised(next(loaded)) for place in unit} for unit in batch]
+            keys = [self._lend(animal) for unit in filled for animal in _animals(unit)]
+            self.engine.describe(keys, self.preset)
             return filled
 
         for batch in read_ahead(describe, batches(units, 8), workers=1):
@@ -130,9 +166,9 @@ class _Job:
         animals = _animals(unit)
         answers = iter(self._queue(animals) if self.decision else [(each, None) for each in self._identify(animals)[0]])
         return {
-            place: [Result(item.entry.given, "", bbox=item.entry.box, error=item.reason)]
+            place: [_unanswered(item)]
             if isinstance(item, Skipped)
-            else [self._result(animal.entry, *next(answers)) for animal in item]
+            else [self._result(animal, *next(answers)) for animal in item]
             for place, item in unit.items()
         }
 
@@ -143,11 +179,17 @@ class _Job:
             for ids in self.progress.track("Identifying bursts", joined, len(joined)):
                 suggest(self.engine, reading.sightings(self.engine.catalogue, ids), self.preset, Within(self.progress))
 
+    def _recognised(self, item: list[Loaded] | Skipped) -> list[Loaded] | Skipped:
+        return (
+            item if isinstance(item, Skipped) else [pictures.recognised(self.engine.catalogue, each) for each in item]
+        )
+
+    def _lend(self, animal: Loaded) -> str:
+        return self.engine.describer.lend(Picture.of(animal))
+
     def _identify(self, animals: list[Loaded]) -> tuple[list[Suggestion], bool]:
         """And whether they were taken for one animal."""
-        queries = [
-            Query(self.engine.describer.lend(each.crop), each.entry.side, each.entry.species) for each in animals
-        ]
+        queries = [Query(self._lend(each), each.entry.side, each.entry.species) for each in animals]
         with self.engine.matcher(Within(self.progress)) as matcher:
             answers = [matcher.identify(query, self.preset) for query in queries]
             if together := self._show_one_animal(animals, answers):
@@ -156,12 +198,12 @@ class _Job:
             as_suggestion(self.engine, each, self.preset) for each in _each_once_per_photo(animals, answers)
         ], together
 
-    def _show_one_animal(self, animals: list[Loaded], alone: list[list[Match]]) -> bool:
+    def _show_one_animal(self, animals: list[Loaded], alone: list[Answer]) -> bool:
         """A label is believed unless the photos contradict it, because it may only be a session that many animals
         share.
         """
         photos = {(each.photo_hash, each.entry.frame_ms) for each in animals}
-        sure_of = {matches[0].individual for matches in alone if matches and matches[0].confidence >= self.threshold}
+        sure_of = {each.matches[0].individual for each in alone if each.matches and each.confidence >= self.threshold}
         return len(animals) == len(photos) > 1 and len(sure_of) <= 1 and all(each.entry.encounter for each in animals)
 
     def _queue(self, animals: list[Loaded]) -> list[tuple[Suggestion, int | None]]:
@@ -188,12 +230,15 @@ class _Job:
                     sighting = reading.sighting(catalogue, editing.add_sighting(decision, animal, path, encounter))
                     self.queued_from[sighting.id] = animal.entry.path.parent
                 sightings.append(sighting)
+        for each in sightings:
+            self.engine.describer.keep_close_up(each.crop_key)
         suggestions.save(
             catalogue, {s: each for s, each in zip(sightings, made, strict=True) if s.status == PENDING}, revision
         )
         return [(each, sighting.id) for each, sighting in zip(made, sightings, strict=True)]
 
-    def _result(self, entry: Entry, suggestion: Suggestion, sighting_id: int | None) -> Result:
+    def _result(self, animal: Loaded, suggestion: Suggestion, sighting_id: int | None) -> Result:
+        entry, found = animal.entry, self.engine.describer.outline(animal.crop.key).box
         best = suggestion.best(self.threshold)
         identity = best.name if best else NEW_INDIVIDUAL
         return Result(
@@ -201,11 +246,19 @@ class _Job:
             identity,
             suggestion.confidence,
             suggestion.candidates[:5],
-            entry.box,
+            found.within(animal.width, animal.height) if found else entry.box,
             "",
             entry.frame_ms,
             sighting_id,
+            verdict_at(suggestion, self.threshold),
+            suggestion.p_new,
         )
+
+
+def _unanswered(item: Skipped) -> Result:
+    if item.reason == NO_ANIMAL:
+        return Result(item.entry.given, NEW_INDIVIDUAL, verdict=EMPTY)
+    return Result(item.entry.given, "", bbox=item.entry.box, error=item.reason)
 
 
 def _animals(unit: _Unit) -> list[Loaded]:
@@ -224,13 +277,14 @@ def _units(entries: Sequence[Entry]) -> list[list[int]]:
     return [unit for each in places.values() for unit in batches(each, _LARGEST_ENCOUNTER)]
 
 
-def _each_once_per_photo(animals: list[Loaded], answers: list[list[Match]]) -> list[list[Match]]:
+def _each_once_per_photo(animals: list[Loaded], answers: list[Answer]) -> list[Answer]:
     """Two animals in one photo are never the same individual: the surer one keeps the name."""
     claimed: dict[tuple[str, int | None, int], str] = {}
     kept = list(answers)
-    for place in sorted(range(len(animals)), key=lambda place: -max((m.confidence for m in answers[place]), default=0)):
+    for place in sorted(range(len(animals)), key=lambda place: -answers[place].confidence):
         photo, key = (animals[place].photo_hash, animals[place].entry.frame_ms), animals[place].crop.key
-        kept[place] = [match for match in answers[place] if claimed.get((*photo, match.individual), key) == key]
-        if kept[place]:
-            claimed[*photo, kept[place][0].individual] = key
+        free = tuple(each for each in answers[place].matches if claimed.get((*photo, each.individual), key) == key)
+        kept[place] = replace(answers[place], matches=free)
+        if free:
+            claimed[*photo, free[0].individual] = key
     return kept

@@ -9,6 +9,7 @@ from typing import Any
 from piebald.catalogue import reading
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
+from piebald.engine.suggesting import refresh_queue
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about, warnings_about_clocks
 from piebald.exchange.filing import tags_of
@@ -19,7 +20,6 @@ from piebald.photos.entry import Entry
 from piebald.progress import Progress
 from piebald.wording import count
 from piebald.workflows.enrolling import Enrolment, enrol
-from piebald.workflows.suggesting import refresh_queue
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from piebald.catalogue import pictures
 from piebald.catalogue.store import Catalogue
+from piebald.engine.loading import animal_finder
 from piebald.errors import PiebaldError, UnreadablePhoto, WeightsUnavailable
 from piebald.exchange.source import Source
 from piebald.features import hub_models
 from piebald.parallel import read_ahead
-from piebald.photos.detect import DEFAULT_DETECTOR, Detector
+from piebald.photos.detect import Detector
 from piebald.photos.entry import Entry, Loaded, load
 from piebald.photos.finding import is_on_memory_card
 from piebald.progress import Progress
@@ -31,8 +32,8 @@ class Skipped:
 def load_each(
     entries: Sequence[Entry], progress: Progress, detect: bool | str = False, device: str | None = None
 ) -> Iterator[list[Loaded] | Skipped]:
-    """One item for each entry. `detect` is True for the default detector, or a Hugging Face name."""
-    finder = _detector(DEFAULT_DETECTOR if detect is True else detect, device) if detect else None
+    """One item for each entry. `detect` is True to take every animal in a photo, or a Hugging Face detector's name."""
+    finder = animal_finder(device, progress) if detect is True else _detector(detect, device) if detect else None
 
     def attempt(entry: Entry) -> list[Loaded] | Skipped:
         try:

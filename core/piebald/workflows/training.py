@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from piebald.catalogue import editing
+from piebald.catalogue import editing, outputs
+from piebald.catalogue import seeds as stored_seeds
 from piebald.catalogue.history import decide
 from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import embedding_of
+from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources
@@ -21,7 +24,6 @@ from piebald.training.dataset import Dataset, Sample, by_individual, hold_out, o
 from piebald.training.recipes import QUICK, Epoch, recipe_named
 from piebald.wording import count
 from piebald.workflows.datasets import opened
-from piebald.workflows.engine import embedding_of, make_describer
 
 if TYPE_CHECKING:
     from piebald.training.fit import Trained
@@ -48,6 +50,7 @@ def train(
     progress, chosen, path = progress or Progress(), recipe_named(recipe, settings), Path(out)
     if path.is_dir() or (path.exists() and path.suffix != ".safetensors"):
         raise PiebaldError(f"{path} is something else already; name a new file, such as model.safetensors.")
+    outputs.check_outside_catalogues(path)
     with opened(source, how, progress) as (dataset, own_embedding):
         if not chosen.backbone:
             chosen = replace(
@@ -96,7 +99,7 @@ def compare_embedding(
             return None
         whole, alone = [], []
         for name, label in ((present, "Testing as it is now"), (embedding, "Testing the new model")):
-            describer = make_describer(name, device, dataset.cache, dataset.read_crop, progress)
+            describer = make_describer(name, device, dataset.cache, dataset.read_picture, progress)
             if describer.embedder is None:
                 raise WeightsUnavailable(describer.networks.missing[describer.embedding_id])
             answers = Trial(describer, seeds, "balanced", progress, learn=False).run(queries, progress, label)
@@ -134,7 +137,7 @@ def start_with_embedding(
 
     if embedding_id(embedding) == embedding_id(embedding_of(catalogue)):
         return
-    if catalogue.value("SELECT 1 FROM seed"):
+    if stored_seeds.has_any(catalogue):
         raise PiebaldError(
             f"{catalogue.name} already uses another embedding; compare and switch with `piebald models use`."
         )

@@ -4,6 +4,7 @@ from collections import Counter
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
+from piebald.matching.terms import KNOWN_FROM
 from piebald.wording import count
 from piebald.workflows import review
 from piebald_app.gui.dialogs.prompts import Form
@@ -14,7 +15,12 @@ from piebald_app.gui.workspace import Workspace
 
 class AcceptAllDialog(Form):
     def __init__(self, parent: QWidget, workspace: Workspace, waiting: list[review.Waiting]) -> None:
-        self.least = QSpinBox(minimum=1, maximum=99, value=max(90, round(100 * workspace.threshold)), suffix="% sure")
+        self.least = QSpinBox(
+            minimum=round(100 * KNOWN_FROM),
+            maximum=99,
+            value=max(90, round(100 * workspace.threshold)),
+            suffix="% sure",
+        )
         self.least.setFixedWidth(120)
         self.tiles = TileView(workspace, 150, many=False)
         self.tiles.setMinimumSize(780, 340)

@@ -1,11 +1,14 @@
 """Mark the animals in one photo."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtGui import QImage, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import close_ups, pictures, reading
 from piebald.catalogue.records import SIDES, Photo, Sighting
+from piebald.catalogue.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.photos.box import Box
 from piebald.photos.entry import whole_picture
@@ -61,9 +64,10 @@ class AnnotateDialog(prompts.Dialog):
         self._refresh()
 
     def _decode(self, photo: Photo) -> QImage:
-        return as_image(
-            np.asarray(whole_picture(pictures.last_known_path(self.workspace.catalogue, photo), photo.frame_ms, 2000))
-        )
+        original = pictures.original(self.workspace.catalogue, photo)
+        if original is None:
+            raise UnreadablePhoto("it is away, or another picture has taken its place")
+        return as_image(np.asarray(whole_picture(original, photo.frame_ms, 2000)))
 
     def _set_image(self, image: QImage) -> None:
         self.editor.image = image
@@ -86,11 +90,15 @@ class AnnotateDialog(prompts.Dialog):
         )
 
     def _refresh(self) -> None:
-        self.workspace.read(
-            lambda catalogue: reading.sightings_in_photo(catalogue, self._photo.id), self._show, owner=self
-        )
+        def read(catalogue: Catalogue) -> list[tuple[Sighting, Box | None]]:
+            sightings = reading.sightings_in_photo(catalogue, self._photo.id)
+            return [(each, close_ups.box_of(catalogue, each)) for each in sightings]
 
-    def _show(self, sightings: list[Sighting]) -> None:
+        self.workspace.read(read, self._show, owner=self)
+
+    def _show(self, boxed: list[tuple[Sighting, Box | None]]) -> None:
+        sightings = [replace(each, box=box) for each, box in boxed]
+        self.editor.found = {each.id for each, box in boxed if box and not each.box}
         if not sightings:
             self.reject()
             return
@@ -103,4 +111,4 @@ class AnnotateDialog(prompts.Dialog):
     def _show_side(self) -> None:
         current = next(each for each in self.editor.sightings if each.id == self.editor.current)
         self.side.setCurrentIndex(self.side.findData(current.side))
-        self.delete.setEnabled(current.box is not None)
+        self.delete.setEnabled(current.box is not None and current.id not in self.editor.found)

@@ -59,7 +59,7 @@ class ImportDialog(prompts.Dialog):
         self.folder_names = check_box("Folder names are the animals' names", folder_names)
         self.folder_names.toggled.connect(self._guess_levels)
         self.copy = check_box("Copy the photos into the catalogue", any(map(is_on_memory_card, paths)))
-        self.detect = check_box("Find the animals in whole scenes")
+        self.detect = check_box("Several animals in a photo")
         self.table = Table({"Row": 50, "Photo": 250, "Name": 140, "Date": 140, "Problem": 200})
         self._problem = label(role="caution", wrap=True)
         self.table.selectionModel().currentChanged.connect(self._show_problem)

@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtWidgets import QTextBrowser
 
 import piebald
+from piebald.catalogue import outputs
 from piebald.catalogue.store import Catalogue
-from piebald.files import copy_atomically
 from piebald_app.gui.dialogs import prompts
-from piebald_app.gui.jobs import Lane
+from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import button, empty_state
 from piebald_app.gui.workspace import Workspace
@@ -61,8 +61,13 @@ class AccuracyScreen(Screen):
         )
 
     def _save_to(self, path: Path) -> None:
+        def save(job: Job) -> Path:
+            with outputs.staged(path, self.workspace.catalogue, job) as output:
+                output.path.write_bytes(self._report.read_bytes())
+            return output.final
+
         self.workspace.runner.run(
             Lane.ERRAND,
-            lambda _job: copy_atomically(self._report, path),
-            lambda _: self.workspace.said.emit(f"Saved {path}."),
+            save,
+            lambda saved: self.workspace.said.emit(f"Saved {saved}."),
         )

@@ -9,8 +9,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 
 from piebald.catalogue import reading
-from piebald.catalogue.records import Candidate, Sighting
+from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.catalogue.store import Catalogue
+from piebald.matching.terms import verdict_at
 from piebald.wording import count, percent
 from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words
@@ -81,9 +82,9 @@ class IdentifyScreen(Screen):
         self.preset = choice(_PRESETS, lambda: setattr(workspace, "preset", self.preset.currentData()))
         self.preset.setToolTip("How much work each new photo gets")
         scenes = check_box(
-            "Whole scenes",
+            "Several animals",
             workspace.find_animals,
-            "Find and crop the animals first, for photos in which they are small or many",
+            "Identify every animal in a photo, not only the main one",
         )
         scenes.toggled.connect(workspace.set_find_animals)
         self.accept_all = button("Accept all…", self._ask_accept_all, "check-all")
@@ -113,7 +114,7 @@ class IdentifyScreen(Screen):
         def read(catalogue: Catalogue) -> tuple[Any, ...]:
             waiting = review.queue(catalogue, _LISTED)
             seed_ids = {
-                candidate.seed_id for each in waiting if each.suggestion for candidate in each.suggestion.candidates[:5]
+                candidate.seed_id for each in waiting if each.suggestion for candidate in each.suggestion.candidates
             }
             seeds = {each.id: each for each in reading.sightings(catalogue, list(seed_ids))}
             return waiting, settled, seeds, reading.next_free_name(catalogue), reading.names(catalogue)
@@ -183,17 +184,20 @@ class IdentifyScreen(Screen):
 
     def _show_verdict(self, candidate: Candidate | None) -> None:
         current, answer = self.state.current, self.state.answer(self.workspace.threshold)
-        if current is None or current.suggestion is None:
+        suggestion = current.suggestion if current else None
+        verdict = suggestion and verdict_at(suggestion, self.workspace.threshold)
+        closest = f". The closest is {candidate.name}: {percent(candidate.confidence)}" if candidate else ""
+        if suggestion is None:
             headline = "Not identified yet"
         elif answer:
-            headline = (
-                f"{'Probably' if answer.confidence >= self.workspace.threshold else 'Could be'} "
-                f"{answer.name}: {percent(answer.confidence)} sure"
-            )
+            is_known = verdict == KNOWN and answer == suggestion.candidates[0]
+            headline = f"{'Probably' if is_known else 'Could be'} {answer.name}: {percent(answer.confidence)} sure"
+        elif verdict == EMPTY:
+            headline = "No animal seen in this photo"
+        elif verdict == NEW:
+            headline = f"Probably a new animal: {percent(suggestion.p_new)} sure{closest}"
         else:
-            headline = "Probably a new animal" + (
-                f". The closest is {candidate.name}, only {percent(candidate.confidence)} sure" if candidate else ""
-            )
+            headline = f"Not sure who this is{closest}"
         photos = (
             f"  (photo {self.state.photo + 1} of {len(current.sightings)} in this encounter)"
             if current and len(current.sightings) > 1
@@ -202,7 +206,9 @@ class IdentifyScreen(Screen):
         self.headline.setText(headline + photos)
         shares = in_plain_words(candidate.shares) if candidate else ""
         self.reasons.setText(shares and f"Likeness comes from: {shares}")
-        self.accept.setText(literal(f"It is {answer.name[:18]} (Enter)") if answer else "Name it (Enter)")
+        without_name = {NEW: "Name it (Enter)", EMPTY: "It is empty (Enter)"}.get(verdict or "", "Pick one: 1 to 5")
+        self.accept.setText(literal(f"It is {answer.name[:18]} (Enter)") if answer else without_name)
+        self.accept.setEnabled(answer is not None or verdict in (NEW, EMPTY))
         self.reject.setEnabled(candidate is not None)
 
     def _show_evidence(self) -> None:
@@ -234,16 +240,17 @@ class IdentifyScreen(Screen):
             self._show_evidence()
 
     def _queue_tile(self, item: review.Waiting) -> Tile:
-        first, best = item.sightings[0], item.suggestion and item.suggestion.best(self.workspace.threshold)
+        first, suggestion, threshold = item.sightings[0], item.suggestion, self.workspace.threshold
         what = Path(first.photo.path).name if len(item.sightings) == 1 else count(len(item.sightings), "photo")
-        if best:
+        if suggestion is None:
+            return Tile(first.crop_key, "Waiting…", what, "quiet")
+        if best := suggestion.known(threshold):
             return Tile(first.crop_key, f"{best.name}?", f"{percent(best.confidence)} · {what}", "accent")
-        return Tile(
-            first.crop_key,
-            "New animal?" if item.suggestion else "Waiting…",
-            what,
-            "caution" if item.suggestion else "quiet",
-        )
+        if best := suggestion.best(threshold):
+            return Tile(first.crop_key, f"Not sure: {best.name}?", f"{percent(best.confidence)} · {what}", "text")
+        titles = {NEW: ("New animal?", "caution"), EMPTY: ("No animal", "quiet")}
+        title, tone = titles.get(verdict_at(suggestion, threshold), ("Not sure", "text"))
+        return Tile(first.crop_key, title, what, tone)
 
     def _settle(
         self, decision: Callable[..., object], *arguments: object, item: review.Waiting | None = None, **options: Any
@@ -262,8 +269,12 @@ class IdentifyScreen(Screen):
                 answer.name,
                 done=lambda _: self.workspace.said.emit(f"Confirmed {answer.name}. Ctrl+Z takes it back."),
             )
-        else:
-            self._ask_new()
+        elif self.state.current and (suggestion := self.state.current.suggestion):
+            verdict = verdict_at(suggestion, self.workspace.threshold)
+            if verdict == EMPTY:
+                self.unusable.click()
+            elif verdict == NEW:
+                self._ask_new()
 
     def _reject(self) -> None:
         if self.state.current and self.state.candidate:

@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QSpinBox
 
-from piebald.matching.threshold import ENOUGH, Replay
+from piebald.matching.learning.threshold import ENOUGH, Replay
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, column, label, row
 from piebald_app.gui.widgets.charts import Histograms

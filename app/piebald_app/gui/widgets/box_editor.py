@@ -20,6 +20,8 @@ class BoxEditor(QWidget):
         super().__init__()
         self.image = QImage()
         self.sightings: list[Sighting] = []
+        self.found: set[int] = set()
+        """The sightings whose box Piebald found by itself."""
         self.current = 0
         self._held: Sighting | None = None
         self._anchor: QPointF | None = None
@@ -52,7 +54,7 @@ class BoxEditor(QWidget):
                     self._paint_box(
                         painter,
                         self.rectangle_of(each),
-                        " · ".join(filter(None, (each.name, each.side))),
+                        " · ".join(filter(None, (each.name, each.side, "found by Piebald" * (each.id in self.found)))),
                         each.id == self.current,
                     )
             if self._dragged is not None:

@@ -110,7 +110,7 @@ class EvidencePanel(QWidget):
             kinds, caption = self._kinds(), "  |  ".join(self.view.captions)
             self.workspace.runner.run(
                 Lane.ERRAND,
-                lambda _job: explaining.save_picture(shown.evidence, path, kinds, caption),
+                lambda _job: explaining.save_picture(shown.evidence, path, kinds, caption, self.workspace.catalogue),
                 lambda _: self.workspace.said.emit(f"Saved {path}."),
             )
 

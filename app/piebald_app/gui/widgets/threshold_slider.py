@@ -36,5 +36,5 @@ class ThresholdSlider(QWidget):
         with QSignalBlocker(self.slider):
             self.slider.setValue(value)
         self._text.setText(
-            f"New if under {value}% sure" + (" (automatic)" if self._workspace.chosen_threshold is None else "")
+            f"No name if under {value}% sure" + (" (automatic)" if self._workspace.chosen_threshold is None else "")
         )

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from piebald.matching.terms import PRIOR_THRESHOLD
-
 ENOUGH = 10
+_BLUR = 0.12
+_PRIOR_CASES = 20
+"""The weight of the prior threshold, in replayed seeds of known animals."""
 _STEPS = np.linspace(0.01, 0.99, 99)
 
 
@@ -42,14 +43,16 @@ class Replay:
     def score(self, threshold: float) -> float:
         return float(np.sqrt(self.baks(threshold) * self.baus(threshold)))
 
-    def best_balance(self) -> float:
+    def peak(self) -> float:
+        blur = np.exp(-(((_STEPS[:, None] - _STEPS) / _BLUR) ** 2))
+        return float(_STEPS[np.argmax(blur @ [self.score(step) for step in _STEPS] / blur.sum(axis=1))])
+
+    def best_balance(self, prior: float) -> float:
         """The best √(BAKS·BAUS), smoothed and pulled toward the prior, because a replay's exact peak is mostly luck."""
         if min(len(self.known), len(self.strangers)) < ENOUGH:
-            return PRIOR_THRESHOLD
-        blur = np.exp(-(((_STEPS[:, None] - _STEPS) / 0.12) ** 2))
-        peak = _STEPS[np.argmax(blur @ [self.score(step) for step in _STEPS] / blur.sum(axis=1))]
-        belief = len(self.known) / (len(self.known) + 150)
-        return round(float(belief * peak + (1 - belief) * PRIOR_THRESHOLD), 2)
+            return prior
+        belief = len(self.known) / (len(self.known) + _PRIOR_CASES)
+        return round(float(belief * self.peak() + (1 - belief) * prior), 2)
 
     def for_false_match_rate(self, rate: float) -> float:
         """The lowest threshold at which at most `rate` of strangers get a known name."""

@@ -32,7 +32,7 @@ class FaissSearch:
     def trained(cls, sample: np.ndarray, expected: int) -> "FaissSearch":
         import faiss
 
-        lists = int(np.clip(np.sqrt(expected) / 2, 1, min(2048, len(sample) // 20)))
+        lists = int(np.clip(np.sqrt(expected) / 3, 1, min(2048, len(sample) // 20)))
         index = faiss.index_factory(DESCRIPTOR_WIDTH, f"IVF{lists},PQ32x4fs")
         index.cp.niter = index.pq.cp.niter = 8
         index.cp.min_points_per_centroid = index.pq.cp.min_points_per_centroid = 1

@@ -1,33 +1,45 @@
-"""The compressed index of all seeds: kept on disk, added to in place, rebuilt only when outgrown."""
+"""The compressed index of all seeds: kept on disk, added to in place, rebuilt when its basis changes."""
 
-import logging
-import zipfile
-from collections.abc import Sequence
+import heapq
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from piebald.errors import PiebaldError
 from piebald.features.describer import EMBEDDING, Describer
-from piebald.features.keypoints import PATCHES, SIFT
-from piebald.files import replacing
-from piebald.matching.search import Search, new_search, saved_search
+from piebald.matching.cache_files import DAMAGED, save_arrays
+from piebald.matching.index.search import Search, new_search, saved_search
+from piebald.matching.signals import SIGNALS
 from piebald.matching.whitening import DescriptorSpace
 from piebald.parallel import batches
 from piebald.progress import Progress
 
-INDEXED = {SIFT: 360, PATCHES: 200}
-"""How many of each seed's best descriptors are indexed."""
-_SAMPLE_SEEDS = 200
+INDEXED = [each for each in SIGNALS if each.indexed]
+_FEW_SEEDS = 2048
+_SAMPLE_OF_FEW, _SAMPLE_OF_MANY = 48, 200
+_SIZE_STEP = 2
+
+
+def basis_for(keys: Collection[str]) -> tuple[int, list[str]]:
+    """The size that an index of these seeds is laid out for, and the sample that it is trained on.
+
+    Keys are hashes, so the sample is fair, and neither depends on the order or the batches in which seeds came.
+    """
+    size = _SIZE_STEP ** int(np.ceil(np.log(max(len(keys), 1)) / np.log(_SIZE_STEP)))
+    return size, heapq.nsmallest(_SAMPLE_OF_FEW if size <= _FEW_SEEDS else _SAMPLE_OF_MANY, keys)
 
 
 class SeedIndex:
     """A slot is a crop's place here. Slots are never freed: the matcher masks those that are no longer seeds."""
 
     def __init__(
-        self, signature: str, built_for: int, spaces: dict[str, DescriptorSpace], searches: dict[str, Search]
+        self,
+        signature: str,
+        basis: tuple[int, list[str]],
+        spaces: dict[str, DescriptorSpace],
+        searches: dict[str, Search],
     ) -> None:
-        self.signature, self.built_for, self.spaces, self.searches = signature, built_for, spaces, searches
+        self.signature, self.basis, self.spaces, self.searches = signature, basis, spaces, searches
         self.slot_of: dict[str, int] = {}
         self._embeddings = np.zeros((0, 0), np.float32)
         self._saved = 0
@@ -42,17 +54,14 @@ class SeedIndex:
 
     @classmethod
     def trained_on(cls, keys: Sequence[str], describer: Describer) -> "SeedIndex":
-        sample = sorted(keys)[:_SAMPLE_SEEDS]  # Keys are hashes, so this is a fair draw that no file order affects.
+        size, sample = basis_for(keys)
         spaces, searches = {}, {}
-        for kind, count in INDEXED.items():
-            vectors = np.concatenate([each.vectors()[:count] for each in describer.get(sample, kind)])
-            spaces[kind] = DescriptorSpace.fit(vectors)
-            searches[kind] = new_search(spaces[kind].project(vectors), len(keys) * count)
-        return cls(describer.signature, len(keys), spaces, searches)
-
-    def is_outgrown(self, seeds: int) -> bool:
-        """Rebuilding is quick while there are few seeds, and that is when more of them change the whitening."""
-        return seeds > self.built_for * (1.5 if self.built_for < _SAMPLE_SEEDS else 4)
+        for signal in INDEXED:
+            described = describer.get(sample, signal.feature)
+            vectors = np.concatenate([each.vectors()[: signal.indexed] for each in described])
+            space = spaces[signal.feature.name] = DescriptorSpace.fit(vectors)
+            searches[signal.feature.name] = new_search(space.project(vectors), size * signal.indexed)
+        return cls(describer.signature, (size, sample), spaces, searches)
 
     def add(self, keys: Sequence[str], describer: Describer, progress: Progress) -> None:
         if len(keys) > 200:
@@ -60,8 +69,11 @@ class SeedIndex:
         for batch in batches(keys, 200):
             slots = np.arange(len(batch)) + len(self)
             vectors = {
-                kind: [self.spaces[kind].project(each.vectors()[:count]) for each in describer.get(batch, kind)]
-                for kind, count in INDEXED.items()
+                signal.feature.name: [
+                    self.spaces[signal.feature.name].project(each.vectors()[: signal.indexed])
+                    for each in describer.get(batch, signal.feature)
+                ]
+                for signal in INDEXED
             }
             embeddings = (
                 np.stack(describer.get(batch, EMBEDDING)) if describer.can(EMBEDDING) else np.zeros((len(batch), 0))
@@ -80,9 +92,10 @@ class SeedIndex:
         """A few unsaved seeds are quicker to add again at the next start than the whole file is to write."""
         if len(self) - self._saved <= self._saved // 50:
             return
-        arrays = {"signature": np.array(self.signature), "built_for": np.array(self.built_for)}
+        arrays = {"signature": np.array(self.signature), "size": np.array(self.basis[0])}
+        arrays |= {"sample": np.array(self.basis[1])}
         arrays |= {"keys": np.array(list(self.slot_of)), "embeddings": self.embeddings}
-        for kind in INDEXED:
+        for kind in self.spaces:
             arrays |= {f"{kind}-mean": self.spaces[kind].mean, f"{kind}-axes": self.spaces[kind].axes}
             arrays |= {f"{kind}.{name}": array for name, array in self.searches[kind].to_arrays().items()}
         save_arrays(path, arrays)
@@ -95,26 +108,15 @@ class SeedIndex:
             with np.load(path) as file:
                 if file["signature"] != signature:
                     return None
-                spaces = {kind: DescriptorSpace(file[f"{kind}-mean"], file[f"{kind}-axes"]) for kind in INDEXED}
+                kinds = [each.feature.name for each in INDEXED]
+                spaces = {kind: DescriptorSpace(file[f"{kind}-mean"], file[f"{kind}-axes"]) for kind in kinds}
                 searches = {
                     kind: saved_search({name.split(".")[1]: file[name] for name in file if name.startswith(f"{kind}.")})
-                    for kind in INDEXED
+                    for kind in kinds
                 }
-                index = cls(signature, int(file["built_for"]), spaces, searches)
+                index = cls(signature, (int(file["size"]), file["sample"].tolist()), spaces, searches)
                 index.slot_of = {key: slot for slot, key in enumerate(file["keys"].tolist())}
                 index._embeddings, index._saved = file["embeddings"], len(index)
                 return index
         except DAMAGED:
             return None
-
-
-DAMAGED = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile)
-
-
-def save_arrays(path: Path, arrays: dict[str, np.ndarray]) -> None:
-    """Into the cache, where failing to write loses nothing. The zip's checksums catch damage on reading."""
-    try:
-        with replacing(path, durable=False) as scratch:
-            np.savez(scratch, allow_pickle=False, **arrays)
-    except PiebaldError as error:
-        logging.getLogger(__name__).info("%s", error)

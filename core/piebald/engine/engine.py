@@ -1,0 +1,99 @@
+"""A catalogue's matcher, kept in step with its seeds."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from piebald.catalogue import close_ups, seeds, suggestions
+from piebald.catalogue.changes import changes_since
+from piebald.catalogue.store import Catalogue
+from piebald.engine.loading import make_describer
+from piebald.features import weights
+from piebald.matching.terms import Seed, stranger_share
+from piebald.progress import Progress
+
+if TYPE_CHECKING:
+    from piebald.matching.matcher import Matcher
+
+_making = threading.Lock()
+
+
+class Engine:
+    def __init__(self, catalogue: Catalogue, device: str | None, progress: Progress) -> None:
+        from piebald.features.device import device_name
+        from piebald.matching.matcher import Matcher
+
+        self.catalogue, self.device, self.embedding = catalogue, device, embedding_of(catalogue)
+        cache = catalogue.folder / "cache"
+        self.describer = make_describer(self.embedding, device, cache, partial(close_ups.picture, catalogue), progress)
+        self.describer.cache.keys_in_use = partial(seeds.keys_in_use, catalogue)
+        self.device_name = device_name(self.describer.networks.device)
+        self._matcher = Matcher(self.describer, folder=cache)
+        self._revision: int | None = None
+        self._turn = threading.RLock()
+
+    @property
+    def models(self) -> str:
+        """What the history records beside a confirmed suggestion."""
+        missing = self.describer.networks.missing
+        networks = [
+            file.title
+            for name, file in weights.KNOWN.items()
+            if name not in missing and name != weights.DEFAULT_EMBEDDING
+        ]
+        return ", ".join([self.describer.embedding_id] * bool(self.describer.embedder) + ["RootSIFT", *networks])
+
+    @contextmanager
+    def matcher(self, progress: Progress) -> Iterator["Matcher"]:
+        """Up to date with every decision so far, and this thread's alone."""
+        with self._turn:
+            self._follow_decisions()
+            self._matcher.sync(progress)
+            yield self._matcher
+
+    def describe(self, keys: list[str], preset: str) -> None:
+        """What every query needs. Optional, but it needs no turn at the matcher, so it can run beside matching."""
+        for feature in filter(self.describer.can, self._matcher.features(preset)):
+            self.describer.get(keys, feature)
+
+    def close(self) -> None:
+        self.describer.cache.close()
+
+    def _follow_decisions(self) -> None:
+        catalogue, gallery = self.catalogue, self._matcher.gallery
+        with catalogue.snapshot():
+            if self._revision is None:
+                gallery.change(Seed(*row) for row in seeds.active(catalogue))
+            elif changes := changes_since(catalogue, self._revision):
+                present = [Seed(*row) for row in seeds.active(catalogue, changes.seeds)]
+                gallery.change(present, removed=changes.seeds - {seed.id for seed in present})
+            else:
+                return
+            self._matcher.stranger_share = stranger_share(*suggestions.strangers_met(catalogue))
+            self._revision = catalogue.revision
+
+
+def engine_for(catalogue: Catalogue, device: str | None = None, progress: Progress | None = None) -> Engine:
+    """Without `device`, the one already in use, else the best there is."""
+    with _making:
+        engine: Engine | None = catalogue.services.get(Engine)
+        if engine is None or engine.embedding != embedding_of(catalogue) or device not in (None, engine.device):
+            device = device or (engine.device if engine else None)
+            engine = catalogue.services[Engine] = Engine(catalogue, device, progress or Progress())
+        return engine
+
+
+def restart(catalogue: Catalogue) -> None:
+    """After weights have arrived."""
+    from piebald.features.networks import networks_on
+
+    networks_on.cache_clear()
+    catalogue.services.pop(Engine, None)
+
+
+def embedding_of(catalogue: Catalogue) -> str:
+    name = catalogue.setting("embedding", weights.DEFAULT_EMBEDDING)
+    architecture, equals, file = name.rpartition("=")
+    return f"{architecture}{equals}{catalogue.folder / file}" if file.startswith("models/") else name

@@ -1,0 +1,47 @@
+"""Loading the networks. Torch is first imported here."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from piebald.errors import WeightsUnavailable
+from piebald.features import weights
+from piebald.photos.close_up import Picture
+from piebald.photos.entry import AnimalFinder
+from piebald.progress import Progress
+
+if TYPE_CHECKING:
+    from piebald.features.describer import Describer
+
+
+def make_describer(
+    embedding: str, device: str | None, cache: Path, read_picture: Callable[[str], Picture], progress: Progress
+) -> "Describer":
+    """Downloads what is missing, and says so plainly if it cannot."""
+    progress.start("Starting up")
+    from piebald.features.cache import FeatureCache
+    from piebald.features.describer import Describer
+    from piebald.features.networks import networks_on
+
+    networks = networks_on(device)
+    networks.fetch_keypoint_weights(progress)
+    describer = Describer(networks, embedding, FeatureCache(cache), read_picture, progress)
+    if reasons := describer.shortfalls():
+        progress.notice(
+            "Some weights are missing, so Piebald goes on with the signals it has, "
+            f"less accurately. {' '.join(reasons)} {weights.HOW_TO_GET}"
+        )
+    return describer
+
+
+def animal_finder(device: str | None, progress: Progress) -> AnimalFinder:
+    """Every animal in a picture, of any species."""
+    from piebald.features import finder
+    from piebald.features.networks import networks_on
+
+    networks = networks_on(device)
+    dinov2 = networks.embedder(weights.DEFAULT_EMBEDDING, progress)
+    if dinov2 is None:
+        reason = networks.missing[weights.DEFAULT_EMBEDDING]
+        raise WeightsUnavailable(f"The animals cannot be found. {reason} {weights.HOW_TO_GET}")
+    return finder.Finder(dinov2, finder.shipped_probe())

@@ -1,0 +1,50 @@
+"""Which suggestions the change feed has outdated."""
+
+from collections.abc import Sequence
+
+from piebald.catalogue import seeds, suggestions
+from piebald.catalogue.changes import changes_since
+from piebald.catalogue.records import Sighting
+from piebald.catalogue.suggestions import OUTDATED
+from piebald.engine.engine import Engine
+
+_SETTLED = 0.95
+_SHORT_QUEUE = 100
+_SHOWN = 5
+
+
+def stale(engine: Engine, waiting: Sequence[Sighting]) -> list[Sighting]:
+    """Those to identify again, the most pressing first. They are marked, so that stopping halfway forgets none."""
+    catalogue = engine.catalogue
+    searched = suggestions.searches(catalogue)
+    held = {
+        each: search
+        for each in waiting
+        if (search := searched.get(each.id))
+        and search.revision != OUTDATED
+        and search.models.startswith(f"{engine.models};")
+    }
+    changes = changes_since(catalogue, min((each.revision for each in held.values()), default=catalogue.revision))
+    newcomers = seeds.without_other_seeds(catalogue, changes.seeds)
+    if changes:
+        reseeded = {individual for _, _, individual, *_ in seeds.active(catalogue, changes.seeds)}
+        barred = suggestions.ruled_out(catalogue, [each.id for each in held])
+        outdated = [
+            each
+            for each, search in held.items()
+            if search.question != suggestions.question_of(each, barred[each.id])
+            or not changes.seeds.isdisjoint(search.seeds[:_SHOWN])
+            or (search.confidence < _SETTLED and (newcomers or not reseeded.isdisjoint(search.individuals[:_SHOWN])))
+            or (newcomers and len(held) <= _SHORT_QUEUE)
+        ]
+        for each in outdated:
+            del held[each]
+        with catalogue.transaction():
+            suggestions.mark(catalogue, [each.id for each in outdated], OUTDATED)
+            suggestions.mark(catalogue, [each.id for each in held], changes.revision)
+    again = [each for each in waiting if each not in held and each.id in searched]
+    if len(again) > _SHORT_QUEUE and newcomers and engine.describer.embedder:
+        # A long queue takes minutes, so start with the photos that look most like the newest animal.
+        newest = engine.describer.embedding(newcomers[-1])
+        again.sort(key=lambda each: -engine.describer.cached_likeness(each.crop_key, newest))
+    return [each for each in waiting if each.id not in searched] + again

@@ -1,0 +1,68 @@
+"""The matcher's answers as suggestions, and keeping those of the review queue fresh."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from piebald.catalogue import reading, seeds, suggestions
+from piebald.catalogue.records import PENDING, Candidate, Sighting, Suggestion
+from piebald.catalogue.store import Catalogue
+from piebald.engine.engine import Engine, engine_for
+from piebald.engine.staleness import stale
+from piebald.errors import UnreadablePhoto
+from piebald.matching.terms import DEFAULT_PRESET, WILDFUSION, Answer, Query
+from piebald.progress import Progress, Within
+
+
+def as_suggestion(engine: Engine, answer: Answer, preset: str) -> Suggestion:
+    names = seeds.names_of(engine.catalogue, (match.individual for match in answer.matches))
+    candidates = (
+        Candidate(m.individual, names[m.individual], m.confidence, m.seed, m.turn, m.shares)
+        for m in answer.matches
+        if m.individual in names
+    )
+    return Suggestion(tuple(candidates), f"{engine.models}; {preset}", answer.p_new, answer.verdict)
+
+
+def suggest(engine: Engine, encounter: Sequence[Sighting], preset: str, progress: Progress) -> None:
+    """Identify the waiting sightings of one encounter together, and store the answer."""
+    catalogue = engine.catalogue
+    revision = catalogue.revision
+    barred = frozenset().union(*suggestions.ruled_out(catalogue, [each.id for each in encounter]).values())
+    with engine.matcher(progress) as matcher:
+        answers = matcher.identify_together(
+            [Query(each.crop_key, each.side, each.species, barred) for each in encounter], preset
+        )
+    made = {each: as_suggestion(engine, answer, preset) for each, answer in zip(encounter, answers, strict=True)}
+    for each in encounter:
+        engine.describer.keep_close_up(each.crop_key)
+    suggestions.save(catalogue, made, revision)
+
+
+def refresh_queue(
+    catalogue: Catalogue,
+    *,
+    preset: str = DEFAULT_PRESET,
+    device: str | None = None,
+    progress: Progress | None = None,
+    on_change: Callable[[], None] = lambda: None,
+) -> int:
+    """Identify again the waiting photos whose suggestions are out of date. Returns how many encounters."""
+    progress = progress or Progress()
+    waiting = reading.with_status(catalogue, PENDING)
+    if not waiting:
+        return 0
+    engine = engine_for(catalogue, device, progress)
+    with engine.matcher(progress) as matcher:
+        if preset == WILDFUSION:
+            matcher.learn(progress, preset)
+    encounters = defaultdict(list)
+    for each in waiting:
+        encounters[each.encounter_id].append(each)
+    todo = dict.fromkeys(each.encounter_id for each in stale(engine, waiting))
+    for encounter in progress.track("Updating suggestions", map(encounters.__getitem__, todo), len(todo)):
+        try:
+            suggest(engine, encounter, preset, Within(progress))
+        except UnreadablePhoto as error:
+            progress.notice(f"Skipped {encounter[0].photo.path}: {error}.")
+        on_change()
+    return len(todo)

@@ -1,0 +1,127 @@
+"""Where the animals are in a picture: a logistic probe on DINOv2's patch tokens."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from scipy.special import expit
+
+from piebald.features.embedding import Embedder
+from piebald.photos.box import Box
+
+PROBE_FILE = Path(__file__).with_name("probe.json")
+MAP_SIDE = 64
+_SURE = 0.85
+"""Some part of a region must be this likely to be animal."""
+_SURE_IN_A_TILE = 0.93
+"""Tiles are more chances to be fooled."""
+_EDGE = 0.4
+_EDGE_BETWEEN_ANIMALS = 0.88
+_TILE_SHARE = 0.66
+"""A tile's side, against the square root of the picture's area."""
+_MOST_TILES_ACROSS = 5
+_SMALLEST_TILE = 200
+_MARGIN = 0.04
+_FILLS_THE_PICTURE = 0.8
+_LEAST_SHARE_OF_MAIN = 0.04
+
+
+@dataclass(frozen=True)
+class Probe:
+    coefficients: np.ndarray
+    """(channels + 1,), the intercept last."""
+
+    @property
+    def name(self) -> str:
+        return hashlib.sha256(self.coefficients.tobytes()).hexdigest()[:8]
+
+    def log_odds(self, tokens: np.ndarray) -> np.ndarray:
+        """(patches, channels) to a square grid."""
+        odds = tokens @ self.coefficients[:-1] / np.linalg.norm(tokens, axis=1) + self.coefficients[-1]
+        return odds.reshape(round(np.sqrt(len(tokens))), -1).astype(np.float32)
+
+
+@cache
+def shipped_probe() -> Probe:
+    return Probe(np.array(json.loads(PROBE_FILE.read_bytes()), np.float32))
+
+
+@dataclass(frozen=True)
+class Region:
+    mask: np.ndarray
+    """(MAP_SIDE, MAP_SIDE) over the picture: the probability of animal, and 0 away from this one."""
+    box: Box
+    """Relative."""
+    prominence: float
+
+
+def relative_box(start: np.ndarray, end: np.ndarray) -> Box:
+    x, y, width, height = np.round([*start, *(end - start)], 4).tolist()
+    return Box(x, y, width, height, relative=True)
+
+
+def regions(log_odds: np.ndarray, sure: float = _SURE, edge: float = _EDGE, margin: float = _MARGIN) -> list[Region]:
+    """The main animal first: the largest, with a lean toward the middle, where photographers put theirs."""
+    chance = expit(cv2.resize(log_odds, (MAP_SIDE, MAP_SIDE)))
+    labels, _ = ndimage.label(chance > edge)
+    off_centre = np.hypot(*(np.indices(chance.shape) + 0.5) / MAP_SIDE - 0.5)
+    found = []
+    for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+        own = labels == label
+        if chance[own].max() >= sure:
+            corners = np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / MAP_SIDE
+            start, end = (corners + np.outer([-margin, margin], corners[1] - corners[0])).clip(0, 1)
+            box = relative_box(start, end)
+            mask = chance * (ndimage.binary_dilation(own, iterations=3) & (own | (labels == 0)))
+            found.append(Region(mask.astype(np.float32), box, float(chance[own] ** 2 @ (1 - off_centre[own]))))
+    return sorted(found, key=lambda each: -each.prominence)
+
+
+class Finder:
+    def __init__(self, dinov2: Embedder, probe: Probe) -> None:
+        self.dinov2, self.probe = dinov2, probe
+
+    def small_animals(self, pixels: np.ndarray) -> list[Region]:
+        """For a picture in which one look saw nothing."""
+        closer = self._in_tiles(pixels)
+        return [] if closer is None else regions(closer, _SURE_IN_A_TILE)
+
+    def __call__(self, image: Image.Image) -> list[Box]:
+        """Every animal, left to right. Animals that overlap are taken for one."""
+        pixels = np.asarray(image)
+        whole = self.probe.log_odds(self.dinov2.embed_with_tokens([pixels])[0][1])
+        closer = self._in_tiles(pixels)
+        # The whole look blurs neighbours together, but a tile may show too little of a large animal to know it by.
+        found = [] if closer is None else regions(closer, _SURE_IN_A_TILE, _EDGE_BETWEEN_ANIMALS, margin=0)
+        widely = regions(whole)
+        if not found or (
+            widely and widely[0].box.width * widely[0].box.height > _FILLS_THE_PICTURE and len(found) == 1
+        ):
+            found = widely
+        boxes = [each.box for each in found if each.prominence >= _LEAST_SHARE_OF_MAIN * found[0].prominence]
+        return sorted(boxes, key=lambda box: box.x)
+
+    def _in_tiles(self, pixels: np.ndarray) -> np.ndarray | None:
+        """Log odds from overlapping tiles; None if the picture has no more detail to give."""
+        height, width = pixels.shape[:2]
+        side = min(round(_TILE_SHARE * np.sqrt(width * height)), width, height)
+        if side < _SMALLEST_TILE:
+            return None
+        tops, lefts = (
+            np.linspace(0, length - side, min(int(np.ceil((length / side - 1) / 0.85)) + 1, _MOST_TILES_ACROSS))
+            for length in (height, width)
+        )
+        tiles = [np.s_[round(y) : round(y) + side, round(x) : round(x) + side] for y in tops for x in lefts]
+        total, weight = np.zeros((2, height, width), np.float32)
+        taper = np.outer(*[np.hanning(side) + 0.05] * 2)
+        looks = self.dinov2.embed_with_tokens([pixels[each] for each in tiles])
+        for tile, (_, tokens) in zip(tiles, looks, strict=True):
+            total[tile] += taper * cv2.resize(self.probe.log_odds(tokens), (side, side))
+            weight[tile] += taper
+        return cv2.resize(total / np.maximum(weight, 1e-6), (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)

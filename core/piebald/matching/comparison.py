@@ -1,0 +1,115 @@
+"""One query against its shortlist: what the signals share while they measure it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from piebald.features.describer import Feature
+from piebald.features.keypoints import Keypoints
+from piebald.matching import verify
+from piebald.matching.terms import Effort, Query, Seed
+from piebald.matching.verify import Agreement, Neighbours
+from piebald.matching.whitening import EmbeddingSpace
+
+if TYPE_CHECKING:
+    from piebald.matching.gallery import Gallery
+
+TURN_STEP = 15
+_SAME_HEADING = 25
+_HEADING_BLUR = 20
+_WORTH_TURNING = 0.4
+"""A heading's support, against that of the best."""
+_FARTHEST = 2.0
+
+Memo = dict[tuple[str, float, str], Neighbours]
+
+
+class Comparison:
+    """`seeds` include the `cohort`. `memo` may be shared between comparisons of the same photo."""
+
+    def __init__(
+        self,
+        gallery: "Gallery",
+        query: Query,
+        effort: Effort,
+        space: EmbeddingSpace | None,
+        cohort: Sequence[Seed],
+        seeds: Sequence[Seed],
+        memo: Memo | None = None,
+    ) -> None:
+        self.gallery, self.describer, self.query, self.effort = gallery, gallery.describer, query, effort
+        self.space, self.cohort, self.seeds = space, list(cohort), list(seeds)
+        self.agreements: dict[Seed, dict[str, Agreement]] = defaultdict(dict)
+        """By the name of the feature that was matched."""
+        self._memo = {} if memo is None else memo
+
+    def match(self, feature: Feature[Keypoints], seeds: Sequence[Seed], turns: Iterable[float]) -> None:
+        """Adds each seed's best agreement over these turns."""
+        others = np.array([seed.individual for seed in self.cohort])
+        individuals, outline = np.unique(others), self.describer.outline(self.query.key)
+        rank = min(self.effort.ordinary_rank, len(individuals) - 1)
+        for turn in turns:
+            ours = self.describer.one(self.query.key, feature, turn)
+            distances = np.stack([self._neighbours(feature, turn, seed).distance for seed in self.cohort])
+            nearest = np.stack([distances[others == each].min(axis=0, initial=_FARTHEST) for each in individuals])
+            ordinary = {
+                each: np.partition(nearest[individuals != each], rank - 1, axis=0)[rank - 1]
+                for each in {seed.individual for seed in seeds}
+            }
+            for seed in seeds:
+                agreed = verify.agreement(
+                    ours,
+                    self.describer.one(seed.key, feature),
+                    self._neighbours(feature, turn, seed),
+                    ordinary[seed.individual],
+                    (outline, self.describer.outline(seed.key)),
+                )
+                if agreed and agreed.strength >= self.agreements[seed].get(feature.name, agreed).strength:
+                    self.agreements[seed][feature.name] = agreed
+
+    def pose(self, seed: Seed) -> np.ndarray | None:
+        """(2, 3) from query to seed, by all matches so far."""
+        return verify.joint_pose(list(self.agreements[seed].values())) if self.agreements[seed] else None
+
+    @cached_property
+    def turns(self) -> list[float]:
+        """How to turn the query for signals that mind its heading, best first. The first signal, SIFT, does not."""
+        headings = np.arange(-180, 180, TURN_STEP)
+
+        def apart(turn: float) -> np.ndarray:
+            return np.abs((headings - turn + 180) % 360 - 180)
+
+        support = np.zeros(len(headings))
+        for agreed in (each for seed in self.cohort for each in self.agreements[seed].values()):
+            support += agreed.strength * np.exp(-((apart(agreed.turn) / _HEADING_BLUR) ** 2))
+        enough = _WORTH_TURNING * support.max()
+        turns: list[float] = []
+        while len(turns) < self.effort.turns and support.max() > enough:
+            peak = float(headings[support.argmax()])
+            turns.append(snapped_turn(peak))
+            support[apart(peak) < 2 * _SAME_HEADING] = 0
+        return list(dict.fromkeys([*turns, 0]))
+
+    def best_seeds(self, individual: int) -> list[Seed]:
+        own = (seed for seed in self.seeds if seed.individual == individual)
+        return sorted(own, key=lambda seed: -sum(each.strength**0.5 for each in self.agreements[seed].values()))
+
+    def turn_to(self, seed: Seed) -> float:
+        """The turn that lines the query up with that seed."""
+        agreements = self.agreements[seed].values()
+        return max(agreements, key=lambda each: each.strength).turn if agreements else 0.0
+
+    def _neighbours(self, feature: Feature[Keypoints], turn: float, seed: Seed) -> Neighbours:
+        if (feature.name, turn, seed.key) not in self._memo:
+            self._memo[feature.name, turn, seed.key] = verify.neighbours(
+                *self.gallery.matrix(self.query.key, feature, turn), *self.gallery.matrix(seed.key, feature)
+            )
+        return self._memo[feature.name, turn, seed.key]
+
+
+def snapped_turn(turn: float) -> float:
+    """Few distinct turns, so that turned features are found again in the cache."""
+    return float(round(turn / TURN_STEP) * TURN_STEP) if abs(turn) > _SAME_HEADING else 0

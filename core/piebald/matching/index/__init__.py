@@ -1,0 +1,1 @@
+"""Finding the few seeds worth a close look, among any number."""

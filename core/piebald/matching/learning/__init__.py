@@ -1,0 +1,1 @@
+"""What a catalogue learns from its own seeds, starting from the priors."""

@@ -1,0 +1,93 @@
+"""A catalogue's seeds, tried as if they were new photos."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from piebald.matching.comparison import Memo
+from piebald.matching.examination import Examination
+from piebald.matching.gallery import Gallery
+from piebald.matching.measures import Measures
+from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Query, Seed, Stage
+from piebald.matching.whitening import EmbeddingSpace
+from piebald.progress import Progress
+
+REPLAYED_SEEDS = 60
+_FEWEST_PER_SPECIES = 30
+_FOLDS = 6
+_WHITENED_SEEDS = 1500
+
+
+@dataclass(frozen=True)
+class Case:
+    measures: Measures
+    truth: int
+    """The individual that the photo shows."""
+    is_stranger: bool
+    species: str = ""
+
+    def up_to(self, stage: Stage) -> "Case":
+        return replace(self, measures=self.measures.up_to(stage))
+
+
+def as_query(seed: Seed, *, stranger: bool = False) -> Query:
+    return Query(seed.key, seed.side, seed.species, frozenset([seed.individual] if stranger else []), seed.encounter)
+
+
+def embedding_space(gallery: Gallery, without: Sequence[int] = ()) -> EmbeddingSpace | None:
+    """Fitted on whole individuals, `without` those encounters."""
+    if not gallery.describer.embedder or not gallery.at_slot:
+        return None
+    individuals = gallery.table["individual"]
+    slots = np.flatnonzero((individuals > 0) & ~np.isin(gallery.table["encounter"], without))
+    own = defaultdict(list)
+    for slot in gallery.in_key_order(slots if len(slots) else np.flatnonzero(individuals > 0)):
+        own[individuals[slot]].append(slot)
+    # Only animals with several seeds show what varies, so those come first.
+    groups = sorted(own.values(), key=lambda each: len(each) == 1)
+    labels = np.repeat(np.arange(len(groups)), [len(each) for each in groups])[:_WHITENED_SEEDS]
+    return EmbeddingSpace.fit(gallery.index.embeddings[np.concatenate(groups)[:_WHITENED_SEEDS]], labels)
+
+
+def chosen_seeds(gallery: Gallery) -> list[Seed]:
+    """Of each species: one seed of each individual, then a second of each, and so on, with animals that were met more
+    than once first. Keys are hashes, so the draw is fair, and the same whatever order the seeds came in.
+    """
+    encounters = defaultdict(set)
+    taken: Counter[int] = Counter()
+    for seed in gallery.seeds.values():
+        encounters[seed.individual].add(seed.encounter)
+    by_species = defaultdict(list)
+    for seed in sorted(gallery.seeds.values(), key=lambda seed: seed.key):
+        taken[seed.individual] += 1
+        place = taken[seed.individual] + 2 * (len(encounters[seed.individual]) == 1)
+        by_species[seed.species.casefold()].append((place, seed))
+    count = max(REPLAYED_SEEDS // max(len(by_species), 1), _FEWEST_PER_SPECIES)
+    return [seed for _, own in sorted(by_species.items()) for _, seed in sorted(own, key=lambda pair: pair[0])[:count]]
+
+
+def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: dict[str, list[Case]]) -> list[Case]:
+    """Each seed once with its whole individual hidden, and once with only its own encounter hidden.
+
+    `done` is filled in by key, so that a replay which was stopped can go on.
+    """
+    # A seed must not have shaped the whitening that it is judged in, or the embedding would look better than it is.
+    own = defaultdict(list)
+    for seed in seeds:
+        own[seed.individual].append(seed.encounter)
+    encounters = list(dict.fromkeys(encounter for each in own.values() for encounter in each))
+    folds = [encounters[start::_FOLDS] for start in range(min(_FOLDS, len(encounters)))]
+    space_of = {encounter: space for fold in folds for space in [embedding_space(gallery, fold)] for encounter in fold}
+    todo = [seed for seed in seeds if seed.key not in done]
+    for seed in progress.track("Learning from the seeds", todo, len(todo)):
+        memo: Memo = {}
+        cases = []
+        for stranger in (True, False) if gallery.offers(as_query(seed), seed.individual) else (True,):
+            query = as_query(seed, stranger=stranger)
+            photo = Examination(gallery, query, EFFORTS[DEFAULT_PRESET], space_of[seed.encounter], memo)
+            if photo.seeds:
+                cases.append(Case(photo.look(), seed.individual, stranger, seed.species.casefold()))
+        done[seed.key] = cases
+    return [case for seed in seeds for case in done[seed.key]]

@@ -1,0 +1,61 @@
+"""What the signals found for one query."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from piebald.matching.signals import NAMES, SIGNALS
+from piebald.matching.terms import Stage
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Of a photo against the seeds that it was compared with, whoever it shows."""
+
+    detail: float = 0.0
+    """The log of its sharpness over theirs."""
+    view: float = 0.0
+    """Its embedding's cosine to the nearest of them, less their mean cosine to each other."""
+    unreachable: float = 0.0
+    """The share of its species' animals that have seeds of the other flank only."""
+    may_be_empty: bool = False
+    """The probe sees animals in them and none in it, and it does not look like them."""
+
+
+@dataclass(frozen=True)
+class Measures:
+    individuals: np.ndarray
+    """(C,) the shortlisted individuals; decoys are negative."""
+    values: np.ndarray
+    """(C, len(SIGNALS)); 0 for a signal that was not measured."""
+    traits: Traits = Traits()
+
+    @classmethod
+    def of(cls, individuals: Sequence[int], measured: Mapping[str, Mapping[int, float]], traits: Traits) -> "Measures":
+        """An individual that a signal passed over gets the least that the signal gave any other."""
+        values = np.zeros((len(individuals), len(SIGNALS)))
+        for name, by_individual in measured.items():
+            least = min(by_individual.values(), default=0)
+            values[:, NAMES.index(name)] = [by_individual.get(each, least) for each in individuals]
+        return cls(np.array(individuals, int), values, traits)
+
+    @classmethod
+    def pooled(cls, photos: Sequence["Measures"]) -> "Measures":
+        """Photos of one animal: halfway between their mean and the best, as a clear photo outweighs poor ones."""
+        if len(photos) == 1:
+            return photos[0]
+        individuals = np.unique(np.concatenate([each.individuals for each in photos]))
+        stack = np.empty((len(photos), len(individuals), len(SIGNALS)))
+        for layer, each in zip(stack, photos, strict=True):
+            layer[:] = each.values.min(axis=0)
+            layer[np.searchsorted(individuals, each.individuals)] = each.values
+        traits = max((each.traits for each in photos), key=lambda each: (not each.may_be_empty, each.detail))
+        return cls(individuals, (stack.mean(axis=0) + stack.max(axis=0)) / 2, traits)
+
+    def up_to(self, stage: Stage) -> "Measures":
+        return replace(self, values=self.values * [each.stage <= stage for each in SIGNALS])
+
+    def without(self, individual: int) -> "Measures":
+        others = self.individuals != individual
+        return replace(self, individuals=self.individuals[others], values=self.values[others])

@@ -1,0 +1,34 @@
+"""The embedding's cosine to each individual's centre, whitened by how photos of one animal differ."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from piebald.features.describer import EMBEDDING
+from piebald.matching.comparison import Comparison
+from piebald.matching.signals.base import Signal
+from piebald.matching.terms import Seed, Stage
+from piebald.matching.whitening import unit_length
+
+_MOST_SEEDS = 60
+
+
+class Embedding(Signal):
+    name, label, stage = "embedding", "overall look", Stage.COARSE
+    feature = EMBEDDING
+    is_local = False
+    vote_weight = 0.9
+
+    def measure(self, comparison: Comparison, seeds: Sequence[Seed]) -> dict[int, float]:
+        gallery, space, query = comparison.gallery, comparison.space, comparison.query
+        if space is None:
+            return {}
+        # A second pass of the network is too dear for `fast`.
+        turns = {0, comparison.turns[0]} if comparison.effort.turns > 1 else {0}
+        ours = space.project(np.stack([comparison.describer.embedding(query.key, turn) for turn in turns]))
+        allowed, values = gallery.allowed(query), {}
+        for individual in {seed.individual for seed in seeds if seed.individual > 0}:
+            slots = gallery.in_key_order(np.flatnonzero(allowed & (gallery.table["individual"] == individual)))
+            centre = unit_length(space.project(gallery.index.embeddings[slots[:_MOST_SEEDS]]).mean(0))
+            values[individual] = float((ours @ centre).max() / space.spread[0])
+        return values

@@ -1,0 +1,1 @@
+"""Refits every number that Piebald ships: the animal probe and the priors."""

@@ -1,0 +1,74 @@
+"""Whatever is derived follows the change feed."""
+
+import numpy as np
+import pytest
+
+import piebald
+from piebald.catalogue import suggestions
+from piebald.engine.engine import engine_for
+from piebald.engine.suggesting import refresh_queue
+from piebald.errors import Cancelled
+from piebald.features import cache
+from piebald.matching.index.seed_index import SeedIndex
+from piebald.workflows import annotating, review
+from piebald.workflows import herd as decisions
+from tests.helpers import cow_photo, id_of, photos_of
+
+
+def first(catalogue):
+    return review.queue(catalogue)[0].suggestion
+
+
+def test_a_suggestion_follows_removed_seeds_sides_and_their_undoing(herd, drawn):
+    annotating.set_side(herd, photos_of(herd, "Bella"), "right")
+    (result,) = piebald.identify(herd, drawn / "new" / "Bella.jpg", queue=True)
+    assert refresh_queue(herd) == 0
+
+    decisions.delete_sightings(herd, [result.candidates[0].seed_id])
+    assert first(herd).candidates[0].name == "Bella", "at once, by another of her seeds"
+    assert (refresh_queue(herd), refresh_queue(herd)) == (1, 0)
+
+    annotating.set_side(herd, [result.sighting_id], "left")
+    refresh_queue(herd)
+    assert "Bella" not in [each.name for each in first(herd).candidates]
+    piebald.undo(herd)
+    refresh_queue(herd)
+    assert first(herd).known(0.5).name == "Bella"
+
+    review.reject(herd, [result.sighting_id], id_of(herd, "Bella"))
+    assert (first(herd).verdict, review.sure_ones(review.queue(herd), 0)) == ("unsure", [])
+
+
+def test_strangers_are_counted_from_decisions(herd, drawn):
+    known, stranger = piebald.identify(herd, [drawn / "new" / f"{n}.jpg" for n in ("Bella", "stranger")], queue=True)
+    assert suggestions.strangers_met(herd) == (0, 0)
+    review.confirm(herd, [stranger.sighting_id], "Olive")
+    review.confirm(herd, [known.sighting_id], "Bella")
+    assert suggestions.strangers_met(herd) == (1, 2)
+    with engine_for(herd).matcher(piebald.Progress()) as matcher:
+        assert matcher.stranger_share == pytest.approx(11 / 42)
+
+
+def test_indexing_that_was_stopped_can_be_undone(herd, drawn, tmp_path, monkeypatch):
+    add = SeedIndex.add
+
+    def stopped(*arguments):
+        add(*arguments)
+        raise Cancelled
+
+    with monkeypatch.context() as patch, pytest.raises(Cancelled):
+        patch.setattr(SeedIndex, "add", stopped)
+        piebald.enrol(herd, cow_photo(tmp_path / "Olive" / "1.jpg", 5, 0))
+    piebald.undo(herd)
+    assert piebald.identify(herd, drawn / "new" / "Hazel.jpg")[0].identity == "Hazel"
+
+
+def test_the_cache_keeps_what_is_in_use_and_the_newest_of_the_rest(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "SPARE_BYTES", 1_000_000)
+    features = cache.FeatureCache(tmp_path)
+    features.keys_in_use = lambda: {"0"}
+    for number in range(200):
+        features.put([(str(number), "kind", {"values": np.zeros(50_000, np.uint8)})])
+    kept = [number for number in range(200) if features.has(str(number), "kind")]
+    assert (kept[0], kept[-1], kept[1] >= 180) == (0, 199, True)
+    features.close()

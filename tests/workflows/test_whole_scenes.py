@@ -1,0 +1,72 @@
+"""Fixed cameras, with each cow seeded at a station of her own."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import piebald
+from piebald.catalogue import close_ups, reading
+from piebald.photos.box import Box
+from piebald.photos.synthetic import draw_cow
+from piebald.workflows import annotating
+from tests.fitting import scenery
+from tests.helpers import photos_of
+
+NAMES = ("Bella", "Clover", "Daisy")
+
+
+def frame(path, station, coat=None, shot=0, long_side=380):
+    """Returns the cow's box."""
+    ground = np.random.default_rng(station)
+    scene, random = scenery.with_info_bar(scenery.drawn(ground), ground), np.random.default_rng([station, shot])
+    scene, box = (scene, None) if coat is None else scenery.pasted(scene, draw_cow(coat, shot), long_side, random)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scenery.as_filmed(scene, random).save(path, quality=90)
+    return box and Box(*box)
+
+
+@pytest.fixture(scope="module")
+def stations(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stations")
+    for coat, name in enumerate(NAMES):
+        for shot in range(2):
+            frame(folder / "seeds" / name / f"{shot}.jpg", coat, coat, shot)
+    with piebald.Catalogue(folder / "catalogue") as catalogue:
+        piebald.enrol(catalogue, folder / "seeds")
+    return folder
+
+
+@pytest.fixture
+def catalogue(stations, tmp_path):
+    with piebald.Catalogue(shutil.copytree(stations / "catalogue", tmp_path / "catalogue")) as opened:
+        yield opened
+
+
+def test_the_ground_earns_the_resident_nothing(catalogue, tmp_path):
+    box = frame(tmp_path / "q" / "1.jpg", 0, 1, 50)
+    frame(tmp_path / "q" / "2.jpg", 0, 8, 51)
+    frame(tmp_path / "q" / "3.jpg", 0)
+    visitor, stranger, nobody = piebald.identify(catalogue, tmp_path / "q")
+    assert (visitor.identity, visitor.bbox.overlap(box) > 0.5) == ("Clover", True)
+    assert (stranger.identity, stranger.verdict in ("new", "unsure")) == ("new_individual", True)
+    assert (nobody.identity, nobody.verdict, nobody.bbox) == ("new_individual", "empty", None)
+    assert [each.verdict for each in piebald.identify(catalogue, tmp_path / "q" / "3.jpg", detect=True)] == ["empty"]
+
+
+def test_the_found_box_outlasts_the_original_and_the_cache_and_can_be_corrected(catalogue, tmp_path):
+    frame(photo := tmp_path / "q.jpg", 2, 0, 50)
+    (result,) = piebald.identify(catalogue, photo, queue=True)
+    sighting = reading.sighting(catalogue, result.sighting_id)
+    assert (sighting.box, close_ups.box_of(catalogue, sighting)) == (None, result.bbox)
+    annotating.move_box(catalogue, sighting.id, Box(10, 10, 900, 700))
+    assert close_ups.box_of(catalogue, reading.sighting(catalogue, sighting.id)) == Box(10, 10, 900, 700)
+
+    seed = reading.sighting(catalogue, photos_of(catalogue, "Bella")[0])
+    assert close_ups.picture(catalogue, seed.crop_key).animal.pixels.shape[1] == close_ups.box_of(catalogue, seed).width
+    catalogue.close()
+    shutil.rmtree(catalogue.folder / "cache")
+    with piebald.Catalogue(catalogue.folder) as reopened, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(close_ups.pictures, "original", lambda *_: None)
+        (again,) = piebald.identify(reopened, photo)
+    assert (again.identity, again.confidence) == ("Bella", pytest.approx(result.confidence, abs=0.005))
