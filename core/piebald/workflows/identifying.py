@@ -280,11 +280,14 @@ def _units(entries: Sequence[Entry]) -> list[list[int]]:
 def _each_once_per_photo(animals: list[Loaded], answers: list[Answer]) -> list[Answer]:
     """Two animals in one photo are never the same individual: the surer one keeps the name."""
     claimed: dict[tuple[str, int | None, int], str] = {}
-    kept = list(answers)
-    for place in sorted(range(len(animals)), key=lambda place: -answers[place].confidence):
-        photo, key = (animals[place].photo_hash, animals[place].entry.frame_ms), animals[place].crop.key
-        free = tuple(each for each in answers[place].matches if claimed.get((*photo, each.individual), key) == key)
-        kept[place] = replace(answers[place], matches=free)
-        if free:
-            claimed[*photo, free[0].individual] = key
-    return kept
+    photos = [(each.photo_hash, each.entry.frame_ms) for each in animals]
+    named: set[str] = set()
+    offers = [(match, place) for place, answer in enumerate(answers) for match in answer.matches]
+    for match, place in sorted(offers, key=lambda offer: -offer[0].confidence):
+        key = animals[place].crop.key
+        if key not in named and claimed.setdefault((*photos[place], match.individual), key) == key:
+            named.add(key)
+    return [
+        replace(answer, matches=tuple(m for m in answer.matches if claimed.get((*photo, m.individual), key) == key))
+        for answer, photo, key in zip(answers, photos, (each.crop.key for each in animals), strict=True)
+    ]
