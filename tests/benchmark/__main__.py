@@ -19,6 +19,7 @@ PARTS = {
     "stations": "field:stations",
     "presets": "accuracy:presets",
     "signals": "accuracy:signals",
+    "learned": "field:learned",
     "turned": "accuracy:turned",
     "few-seeds": "accuracy:few_seeds",
     "speed": "speed:presets",

@@ -1,6 +1,9 @@
 """Every photo set, with the probe and the priors fitted without it."""
 
 from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 from PIL import Image
@@ -8,16 +11,24 @@ from PIL import Image
 import piebald
 from piebald.exchange import sheets
 from piebald.exchange.source import Source
+from piebald.matching import cascade
+from piebald.matching.learning.calibration import calibrate, is_right
+from piebald.matching.learning.replay import Case
+from piebald.matching.signals import NAMES, Aliked, Disk, LightGlue
+from piebald.matching.signals.learned import learned_keypoints
 from piebald.metrics import calibration_error
 from piebald.photos.entry import Entry
 from piebald.workflows.identifying import HEADER
 from tests.benchmark.common import RESULTS, rows_of, scores
 from tests.fitting import scenery
-from tests.fitting.held_out import catalogue_folder, held_out
+from tests.fitting.cases import PhotoSet
+from tests.fitting.held_out import catalogue_folder, held_out, studies_of
+from tests.fitting.priors import IS_LEARNED, with_learned_networks
 from tests.photo_sets import SPECIES_SETS, folder_of, table_of
 
 SETS = (*SPECIES_SETS, "whales-2000")
 STATIONS, SEEDS_EACH, QUERIES_EACH, STRANGERS, EMPTY_FRAMES = 12, 3, 2, 10, 4
+FULL_DETAIL = 384
 ANIMAL_PIXELS = 400
 """The long side of a pasted crop, in a frame of 1024 × 768."""
 
@@ -114,3 +125,35 @@ def at_stations(folder, name):
         "known": sum(r.verdict == "known" for r in scenes[-EMPTY_FRAMES:]),
         "animals called empty": sum(r.verdict == "empty" for r in scenes[:-EMPTY_FRAMES]),
     }
+
+
+def learned(_folder):
+    """ALIKED, DISK and LightGlue at the fine signals' detail, on the leaders, where markings are finest.
+
+    Their coefficients are fitted on the very queries that are scored, which can only flatter them.
+    """
+    with ExitStack() as stack:
+        for signal, network in ((Aliked, "aliked"), (Disk, "disk")):
+            stack.enter_context(mock.patch.object(signal, "feature", learned_keypoints(network, FULL_DETAIL)))
+        stack.enter_context(mock.patch.object(LightGlue, "feature", Disk.feature))
+        for name in ("tigers", "nyala"):
+            with held_out(name):
+                fusion, found = calibrate(studies_of(name)[0].replayed).fusion(), []
+                photos = PhotoSet(name, catalogue_folder(name) / "cache")
+                for photo, truth, is_stranger in photos.examined(photos.seeds, photos.queries)[1]:
+                    if not is_stranger:
+                        cascade.look_closer(photo, photo.look(), fusion)
+                        found.append(Case(photo.measures(), truth, False))
+
+            def top1(ranked_by, found=found):
+                return float(np.mean([is_right(each, ranked_by) for each in found]))
+
+            alone = {
+                signal: top1(replace(fusion, coefficients=only, handicaps={}))
+                for signal, only in zip(NAMES, np.eye(len(NAMES)), strict=True)
+                if signal in ("fine", "aliked", "disk", "lightglue")
+            }
+            without = replace(fusion, coefficients=fusion.coefficients * ~IS_LEARNED)
+            yield (
+                {"set": name} | alone | {"without": top1(without), "with": top1(with_learned_networks(without, found))}
+            )

@@ -54,6 +54,14 @@ def test_the_ground_earns_the_resident_nothing(catalogue, tmp_path):
     assert [each.verdict for each in piebald.identify(catalogue, tmp_path / "q" / "3.jpg", detect=True)] == ["empty"]
 
 
+def test_an_empty_frame_is_not_the_animal_that_was_missed_in_a_seed(catalogue, tmp_path):
+    frame(tmp_path / "Ghost" / "1.jpg", 7)
+    frame(tmp_path / "q.jpg", 7, shot=1)
+    piebald.enrol(catalogue, tmp_path / "Ghost")
+    (result,) = piebald.identify(catalogue, tmp_path / "q.jpg")
+    assert (result.identity, result.verdict) == ("new_individual", "empty")
+
+
 def test_the_found_box_outlasts_the_original_and_the_cache_and_can_be_corrected(catalogue, tmp_path):
     frame(photo := tmp_path / "q.jpg", 2, 0, 50)
     (result,) = piebald.identify(catalogue, photo, queue=True)

@@ -22,6 +22,9 @@ _SURE = 0.85
 _SURE_IN_A_TILE = 0.93
 """Tiles are more chances to be fooled."""
 _EDGE = 0.4
+_HINT, _HINT_EDGE = 0.45, 0.25
+"""A region this likely counts if a close look finds that an animal fills `_FILLS_A_HINT` of it."""
+_FILLS_A_HINT = 0.25
 _EDGE_BETWEEN_ANIMALS = 0.88
 _TILE_SHARE = 0.66
 """A tile's side, against the square root of the picture's area."""
@@ -87,10 +90,22 @@ class Finder:
     def __init__(self, dinov2: Embedder, probe: Probe) -> None:
         self.dinov2, self.probe = dinov2, probe
 
-    def small_animals(self, pixels: np.ndarray) -> list[Region]:
-        """For a picture in which one look saw nothing."""
+    def faint_animals(self, pixels: np.ndarray, log_odds: np.ndarray) -> list[Region]:
+        """For a picture in which one look, which gave `log_odds`, saw nothing sure."""
         closer = self._in_tiles(pixels)
-        return [] if closer is None else regions(closer, _SURE_IN_A_TILE)
+        if closer is not None and (small := regions(closer, _SURE_IN_A_TILE)):
+            return small
+        hints = regions(log_odds, _HINT, _HINT_EDGE) + ([] if closer is None else regions(closer, _HINT))
+        return [
+            each for each in sorted(hints, key=lambda each: -each.prominence)[:1] if self._confirms(pixels, each.box)
+        ]
+
+    def _confirms(self, pixels: np.ndarray, box: Box) -> bool:
+        height, width = pixels.shape[:2]
+        rows = slice(int(box.y * height), int((box.y + box.height) * height) + 1)
+        columns = slice(int(box.x * width), int((box.x + box.width) * width) + 1)
+        tokens = self.dinov2.embed_with_tokens([pixels[rows, columns]])[0][1]
+        return any(each.mask.mean() > _FILLS_A_HINT for each in regions(self.probe.log_odds(tokens), _SURE_IN_A_TILE))
 
     def __call__(self, image: Image.Image) -> list[Box]:
         """Every animal, left to right. Animals that overlap are taken for one."""

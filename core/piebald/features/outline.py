@@ -81,11 +81,11 @@ def look_at(picture: Picture, finder: Finder | None) -> Look:
         view, crop_to_unit = views.base_view(pixels)
         vector, tokens = finder.dinov2.embed_with_tokens([view.pixels])[0] if finder else (None, None)
         found = regions(finder.probe.log_odds(tokens)) if finder and tokens is not None else []
-        if not (finder and scene and zooms_left):
+        if not (finder and tokens is not None and zooms_left):
             break
-        seen = found or ([] if close_up else finder.small_animals(view.pixels))
+        seen = found or ([] if close_up else finder.faint_animals(view.pixels, finder.probe.log_odds(tokens)))
         box = _box_to_cut(seen[0], view, crop_to_unit, pixels) if seen else None
-        if box is None:
+        if box is None or scene is None:
             break
         close_up = scene.close_up(picture.crop, _inside(close_up.box, box) if close_up else box)
     small = views.fitted(view, MINIATURE_SIDE)

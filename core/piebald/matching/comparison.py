@@ -44,6 +44,8 @@ class Comparison:
         self.space, self.cohort, self.seeds = space, list(cohort), list(seeds)
         self.agreements: dict[Seed, dict[str, Agreement]] = defaultdict(dict)
         """By the name of the feature that was matched."""
+        self.same_scene: set[Seed] = set()
+        """Seeds from the query's own fixed camera, where the animal was not found in one of the two."""
         self._memo = {} if memo is None else memo
 
     def match(self, feature: Feature[Keypoints], seeds: Sequence[Seed], turns: Iterable[float]) -> None:
@@ -60,13 +62,14 @@ class Comparison:
                 for each in {seed.individual for seed in seeds}
             }
             for seed in seeds:
-                agreed = verify.agreement(
-                    ours,
-                    self.describer.one(seed.key, feature),
-                    self._neighbours(feature, turn, seed),
-                    ordinary[seed.individual],
-                    (outline, self.describer.outline(seed.key)),
-                )
+                theirs, found = self.describer.one(seed.key, feature), self._neighbours(feature, turn, seed)
+                outlines = outline, self.describer.outline(seed.key)
+                if not turn and verify.is_same_scene(ours, theirs, found, outlines):
+                    self.same_scene.add(seed)
+                if seed in self.same_scene:
+                    self.agreements[seed].clear()
+                    continue
+                agreed = verify.agreement(ours, theirs, found, ordinary[seed.individual], outlines)
                 if agreed and agreed.strength >= self.agreements[seed].get(feature.name, agreed).strength:
                     self.agreements[seed][feature.name] = agreed
 

@@ -69,9 +69,10 @@ class Examination:
         keys = [seed.key for seed in self.comparison.cohort if seed.individual > 0]
         ours, *theirs = describer.get([key, *keys], SHARPNESS)
         view = 0.0
-        if describer.can(EMBEDDING):
-            vectors = np.stack(describer.get(keys, EMBEDDING))
-            mutual = (vectors @ vectors.T)[np.triu_indices(len(keys), 1)]
+        elsewhere = [each for each in keys if each not in {seed.key for seed in self.comparison.same_scene}]
+        if describer.can(EMBEDDING) and elsewhere:
+            vectors = np.stack(describer.get(elsewhere, EMBEDDING))
+            mutual = (vectors @ vectors.T)[np.triu_indices(len(elsewhere), 1)]
             view = (vectors @ describer.embedding(key)).max() - (mutual.sum() + _USUAL_COSINE) / (len(mutual) + 1)
         probe_knows_them = np.mean([describer.outline(each).shows_animal for each in keys]) >= 0.5
         return Traits(

@@ -20,6 +20,7 @@ _STRETCH = 0.35
 """How far the step between two neighbouring matches may differ from one photo to the other, against its length."""
 _STIFFNESS = np.diag([0.01, 0.01, 1e-4])
 _SURELY_ANIMAL = 0.9
+_STILL_IN_ONE_SCENE = 0.25
 _STILL = 0.006
 """In shares of the frame."""
 # Lengths in units.
@@ -174,6 +175,15 @@ def is_scenery(
         theirs.unit_to_frame, seed.xy[columns]
     )
     return (np.hypot(*moved.T) < _STILL) & (np.minimum(query.animal[rows], seed.animal[columns]) < _SURELY_ANIMAL)
+
+
+def is_same_scene(query: Keypoints, seed: Keypoints, found: Neighbours, outlines: tuple[Outline, Outline]) -> bool:
+    """Whether two frames share their ground, with nothing to tell it from the animal in one of them."""
+    if all(each.shows_animal for each in outlines):
+        return False
+    rows = np.flatnonzero(found.mutual)
+    still = np.count_nonzero(is_scenery(query, seed, rows, found.index[rows], outlines))
+    return still >= max(_STILL_IN_ONE_SCENE * len(rows), _ENOUGH_NEIGHBOURS)
 
 
 def _complex(xy: np.ndarray) -> np.ndarray:

@@ -27,8 +27,12 @@ class Embedding(Signal):
         turns = {0, comparison.turns[0]} if comparison.effort.turns > 1 else {0}
         ours = space.project(np.stack([comparison.describer.embedding(query.key, turn) for turn in turns]))
         allowed, values = gallery.allowed(query), {}
+        for seed in comparison.same_scene:  # Their likeness would be the camera's.
+            allowed[gallery.index.slot_of.get(seed.key, [])] = False
         for individual in {seed.individual for seed in seeds if seed.individual > 0}:
             slots = gallery.in_key_order(np.flatnonzero(allowed & (gallery.table["individual"] == individual)))
+            if not len(slots):
+                continue
             centre = unit_length(space.project(gallery.index.embeddings[slots[:_MOST_SEEDS]]).mean(0))
             values[individual] = float((ours @ centre).max() / space.spread[0])
         return values
