@@ -183,7 +183,7 @@ def is_same_scene(query: Keypoints, seed: Keypoints, found: Neighbours, outlines
         return False
     rows = np.flatnonzero(found.mutual)
     still = np.count_nonzero(is_scenery(query, seed, rows, found.index[rows], outlines))
-    return still >= max(_STILL_IN_ONE_SCENE * len(rows), _ENOUGH_NEIGHBOURS)
+    return int(still) >= max(_STILL_IN_ONE_SCENE * len(rows), _ENOUGH_NEIGHBOURS)
 
 
 def _complex(xy: np.ndarray) -> np.ndarray:
