@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import piebald
-from piebald.catalogue import suggestions
+from piebald.catalogue import reading, suggestions
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import refresh_queue
 from piebald.errors import Cancelled
@@ -12,7 +13,7 @@ from piebald.features import cache
 from piebald.matching.index.seed_index import SeedIndex
 from piebald.workflows import annotating, review
 from piebald.workflows import herd as decisions
-from tests.helpers import cow_photo, id_of, photos_of
+from tests.helpers import cow_photo, id_of, photos_of, write_table
 
 
 def first(catalogue):
@@ -37,6 +38,26 @@ def test_a_suggestion_follows_removed_seeds_sides_and_their_undoing(herd, drawn)
 
     review.reject(herd, [result.sighting_id], id_of(herd, "Bella"))
     assert (first(herd).verdict, review.sure_ones(review.queue(herd), 0)) == ("unsure", [])
+
+
+def test_a_photo_taken_out_of_an_encounter_takes_its_answer_with_it(herd, drawn, tmp_path):
+    Image.new("RGB", (300, 200)).save(tmp_path / "black.png")
+    rows = [(path, "visit") for path in (tmp_path / "black.png", drawn / "new/Bella.jpg", drawn / "new/stranger.jpg")]
+    table = write_table(tmp_path / "q.csv", "path encounter", *rows)
+    black, bella, stranger = piebald.identify(herd, table, queue=True)
+    assert (black.verdict, stranger.identity, first(herd).verdict) == ("empty", "Bella", "known")
+    annotating.separate(herd, [bella.sighting_id])
+    refresh_queue(herd)
+    assert [each.ids for each in review.sure_ones(review.queue(herd), 0.5)] == [[bella.sighting_id]]
+
+
+def test_a_first_seed_of_the_other_flank_reaches_the_queue(herd, tmp_path):
+    annotating.set_side(herd, [each.id for each in reading.seeds(herd)], "left")
+    rows = [(cow_photo(tmp_path / f"{shot}.jpg", 9, shot), "right") for shot in (0, 1)]
+    table = write_table(tmp_path / "q.csv", "path side", *rows)
+    one, _ = piebald.identify(herd, table, queue=True)
+    review.confirm(herd, [one.sighting_id], "Bella")
+    assert piebald.identify(herd, table, queue=True)[1].identity == "Bella"
 
 
 def test_strangers_are_counted_from_decisions(herd, drawn):

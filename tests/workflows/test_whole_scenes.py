@@ -9,7 +9,7 @@ import piebald
 from piebald.catalogue import close_ups, reading
 from piebald.photos.box import Box
 from piebald.photos.synthetic import draw_cow
-from piebald.workflows import annotating
+from piebald.workflows import advice, annotating
 from tests.fitting import scenery
 from tests.helpers import photos_of
 
@@ -62,11 +62,18 @@ def test_an_empty_frame_is_not_the_animal_that_was_missed_in_a_seed(catalogue, t
     assert (result.identity, result.verdict) == ("new_individual", "empty")
 
 
+def test_whole_scenes_are_checked_before_they_are_enrolled(catalogue, tmp_path):
+    for shot in range(3):
+        frame(tmp_path / "new" / f"{shot}.jpg", 2, 1, 60 + shot)
+    assert [each.known_as for each in advice.check_enrolment(catalogue, "Rose", tmp_path / "new")] == ["Clover"]
+
+
 def test_the_found_box_outlasts_the_original_and_the_cache_and_can_be_corrected(catalogue, tmp_path):
     frame(photo := tmp_path / "q.jpg", 2, 0, 50)
     (result,) = piebald.identify(catalogue, photo, queue=True)
     sighting = reading.sighting(catalogue, result.sighting_id)
     assert (sighting.box, close_ups.box_of(catalogue, sighting)) == (None, result.bbox)
+    assert annotating.add_box(catalogue, sighting.id, Box(0, 0, 20, 20)) != sighting.id, "a second animal"
     annotating.move_box(catalogue, sighting.id, Box(10, 10, 900, 700))
     assert close_ups.box_of(catalogue, reading.sighting(catalogue, sighting.id)) == Box(10, 10, 900, 700)
 

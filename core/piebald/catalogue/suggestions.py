@@ -1,6 +1,7 @@
 """What the machine thinks of the sightings that wait for review. Never part of the history."""
 
 import json
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,23 +16,30 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 _RECENT_DECISIONS = 200
 
 
-def question_of(sighting: Sighting, barred: Collection[int]) -> list[Any]:
-    """All that a suggestion depends on, apart from the pixels and the seeds."""
-    return [sighting.side, sighting.species, sighting.encounter_id, sorted(barred)]
+def questions(catalogue: Catalogue, sightings: Collection[Sighting]) -> dict[int, list[Any]]:
+    """All that each one's suggestion depends on, apart from the seeds. Last come the animals ruled out."""
+    barred, together = ruled_out(catalogue, [each.id for each in sightings]), defaultdict(list)
+    for encounter_id, key in catalogue.rows(
+        f"SELECT encounter_id, crop_key FROM sighting WHERE +status = 'pending' AND encounter_id {_AMONG} ORDER BY 2",
+        as_list(list({each.encounter_id for each in sightings})),
+    ):
+        together[encounter_id].append(key)
+    digests = {encounter_id: zlib.crc32("".join(keys).encode()) for encounter_id, keys in together.items()}
+    return {e.id: [e.side, e.species, digests.get(e.encounter_id), sorted(barred[e.id])] for e in sightings}
 
 
 def save(catalogue: Catalogue, made: Mapping[Sighting, Suggestion], revision: int) -> None:
     """`revision` is that of the catalogue whose seeds were searched."""
     with catalogue.transaction() as db:
-        barred = ruled_out(catalogue, [each.id for each in made])
+        asked = questions(catalogue, made)
         for sighting, suggestion in made.items():
-            candidates = suggestion.candidates
+            candidates, (*question, barred) = suggestion.candidates, asked[sighting.id]
             packed = {
                 "candidates": [(c.seed_id, c.confidence, c.turn, c.shares, c.individual_id) for c in candidates],
                 "p_new": suggestion.p_new,
                 "verdict": suggestion.verdict,
                 # Whoever is still a candidate was not ruled out when the search was made.
-                "question": question_of(sighting, barred[sighting.id] - {each.individual_id for each in candidates}),
+                "question": [*question, sorted(set(barred) - {each.individual_id for each in candidates})],
             }
             row = (sighting.id, sighting.crop_key, json.dumps(packed), suggestion.models, revision)
             db.execute("INSERT OR REPLACE INTO suggestion VALUES (?, ?, ?, ?, ?)", row)

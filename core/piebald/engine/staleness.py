@@ -13,6 +13,10 @@ _SHORT_QUEUE = 100
 _SHOWN = 5
 
 
+def still_holding(engine: Engine, waiting: Sequence[Sighting]) -> set[int]:
+    return {each.id for each in waiting} - {each.id for each in stale(engine, waiting)}
+
+
 def stale(engine: Engine, waiting: Sequence[Sighting]) -> list[Sighting]:
     """Those to identify again, the most pressing first. They are marked, so that stopping halfway forgets none."""
     catalogue = engine.catalogue
@@ -28,14 +32,20 @@ def stale(engine: Engine, waiting: Sequence[Sighting]) -> list[Sighting]:
     newcomers = seeds.without_other_seeds(catalogue, changes.seeds)
     if changes:
         reseeded = {individual for _, _, individual, *_ in seeds.active(catalogue, changes.seeds)}
-        barred = suggestions.ruled_out(catalogue, [each.id for each in held])
+        asked = suggestions.questions(catalogue, held)
+        is_short = len(held) <= _SHORT_QUEUE
+
+        def may_gain(search: suggestions.Search) -> bool:
+            """With few candidates, the other animals were known from the other flank only."""
+            return len(search.individuals) < _SHOWN or not reseeded.isdisjoint(search.individuals)
+
         outdated = [
             each
             for each, search in held.items()
-            if search.question != suggestions.question_of(each, barred[each.id])
+            if search.question != asked[each.id]
             or not changes.seeds.isdisjoint(search.seeds[:_SHOWN])
-            or (search.confidence < _SETTLED and (newcomers or not reseeded.isdisjoint(search.individuals[:_SHOWN])))
-            or (newcomers and len(held) <= _SHORT_QUEUE)
+            or (newcomers and (is_short or search.confidence < _SETTLED))
+            or (reseeded and search.confidence < _SETTLED and (is_short or may_gain(search)))
         ]
         for each in outdated:
             del held[each]

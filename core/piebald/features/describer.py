@@ -1,11 +1,13 @@
 """A crop's features: each computed when first needed, then cached by content, box and model."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from piebald.errors import UnreadablePhoto
 from piebald.features import finder, views, weights
 from piebald.features.cache import Arrays, FeatureCache
 from piebald.features.embedding import Embedder
@@ -114,7 +116,8 @@ class Describer:
     def keep_close_up(self, key: str) -> None:
         """For a photo that was described before it came into the catalogue."""
         if self.outline(key).box:
-            self._close_up(self._read_picture(key))
+            with suppress(UnreadablePhoto):  # It is only lent.
+                self._close_up(self._read_picture(key))
 
     def view(self, key: str) -> views.View:
         return self._views.get_or_make(key, lambda: views.base_view(self.crop(key).pixels)[0])

@@ -42,7 +42,7 @@ def answer(
     stranger_share: float = USUAL_STRANGER_SHARE,
 ) -> Answer:
     """The shared answer, with the seeds that best show it for this photo."""
-    if measures is None:
+    if measures is None or photo.is_blank:
         return photo.unmatched(stranger_share)
     rows = fusion.ranking(measures)[:CANDIDATES]
     confidences, p_new = fusion.probabilities(measures, rows, stranger_share)

@@ -63,7 +63,7 @@ class Comparison:
             }
             for seed in seeds:
                 theirs, found = self.describer.one(seed.key, feature), self._neighbours(feature, turn, seed)
-                outlines = outline, self.describer.outline(seed.key)
+                outlines = None if seed.key == self.query.key else (outline, self.describer.outline(seed.key))
                 if not turn and verify.is_same_scene(ours, theirs, found, outlines):
                     self.same_scene.add(seed)
                 if seed in self.same_scene:

@@ -18,6 +18,8 @@ FEWEST_INDIVIDUALS = 6
 _USUAL_COSINE = 0.6
 """Between two photos of one species; it stands in while there are few seeds."""
 _UNLIKE_AN_ANIMAL = 0.0
+_UNSEARCHED_SCENE = 0.5
+"""A camera's resident is the likeliest animal there, and cannot be compared where it was not found."""
 
 
 class Examination:
@@ -30,13 +32,17 @@ class Examination:
         allowed = gallery.allowed(query)
         cohort: list[Seed] = []
         seeds: list[Seed] = []
-        if allowed.any() and not self.describer.outline(query.key).is_blank:
+        if allowed.any() and not self.is_blank:
             ballot = Ballot(gallery, query, allowed, effort.stage)
             cohort = ballot.leaders(effort.cohort)
             cohort += gallery.decoys(cohort, max(FEWEST_INDIVIDUALS - ballot.individuals, 0))
             seeds = list(dict.fromkeys(cohort + ballot.leaders(effort.shortlist)))
         self.comparison = Comparison(gallery, query, effort, space, cohort, seeds, memo)
         self._values: dict[str, dict[int, float]] = {}
+
+    @property
+    def is_blank(self) -> bool:
+        return self.describer.outline(self.query.key).is_blank
 
     @property
     def seeds(self) -> list[Seed]:
@@ -78,6 +84,6 @@ class Examination:
         return Traits(
             float(np.log((ours[0] + 1e-3) / (np.median(theirs) + 1e-3))),
             float(view),
-            self._gallery.unreachable(self.query),
+            max(self._gallery.unreachable(self.query), _UNSEARCHED_SCENE * bool(self.comparison.same_scene)),
             bool(probe_knows_them and not describer.outline(key).shows_animal and view <= _UNLIKE_AN_ANIMAL),
         )

@@ -93,7 +93,7 @@ class Gallery:
         """The slots that `query` may be matched against."""
         table = self.table
         allowed = (table["individual"] > 0) & (table["encounter"] != query.own_encounter)
-        if query.hide_itself and query.key in self.index.slot_of:
+        if query.hide_itself and self._index and query.key in self._index.slot_of:
             allowed[self.index.slot_of[query.key]] = False
         if query.ruled_out:
             allowed &= ~np.isin(table["individual"], list(query.ruled_out))

@@ -18,7 +18,7 @@ class Traits:
     view: float = 0.0
     """Its embedding's cosine to the nearest of them, less their mean cosine to each other."""
     unreachable: float = 0.0
-    """The share of its species' animals that have seeds of the other flank only."""
+    """The share of its species' animals that could not be compared, having seeds of the other flank only."""
     may_be_empty: bool = False
     """The probe sees animals in them and none in it, and it does not look like them."""
 

@@ -29,6 +29,9 @@ _BEND = 0.15
 _NEIGHBOURHOOD = 0.2
 _SAME_SPOT = 0.012
 
+Outlines = tuple[Outline, Outline] | None
+"""Of the query and the seed; None if they are one photo, in which everything sits still."""
+
 
 @dataclass(frozen=True)
 class Neighbours:
@@ -130,7 +133,7 @@ def geometric_support(query_xy: np.ndarray, seed_xy: np.ndarray, local_maps: np.
 
 
 def agreement(
-    query: Keypoints, seed: Keypoints, found: Neighbours, ordinary: np.ndarray, outlines: tuple[Outline, Outline]
+    query: Keypoints, seed: Keypoints, found: Neighbours, ordinary: np.ndarray, outlines: Outlines
 ) -> Agreement | None:
     """A match earns what it beats `ordinary` by: how near that keypoint comes to other animals anyway."""
     if not len(seed):
@@ -162,24 +165,24 @@ def fitted(
 
 
 def is_scenery(
-    query: Keypoints, seed: Keypoints, rows: np.ndarray, columns: np.ndarray, outlines: tuple[Outline, Outline]
+    query: Keypoints, seed: Keypoints, rows: np.ndarray, columns: np.ndarray, outlines: Outlines
 ) -> np.ndarray:
     """Which matches sit still between two frames of one size, as a fixed camera's ground and info bar do.
 
     Those well inside the animal are spared, because she may have stood still too.
     """
-    ours, theirs = outlines
-    if not np.array_equal(ours.frame, theirs.frame):
+    if outlines is None or not np.array_equal(outlines[0].frame, outlines[1].frame):
         return np.zeros(len(rows), bool)
+    ours, theirs = outlines
     moved = views.transform(ours.unit_to_frame, query.xy[rows]) - views.transform(
         theirs.unit_to_frame, seed.xy[columns]
     )
     return (np.hypot(*moved.T) < _STILL) & (np.minimum(query.animal[rows], seed.animal[columns]) < _SURELY_ANIMAL)
 
 
-def is_same_scene(query: Keypoints, seed: Keypoints, found: Neighbours, outlines: tuple[Outline, Outline]) -> bool:
+def is_same_scene(query: Keypoints, seed: Keypoints, found: Neighbours, outlines: Outlines) -> bool:
     """Whether two frames share their ground, with nothing to tell it from the animal in one of them."""
-    if all(each.shows_animal for each in outlines):
+    if outlines is None or all(each.shows_animal for each in outlines):
         return False
     rows = np.flatnonzero(found.mutual)
     still = np.count_nonzero(is_scenery(query, seed, rows, found.index[rows], outlines))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-from piebald.catalogue import editing, pictures, reading
+from piebald.catalogue import close_ups, editing, pictures, reading
 from piebald.catalogue.history import decide
 from piebald.catalogue.records import SIDES, Sighting
 from piebald.catalogue.store import Catalogue
@@ -14,14 +14,18 @@ from piebald.photos.box import Box
 from piebald.photos.entry import Loaded, load
 from piebald.wording import count
 
+_ANOTHER_ANIMAL = 0.1
+"""A box that overlaps the one which Piebald found by less than this is no correction of it."""
+
 
 def add_box(catalogue: Catalogue, sighting_id: int, box: Box) -> int:
     """Another animal in that sighting's photo. If the photo had no box yet, this becomes the sighting's own."""
     sighting = reading.sighting(catalogue, sighting_id)
-    if sighting.box is None:
+    loaded = _cut(catalogue, sighting, box, moving=sighting.box is None)
+    present, drawn = close_ups.box_of(catalogue, sighting), loaded.entry.box
+    if sighting.box is None and not (present and drawn and present.overlap(drawn) < _ANOTHER_ANIMAL):
         move_box(catalogue, sighting_id, box)
         return sighting_id
-    loaded = _cut(catalogue, sighting, box)
     with decide(catalogue, "box", f"Drew a box in {Path(sighting.photo.path).name}") as decision:
         unsided = replace(loaded, entry=replace(loaded.entry, side=""))
         return editing.add_sighting(decision, unsided, loaded.entry.path, decision.insert("encounter", label=""))

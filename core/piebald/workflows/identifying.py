@@ -13,6 +13,7 @@ from piebald.catalogue.history import Decision
 from piebald.catalogue.records import EMPTY, PENDING, Candidate, Sighting, Suggestion
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
+from piebald.engine.staleness import still_holding
 from piebald.engine.suggesting import as_suggestion, suggest
 from piebald.exchange.dates import is_day
 from piebald.exchange.source import Reading
@@ -120,6 +121,7 @@ def identify_each(
     job = _Job(engine, preset, threshold, copy, progress)
     if queue:
         outputs.note_imported(catalogue, read.files)
+        job.answered = still_holding(engine, reading.with_status(catalogue, PENDING))
         job.decision = Decision(catalogue, "queue", f"Added {count(len(entries), 'photo')} to the review queue")
     progress.start("Identifying", len(entries))
     ready: dict[int, list[Result]] = {}
@@ -146,6 +148,8 @@ class _Job:
     copy: bool | None
     progress: Progress
     decision: Decision | None = None
+    answered: set[int] = field(default_factory=set)
+    """Waiting sightings whose stored suggestions still hold."""
     queued_from: dict[int, Path] = field(default_factory=dict)
 
     def described(self, entries: Sequence[Entry], detect: bool | str, device: str | None) -> Iterator[_Unit]:
@@ -210,7 +214,7 @@ class _Job:
         assert self.decision
         catalogue = self.engine.catalogue
         known = [reading.sighting_with_crop(catalogue, each.crop.key) for each in animals]
-        stored = suggestions.read(catalogue, [each.id for each in known if each and each.status == PENDING])
+        stored = suggestions.read(catalogue, [each.id for each in known if each and each.id in self.answered])
         if len(stored) == len(animals) and all(
             each.models == f"{self.engine.models}; {self.preset}" for each in stored.values()
         ):

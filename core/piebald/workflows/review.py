@@ -9,7 +9,7 @@ from PIL import Image
 
 from piebald.catalogue import editing, pictures, reading, suggestions
 from piebald.catalogue.history import Decision, decide
-from piebald.catalogue.records import PENDING, UNUSABLE, Sighting, Suggestion
+from piebald.catalogue.records import EMPTY, PENDING, UNUSABLE, Sighting, Suggestion
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
@@ -43,7 +43,9 @@ def queue(catalogue: Catalogue, limit: int = -1) -> list[Waiting]:
     encounters = defaultdict(list)
     for each in waiting:
         encounters[each.encounter_id].append(each)
-    return [Waiting(tuple(members), suggested.get(members[0].id)) for members in encounters.values()]
+    blank = {sighting_id for sighting_id, each in suggested.items() if each.verdict == EMPTY}
+    shown_first = (sorted(members, key=lambda each: each.id in blank) for members in encounters.values())
+    return [Waiting(tuple(members), suggested.get(members[0].id)) for members in shown_first]
 
 
 def encounters_waiting(catalogue: Catalogue) -> int:
