@@ -28,6 +28,7 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
+    from piebald.exchange.doubts import all_named
     from piebald.exchange.sources import read_sources
     from piebald.workflows.enrolling import named_only
     from piebald.workflows.training import start_with_embedding
@@ -35,7 +36,7 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     how = filing.reading(options)
     source = read_sources(options.source, how if options.name is None else how.ignoring("identity"))
     if options.preview:
-        named = [entry.named(options.name) for entry in source.entries] if options.name else named_only(source.entries)
+        named = all_named(source.entries, options.name) if options.name else named_only(source.entries)
         progress.say(filing.preview_of(options, replace(source, entries=named)))
         return
     if options.name is None and not source.warnings:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from piebald import limits
 from piebald.exchange import dates, names, sheets
-from piebald.exchange.source import Reading, locate
+from piebald.exchange.source import Reading, locate_all
 from piebald.photos.box import Box
 from piebald.photos.entry import Entry
 
@@ -31,8 +32,9 @@ def entries_from(
         day_first = dates.day_comes_first(((number, cells.get("date", "")) for number, cells in records), path)
     stated = {cells.get("identity", "") for _, cells in records}
     entries = []
-    for number, cells in records:
-        entry = Entry(locate(cells["path"], how.root, path.parent, *folders), cells["path"], row=number)
+    files = locate_all([cells["path"] for _, cells in records], how.root, path.parent, *folders, warnings=warnings)
+    for file, (number, cells) in zip(files, records, strict=True):
+        entry = Entry(file, cells["path"], row=number)
         unread: list[str] = []
         try:
             entry = _filled(entry, cells, day_first, unread).named(*_name(cells, stated, na_is_name))
@@ -44,6 +46,12 @@ def entries_from(
     if odd := sorted(side for side in sides if not is_blank(side) and not names.side_of(side)):
         warnings.append(f"{path.name}: these are not sides that Piebald knows, and are left out: {', '.join(odd[:8])}.")
     return entries
+
+
+def apart_by_place(labelled: Sequence[tuple[str, str]]) -> list[str]:
+    """From each photo's place and event. Some tools number the events of every camera from 1."""
+    places = Counter(label for _, label in set(labelled))
+    return [f"{place} {label}".strip() if label and places[label] > 1 else label for place, label in labelled]
 
 
 def degrees(text: str | None, limit: int) -> float | None:

@@ -38,7 +38,9 @@ def clock_warnings(dated: Iterable[tuple[str, datetime | None, bool]]) -> list[s
     far = far_from_the_rest(day for _, day, _ in photos)
     groups = {
         "dated far from all the rest, or in the future": [each for each in photos if each[1] in far],
-        "from a camera whose times are marked as wrong": [each for each in photos if each[2] and each[1] not in far],
+        "from a camera whose times are marked as wrong, or lie outside its deployment": [
+            each for each in photos if each[2] and each[1] not in far
+        ],
     }
     return [
         f"Check the camera's clock: {count(len(odd), 'photo is', 'photos are')} {why} "

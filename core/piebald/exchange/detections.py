@@ -1,15 +1,18 @@
 """What detectors' files share: boxes in a photo, or in some frames of a clip."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from piebald.exchange import names
 from piebald.photos.box import Box
 from piebald.photos.entry import NO_ANIMAL, Entry
 
 LEAST_CONFIDENCE = 0.2
 NOT_ANIMALS = frozenset({"person", "people", "human", "vehicle", "car", "empty", "blank", "background"})
 _FRAMES_PER_CLIP = 4
+_NO_ONE_SPECIES = re.compile(r"animals?|wildlife|mammals?|birds?|reptiles?|no cv result|.+ (family|order|species|spp?)")
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,16 @@ class Detection:
     confidence: float
     species: str = ""
     frame_number: int | None = None
+
+
+def species_in(label: str, taxonomy: str = "") -> str:
+    """Nothing for a wider group, which would keep a photo from the seeds of its own species.
+
+    `taxonomy` is SpeciesNet's: id;class;order;family;genus;species;common name.
+    """
+    ranks = taxonomy.split(";")
+    is_wider = (len(ranks) == 7 and not ranks[5]) or _NO_ONE_SPECIES.fullmatch(names.words_of(label))
+    return "" if is_wider or names.means_unnamed(label) else label
 
 
 def entries_of(entry: Entry, found: Sequence[Detection], failure: str = "") -> list[Entry]:

@@ -17,6 +17,7 @@ from piebald.photos.entry import Entry, facts_of
 from piebald.photos.tags import Keyword, PhotoFacts
 
 _NAME_KEYWORDS = re.compile(r"(individual|identity|identities|id|animalid|eartag|cowid)s?(id|name)?")
+_HEDGE = re.compile(r"maybe|possibl[ey]|probabl[ey]|likely|candidates?|suggest(ed|ions?)|unconfirmed|provisional")
 _SIDE_AFTER_NAME = re.compile(r"(.+?)[-_ ]+\(?(left|right|l|r)\)?", re.IGNORECASE)
 _TAG_BEFORE_NUMBER = re.compile(r"(?!img|dsc|cam|pic|vid|dji)([a-z]{1,3}-?\d{1,4})[-_ ]", re.IGNORECASE)
 _day_of = lru_cache(1024)(layout.day_of)
@@ -32,6 +33,8 @@ def read_filing(kind: str, files: Sequence[Path], top: Path, how: Reading) -> So
     told = layout.parse_layout(how.layout)
     folders = _folders(files, top, len(told))
     tagged = [_from_keywords(each.keywords, how.keyword) for each in facts]
+    if how.keyword and wants_names and not any("animal" in each for each in tagged):
+        raise PiebaldError(f"No photo in {top} has a name under the keyword “{how.keyword}”. {_keywords_seen(facts)}")
     if how.name_pattern:
         pattern = _compiled(how.name_pattern)
         tagged = [said | _from_name(pattern, file) for said, file in zip(tagged, files, strict=True)]
@@ -68,7 +71,18 @@ def read_filing(kind: str, files: Sequence[Path], top: Path, how: Reading) -> So
         source.notes.append(
             f"{count:,} of {len(files):,} are named by {'file name' if how.name_pattern else 'keyword'}."
         )
+    elif wants_names and any(each.keywords for each in facts):
+        source.notes.append(f"No keyword is taken for a name. {_keywords_seen(facts)}")
     return source
+
+
+def _keywords_seen(facts: Sequence[PhotoFacts]) -> str:
+    keywords = [keyword for each in facts for keyword in each.keywords]
+    if not keywords:
+        return "The photos have no keywords."
+    if above := Counter(keyword[-2] for keyword in keywords if len(keyword) > 1):
+        return f"Keywords lie under {', '.join(word for word, _ in above.most_common(8))} (--keyword chooses one)."
+    return f"Keywords such as “{keywords[0][0]}” lie under none; put the names under one called “individual”."
 
 
 def tags_of(path: Path) -> PhotoFacts:
@@ -131,15 +145,31 @@ def _levels(placed: Mapping[Folder, Placed]) -> list[Level]:
 
 
 def _from_keywords(keywords: Sequence[Keyword], name_keyword: str) -> dict[str, str]:
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
+    wanted = columns.squeezed(re.split(r"[/|]", name_keyword.strip("/|"))[-1])
     branches = {keyword[:end] for keyword in keywords for end in range(len(keyword))}
     for *parents, leaf in (keyword for keyword in keywords if keyword not in branches):
         above = list(map(columns.squeezed, parents))
-        if columns.squeezed(name_keyword) in above if name_keyword else any(map(_NAME_KEYWORDS.fullmatch, above)):
-            found["animal"].append(leaf)
+        marks = [word == wanted if name_keyword else bool(_NAME_KEYWORDS.fullmatch(word)) for word in above]
+        if any(marks):
+            name, side = _name_under([*parents[marks.index(True) + 1 :], leaf])
+            found["animal"] += [name] if name else []
+            found["side"] += [side] if side else []
         for field in columns.recognise(parents[-1:]).keys() & {"side", "species", "sex", "location"}:
             found["site" if field == "location" else field].append(leaf)
-    return {field: ", ".join(each) for field, each in found.items() if field == "animal" or len(each) == 1}
+    said = {field: dict.fromkeys(each) for field, each in found.items() if each}
+    return {field: ", ".join(each) for field, each in said.items() if field == "animal" or len(each) == 1}
+
+
+def _name_under(branch: list[str]) -> tuple[str, str]:
+    """The name and the side, from such as Females/F01/Left. Uncertain/F01 and F01/cub are doubtful, as in a cell."""
+    sides = [part for part in branch if len(part) > 1 and names.side_of(part)]
+    *groups, name = [part for part in branch if part not in sides] or [""]
+    if any(names.means_unnamed(each) or _HEDGE.fullmatch(names.words_of(each)) for each in groups):
+        name += "?"
+    elif not re.search(r"\d", name) and (tags := [each for each in groups if re.fullmatch(r"[A-Z]{1,3}-?\d+", each)]):
+        name = f"{tags[-1]} {name}?"
+    return name, sides[0] if sides else ""
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:

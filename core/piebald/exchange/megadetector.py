@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from piebald.exchange import names
-from piebald.exchange.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of
+from piebald.exchange.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of, species_in
 from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
 from piebald.exchange.format import Format, Given
-from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.source import Reading, Source, locate_all
 
 _LEAST_FOR_A_SPECIES = 0.5
 
@@ -17,6 +16,7 @@ def read_megadetector(given: Given, how: Reading) -> Source:
     document, folder = given.document, given.path.parent
     categories = document.get("detection_categories") or {"1": "animal"}
     classes, info = document.get("classification_categories") or {}, document.get("info") or {}
+    taxonomy = document.get("classification_category_descriptions") or {}
     least = (info.get("detector_metadata") or {}).get("typical_detection_threshold", LEAST_CONFIDENCE)
     sure = (info.get("classifier_metadata") or {}).get("typical_classification_threshold", _LEAST_FOR_A_SPECIES)
 
@@ -26,13 +26,17 @@ def read_megadetector(given: Given, how: Reading) -> Source:
         label = classes.get(str(best), category) if confidence >= sure else category
         if {category.lower(), label.lower()} & NOT_ANIMALS or found.get("conf", 1) < least:
             return None
-        species = "" if label.lower() in ("animal", "animals", "wildlife") or names.means_unnamed(label) else label
+        species = species_in(label, taxonomy.get(str(best), "") if confidence >= sure else "")
         frame = found.get("frame_number")
         return Detection(found["bbox"], found.get("conf", 1), species, None if frame is None else int(frame))
 
     images = document["images"]
-    files = [locate(image["file"], how.root, folder) for image in images]
+    warnings: list[str] = []
+    files = locate_all([image["file"] for image in images], how.root, folder, warnings=warnings)
     source = read_filing("MegaDetector file", files, how.root or folder, how)
+    source.notes.append(
+        f"A box counts from a confidence of {least:g}" + f", a species from {sure:g}" * bool(classes) + "."
+    )
     source.entries = [
         each
         for entry, image in zip(source.entries, images, strict=True)
@@ -42,7 +46,7 @@ def read_megadetector(given: Given, how: Reading) -> Source:
             f"MegaDetector failed on it ({image['failure']})" if image.get("failure") else "",
         )
     ]
-    return replace(source, entries=one_species_each(source.entries))
+    return replace(source, entries=one_species_each(source.entries), warnings=warnings + source.warnings)
 
 
 FORMAT = Format(

@@ -2,12 +2,15 @@
 
 import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
+from itertools import takewhile
+from pathlib import Path, PureWindowsPath
 
 from piebald.photos.entry import Entry
+
+_SAMPLE = 50
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,29 @@ def locate(given: str, *folders: Path | None) -> Path:
     places = [folder / spelling for folder in folders if folder for spelling in spellings]
     exact = next((place for place in places if os.path.isfile(place)), None)
     return exact or next(filter(None, map(_in_any_case, places[:: len(spellings)])), places[0])
+
+
+def locate_all(given: Sequence[str], root: Path | None, *folders: Path, warnings: list[str]) -> list[Path]:
+    """Also where the paths are another computer's.
+
+    Only a start that they all share is replaced, and never by a guess from a bare file name: cameras repeat those.
+    """
+    found = [locate(each, root, *folders) for each in given]
+    paths = [PureWindowsPath(each.removeprefix("file://")) for each in given if each]  # It reads both slashes.
+    if not paths or not all(path.root for path in paths) or any(map(os.path.isfile, found)):
+        return found
+    levels = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    home, sample = root or folders[0], paths[:: max(len(paths) // _SAMPLE, 1)]
+    for cut in range(1, shared + 1):
+        start = PureWindowsPath(*paths[0].parts[:cut])
+        is_vouched = root or start.name.casefold() == home.absolute().name.casefold()
+        is_bare = all(len(path.parts) == cut + 1 for path in paths)
+        if (is_vouched or not is_bare) and any(os.path.isfile(locate("/".join(p.parts[cut:]), home)) for p in sample):
+            warnings.append(f"{start.as_posix()} is not on this computer, so {home.absolute()} is taken for it.")
+            moved = (locate("/".join(path.parts[cut:]), home) for path in paths)
+            return [next(moved) if text else place for text, place in zip(given, found, strict=True)]
+    return found
 
 
 def _in_any_case(path: Path) -> Path | None:

@@ -2,32 +2,41 @@
 
 from dataclasses import replace
 
-from piebald.exchange.detections import LEAST_CONFIDENCE, Detection, entries_of
+from piebald.exchange.cells import degrees
+from piebald.exchange.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of
 from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
 from piebald.exchange.format import Format, Given
-from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.source import Reading, Source, locate_all
 
 
 def read_speciesnet(given: Given, how: Reading) -> Source:
     predictions, folder = given.document["predictions"], given.path.parent
-    files = [locate(each["filepath"], how.root, folder) for each in predictions]
+    warnings: list[str] = []
+    files = locate_all([each["filepath"] for each in predictions], how.root, folder, warnings=warnings)
     source = read_filing("SpeciesNet file", files, how.root or folder, how)
     filed, source.entries = source.entries, []
     for entry, photo in zip(filed, predictions, strict=True):
         boxes = sorted(photo.get("detections") or [], key=lambda each: -each["conf"])
+        prediction = photo.get("prediction") or ""
+        is_animal = prediction.rpartition(";")[2] not in NOT_ANIMALS
         # The classifier sees only the surest box.
         found = [
-            Detection(each["bbox"], each["conf"], "" if place else _species(photo.get("prediction") or ""))
+            Detection(each["bbox"], each["conf"], "" if place else _species(prediction))
             for place, each in enumerate(boxes)
-            if str(each["category"]) == "1" and each["conf"] >= LEAST_CONFIDENCE
+            if str(each["category"]) == "1" and each["conf"] >= LEAST_CONFIDENCE and (is_animal or place)
         ]
-        entry = replace(
-            entry, given=photo["filepath"], latitude=photo.get("latitude"), longitude=photo.get("longitude")
-        )
+        entry = replace(entry, given=photo["filepath"])
+        latitude, longitude = degrees(str(photo.get("latitude")), 90), degrees(str(photo.get("longitude")), 180)
+        if latitude is not None and longitude is not None:
+            entry = replace(entry, latitude=latitude, longitude=longitude)
         failures = ", ".join(photo.get("failures") or [])
-        source.entries += entries_of(entry, found, failures and f"SpeciesNet failed on it ({failures})")
-    return replace(source, entries=one_species_each(source.entries))
+        is_unboxed = "detections" not in photo and not failures  # The classifier ran alone.
+        if not found and is_animal and (is_unboxed or _species(prediction)):
+            source.entries.append(replace(entry, species=_species(prediction) or entry.species))
+        else:
+            source.entries += entries_of(entry, found, failures and f"SpeciesNet failed on it ({failures})")
+    return replace(source, entries=one_species_each(source.entries), warnings=warnings + source.warnings)
 
 
 def _species(prediction: str) -> str:

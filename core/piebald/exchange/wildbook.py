@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from piebald.catalogue import reading
+from piebald.errors import PiebaldError
 from piebald.exchange import columns, sheets
 from piebald.exchange.cells import Record, entries_from
 from piebald.exchange.format import Format, Given
@@ -49,26 +50,40 @@ def read_wildbook(given: Given, how: Reading) -> Source:
     }
     for field, pattern in (("path", r"encountermediaasset\d+"), ("side", r"encounter(mediaasset\d+)?keywords?\d*")):
         places[field] = [place for place, word in enumerate(words) if re.fullmatch(pattern, word)]
+    for field, heading in how.columns.items():
+        if heading and (field not in places or columns.squeezed(heading) not in words):
+            raise PiebaldError(f"{path} is a Wildbook sheet, and has no column “{heading}” that can be the {field}.")
+        if heading:
+            places[field] = [words.index(columns.squeezed(heading))]
+    source = Source("Wildbook sheet")
     records: list[Record] = []
     for number, row in body:
         cells = {field: next(filter(None, (row[p] for p in found)), "") for field, found in places.items()}
-        files = [row[place] for place in places["path"] if row[place]]
-        sides = {side_of(row[place]) for place in places["side"]} - {""}
-        cells["side"] = sides.pop() if len(sides) == len(files) == 1 else ""
+        assets = [place for place in places["path"] if row[place]]
+        files = [row[place] for place in assets]
+        keywords = [(words[place], row[place]) for place in places["side"]]
+        sides = [_side(words[place], keywords, is_alone=len(assets) == 1) for place in assets]
         cells["species"] = f"{cells['genus']} {cells['epithet']}".strip()
         cells["location"] = cells["location"] or cells["location_id"]
         cells["confirmed_by"] = "Piebald" * (cells["remarks"] == _VOUCHED)
-        cells["encounter"] = cells["encounter"] or (f"{path.stem} row {number}" if len(files) > 1 else "")
+        cells["encounter"] = cells["encounter"] or (f"{path.stem} row {number}, {files[0]}" if len(files) > 1 else "")
         if any(row[len(header) :]) and not path.suffix.lower().startswith(".xls"):
             cells["doubt"] = "its row has more cells than the header"
-        records += [(number, cells | _when(cells) | {"path": file}) for file in files or [""]]
+        if isinstance(row, sheets.StrayQuote):
+            source.warnings.append(f'{path.name}, row {number}: a quote (") is opened and not closed.')
+            cells |= {"doubt": "its name has a stray quote"} if '"' in cells["identity"] else {}
+        cells |= _when(cells)
+        if re.fullmatch(r"\d{4}(-\d\d?)?", cells["date"]):
+            source.warnings.append(f"{path.name}, row {number}: “{cells['date']}” names no day, so it is left out.")
+            cells["date"] = ""
+        for file, side in zip(files or [""], sides or [""], strict=True):
+            records.append((number, cells | {"path": file, "side": side}))
     in_photo = defaultdict(set)
     for _, cells in records:
         in_photo[cells["path"]].add(cells["identity"])
     for _, cells in records:
         if cells["identity"] and len(in_photo[cells["path"]]) > 1:
             cells["doubt"] = "several encounters share this photo, and nothing says which animal is which"
-    source = Source("Wildbook sheet")
     source.columns = {field: header[found[0]] for field, found in places.items() if found}
     used = {place for found in places.values() for place in found}
     source.left_out = [
@@ -78,7 +93,19 @@ def read_wildbook(given: Given, how: Reading) -> Source:
     return source
 
 
+def _side(asset: str, keywords: list[tuple[str, str]], *, is_alone: bool) -> str:
+    """From headings and their cells. A keyword of the whole encounter is no one photo's among several."""
+    own = (
+        cell
+        for heading, cell in keywords
+        if heading.startswith(f"{asset}keyword") or (is_alone and "mediaasset" not in heading)
+    )
+    sides = {side_of(word) for cell in own for word in (cell, *re.split(r"[_,;]", cell))} - {""}
+    return sides.pop() if len(sides) == 1 else ""
+
+
 def _when(cells: dict[str, str]) -> dict[str, str]:
+    cells = {field: "" if text == "-1" else text for field, text in cells.items()}  # Wildbook's "not known"
     if cells["milliseconds"] and not cells["day"]:
         with suppress(ValueError, OverflowError, OSError):
             return {"date": f"{datetime.fromtimestamp(float(cells['milliseconds']) / 1000, UTC):%Y-%m-%dT%H:%M:%SZ}"}

@@ -2,11 +2,12 @@
 
 import json
 import os
+import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from piebald.errors import WeightsUnavailable
+from piebald.errors import PiebaldError, WeightsUnavailable
 from piebald.features import weights
 from piebald.files import copy_atomically
 from piebald.home import home
@@ -100,11 +101,26 @@ def import_folder(folder: Path) -> list[HubModel]:
     for config in sorted(folder.rglob(_CONFIG)):
         model = _recognised(config)
         if model and model not in taken and (files := _files_in(config.parent, model)):
+            _check_whole(files[-1])
             taken[model] = files
     for model, files in taken.items():
         for file in files:
             copy_atomically(file, _own_place(model) / file.name)
     return list(taken)
+
+
+def _check_whole(file: Path) -> None:
+    """A cut copy, or git's stand-in for a large file, would hide a good download from then on."""
+    from safetensors import SafetensorError, safe_open
+
+    with suppress(SafetensorError, OSError):
+        if file.suffix == ".safetensors":
+            with safe_open(file, "numpy"):
+                return
+        with file.open("rb") as opened:
+            if zipfile.is_zipfile(file) or opened.read(1) == b"\x80":  # PyTorch's format, and its older pickle
+                return
+    raise PiebaldError(f"{file} is cut short, or holds no weights; download it again.")
 
 
 def copy_to(model: HubModel, found: Path, folder: Path) -> None:
@@ -124,12 +140,15 @@ def _files_in(folder: Path, model: HubModel) -> list[Path]:
 
 
 def _recognised(config: Path) -> HubModel | None:
-    """By its folder's name, as a person, git or Hugging Face's cache gives it; else by what its settings say."""
-    folders = {part.lower().rpartition("--")[2] for part in config.absolute().parts[-4:-1]}
+    """By its folder's name, as a person, git or Hugging Face's cache gives it, or by what its settings say."""
+    folder = config.absolute().parent
+    folders = {(folder.parents[1] if folder.parent.name == "snapshots" else folder).name.lower().rpartition("--")[2]}
     with suppress(OSError, ValueError, AttributeError):
         stated = json.loads(config.read_bytes())
         folders.add(f"{stated.get('architecture')}.{stated.get('pretrained_cfg', {}).get('tag')}")
         if stated.get("model_type") == "detr" and stated.get("backbone") == "resnet50" and not stated.get("dilation"):
             folders.add("detr" if len(stated.get("id2label", ())) == 91 else "")  # COCO's classes
-        return next((m for m in OFFERED.values() if {m.name, m.repository.lower().split("/")[1]} & folders), None)
+        # Other publishers use the same names: microsoft/resnet-50 is not timm's.
+        kind = [m for m in OFFERED.values() if ("architecture" in stated) == (m.name in weights.EMBEDDINGS)]
+        return next((m for m in kind if {m.name, m.repository.lower().split("/")[1]} & folders), None)
     return None

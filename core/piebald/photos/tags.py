@@ -21,6 +21,7 @@ _TAG = ExifTags.Base
 _KEYWORD_LISTS = {
     "{http://www.digikam.org/ns/1.0/}TagsList": "/",
     "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
+    "{http://purl.org/dc/elements/1.1/}subject": "|",
 }
 _XMP_TIMES = (
     "{http://ns.adobe.com/exif/1.0/}DateTimeOriginal",
@@ -68,7 +69,8 @@ def facts_from_tags(
     if named and edited and not named.has_time and named.clock.date() == edited.clock.date():
         named = edited
     # The sidecar is what the photo manager last wrote, so the keywords inside the photo may be stale.
-    keywords = next(filter(None, map(keywords_in, packets)), ())
+    listed = list(map(keywords_in, packets))
+    keywords = next((each for each in listed if any(len(keyword) > 1 for keyword in each)), sum(listed, ()))
     return PhotoFacts(*size, taken or named or edited, *_position(exif), keywords)
 
 

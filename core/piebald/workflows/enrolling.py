@@ -10,7 +10,13 @@ from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.errors import PiebaldError
-from piebald.exchange.doubts import warnings_about, warnings_about_clocks
+from piebald.exchange.doubts import (
+    all_named,
+    clips_of_one_animal,
+    warnings_about,
+    warnings_about_clocks,
+    warnings_about_species,
+)
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
 from piebald.parallel import batches
@@ -61,8 +67,9 @@ def enrol(
     progress = progress or Progress()
     read = read_sources(source, how if name is None else (how or Reading()).ignoring("identity"))
     if name is not None:
-        read = replace(read, entries=[entry.named(clean_name(name)) for entry in read.entries])
-    for line in [*(read.level_notes() if name is None else ()), *read.left_out, *warnings_about(read)]:
+        read = replace(read, entries=all_named(read.entries, clean_name(name)))
+    warnings = warnings_about(read) + warnings_about_species(read.entries, species_of_seeds(catalogue))
+    for line in [*([*read.level_notes(), *read.notes] if name is None else ()), *read.left_out, *warnings]:
         progress.notice(line)
     entries = read.entries
     if not queue_unnamed:
@@ -79,6 +86,7 @@ def enrol(
     report = Enrolment()
     progress.start("Adding photos", len(entries))
     dated: list[Entry] = []
+    clips: dict[Path, int | None] = dict.fromkeys(clips_of_one_animal(entries))
     outputs.note_imported(catalogue, read.files)
     with decision.running():
         for batch in batches(load_each(entries, progress, detect, device), 16):
@@ -89,11 +97,14 @@ def enrol(
                 if isinstance(each, list)
                 for animal in _unnamed_if_several(each, progress)
             ]
+            for each in batch:
+                if isinstance(each, list) and _are_several(each):
+                    clips.pop(each[0].entry.path, None)
             dated += [animal.entry for animal in animals]
             paths = [keep_files(catalogue, animal, copy) for animal in animals]
             with decision.batch():
                 for animal, path in zip(animals, paths, strict=True):
-                    if conflict := _add(decision, animal, path, report):
+                    if conflict := _add(decision, animal, path, report, clips):
                         report.skipped.append(Skipped(animal.entry, conflict))
                         progress.notice(str(report.skipped[-1]))
             progress.advance(len(batch))
@@ -114,6 +125,10 @@ def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Pr
         return matcher.calibration
 
 
+def species_of_seeds(catalogue: Catalogue) -> set[str]:
+    return {each.species for each in reading.seeds(catalogue)}
+
+
 def named_only(entries: list[Entry]) -> list[Entry]:
     """Those with a doubtful name stay, to wait for review."""
     if not any(entry.identity or entry.doubt or entry.problem for entry in entries):
@@ -125,22 +140,31 @@ def named_only(entries: list[Entry]) -> list[Entry]:
     ]
 
 
+def _are_several(animals: list[Loaded]) -> bool:
+    return len({animal.entry.frame_ms for animal in animals}) < len(animals)
+
+
 def _unnamed_if_several(animals: list[Loaded], progress: Progress) -> list[Loaded]:
-    if not animals[0].entry.identity or len({animal.entry.frame_ms for animal in animals}) == len(animals):
+    if not animals[0].entry.identity or not _are_several(animals):
         return animals
     progress.notice(f"{animals[0].entry.given} shows several animals, so they wait in the review queue to be named.")
     return [replace(animal, entry=replace(animal.entry, identity="")) for animal in animals]
 
 
-def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment) -> str | None:
-    """Returns the reason if it cannot be added."""
+def _add(
+    decision: Decision, animal: Loaded, path: Path, report: Enrolment, clips: dict[Path, int | None]
+) -> str | None:
+    """Returns the reason if it cannot be added. `clips` gets the encounter that each one's waiting frames share."""
     catalogue, entry = decision.catalogue, animal.entry
     existing = reading.sighting_with_crop(catalogue, animal.crop.key)
     if existing and pictures.original(catalogue, existing.photo) is None:
         decision.update("photo", existing.photo.id, **pictures.path_columns(catalogue, path))
     if not entry.identity:
         if existing is None:
-            editing.add_sighting(decision, animal, path, decision.insert("encounter", label=entry.encounter))
+            encounter_id = clips.get(entry.path) or decision.insert("encounter", label=entry.encounter)
+            editing.add_sighting(decision, animal, path, encounter_id)
+            if entry.path in clips:
+                clips[entry.path] = encounter_id
         report.queued += existing is None
         report.already_there += existing is not None
         return None

@@ -11,7 +11,7 @@ from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
 from piebald.engine.suggesting import refresh_queue
 from piebald.errors import PiebaldError
-from piebald.exchange.doubts import warnings_about, warnings_about_clocks
+from piebald.exchange.doubts import warnings_about, warnings_about_clocks, warnings_about_species
 from piebald.exchange.filing import tags_of
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
@@ -19,7 +19,7 @@ from piebald.parallel import read_ahead
 from piebald.photos.entry import Entry
 from piebald.progress import Progress
 from piebald.wording import count
-from piebald.workflows.enrolling import Enrolment, enrol
+from piebald.workflows.enrolling import Enrolment, enrol, species_of_seeds
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,12 @@ class Preview:
         """How the source was understood, and what was left out."""
         source = self.source
         names = ", ".join(f"{name} ({photos:,})" for name, photos in self.names.items())
+        kinds = Counter(e.species for e, problem in zip(source.entries, self.problems, strict=True) if not problem)
+        species = ", ".join(f"{each} ({photos:,})" for each, photos in kinds.most_common() if each)
         return [
             f"Names: {names or 'none'}",
             f"Dates: {self.days[0]} to {self.days[1]}" if self.days else "Dates: none",
+            *([f"Species: {species}"] if species else []),
             *source.level_notes(),
             *(f"{meaning}: the column “{heading}”" for meaning, heading in source.columns.items()),
             *source.notes,
@@ -63,7 +66,9 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
     if unnamed := sum(not entry.identity for entry in usable):
         parts.append(f"{count(unnamed, 'photo')} without a name will wait for review.")
     if len(usable) < len(problems):
-        parts.append(f"{count(len(problems) - len(usable), 'row')} will be skipped.")
+        parts.append(
+            f"{count(len(problems) - len(usable), 'row' if read.entries[0].row else 'photo')} will be skipped."
+        )
     dated = list(read_ahead(_dated, usable))
     days = [entry.date.date() for entry in dated if entry.date]
     return Preview(
@@ -72,7 +77,9 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
         " ".join(parts),
         {name: names[name] for name in sorted(names, key=reading.natural_order)},
         (min(days), max(days)) if days else None,
-        warnings_about(read) + warnings_about_clocks(dated),
+        warnings_about(read)
+        + warnings_about_species(usable, species_of_seeds(catalogue) if catalogue else ())
+        + warnings_about_clocks(dated),
     )
 
 

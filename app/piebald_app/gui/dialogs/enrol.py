@@ -30,8 +30,13 @@ def take_seeds(parent: QWidget, workspace: Workspace, paths: Sequence[Path], nam
 
     def route(source: Source) -> None:
         folders = {entry.identity for entry in source.entries}
-        if source.kind not in ("photo", "folder", "files") or (
-            not name and (len(folders) > 1 or len(source.levels) > 1) and not all(path.is_file() for path in paths)
+        # Photos that lie together get different names only from their keywords.
+        named = {(entry.path.parent, entry.identity) for entry in source.entries if entry.identity}
+        are_several = len(named) > len({folder for folder, _ in named})
+        if (
+            are_several
+            or source.kind not in ("photo", "folder", "files")
+            or (not name and (len(folders) > 1 or len(source.levels) > 1) and not all(path.is_file() for path in paths))
         ):
             ImportDialog(parent, workspace, paths, folder_names=True).open()
         else:

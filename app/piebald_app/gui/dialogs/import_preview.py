@@ -1,5 +1,6 @@
 """An import, shown before anything changes."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,6 +35,7 @@ class ImportDialog(prompts.Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, paths: Sequence[Path], *, folder_names: bool) -> None:
         super().__init__(parent, "Import")
         self.workspace, self.paths = workspace, list(paths)
+        self._top = os.path.join(paths[0].parent, "")
         self.plan: Preview | None = None
         self._root: Path | None = None
         self._columns: dict[str, str] = {}
@@ -49,7 +51,9 @@ class ImportDialog(prompts.Dialog):
         self.levels: list[QComboBox] = []
         self._level_grid = QGridLayout()
         self.pattern = QLineEdit(placeholderText="Names in the file names? Such as {animal}_{side}_*")
-        self.pattern.editingFinished.connect(self._read_if_pattern_changed)
+        self.keyword = QLineEdit(placeholderText="Names in keywords? The keyword that they lie under")
+        for line in (self.pattern, self.keyword):
+            line.editingFinished.connect(lambda line=line: self._read_if_changed(line))
         self.account = QPlainTextEdit(readOnly=True)
         self.account.setFixedHeight(130)
         self.dates = choice(
@@ -60,7 +64,7 @@ class ImportDialog(prompts.Dialog):
         self.folder_names.toggled.connect(self._guess_levels)
         self.copy = check_box("Copy the photos into the catalogue", any(map(is_on_memory_card, paths)))
         self.detect = check_box("Several animals in a photo")
-        self.table = Table({"Row": 50, "Photo": 250, "Name": 140, "Date": 140, "Problem": 200})
+        self.table = Table({"Row": 50, "Photo": 330, "Name": 120, "Date": 110, "Problem": 200})
         self._problem = label(role="caution", wrap=True)
         self.table.selectionModel().currentChanged.connect(self._show_problem)
         self.summary = label("Reading…", wrap=True)
@@ -79,7 +83,7 @@ class ImportDialog(prompts.Dialog):
                 heading,
                 self._mapping,
                 self._level_grid,
-                self.pattern,
+                row(self.pattern, self.keyword),
                 self.account,
                 self.table,
                 self._problem,
@@ -89,7 +93,7 @@ class ImportDialog(prompts.Dialog):
                 spacing=10,
             )
         )
-        for widget in (self.dates, self._mapping, self._elsewhere, self.pattern):
+        for widget in (self.dates, self._mapping, self._elsewhere, self.pattern, self.keyword):
             widget.hide()
         self.resize(1000, 660)
         workspace.read(
@@ -131,9 +135,9 @@ class ImportDialog(prompts.Dialog):
         self._layout = ""
         self._read()
 
-    def _read_if_pattern_changed(self) -> None:
-        if self.pattern.isModified():
-            self.pattern.setModified(False)
+    def _read_if_changed(self, line: QLineEdit) -> None:
+        if line.isModified():
+            line.setModified(False)
             self._read()
 
     def _set_root(self, root: Path) -> None:
@@ -149,11 +153,14 @@ class ImportDialog(prompts.Dialog):
             self.folder_names.isChecked(),
             self._layout,
             self.pattern.text().strip(),
+            self.keyword.text().strip(),
         )
+        self._asked = how  # An earlier reading must not be shown, or imported, in its place.
+        self.summary.setText("Reading…")
         self.workspace.read(
-            lambda catalogue: _with_rows(preview(catalogue, self.paths, how)),
-            self._show,
-            failed=self._explain,
+            lambda catalogue: _with_rows(preview(catalogue, self.paths, how), self._top),
+            lambda read: self._show(read) if self._asked is how else None,
+            failed=lambda error: self._explain(error) if self._asked is how else None,
             owner=self,
         )
 
@@ -167,8 +174,10 @@ class ImportDialog(prompts.Dialog):
         self.folder_names.setVisible(not any(entry.row for entry in plan.source.entries[:1]))
         self._elsewhere.setVisible("there is no such file" in plan.problems)
         self._offer_levels(plan.source.levels)
-        self.pattern.setVisible(bool(plan.source.levels))
-        self.account.setPlainText("\n".join(map(_without_flags, [*plan.warnings, *plan.account()][:_SHOWN_ROWS])))
+        for line in (self.pattern, self.keyword):
+            line.setVisible(bool(plan.source.levels))
+        account = "\n".join(map(_without_flags, [*plan.warnings, *plan.account()][:_SHOWN_ROWS]))
+        self.account.setPlainText(account.replace(f" {self._top}", " "))  # Whole paths would crowd out the names.
         self.summary.setText(plan.summary)
         self.go.setEnabled(not all(plan.problems))
 
@@ -180,11 +189,12 @@ class ImportDialog(prompts.Dialog):
     def _explain(self, error: Exception) -> None:
         self.table.set_rows([])
         self.account.clear()
+        self._problem.clear()
         if isinstance(error, AmbiguousDates):
             self.dates.show()
             self.summary.setText(f"{str(error).rpartition(';')[0]}. Choose which comes first, above.")
         elif isinstance(error, PiebaldError):
-            self.summary.setText(str(error))
+            self.summary.setText(_without_flags(str(error)))
         else:
             self.workspace.runner.failed.emit(error)
 
@@ -206,12 +216,17 @@ class ImportDialog(prompts.Dialog):
         self.accept()
 
 
+def _short(path: str) -> str:
+    """Enough to show site, animal and side."""
+    return "/".join(re.split(r"[/\\]", path)[-4:])
+
+
 def _without_flags(text: str) -> str:
     """A message's hint about the command line, in brackets, means nothing here."""
     return re.sub(r" \((see )?--[^)]*\)", "", text)
 
 
-def _with_rows(plan: Preview) -> tuple[Preview, list[tuple[str, ...]]]:
+def _with_rows(plan: Preview, top: str) -> tuple[Preview, list[tuple[str, ...]]]:
     """Those with a problem first."""
     pairs = sorted(
         zip(plan.source.entries, plan.problems, strict=True), key=lambda pair: not (pair[1] or pair[0].doubt)
@@ -219,7 +234,7 @@ def _with_rows(plan: Preview) -> tuple[Preview, list[tuple[str, ...]]]:
     return plan, [
         (
             str(entry.row or ""),
-            "/".join(entry.path.parts[-2:]) if entry.given else "",
+            _short(entry.given.removeprefix(top)),
             entry.identity,
             f"{entry.date:%d %b %Y}" if entry.date else "",
             problem or (entry.doubt and f"Waits for review: {_without_flags(entry.doubt)}"),

@@ -27,9 +27,12 @@ class ModelsDialog(prompts.Dialog):
             lambda: prompts.choose_folder(self, "A folder with weight files", self.take_folder),
             "folder-open-outline",
         )
+        self.fetch_chosen = button("Download the chosen one", self._fetch_chosen)
+        self.fetch_chosen.setEnabled(False)
+        self.table.selectionModel().currentChanged.connect(lambda now: self.fetch_chosen.setEnabled(now.isValid()))
         advice = label(
             "Without a network, download the files on another computer, "
-            "and import their folder here. Their names do not matter.",
+            "and import their folder here. Keep an optional model's files together, in a folder named after it.",
             "quiet",
             wrap=True,
         )
@@ -41,7 +44,7 @@ class ModelsDialog(prompts.Dialog):
                 advice,
                 row(
                     fetch,
-                    button("Download the chosen one", self._fetch_chosen),
+                    self.fetch_chosen,
                     take,
                     None,
                     button("Close", self.accept),
