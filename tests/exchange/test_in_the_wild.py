@@ -59,6 +59,13 @@ def test_camtrap_names_that_the_package_itself_puts_in_doubt(tmp_path):
     assert (source.columns["identity"], source.left_out) == ("individualID", ["Left out the columns habitat."])
 
 
+def test_a_machines_name_for_an_event_is_told(tmp_path):
+    seen = [("d", "m", "animal"), ("d", "", "animal", "A", "machine", *event(11))]
+    header = "individualID classificationMethod eventStart eventEnd"
+    (entry,) = package(tmp_path, [("m", "d", 11, "a.jpg")], header, *seen).entries
+    assert (entry.identity, entry.doubt) == ("", "a machine named it, and no person")
+
+
 def test_an_event_of_two_species_gives_neither(tmp_path):
     seen = [("d", "", "animal", species, *event(11)) for species in ("Lynx lynx", "Vulpes vulpes")]
     (entry,) = package(tmp_path, [("m", "d", 11, "a.jpg")], "scientificName eventStart eventEnd", *seen).entries

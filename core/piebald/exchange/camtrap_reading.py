@@ -154,8 +154,8 @@ def _name(row: Row, in_photo: Observed, events: Observed) -> dict[str, str]:
     else:
         name = ", ".join(dict.fromkeys(filter(None, (_stated_name(event) for _, event in events))))
         is_clear = is_one_animal(events) and is_one_animal(in_photo)
-        if not name and row["individualID"]:
-            return {"identity": row["individualID"], "doubt": "a machine named it, and no person"}
+        if not name and (row["individualID"] or any(event["individualID"] for _, event in events)):
+            return {"doubt": "a machine named it, and no person"}
     doubt = f"several animals were observed, and nothing says which of them is “{name}”"
     return {"identity": name, "doubt": doubt if name and not is_clear else ""}
 

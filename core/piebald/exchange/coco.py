@@ -36,7 +36,7 @@ def read_coco(given: Given, how: Reading) -> Source:
     source.warnings += warnings
     filed, source.entries = _dated(given, source, how), []
     events = apart_by_place([(_text(each, "location"), _text(each, "seq_id")) for each in images])
-    in_event = defaultdict(set)
+    in_event: dict[str, set[str]] = defaultdict(set)
     for event, image in zip(events, images, strict=True):
         in_event[event].update(filter(None, map(_name, by_image[str(image["id"])])))
     for entry, image, event, facts in zip(filed, images, events, read_ahead(tags_of, files), strict=True):
