@@ -13,6 +13,7 @@ from piebald.catalogue.changes import changes_since
 from piebald.catalogue.connections import address_of
 from piebald.catalogue.store import restore_backup
 from piebald.errors import CatalogueDamaged
+from piebald.exchange.outgoing import UniqueNames
 from piebald.photos.box import Box
 from piebald.workflows import annotating, herd, review
 from piebald_app.cli import main
@@ -171,3 +172,14 @@ def test_a_catalogue_is_exported_where_sqlite_has_no_room(farm, tmp_path):
 def test_a_network_share_has_an_address_that_sqlite_takes():
     assert address_of(PureWindowsPath(r"\\server\share\a b")) == "file:////server/share/a%20b"
     assert address_of(PureWindowsPath(r"C:\herd")) == "file:///C:/herd"
+
+
+def test_a_line_separator_in_an_old_name_does_not_break_a_mark_line(farm, tmp_path):
+    farm.db.execute("UPDATE individual SET name = ? WHERE name = 'Bella'", ["Bel\u2028la"])
+    piebald.export(farm, "mark", tmp_path / "out.inp")
+    assert (tmp_path / "out.inp").read_text(encoding="utf-8").splitlines()[0] == "/* Bel_la */ 1 1;"
+
+
+def test_fifty_thousand_photos_of_one_name_each_get_their_own():
+    names = UniqueNames(str)
+    assert len({names.of(number, "IMG_0001", ".jpg") for number in range(50_000)}) == 50_000

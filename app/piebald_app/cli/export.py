@@ -26,8 +26,10 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
+    from piebald.workflows.exporting import export_to
+
     with piebald.Catalogue(options.catalogue, read_only=True) as catalogue:
-        written = piebald.export(
+        done = export_to(
             catalogue,
             options.format,
             options.out,
@@ -36,4 +38,4 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
             progress=progress,
             submitter=options.submitter,
         )
-    progress.say(f"Exported {count(written, 'sighting')} to {options.out}.")
+    progress.say(f"Exported {count(done.sightings, 'sighting')} to {done.path}.")

@@ -24,6 +24,8 @@ class Field:
     """If set, the value is a list, and two values merge into one that has the items of both."""
     passes_on: bool = True
     """Whether an animal that is merged into another fills the other's blank with hers."""
+    in_form: bool = True
+    """False where it has a button of its own."""
 
     @property
     def heading(self) -> str:
@@ -63,7 +65,7 @@ ANIMAL_FIELDS = {
         Field("species", "Species", synonyms=("scientific name",)),
         Field("notes", "Notes", synonyms=("note", "comments", "remarks"), separator="\n"),
         Field("other_names", "Other names", synonyms=("aliases", "nickname"), separator=", "),
-        Field("retired_on", "Retired on", DATE, passes_on=False),
+        Field("retired_on", "Retired on", DATE, passes_on=False, in_form=False),
         Field("born_on", "Born on", DATE, ("birth date", "date of birth", "dob", "born")),
         Field("age_class", "Age class", CHOICE, ("life stage",), ("young", "subadult", "adult")),
         Field("mother_id", "Mother", ANIMAL, ("dam",)),

@@ -194,6 +194,12 @@ def names(catalogue: Catalogue) -> list[str]:
     return sorted(catalogue.column("SELECT name FROM individual"), key=natural_order)
 
 
+def names_by_id(catalogue: Catalogue) -> dict[int, str]:
+    """In natural name order."""
+    rows = catalogue.rows("SELECT id, name FROM individual")
+    return {row["id"]: row["name"] for row in sorted(rows, key=lambda row: natural_order(row["name"]))}
+
+
 def next_free_name(catalogue: Catalogue) -> str:
     """Counts on from the newest name that ends in a number: T-009 gives T-010."""
     taken = catalogue.column("SELECT name FROM individual ORDER BY id DESC")

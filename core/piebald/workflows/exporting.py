@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from piebald.catalogue import outputs
 from piebald.catalogue.store import Catalogue
@@ -12,6 +13,12 @@ from piebald.exchange.outgoing import Export
 from piebald.progress import Progress
 
 FORMATS = WRITERS
+
+
+class Exported(NamedTuple):
+    sightings: int
+    path: Path
+    """Not the one asked for, if another program held that open."""
 
 
 def export(
@@ -28,14 +35,21 @@ def export(
     """Returns how many sightings went out. Only the archive carries unconfirmed ones, and there they stay
     unconfirmed.
     """
+    options = {"locations": locations, "occasion_days": occasion_days, "submitter": submitter, "excel": excel}
+    return export_to(catalogue, format, out, progress, **options).sightings
+
+
+def export_to(
+    catalogue: Catalogue, format: str, out: str | os.PathLike[str], progress: Progress | None = None, **options: Any
+) -> Exported:
+    """As `export`, and also says where it went. `options` are fields of `Export`."""
     if format not in FORMATS:
         raise PiebaldError(f"“{format}” is not a format; choose one of {', '.join(FORMATS)}.")
     progress, chosen = progress or Progress(), FORMATS[format]
     assert chosen.write
     with catalogue.snapshot(), outputs.staged(out, catalogue, progress, folder=not chosen.suffix) as output:
-        return chosen.write(
-            Export(catalogue, output.path, locations, occasion_days, progress, submitter, excel, output.final)
-        )
+        written = chosen.write(Export(catalogue, output.path, progress=progress, destination=output.final, **options))
+    return Exported(written, output.final)
 
 
 def checked_output(path: Path) -> Path:

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from piebald.wording import count
-from piebald.workflows.exporting import FORMATS, export
+from piebald.workflows.exporting import FORMATS, export_to
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import choice
@@ -13,16 +13,17 @@ from piebald_app.gui.workspace import Workspace
 
 
 def ask_export(parent: QWidget, workspace: Workspace) -> None:
-    days = QSpinBox(minimum=1, maximum=3650, suffix=" days")
-    days.setEnabled(False)
-    submitter = QLineEdit()
-    submitter.setEnabled(False)
+    days, submitter = QSpinBox(minimum=1, maximum=3650, suffix=" day"), QLineEdit()
+    days.valueChanged.connect(lambda number: days.setSuffix(" day" if number == 1 else " days"))
 
-    def enable() -> None:
-        days.setEnabled("occasion_days" in FORMATS[kind.currentData()].options)
-        submitter.setEnabled("submitter" in FORMATS[kind.currentData()].options)
+    def show_what_applies() -> None:
+        rows = form.findChild(QFormLayout)
+        assert rows
+        for option, field in (("occasion_days", days), ("submitter", submitter)):
+            rows.setRowVisible(field, option in FORMATS[kind.currentData()].options)
+        form.adjustSize()
 
-    kind = choice({each.title: name for name, each in FORMATS.items()}, enable)
+    kind = choice({each.title: name for name, each in FORMATS.items()}, show_what_applies)
     secret = QCheckBox("Leave out locations (for poached species)")
 
     def ask_where() -> None:
@@ -32,7 +33,7 @@ def ask_export(parent: QWidget, workspace: Workspace) -> None:
         def write(path: Path) -> None:
             workspace.work(
                 "Exporting",
-                lambda job: export(
+                lambda job: export_to(
                     workspace.catalogue,
                     name,
                     path,
@@ -42,7 +43,7 @@ def ask_export(parent: QWidget, workspace: Workspace) -> None:
                     submitter=user,
                     excel=True,
                 ),
-                lambda written: workspace.said.emit(f"Exported {count(written, 'photo')} to {path}."),
+                lambda done: workspace.said.emit(f"Exported {count(done.sightings, 'photo')} to {done.path}."),
                 lane=Lane.ERRAND,
             )
 
@@ -51,11 +52,13 @@ def ask_export(parent: QWidget, workspace: Workspace) -> None:
         )
 
     text = "Only names that a person has confirmed are exported as identities."
-    prompts.Form(
+    form = prompts.Form(
         parent,
         "Export",
         text,
         "Choose where…",
         ask_where,
         {"Format": kind, "Occasion": days, "Wildbook user": submitter, "": secret},
-    ).open()
+    )
+    show_what_applies()
+    form.open()

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import Individual, Sighting
@@ -17,7 +16,8 @@ from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, day_field, day_of, label, row
+from piebald_app.gui.widgets.animal_form import AnimalForm
+from piebald_app.gui.widgets.basics import boxed, button, column, day_field, day_of, label, row
 from piebald_app.gui.widgets.charts import Timeline
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
 from piebald_app.gui.workspace import Workspace
@@ -40,24 +40,14 @@ class AnimalScreen(Screen):
             label(role="quiet", wrap=True),
             label(role="quiet"),
         )
-        self.sex = choice({"Not known": "", "Female": "female", "Male": "male"})
-        self.species, self.other_names, self.notes = QLineEdit(), QLineEdit(), QPlainTextEdit(tabChangesFocus=True)
+        self.form = AnimalForm()
         self.save = button("Save details", self._save)
         self.rename = button("Rename…", self._ask_rename, "pencil-outline")
         self.retire = button(
             "Retire…", self._ask_retire, "archive-outline", tip="For a sold or dead animal: the records stay"
         )
-        fields = {"Sex": self.sex, "Species": self.species, "Other names": self.other_names, "Notes": self.notes}
         details = boxed(
-            column(
-                self.verdict,
-                self.advice,
-                *(part for name, field in fields.items() for part in (label(name), field)),
-                self.save,
-                spacing=6,
-            ),
-            "card",
-            12,
+            column(self.verdict, self.advice, self.form, self.save, spacing=6, stretch=self.form), "card", 12
         )
         details.setFixedWidth(290)
         photos = column(self.timeline, self.tiles, row(*self.photo_actions.buttons, None, self._sides))
@@ -90,19 +80,17 @@ class AnimalScreen(Screen):
             wanted,
             reading.individuals(catalogue, wanted),
             reading.sightings_of(catalogue, wanted),
+            reading.names_by_id(catalogue),
         )
 
-    def display(self, found: tuple[int, list[Individual], list[Sighting]]) -> None:
-        asked, animals, sightings = found
+    def display(self, found: tuple[int, list[Individual], list[Sighting], dict[int, str]]) -> None:
+        asked, animals, sightings, names = found
         if asked != self._id:
             return
         if not animals:
             self.wants_place.emit("gallery")
             return
-        if _details(animals[0]) != (
-            self.animal and _details(self.animal)
-        ):  # Or a refresh would wipe what is being typed.
-            self._fill_fields(animals[0])
+        self.form.show_animal(animals[0], names)
         animal = self.animal = animals[0]
         ordered = self.sightings = sorted(sightings, key=lambda each: (not each.is_seed, each.side or "~"))
         self.title.setText(animal.name + (f" (retired on {animal.retired_on})" if animal.retired_on else ""))
@@ -124,14 +112,6 @@ class AnimalScreen(Screen):
         if self.animal:
             take_seeds(self, self.workspace, paths, self.animal.name)
 
-    def _fill_fields(self, animal: Individual) -> None:
-        if self.sex.findData(animal.sex) < 0:
-            self.sex.addItem(animal.sex, animal.sex)
-        self.sex.setCurrentIndex(self.sex.findData(animal.sex))
-        self.species.setText(animal.species)
-        self.other_names.setText(animal.other_names)
-        self.notes.setPlainText(animal.notes)
-
     def _show_health(self) -> None:
         health = self.workspace.health.get(self._id)
         is_retired = self.animal and self.animal.retired_on
@@ -141,15 +121,16 @@ class AnimalScreen(Screen):
         )
 
     def _save(self) -> None:
-        details = {
-            "sex": self.sex.currentData(),
-            "species": self.species.text(),
-            "notes": self.notes.toPlainText(),
-            "other_names": self.other_names.text(),
-        }
-        if self.animal:  # Only what was edited, so that a change merged in meanwhile is not put back.
-            details = {name: value for name, value in details.items() if value != getattr(self.animal, name)}
-        self.workspace.decide(herd.set_details, self._id, done=lambda _: self.workspace.said.emit("Saved."), **details)
+        if not self.animal:
+            return
+        animal_id, edits = self.animal.id, self.form.edits()
+
+        def done(_result: None) -> None:
+            self.form.saved(animal_id, edits)
+            self.workspace.said.emit("Saved.")
+            self.refresh()
+
+        self.workspace.decide(herd.set_details, animal_id, done=done, owner=self, **edits)
 
     def _ask_rename(self) -> None:
         if self.animal:
@@ -179,10 +160,6 @@ class AnimalScreen(Screen):
             retire,
             {"Sold or died on": day},
         ).open()
-
-
-def _details(animal: Individual) -> tuple[object, ...]:
-    return animal.id, animal.sex, animal.species, animal.other_names, animal.notes
 
 
 def _tile(sighting: Sighting) -> Tile:
