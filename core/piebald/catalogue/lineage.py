@@ -19,7 +19,7 @@ from piebald.catalogue.store import Catalogue
 
 COPIED, CREATED, IN_PASSING, DELIBERATE = range(4)
 """How much a write meant. COPIED is by a merge of format 1, which kept no stamps."""
-_OLD_MERGE = "Merged in the catalogue "
+OLD_MERGE = "Merged in the catalogue "
 
 
 class Stamp(NamedTuple):
@@ -50,6 +50,8 @@ class Record:
     conflicts: list[Row] = field(default_factory=list)
     as_copied: Row | None = None
     """The row as a merge of format 1 brought it."""
+    is_disputed: bool = False
+    """A merge of format 1 found another name for it, and nobody has settled that."""
 
     def stamps(self, cell: str) -> tuple[Stamp, ...]:
         return self.writes[cell][-1].stamps if cell in self.writes else ()
@@ -99,6 +101,8 @@ def read(catalogue: Catalogue) -> Ledger:
             line, records = lines[row[1]], ledger.records[row[2]]
             ledger.seen[line["uid"]] = row[0]
             _take_change(records.get(uid) or records.setdefault(uid, Record(row[2], uid)), line, row)
+            if row[2] == "opinion" and row[4] is None and _is_old_merge(line):
+                _take_old_conflict(ledger, line, row)
     _attach_rows(ledger, Write((Stamp(catalogue.uid, 0, CREATED),), None))
     return ledger
 
@@ -164,9 +168,23 @@ def _take_merged(records: dict[str, Record], table: str, uid: str, merged: Row) 
     record.writes |= {cell: [Write(stamps_from(stamps), None)] for cell, stamps in merged["stamps"].items()}
 
 
+def _is_old_merge(line: sqlite3.Row) -> bool:
+    return line["action"] == "import" and line["summary"].startswith(OLD_MERGE) and not line["undone"]
+
+
+def _take_old_conflict(ledger: Ledger, line: sqlite3.Row, change: sqlite3.Row) -> None:
+    """Format 1 kept our name for a photo, and listed the other as a dispute."""
+    opinion = ledger.rows["opinion"].get(change[3])
+    if opinion and opinion["note"].endswith(f" in {line['summary'].removeprefix(OLD_MERGE)}."):
+        record = ledger.records["sighting"].get(ledger.rows["sighting"][opinion["sighting_id"]]["uid"])
+        if record:
+            record.writes.setdefault("naming", []).append(Write((Stamp(line["uid"], change[0], DELIBERATE),), None))
+            record.is_disputed |= not opinion["settled"]
+
+
 def _take_change(record: Record, line: sqlite3.Row, change: sqlite3.Row) -> None:
     cells = KINDS[record.table].cells
-    is_copy = line["action"] == "import" and line["summary"].startswith(_OLD_MERGE) and not line["undone"]
+    is_copy = _is_old_merge(line)
 
     def wrote(cell: str, rank: int, before: Row | None) -> None:
         stamp = Stamp(line["uid"], change[0], COPIED if is_copy else rank)

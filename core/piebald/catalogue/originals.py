@@ -19,6 +19,8 @@ from piebald.photos.crop import Crop
 from piebald.photos.entry import Entry, load
 from piebald.photos.fingerprint import pixel_hash
 
+CANDIDATES_TRIED = 16
+"""How many photos of format 1 one picture is compared with, so that a search stays linear."""
 _COMPARED_AT = 96, 96
 _SAME_WITHIN = 5
 """Grey levels, at every pixel: room for cutting at another size, and none for an animal that has moved."""
@@ -72,11 +74,11 @@ def _gives_its_crop(catalogue: Catalogue, file: Path, photo: Photo) -> bool:
     for sighting in reading.sightings_in_photo(catalogue, photo.id):
         if stored := crops.stored(catalogue, sighting.crop_key):
             fresh = load(Entry(file, str(file), box=sighting.box, frame_ms=photo.frame_ms))[0]
-            return (fresh.width, fresh.height) == (photo.width, photo.height) and _alike(fresh.crop, stored)
+            return (fresh.width, fresh.height) == (photo.width, photo.height) and alike(fresh.crop, stored)
     return False
 
 
-def _alike(one: Crop, other: Crop) -> bool:
+def alike(one: Crop, other: Crop) -> bool:
     if one.pixels.shape == other.pixels.shape:
         return np.array_equal(one.pixels, other.pixels)
     first, second = (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from piebald.catalogue import conflicts, lineage, outputs, pictures, reading
 from piebald.catalogue.history import Decision, Row
-from piebald.catalogue.merge import records
+from piebald.catalogue.merge import old_merges, records, retagged
 from piebald.catalogue.merge.plan import Plan, Thing
 from piebald.catalogue.merge.writing import Writer, in_order, key_of
 from piebald.catalogue.store import Catalogue
@@ -97,9 +97,10 @@ class _Merge:
         ours, theirs = lineage.read(self.ours), self._their_ledger
         self._our_lines, self._revision = records.lines_of(self.ours), self.ours.revision
         self._seen_before = dict(ours.seen)
-        records.credit_old_merges(ours, self._our_lines, theirs, self._their_lines)
-        records.credit_old_merges(theirs, self._their_lines, ours, self._our_lines)
-        plan = Plan(ours, theirs, lineage.Stamp(self.decision.uid, 0, lineage.DELIBERATE))
+        we = old_merges.Party(self.ours, ours, self._our_lines)
+        they = old_merges.Party(self.theirs, theirs, self._their_lines)
+        met = old_merges.credit(we, they) + old_merges.credit(they, we) + retagged.same_photos(we, they)
+        plan = Plan(ours, theirs, lineage.Stamp(self.decision.uid, 0, lineage.DELIBERATE), met)
         signed = {line["uid"]: (line["who"], line["at"]) for line in self._our_lines + self._their_lines}
         return Writer(self.decision, plan, self._places, signed, self.origin)
 

@@ -2,8 +2,10 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,8 @@ from piebald.catalogue.records import Photo
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.features.weights import DEFAULT_EMBEDDING
-from piebald.photos.finding import media_under
+from piebald.photos.entry import Entry, load
+from piebald.photos.finding import CLIP_SUFFIXES, media_under
 from piebald.progress import Progress
 from piebald.wording import count
 
@@ -57,22 +60,48 @@ def relink(catalogue: Catalogue, folder: str | os.PathLike[str], *, progress: Pr
     wanted = {photo for photos in missing.values() for photo in photos}
     old_names = {Path(photo.path).name for photo in wanted}
     files = sorted(media_under(Path(folder)), key=lambda path: path.name not in old_names) if wanted else []
-    found = 0
+    found, old_photos = 0, _OldPhotos(catalogue, wanted)
     with Decision(catalogue, "relink", "Found moved photos again").running() as decision:
         for path in (progress or Progress()).track("Looking for the photos", files, len(files)):
             if not wanted:
                 break
-            for photo in _likely(catalogue, path, missing):
+            for photo in chain(_likely(catalogue, path, missing), old_photos.like(path)):
                 if photo in wanted and originals.is_photo(catalogue, path, photo):
                     with decision.batch():
                         decision.update("photo", photo.id, **pictures.path_columns(catalogue, path))
                     wanted.remove(photo)
                     found += 1
+                    if photo.frame_ms is None:  # A clip holds many.
+                        break
     return Relinked(found, len(wanted))
 
 
+class _OldPhotos:
+    """Format 1 kept no hash of the picture alone, so a renamed and retagged photo is sought by its size and time."""
+
+    def __init__(self, catalogue: Catalogue, wanted: set[Photo]) -> None:
+        self._catalogue, self._wanted = catalogue, wanted
+        self._known = {photo.hash for photo in reading.photos(catalogue)}
+        self._by_size: defaultdict[tuple[int, int], list[Photo]] = defaultdict(list)
+        for photo in sorted(wanted, key=lambda photo: photo.id):
+            if not photo.pixel_hash and photo.frame_ms is None:
+                self._by_size[photo.width, photo.height].append(photo)
+
+    def like(self, path: Path) -> Iterator[Photo]:
+        if not self._by_size or path.suffix.lower() in CLIP_SUFFIXES:
+            return
+        try:
+            if originals.file_hash(self._catalogue, path) in self._known:
+                return
+            loaded = load(Entry(path, str(path)))[0]
+        except (OSError, UnreadablePhoto):
+            return
+        left = [photo for photo in self._by_size.get((loaded.width, loaded.height), ()) if photo in self._wanted]
+        same_time = [photo for photo in left if photo.taken_at == loaded.entry.date]
+        yield from (same_time or left)[: originals.CANDIDATES_TRIED]
+
+
 def _likely(catalogue: Catalogue, path: Path, missing: dict[str, list[Photo]]) -> list[Photo]:
-    """A retagged photo of format 1, which has no hash of its picture, is tried only under its old name."""
     with suppress(OSError, UnreadablePhoto):
         if path.is_file():
             exact = missing.get(originals.file_hash(catalogue, path))

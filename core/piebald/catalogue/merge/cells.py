@@ -30,6 +30,8 @@ class Side:
     shown: Value | None = None
     """None where this side has nothing to say."""
     heads: list[Head] = field(default_factory=list)
+    is_undecided: bool = False
+    """It has seen another value, but nobody has chosen between them."""
 
 
 def essence(cell: Cell, value: Value) -> Value:
@@ -41,13 +43,22 @@ def reconcile(cell: Cell, ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
     is made here out of two.
     """
     if not (ours.heads and theirs.heads) or ours.heads == theirs.heads:
-        heads = ours.heads or theirs.heads
-    else:
-        # Nothing survives only where a catalogue has gone back in time, and then all is kept for a person to see.
-        heads = _surviving(ours, theirs) + _surviving(theirs, ours) or ours.heads + theirs.heads
+        return _combined(cell, ours.heads or theirs.heads, ours, theirs, fresh)
+    if heads := _surviving(ours, theirs) + _surviving(theirs, ours):
+        return _combined(cell, heads, ours, theirs, fresh)
+    # Nothing survives where a catalogue has gone back in time, or a merge of format 1 passed over a change. All is kept
+    # for a person to see, and ours is stamped anew, or the next merge would take it for superseded.
+    heads = _combined(cell, ours.heads + theirs.heads, ours, theirs, fresh)
+    if _agree(cell, heads):
+        return heads
+    return [h._replace(stamp=fresh._replace(rank=h.stamp.rank)) if h in ours.heads else h for h in heads]
+
+
+def _combined(cell: Cell, heads: list[Head], ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
     if _agree(cell, heads):
         return heads
     idle = {each for one, other in ((ours, theirs), (theirs, ours)) for each in _idle_stamps(cell, one, other)}
+    idle |= {each for one, other in ((ours, theirs), (theirs, ours)) for each in _seconding_stamps(cell, one, other)}
     blank = tuple(cell.blanks.values())
     weaknesses: tuple[Callable[[Head], bool], ...] = (
         lambda head: head.stamp.rank == COPIED,
@@ -76,7 +87,20 @@ def _agree(cell: Cell, heads: list[Head]) -> bool:
 
 def _surviving(one: Side, other: Side) -> list[Head]:
     held = {head.stamp for head in other.heads}
-    return [head for head in one.heads if head.stamp in held or not other.ledger.knows(head.stamp)]
+    return [
+        head for head in one.heads if head.stamp in held or other.is_undecided or not other.ledger.knows(head.stamp)
+    ]
+
+
+def _seconding_stamps(cell: Cell, one: Side, other: Side) -> list[Stamp]:
+    """Two people gave one value, as in naming an animal alike. Whoever then replaces the one replaces the other too."""
+    surviving = _surviving(one, other)
+    replaced = {essence(cell, head.value) for head in one.heads if head not in surviving}
+    return [
+        head.stamp
+        for head in surviving
+        if essence(cell, head.value) in replaced and (cell is not EXISTENCE or head.stamp.rank != DELIBERATE)
+    ]
 
 
 def _idle_stamps(cell: Cell, one: Side, other: Side) -> tuple[Stamp, ...]:

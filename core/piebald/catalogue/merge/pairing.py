@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from piebald.catalogue.decision import Row
@@ -23,7 +23,8 @@ class Pair:
 class Pairing:
     """Sets of uids that are one thing. Each is known by its smallest uid, its root, in every catalogue alike."""
 
-    def __init__(self, ours: Ledger, theirs: Ledger) -> None:
+    def __init__(self, ours: Ledger, theirs: Ledger, met: Sequence[tuple[str, str]] = ()) -> None:
+        """`met` has the uids of things from format 1 that are known to be one."""
         self.ours, self.theirs = ours, theirs
         self._parent: dict[str, str] = {}
         for ledger in (ours, theirs):
@@ -31,6 +32,8 @@ class Pairing:
                 for record in records.values():
                     for alias in record.aliases:
                         self.join(record.uid, alias)
+        if met:
+            self._join_strangers(met)
         for kind in KINDS.values():
             self._introduce(kind)
 
@@ -52,6 +55,14 @@ class Pairing:
                 pair = found[self.root(record.uid)]
                 (pair.ours if ledger is self.ours else pair.theirs).append(record)
         return found
+
+    def _join_strangers(self, met: Sequence[tuple[str, str]]) -> None:
+        pairs = (each for table in KINDS for each in self.pairs(table).items())
+        strangers = {root for root, pair in pairs if not (pair.ours and pair.theirs)}
+        for one, other in met:
+            if (roots := {self.root(one), self.root(other)}) <= strangers:
+                strangers -= roots
+                self.join(one, other)
 
     def _introduce(self, kind: Kind) -> None:
         """Only things that the other side has never met are matched by what they look like."""

@@ -7,13 +7,13 @@ Either way, every head that is not shown becomes a conflict.
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from piebald.catalogue.decision import Row
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell, Kind
-from piebald.catalogue.lineage import Ledger, Record, Stamp, stamps_from
+from piebald.catalogue.lineage import DELIBERATE, Ledger, Record, Stamp, stamps_from
 from piebald.catalogue.merge.cells import EXISTENCE, Head, Side, Value, essence, reconcile
 from piebald.catalogue.merge.pairing import Pair, Pairing
 from piebald.catalogue.records import CONFIRMED, PENDING
@@ -72,9 +72,9 @@ class Thing:
 
 
 class Plan:
-    def __init__(self, ours: Ledger, theirs: Ledger, fresh: Stamp) -> None:
+    def __init__(self, ours: Ledger, theirs: Ledger, fresh: Stamp, met: Sequence[tuple[str, str]] = ()) -> None:
         self.ours, self.theirs, self._fresh = ours, theirs, fresh
-        self.pairing = Pairing(ours, theirs)
+        self.pairing = Pairing(ours, theirs, met)
         self.pairing.match_removed_copies()
         self.things: dict[str, Thing] = {}
         self._reconcile_all()
@@ -88,6 +88,8 @@ class Plan:
         for each in self.alive("sighting"):
             if each.shown["naming"][0] != CONFIRMED:
                 each.shown["is_seed"] = (0,)
+            else:
+                _keep_seed_with_its_name(each)
 
     def alive(self, table: str) -> list[Thing]:
         return [each for each in self.things.values() if each.kind.table == table and each.is_alive]
@@ -142,6 +144,7 @@ class Plan:
 
     def _sides(self, thing: Thing, cell: Cell) -> tuple[Side, Side]:
         sides = Side(self.ours, thing.pair.ours), Side(self.theirs, thing.pair.theirs)
+        sides[1].is_undecided = cell.name == "naming" and any(each.is_disputed for each in thing.pair.theirs)
         for side in sides:
             for record in side.records:
                 if record.row or cell is EXISTENCE:
@@ -252,3 +255,14 @@ class Plan:
                 is_free = former and (not former[1] or (former[1] not in holders and self.things[former[1]].is_alive))
                 thing.shown["naming"] = former if former and is_free else _WAITING
                 holders[thing.shown["naming"][1] or ""] = thing
+
+
+def _keep_seed_with_its_name(sighting: Thing) -> None:
+    """Taking a photo's name away stops its use as a seed, and that must not arrive while the name itself stays."""
+    shown, former, heads = sighting.shown["naming"][:2], sighting.former, sighting.heads["is_seed"]
+    if former["is_seed"] == (1,) and (former["naming"] or ())[:2] == shown:
+        is_contested = sighting.their_row and sighting.their_row["status"] != CONFIRMED
+        is_contested = is_contested or any(head.value[:2] != shown for head in sighting.heads["naming"])
+        if is_contested and all(head.stamp.rank != DELIBERATE for head in heads):
+            sighting.heads["is_seed"] = [head._replace(value=(1,)) for head in heads]
+            sighting.shown["is_seed"] = (1,)

@@ -7,7 +7,6 @@ from collections import Counter
 from piebald.catalogue import lineage
 from piebald.catalogue.decision import Decision
 from piebald.catalogue.kinds import EXISTS
-from piebald.catalogue.lineage import Ledger
 from piebald.catalogue.merge.plan import Plan
 from piebald.catalogue.reversal import is_undone
 from piebald.catalogue.store import Catalogue
@@ -23,14 +22,6 @@ def lines_of(catalogue: Catalogue) -> list[sqlite3.Row]:
     )
 
 
-def credit_old_merges(ledger: Ledger, lines: list[sqlite3.Row], other: Ledger, other_lines: list[sqlite3.Row]) -> None:
-    """A merge of format 1 kept no stamps, but the lines that it copied say which steps it had seen."""
-    if any(record.as_copied for records in ledger.records.values() for record in records.values()):
-        copied = {_wording(line) for line in lines if line["uid"] is None}
-        steps = (line["uid"] for line in other_lines if _wording(line) in copied and line["uid"] in other.seen)
-        lineage.learn(ledger.seen, {step: other.seen[step] for step in steps})
-
-
 def take_history(
     decision: Decision, plan: Plan, our_lines: list[sqlite3.Row], their_lines: list[sqlite3.Row], origin: str
 ) -> None:
@@ -44,15 +35,15 @@ def take_history(
             if is_news and (thing.is_alive or name == EXISTS):
                 applied |= {head.stamp.step for head in heads if (name, head.stamp) not in lost}
     have = {line["uid"] for line in our_lines}
-    have_unnamed = Counter(map(_wording, our_lines))
-    old_copies = {_wording(line) for line in our_lines if line["uid"] is None}
+    have_unnamed = Counter(map(wording, our_lines))
+    old_copies = {wording(line) for line in our_lines if line["uid"] is None}
     db = decision.catalogue.db
     for line in their_lines:
         if line["uid"] is None:
-            have_unnamed[_wording(line)] -= 1
-            if have_unnamed[_wording(line)] >= 0:
+            have_unnamed[wording(line)] -= 1
+            if have_unnamed[wording(line)] >= 0:
                 continue
-        elif line["uid"] in have or _wording(line) in old_copies:
+        elif line["uid"] in have or wording(line) in old_copies:
             continue
         outcome = ("partly" if line["uid"] in applied else "conflict") if line["uid"] in held_back else ""
         copied = ("at", "who", "action", "summary", "models", "confidence", "uid")
@@ -71,5 +62,5 @@ def take_knowledge(decision: Decision, before: dict[str, int], *seen: dict[str, 
         decision.catalogue.db.execute("INSERT INTO learned VALUES (?, ?)", (decision.id, json.dumps(news)))
 
 
-def _wording(line: sqlite3.Row) -> tuple[str, str, str]:
+def wording(line: sqlite3.Row) -> tuple[str, str, str]:
     return line["at"], line["who"], line["summary"]
