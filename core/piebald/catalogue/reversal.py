@@ -46,23 +46,25 @@ def take_back(decision: Decision, step: int) -> None:
         raise _builds_on(catalogue, step, merges[0])  # What it left out, it left out for having been seen.
     decision.record()
     _leave_behind(decision, step, later)
-    if not _fits(decision, step, keep=not later):
+    exactly = _fits(decision, step, keep=not later)
+    if exactly and not later:
+        return
+    if not exactly:
         if blocker := _blocker(decision, step, later):
             raise _builds_on(catalogue, step, blocker)
         # Format 1 undid old steps in part, so its history can be out of step with its rows.
-        if not _fits(decision, step, keep=True, exactly=False):
+        if not _fits(decision, step, keep=False, exactly=False):
             raise PiebaldError(f"“{_summary(catalogue, step)}” no longer fits the catalogue, so it cannot be undone.")
-    elif later:
+    with _trial(catalogue):
+        _fits(decision, step, keep=True, exactly=exactly)
+        stuck = _unwind(decision, later)
+    if stuck:
         with _trial(catalogue):
-            _fits(decision, step, keep=True)
-            stuck = _unwind(decision, later)
-        if stuck:
-            with _trial(catalogue):
-                catalogue.db.execute("DELETE FROM left_behind WHERE undo_id = ?", [decision.id])
-                stuck -= _unwind(decision, later)
-        if stuck:
-            raise _builds_on(catalogue, step, max(stuck))
-        _fits(decision, step, keep=True)
+            catalogue.db.execute("DELETE FROM left_behind WHERE undo_id = ?", [decision.id])
+            stuck -= _unwind(decision, later)
+    if stuck:
+        raise _builds_on(catalogue, step, max(stuck))
+    _fits(decision, step, keep=True, exactly=exactly)
 
 
 def make_again(decision: Decision, step: int) -> None:
@@ -148,7 +150,8 @@ def _apply_one(decision: Decision, change: Change, exactly: bool) -> None:
     before, after = ({c: v for c, v in (each or {}).items() if c != MERGED_INTO} for each in change[2:])
     current = decision.get(table, row_id)
     differing = {column for column, value in before.items() if current and current[column] != value}
-    if differing or (current is None) != (not before):
+    # Packing points each photo into the archive, outside the history. A step that moved it also changed `path`.
+    if differing - {"relative_path"} or (current is None) != (not before):
         if exactly:
             raise _DoesNotFit
         if current is None or not before or "individual_id" in differing:
