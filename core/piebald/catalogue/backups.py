@@ -4,6 +4,7 @@ import logging
 import shutil
 import sqlite3
 import tempfile
+from collections.abc import Collection
 from contextlib import closing, suppress
 from datetime import date, datetime
 from pathlib import Path
@@ -33,6 +34,34 @@ def copy_database(db: sqlite3.Connection, target: Path) -> None:
     except sqlite3.DatabaseError as error:
         source = db.execute("PRAGMA database_list").fetchone()[2]
         raise CatalogueDamaged(f"{source} is damaged ({error}); restore a backup of it.") from error
+
+
+def copy_or_mend(db: sqlite3.Connection, target: Path, expendable: Collection[str] = ()) -> bool:
+    """Damage outside the tables, as in an index, loses nothing: the copy is built from the rows. True if it had to be.
+
+    An `expendable` table that is damaged comes out empty.
+    """
+    try:
+        copy_database(db, target)
+    except CatalogueDamaged as damage:
+        try:
+            with replacing(target) as scratch, closing(sqlite3.connect(scratch, isolation_level=None)) as copy:
+                _rebuild(db, copy, {"suggestion", *expendable})
+        except sqlite3.DatabaseError as error:
+            raise damage from error
+        return True
+    return False
+
+
+def back_up_and_mend(db: sqlite3.Connection, folder: Path, reason: str) -> None:
+    """A database that had to be mended is first kept as it was."""
+    backup = _new_backup(folder, reason)
+    if copy_or_mend(db, backup):
+        with replacing(backup.with_suffix(".damaged")) as scratch, closing(sqlite3.connect(scratch)) as kept:
+            kept.execute("PRAGMA locking_mode = EXCLUSIVE")
+            db.backup(kept)
+        with closing(sqlite3.connect(backup)) as mended:
+            mended.backup(db)
 
 
 def back_up(db: sqlite3.Connection, folder: Path, reason: str) -> Path:
@@ -92,6 +121,29 @@ def copy_with_log(database: Path, folder: Path) -> Path:
     with suppress(FileNotFoundError):
         shutil.copyfile(f"{database}-wal", folder / "copy.sqlite-wal")
     return folder / "copy.sqlite"
+
+
+def _rebuild(db: sqlite3.Connection, copy: sqlite3.Connection, expendable: Collection[str]) -> None:
+    for pragma in ("page_size", "application_id", "user_version"):
+        copy.execute(f"PRAGMA {pragma} = {db.execute(f'PRAGMA {pragma}').fetchone()[0]}")
+    copy.executescript("PRAGMA journal_mode = MEMORY; BEGIN")
+    parts = db.execute("SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_%'").fetchall()
+    tables = {name: sql for kind, name, sql in parts if kind == "table"}
+    for sql in tables.values():
+        copy.execute(sql)
+    for table in (*tables, "sqlite_sequence"):
+        copy.execute(f'DELETE FROM "{table}"')
+        try:
+            rows = db.execute(f'SELECT * FROM "{table}" NOT INDEXED')
+            copy.executemany(f'INSERT INTO "{table}" VALUES ({", ".join("?" * len(rows.description))})', rows)
+        except sqlite3.DatabaseError as error:
+            if table not in expendable or isinstance(error, sqlite3.OperationalError):
+                raise
+            copy.execute(f'DELETE FROM "{table}"')
+    for sql in (sql for kind, _, sql in parts if kind != "table"):
+        copy.execute(sql)
+    copy.commit()
+    _check(copy)
 
 
 def _check_backup(db: sqlite3.Connection, backup: Path) -> None:

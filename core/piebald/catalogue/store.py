@@ -162,7 +162,7 @@ class Catalogue:
             version = self._checked_version()
             self.db.execute("PRAGMA journal_mode = WAL")
             if 0 < version < schema.current_version():
-                backups.back_up(self.db, self.folder, f"before-format-{schema.current_version()}")
+                backups.back_up_and_mend(self.db, self.folder, f"before-format-{schema.current_version()}")
             schema.migrate(self.db)
         try:
             self.back_up_daily()
@@ -190,7 +190,8 @@ class Catalogue:
                     Catalogue(self.folder).close()
             if self.format_version < schema.current_version():
                 copy = self._private_folder() / DATABASE
-                backups.copy_database(self.db, copy)
+                # A reader can do without the history, but a merge cannot.
+                backups.copy_or_mend(self.db, copy, () if self.untouched else ("history", "change"))
                 with closing(sqlite3.connect(copy, isolation_level=None)) as db:
                     schema.migrate(db)
                 self._connections.close()
