@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import Any
 
-from piebald.catalogue import rules
+from piebald.catalogue import outputs, rules
 from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.schema import DECIDED_TABLES
 from piebald.catalogue.store import Catalogue
@@ -63,6 +63,8 @@ class Decision:
         self._is_merge = is_merge
         self._line = (catalogue.person, models, confidence, target, _unattended.get(), is_merge)
         self._touched: set[int] = set()
+        self._calves: set[int] = set()
+        self._photo_paths: set[str] = set()
         self._revision = 0
         self._others_wrote: set[tuple[str, Any]] = set()
 
@@ -78,12 +80,14 @@ class Decision:
     @contextmanager
     def batch(self) -> Iterator["Decision"]:
         committed = self.id, self.uid
-        self._touched.clear()
+        self._touched, self._calves, self._photo_paths = set(), set(), set()
         try:
             with self.catalogue.transaction():
                 start = self.catalogue.revision
                 yield self
                 rules.check(self.catalogue, self._touched)
+                rules.check_descent(self.catalogue, self._calves)
+                outputs.note_originals(self._photo_paths)
                 if committed[0] is not None and not self._is_merge:
                     self._stay_undoable(start)
                 self._revision = self.catalogue.revision
@@ -164,6 +168,10 @@ class Decision:
     def _log(self, table: str, row_id: int, before: Row | None, after: Row | None) -> None:
         if table == "sighting" and after and not after.keys().isdisjoint(("individual_id", "encounter_id")):
             self._touched.add(row_id)
+        elif table == "individual" and after and after.get("mother_id"):
+            self._calves.add(row_id)
+        elif table == "photo" and after and "path" in after:
+            self._photo_paths.add(after["path"])
         self.catalogue.db.execute(
             "INSERT INTO change (history_id, kind, row_id, before, after) VALUES (?, ?, ?, ?, ?)",
             (self.record(), table, row_id, before and json.dumps(before), after and json.dumps(after)),

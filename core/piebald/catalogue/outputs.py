@@ -1,6 +1,7 @@
 """The one way to write a file where a person chose: checked, built aside, then moved into place."""
 
 import errno
+import filecmp
 import hashlib
 import itertools
 import os
@@ -33,6 +34,8 @@ _NEVER_WRITTEN_IN = (
     *(DATABASE + end for end in ("", "-wal", "-shm", "-journal")),
 )
 _NEVER_REPLACED_IN = ("photos", "models", "cache")
+_LITTER = (".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", ".directory")
+"""What a file manager leaves in a folder that was only looked at."""
 
 
 @dataclass
@@ -75,8 +78,12 @@ def staged(
             raise
         built, home_of = (output.path, target) if in_place else (scratch, target.parent)
         parts = sorted(built.iterdir(), key=lambda part: part == output.path)  # What names the others comes last.
-        for part in parts:
-            check(home_of / part.name, catalogue, folder=part.is_dir())
+        if in_place:
+            check(given, catalogue, folder=True)
+            _make_way(target, parts, scratch.parent)
+        else:
+            for part in parts:
+                _check(home_of / part.name, catalogue, part.is_dir(), part)
         for part in parts:
             wanted = home_of / part.name
             placed = _move(part, wanted, scratch.parent / f"old-{part.name}")
@@ -87,7 +94,11 @@ def staged(
 
 def check(path: str | os.PathLike[str], catalogue: Catalogue | None = None, *, folder: bool = False) -> None:
     """Refuse a place whose contents must not be replaced. Call it before long work; `staged` does again after."""
-    given, target = Path(path), Path(os.path.realpath(path))
+    _check(Path(path), catalogue, folder)
+
+
+def _check(given: Path, catalogue: Catalogue | None, folder: bool, built: Path | None = None) -> None:
+    target = Path(os.path.realpath(given))
     if _is_stream(given):
         return
     check_outside_catalogues(given)
@@ -96,14 +107,17 @@ def check(path: str | os.PathLike[str], catalogue: Catalogue | None = None, *, f
     if target.is_dir() and not folder:
         raise PiebaldError(f"{given} is a folder; give a file's name.")
     with writing_to(given), closing(_notebook()) as notebook:
-        if folder and target.is_dir() and all(each.name.startswith(_ASIDE) for each in target.iterdir()):
+        if folder and target.is_dir() and not _contents(target):
             return
-        is_ours = any(_signature(target) == notebook.get(f"{age} {target}") for age in ("wrote", "wrote before"))
+        # Older releases kept no notes, but a folder that is only written again as it is loses nothing.
+        is_ours = _is_ours(notebook, target) or bool(folder and built and _is_repeated_in(target, built))
         if folder and not (is_ours and target.is_dir()):
             raise PiebaldError(f"{given} already has something in it; choose a new or empty folder, or another name.")
+        what = "holds original photos" if folder else "is an original photo"
         if catalogue and any(_is_original(catalogue, each, by_content=not is_ours) for each in _files_in(target)):
-            what = "holds original photos" if folder else "is an original photo"
             raise PiebaldError(f"{given} {what} of {catalogue.name}, and Piebald will not write over it.")
+        if notebook.get(f"originals {target}"):
+            raise PiebaldError(f"{given} {what} of a catalogue, and Piebald will not write over it.")
         if is_ours:
             return
         if target.suffix.lower() in finding.PHOTO_SUFFIXES | finding.CLIP_SUFFIXES | {".sqlite", ".safetensors"}:
@@ -117,19 +131,32 @@ def check_outside_catalogues(path: Path) -> None:
         raise PiebaldError(f"{path} is part of a catalogue, and Piebald will not write over it.")
 
 
-def note_imported(catalogue: Catalogue, paths: Iterable[str | os.PathLike[str]]) -> None:
-    """Tables and the like that were read in. Photos need no note, and folders are passed over."""
+def note_imported(catalogue: Catalogue | None, paths: Iterable[str | os.PathLike[str]]) -> None:
+    """Tables and the like that were read in. Photos and folders are passed over."""
     media = finding.PHOTO_SUFFIXES | finding.CLIP_SUFFIXES
     files = [Path(os.path.realpath(each)) for each in paths if Path(each).suffix.lower() not in media]
     if not (files := [each for each in files if each.is_file()]):
         return
-    with catalogue.transaction() as db, closing(_notebook()) as notebook:
+    with closing(_notebook()) as notebook:
         for file in files:
             notebook.put(f"imported {file}", "yes")  # For commands that have another catalogue open, or none.
-            db.execute(
+    if catalogue:
+        with catalogue.transaction() as db:
+            db.executemany(
                 "INSERT OR REPLACE INTO imported_file VALUES (:path, :relative_path)",
-                pictures.path_columns(catalogue, file),
+                (pictures.path_columns(catalogue, file) for file in files),
             )
+
+
+def note_originals(paths: Iterable[str]) -> None:
+    """An export that some catalogue has taken its photos from is no longer Piebald's to replace."""
+    if not (files := [Path(os.path.realpath(each)) for each in paths]):
+        return
+    with closing(_notebook()) as notebook:
+        places = {folder for parent in {file.parent for file in files} for folder in (parent, *parent.parents)}
+        for place in places | {file for file in files if notebook.get(f"wrote {file}")}:
+            if not notebook.get(f"originals {place}"):
+                notebook.put(f"originals {place}", "yes")
 
 
 @contextmanager
@@ -150,6 +177,17 @@ def aside(folder: Path) -> Iterator[Path]:
         shutil.rmtree(own, ignore_errors=True)
 
 
+def _make_way(folder: Path, parts: list[Path], discarded: Path) -> None:
+    """In a folder that stays where it is. Old and new parts are noted first, so after a kill any mix is ours."""
+    old, names = _contents(folder), {part.name for part in parts}
+    with closing(_notebook()) as notebook:
+        notebook.put(f"wrote in {folder}", "/".join(map(_part_signature, old + parts)))
+        notebook.put(f"originals {folder}", "")
+    for each in old:
+        if each.name not in names:
+            each.replace(discarded / f"old-{each.name}")
+
+
 def _move(built: Path, wanted: Path, discarded: Path) -> Path:
     if built.is_file():
         with built.open("rb+") as file:
@@ -161,6 +199,7 @@ def _move(built: Path, wanted: Path, discarded: Path) -> Path:
         if (former := notebook.get(f"wrote {wanted}")) and former == _signature(wanted):
             notebook.put(f"wrote before {wanted}", former)
         notebook.put(f"wrote {wanted}", signature)
+        notebook.put(f"originals {wanted}", "")  # The check found none left there.
         try:
             if wanted.is_dir():
                 wanted.replace(discarded)
@@ -171,6 +210,25 @@ def _move(built: Path, wanted: Path, discarded: Path) -> Path:
         free = next(each for each in others if not os.path.lexists(each))
         notebook.put(f"wrote {free}", signature)
         return built.replace(free)
+
+
+def _is_ours(notebook: Notebook, target: Path) -> bool:
+    """Piebald wrote it, and it is unchanged."""
+    noted = {notebook.get(f"{age} {target}") for age in ("wrote", "wrote before")} - {None}
+    if noted and _signature(target) in noted:
+        return True
+    parts = notebook.get(f"wrote in {target}")
+    return bool(parts and target.is_dir() and set(parts.split("/")).issuperset(map(_part_signature, _contents(target))))
+
+
+def _is_repeated_in(old: Path, new: Path) -> bool:
+    if old.is_dir():
+        return new.is_dir() and all(_is_repeated_in(each, new / each.name) for each in _contents(old))
+    return old.is_file() and new.is_file() and filecmp.cmp(old, new, shallow=False)
+
+
+def _part_signature(path: Path) -> str:
+    return f"{path.name!a} {_signature(path)}"
 
 
 def _signature(path: Path) -> str:
@@ -186,10 +244,19 @@ def _signature(path: Path) -> str:
 
 
 def _files_in(path: Path) -> Iterator[Path]:
-    if path.is_dir():
-        yield from (Path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    if path.is_dir() and not path.is_symlink():
+        for each in _contents(path):
+            yield from _files_in(each)
     else:
         yield path
+
+
+def _contents(folder: Path) -> list[Path]:
+    return [
+        each
+        for each in folder.iterdir()
+        if each.name.lower() not in _LITTER and not each.name.startswith((_ASIDE, "._"))
+    ]
 
 
 def _is_original(catalogue: Catalogue, file: Path, *, by_content: bool) -> bool:

@@ -47,6 +47,20 @@ def check(catalogue: Catalogue, sighting_ids: Collection[int]) -> None:
     _check_encounters(catalogue, sighting_ids, "individual_id")
 
 
+def check_descent(catalogue: Catalogue, individual_ids: Collection[int]) -> None:
+    """Of animals whose mother has changed."""
+    if individual_ids and (
+        name := catalogue.value(
+            """WITH RECURSIVE line (calf, ancestor) AS (
+                   SELECT id, mother_id FROM individual WHERE id IN (SELECT value FROM json_each(?))
+                   UNION SELECT calf, mother_id FROM line JOIN individual ON id = ancestor)
+               SELECT name FROM line JOIN individual ON id = calf WHERE calf = ancestor""",
+            as_list(individual_ids),
+        )
+    ):
+        raise BrokenRule(f"{name} cannot be descended from herself.")
+
+
 def check_rows(
     catalogue: Catalogue, changes: Iterable[tuple[str, int, dict[str, Any] | None, Any]], *, tidy: bool
 ) -> None:
@@ -65,6 +79,7 @@ def check_rows(
             if after and not after.keys().isdisjoint(("individual_id", "encounter_id")):
                 moved.add(row_id)
     check(catalogue, moved)
+    check_descent(catalogue, written["individual"])
     for table, column, target in REFERENCES:
         dangling = f"{column} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {target} t WHERE t.id = this.{column})"
         _refuse(catalogue, table, "id", written[table], dangling)

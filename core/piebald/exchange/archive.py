@@ -74,6 +74,7 @@ def unpack(path: Path, folder: Path, progress: Progress | None = None) -> Path:
                 Path(staging, "catalogue").rename(folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OSError) as error:
         raise PiebaldError(f"{path} is damaged, or is not a Piebald archive ({error}).") from error
+    outputs.note_imported(None, [path])
     return folder
 
 

@@ -56,6 +56,7 @@ def merge_catalogue(catalogue: Catalogue, other: str | os.PathLike[str], *, prog
         )
         if theirs.folder.resolve() == catalogue.folder.resolve():
             raise PiebaldError(f"{path} is this very catalogue.")
+        outputs.note_imported(catalogue, [path])
         stack.enter_context(theirs.snapshot())
         merge = _Merge(catalogue, theirs, path.stem if is_packed else theirs.name, progress)
         with merge.decision.running():
