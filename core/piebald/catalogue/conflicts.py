@@ -14,6 +14,8 @@ from piebald.errors import PiebaldError
 from piebald.photos.box import Box
 from piebald.photos.crop import crop_key
 
+SETTLED = "Settled a conflict"
+"""How the summary of a settling starts. After its colon, it quotes both sides."""
 _SHOWN_CHARACTERS = 120
 
 

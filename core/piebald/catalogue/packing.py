@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from piebald.catalogue import backups, lineage, pictures, reading
+from piebald.catalogue import backups, conflicts, lineage, pictures, reading
 from piebald.catalogue.store import DATABASE, Catalogue
 
 _PLACE_CELLS = ("location", "location_id", "position", "site_id")
@@ -13,7 +13,7 @@ _PLACE_CELLS = ("location", "location_id", "position", "site_id")
 def copy_for_archive(catalogue: Catalogue, folder: Path, *, locations: bool) -> Path:
     """Its photos are looked for inside the catalogue."""
     database = folder / DATABASE
-    backups.copy_database(catalogue.db, database)
+    backups.copy_or_mend(catalogue.db, database)
     with closing(sqlite3.connect(database)) as db:
         db.executemany(
             "UPDATE photo SET relative_path = ? WHERE id = ?",
@@ -45,9 +45,20 @@ def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
             DELETE FROM change; DELETE FROM left_behind; DELETE FROM lineage; DELETE FROM learned;
             DELETE FROM setting WHERE name = 'watched_folder';
             DROP TRIGGER history_is_never_edited;
-            UPDATE history SET summary = 'Changed a site' WHERE action = 'site'
-                OR target IN (SELECT id FROM history WHERE action = 'site');
-            UPDATE history SET origin = 'an archive without locations'; {guard};"""
+            UPDATE history SET origin = 'an archive without locations';"""
     )
+    _forget_quoted_places(db)
+    db.execute(guard)
     if line_id := db.execute("SELECT min(id) FROM history WHERE NOT is_merge").fetchone()[0]:
         lineage.write_summary(catalogue, db, line_id, without={"site", "camera_period", *_PLACE_CELLS})
+
+
+def _forget_quoted_places(db: sqlite3.Connection) -> None:
+    """By wording, because a colleague's undo line does not point at the line that it repeats."""
+    lines = db.execute("SELECT id, action, summary FROM history").fetchall()
+    about_sites = {summary for _, action, summary in lines if action == "site"}
+    for line_id, action, summary in lines:
+        said = summary.partition(": ")[2] if action in ("undo", "redo") else summary
+        if said in about_sites or said.startswith(conflicts.SETTLED):
+            plain = "Changed a site" if said in about_sites else said.partition(":")[0]
+            db.execute("UPDATE history SET summary = ? WHERE id = ?", (summary.removesuffix(said) + plain, line_id))

@@ -35,12 +35,8 @@ def set_details(catalogue: Catalogue, individual_id: int, **values: Any) -> None
     stored = {name: ANIMAL_FIELDS[name].stored(value) for name, value in values.items()}
     name = reading.individual(catalogue, individual_id).name
     with decide(catalogue, "edit", f"Edited the details of {name}") as decision:
-        ancestor, passed = stored.get("mother_id"), set()
-        while ancestor and ancestor not in passed:
-            if ancestor == individual_id:
-                raise PiebaldError(f"{name} cannot be descended from herself.")
-            passed.add(ancestor)
-            ancestor = decision.require("individual", ancestor)["mother_id"]
+        if stored.get("mother_id"):
+            decision.require("individual", stored["mother_id"])
         decision.update("individual", individual_id, **stored)
 
 
@@ -140,7 +136,7 @@ def settle_conflict(catalogue: Catalogue, number: int, *, take: bool) -> None:
     conflict = conflicts.conflict(catalogue, number)
     if conflict is None:
         raise PiebaldError(f"{number} is not an open conflict.")
-    summary = f"Settled a conflict, {'taking the other side' if take else 'keeping this side'}: {conflict}"
+    summary = f"{conflicts.SETTLED}, {'taking the other side' if take else 'keeping this side'}: {conflict}"
     with decide(catalogue, "settle", summary) as decision:
         conflicts.settle(decision, number, take=take)
 
