@@ -12,14 +12,17 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from piebald.catalogue import fields
 from piebald.catalogue.decision import MERGED_INTO, Row
-from piebald.catalogue.kinds import EXISTS, KINDS
+from piebald.catalogue.kinds import EXISTS, KINDS, Cell
 from piebald.catalogue.reversal import is_undone
 from piebald.catalogue.store import Catalogue
 
 COPIED, CREATED, IN_PASSING, DELIBERATE = range(4)
 """How much a write meant. COPIED is by a merge of format 1, which kept no stamps."""
 OLD_MERGE = "Merged in the catalogue "
+_Cells = dict[tuple[str, int], set[str]]
+"""By table and row."""
 
 
 class Stamp(NamedTuple):
@@ -47,6 +50,8 @@ class Record:
     """While it has no row: False, or the uid of what it was merged into."""
     writes: dict[str, list[Write]] = field(default_factory=dict)
     """By cell, oldest first."""
+    items: dict[str, dict[str, tuple[Stamp, ...]]] = field(default_factory=dict)
+    """By cell that is a list: the writes that added each of its items."""
     conflicts: list[Row] = field(default_factory=list)
     as_copied: Row | None = None
     """The row as a merge of format 1 brought it."""
@@ -82,7 +87,7 @@ def read(catalogue: Catalogue) -> Ledger:
                 FROM history line JOIN history step ON step.id = ifnull(line.target, line.id) WHERE line.origin = ''"""
         )
     }
-    void = _void_lines(lines)
+    void, unmerged = _undone_merges(catalogue, lines)
     ledger.seen |= {line["uid"]: 0 for line_id, line in lines.items() if line_id not in void}
     for line_id, steps in catalogue.rows("SELECT history_id, steps FROM learned"):
         if line_id not in void:
@@ -91,7 +96,7 @@ def read(catalogue: Catalogue) -> Ledger:
     changes = [
         (row[0], 0, row)
         for row in catalogue.rows("SELECT id, history_id, kind, row_id, before, after FROM change ORDER BY id")
-        if row[1] not in void and not lines[row[1]]["is_merge"] and row[2] in KINDS
+        if not lines[row[1]]["is_merge"] and row[2] in KINDS
     ]
     uids |= {(row[2], row[3]): json.loads(row[4])["uid"] for *_, row in changes if row[5] is None}
     for _, is_merge, row in heapq.merge(changes, _merges(catalogue, void), key=lambda event: event[:2]):
@@ -100,7 +105,10 @@ def read(catalogue: Catalogue) -> Ledger:
         elif uid := uids.get((row[2], row[3])):
             line, records = lines[row[1]], ledger.records[row[2]]
             ledger.seen[line["uid"]] = row[0]
-            _take_change(records.get(uid) or records.setdefault(uid, Record(row[2], uid)), line, row)
+            void_cells = unmerged.get(line["step"], {}).get((row[2], row[3]), ())
+            if EXISTS in void_cells:
+                continue
+            _take_change(records.get(uid) or records.setdefault(uid, Record(row[2], uid)), line, row, void_cells)
             if row[2] == "opinion" and row[4] is None and _is_old_merge(line):
                 _take_old_conflict(ledger, line, row)
     _attach_rows(ledger, Write((Stamp(catalogue.uid, 0, CREATED),), None))
@@ -116,7 +124,7 @@ def stamps_from(packed: Iterable[list[Any]]) -> tuple[Stamp, ...]:
 
 
 def write(db: sqlite3.Connection, line_id: int, table: str, uid: str, **record: Any) -> None:
-    """`record` has `aliases`, `fate` and `stamps` by cell."""
+    """`record` has `aliases`, `fate`, and `stamps` and `items` by cell."""
     db.execute(
         """INSERT INTO lineage (history_id, after_change, kind, uid, record)
            VALUES (?, (SELECT ifnull(max(id), 0) FROM change), ?, ?, ?)""",
@@ -131,17 +139,40 @@ def write_summary(catalogue: Catalogue, db: sqlite3.Connection, line_id: int, wi
     for table in ledger.records.keys() - without:
         for record in ledger.records[table].values():
             stamps = {cell: () if cell in without else record.stamps(cell) for cell in record.writes}
-            write(db, line_id, table, record.uid, aliases=sorted(record.aliases), fate=record.fate, stamps=stamps)
+            known = {"aliases": sorted(record.aliases), "fate": record.fate, "stamps": stamps}
+            write(db, line_id, table, record.uid, **known, items=record.items if record.row else {})
 
 
-def _void_lines(lines: dict[int, sqlite3.Row]) -> set[int]:
-    """An undone merge never happened, and nor did the steps that were made on top of it and undone to get at it."""
-    void: set[int] = set()
+def _undone_merges(catalogue: Catalogue, lines: dict[int, sqlite3.Row]) -> tuple[set[int], dict[int, _Cells]]:
+    """An undone merge never happened. Returns its lines, and the cells that it wrote, by each step that was made on
+    top of it and undone to get at it. Such a step did happen, for a colleague may have it, but not in those cells.
+    """
+    unmerged: dict[int, _Cells] = {}
     last_line = {line["step"]: line_id for line_id, line in sorted(lines.items())}
-    undone = [(step, last) for step, last in last_line.items() if lines[step]["undone"]]
-    for merge, undo_id in (each for each in undone if lines[each[0]]["is_merge"]):
-        void.update(step for step, last in undone if step >= merge and last <= undo_id)
-    return {line_id for line_id, line in lines.items() if line["step"] in void}
+    undone = {step: last for step, last in last_line.items() if lines[step]["undone"]}
+    merges = {step for step in undone if lines[step]["is_merge"]}
+    for merge in merges:
+        on_top = [step for step, last in undone.items() if step > merge and last < undone[merge]]
+        written = _cells_written(catalogue, merge) if on_top else {}
+        for step in on_top:
+            earlier = unmerged.get(step, {})
+            unmerged[step] = written | {row: cells | written.get(row, set()) for row, cells in earlier.items()}
+    return {line_id for line_id, line in lines.items() if line["step"] in merges}, unmerged
+
+
+def _cells_written(catalogue: Catalogue, merge: int) -> _Cells:
+    """With those that it found in conflict. EXISTS stands for the whole row."""
+    written: _Cells = defaultdict(set)
+    for table, row_id, before, after in catalogue.rows(
+        "SELECT kind, row_id, before, after FROM change WHERE history_id = ?", merge
+    ):
+        values = json.loads(after or before)
+        if table == "conflict" and "cell" in values:
+            written[values["kind"], values["row_id"]].add(values["cell"])
+        elif table in KINDS:
+            cells = [each.name for each in KINDS[table].cells if not values.keys().isdisjoint(each.blanks)]
+            written[table, row_id].update(cells if before and after else [EXISTS])
+    return written
 
 
 def _merges(catalogue: Catalogue, void: set[int]) -> Iterator[tuple[int, int, sqlite3.Row]]:
@@ -166,6 +197,9 @@ def _take_merged(records: dict[str, Record], table: str, uid: str, merged: Row) 
     record = records.setdefault(uid, Record(table, uid))
     record.aliases, record.fate, record.as_copied = set(merged["aliases"]), merged["fate"], None
     record.writes |= {cell: [Write(stamps_from(stamps), None)] for cell, stamps in merged["stamps"].items()}
+    for cell in merged["stamps"].keys() & {each.name for each in KINDS[table].cells if each.separator}:
+        items = merged.get("items", {}).get(cell, {})
+        record.items[cell] = {item: stamps_from(stamps) for item, stamps in items.items()}
 
 
 def _is_old_merge(line: sqlite3.Row) -> bool:
@@ -182,13 +216,19 @@ def _take_old_conflict(ledger: Ledger, line: sqlite3.Row, change: sqlite3.Row) -
             record.is_disputed |= not opinion["settled"]
 
 
-def _take_change(record: Record, line: sqlite3.Row, change: sqlite3.Row) -> None:
-    cells = KINDS[record.table].cells
+def _take_change(record: Record, line: sqlite3.Row, change: sqlite3.Row, void_cells: Collection[str]) -> None:
+    cells = [each for each in KINDS[record.table].cells if each.name not in void_cells]
     is_copy = _is_old_merge(line)
 
     def wrote(cell: str, rank: int, before: Row | None) -> None:
         stamp = Stamp(line["uid"], change[0], COPIED if is_copy else rank)
         record.writes.setdefault(cell, []).append(Write((stamp,), before))
+
+    def listed(cell: Cell, *, anew: bool = False) -> None:
+        if cell.separator:
+            known = {} if anew else record.items.get(cell.name, {})
+            items = fields.items_of(json.loads(change[5]).get(cell.name, ""), cell.separator)
+            record.items[cell.name] = {item: known.get(item, record.stamps(cell.name)) for item in items}
 
     if change[4] is None:
         if is_copy:
@@ -197,6 +237,7 @@ def _take_change(record: Record, line: sqlite3.Row, change: sqlite3.Row) -> None
         for cell in cells:
             if cell.name not in record.writes:  # Else a deletion is undone, which changes no value.
                 wrote(cell.name, CREATED, dict(cell.blanks))
+                listed(cell)
         return
     before = json.loads(change[4])
     if change[5] is None:
@@ -204,11 +245,12 @@ def _take_change(record: Record, line: sqlite3.Row, change: sqlite3.Row) -> None
         wrote(EXISTS, DELIBERATE, {EXISTS: True})
         return
     is_affirmed = change[4] == change[5]
-    counts = is_affirmed
+    counts = is_affirmed and not void_cells
     for cell in cells:
         if touched := {column: before[column] for column in cell.blanks if column in before}:
             is_deliberate = is_affirmed or cell.decided_by in ("", line["action"])
             wrote(cell.name, DELIBERATE if is_deliberate else IN_PASSING, None if is_affirmed else touched)
+            listed(cell, anew=is_affirmed)
             counts |= is_deliberate
     if counts:  # To change a thing is to want it kept, so a change and a deletion conflict.
         wrote(EXISTS, DELIBERATE, None if is_affirmed else {EXISTS: True})

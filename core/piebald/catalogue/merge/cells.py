@@ -54,6 +54,17 @@ def reconcile(cell: Cell, ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
     return [h._replace(stamp=fresh._replace(rank=h.stamp.rank)) if h in ours.heads else h for h in heads]
 
 
+def item_stamps(cell: Cell, text: str, ours: Side, theirs: Side) -> dict[str, list[Stamp]]:
+    """The writes that added each item of a merged list, less those that a side has seen and no longer holds."""
+    found = {}
+    for item in fields.items_of(text, cell.separator):
+        one, other = (set(_added_by(cell, side).get(item, ())) for side in (ours, theirs))
+        standing = {s for s in one if s in other or not theirs.ledger.knows(s)}
+        standing |= {s for s in other if not ours.ledger.knows(s)}
+        found[item] = sorted(standing or one | other)
+    return found
+
+
 def _combined(cell: Cell, heads: list[Head], ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
     if _agree(cell, heads):
         return heads
@@ -74,10 +85,12 @@ def _combined(cell: Cell, heads: list[Head], ours: Side, theirs: Side, fresh: St
         deliberate = [head for head in by_stamp.values() if head.stamp.rank == DELIBERATE]
         return deliberate or [by_stamp[max(by_stamp, key=lambda stamp: (stamp.rank, stamp))]]
     if cell.separator and not any(head.held_back for head in heads):
-        dropped = [_dropped_items(cell, one, other) for one, other in ((ours, theirs), (theirs, ours))]
-        if not dropped[0] & dropped[1]:  # Else both rewrote the same item.
+        both_ways = (ours, theirs), (theirs, ours)
+        rewritten = any(_dropped_lately(cell, one, other) - _items(cell, other) for one, other in both_ways)
+        if not rewritten:  # Else both rewrote the same item.
+            dropped = _dropped_items(cell, ours, theirs) | _dropped_items(cell, theirs, ours)
             texts = sorted({head.value[0] for head in heads}, key=lambda text: (-len(text), text))
-            return [Head(fresh, (fields.joined(texts, cell.separator, dropped[0] | dropped[1]),))]
+            return [Head(fresh, (fields.joined(texts, cell.separator, dropped),))]
     return heads
 
 
@@ -132,9 +145,23 @@ def _base(record: Record, cell: str, other: Side) -> Row | None:
 
 
 def _dropped_items(cell: Cell, one: Side, other: Side) -> frozenset[str]:
+    """What `one` once had and took out, however many merges ago."""
+    met = {item for item, stamps in _added_by(cell, other).items() if any(map(one.ledger.knows, stamps))}
+    return _dropped_lately(cell, one, other) | (met - _items(cell, one))
+
+
+def _dropped_lately(cell: Cell, one: Side, other: Side) -> frozenset[str]:
+    """Since the other side last heard of this cell."""
     base = _base(one.records[0], cell.name, other) if one.shown else None
-    if not base or not one.shown:
+    if not base:
         return frozenset()
-    return frozenset(fields.items_of(base[cell.name], cell.separator)).difference(
-        fields.items_of(one.shown[0], cell.separator)
-    )
+    return frozenset(fields.items_of(base[cell.name], cell.separator)) - _items(cell, one)
+
+
+def _items(cell: Cell, side: Side) -> set[str]:
+    texts = [value[0] for value in (side.shown, *(head.value for head in side.heads)) if value]
+    return {item for text in texts for item in fields.items_of(text, cell.separator)}
+
+
+def _added_by(cell: Cell, side: Side) -> dict[str, tuple[Stamp, ...]]:
+    return side.records[0].items.get(cell.name, {}) if side.shown else {}

@@ -14,7 +14,7 @@ from typing import Any
 from piebald.catalogue.decision import Row
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell, Kind
 from piebald.catalogue.lineage import DELIBERATE, Ledger, Record, Stamp, stamps_from
-from piebald.catalogue.merge.cells import EXISTENCE, Head, Side, Value, essence, reconcile
+from piebald.catalogue.merge.cells import EXISTENCE, Head, Side, Value, essence, item_stamps, reconcile
 from piebald.catalogue.merge.pairing import Pair, Pairing
 from piebald.catalogue.records import CONFIRMED, PENDING
 
@@ -84,6 +84,7 @@ class Plan:
             if kind.is_named:
                 self._part_names(kind)
         self._part_animals_in_one_photo()
+        self._part_circles_of_mothers()
         self._keep_what_is_needed()
         for each in self.alive("sighting"):
             if each.shown["naming"][0] != CONFIRMED:
@@ -97,6 +98,11 @@ class Plan:
     def needed_by(self, thing: Thing) -> list[Thing]:
         values = thing.values()
         return [self.things[values[column]] for column in thing.kind.refers if values[column]]
+
+    def items_of(self, thing: Thing, cell: Cell) -> dict[str, list[Stamp]]:
+        """Of the list that it shows, the writes that added each item."""
+        text = thing.shown[cell.name][0]
+        return item_stamps(cell, text, *self._sides(thing, cell)) if text else {}
 
     def _reconcile_all(self) -> None:
         self.things = {
@@ -241,6 +247,27 @@ class Plan:
             options = itertools.chain(filter(None, [thing.former["name"]]), numbered)
             thing.shown["name"] = next(name for name in options if name not in holders)
             holders[thing.shown["name"]] = thing
+
+    def _part_circles_of_mothers(self) -> None:
+        """Two changes that are each sound can make an animal her own ancestor."""
+        sound: set[str] = set()
+        for start in sorted(each.root for each in self.alive("individual")):
+            while circle := self._circle_above(start, sound):
+                calf = min(circle, key=lambda each: (each.shown["mother_id"] == each.former["mother_id"], each.root))
+                (former,) = calf.former["mother_id"] or (None,)
+                if (former,) == calf.shown["mother_id"]:  # Their merging of two animals closed it, so it is theirs.
+                    former = calf.former["mother_id"] = None
+                calf.shown["mother_id"] = (former if former and self.things[former].is_alive else None,)
+
+    def _circle_above(self, root: str | None, sound: set[str]) -> list[Thing]:
+        line: list[str] = []
+        while root and root not in sound:
+            if root in line:
+                return [self.things[each] for each in line[line.index(root) :]]
+            line.append(root)
+            (root,) = self.things[root].shown["mother_id"]
+        sound.update(line)
+        return []
 
     def _part_animals_in_one_photo(self) -> None:
         in_photo = defaultdict(list)

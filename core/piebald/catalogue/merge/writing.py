@@ -174,7 +174,10 @@ class Writer:
                 return
         db, line_id = self.decision.catalogue.db, self.decision.record()
         known_as = sorted(aliases) if len(aliases) > 1 else []
-        lineage.write(db, line_id, thing.kind.table, thing.uid, aliases=known_as, fate=fate, stamps=stamps)
+        record: Row = {"aliases": known_as, "fate": fate, "stamps": stamps}
+        if lists := [cell for cell in thing.kind.cells if cell.separator and cell.name in stamps]:
+            record["items"] = {cell.name: self.plan.items_of(thing, cell) for cell in lists}
+        lineage.write(db, line_id, thing.kind.table, thing.uid, **record)
 
 
 def in_order(things: Iterable[Thing]) -> list[Thing]:
