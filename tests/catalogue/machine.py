@@ -39,6 +39,7 @@ def check_rules(catalogue):
         "encounter WHERE id NOT IN (SELECT encounter_id FROM sighting)",
         "photo WHERE id NOT IN (SELECT photo_id FROM sighting)",
         "detail GROUP BY individual_id, field_id HAVING count(*) > 1",
+        "individual a JOIN individual b ON b.id = a.mother_id WHERE b.mother_id = a.id",
     ):
         assert not catalogue.rows(f"SELECT 1 FROM {broken}"), broken
 
