@@ -16,6 +16,7 @@ from piebald.engine.engine import Engine, engine_for
 from piebald.engine.staleness import still_holding
 from piebald.engine.suggesting import as_suggestion, suggest
 from piebald.exchange.dates import is_day
+from piebald.exchange.doubts import warnings_about_clocks, warnings_about_species
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
 from piebald.matching.terms import (
@@ -118,6 +119,8 @@ def identify_each(
         threshold = checked_threshold(matcher.threshold(preset) if threshold is None else threshold)
         if not matcher.gallery.seeds:
             progress.notice(f"{catalogue.name} has no seeds yet, so every animal is new to it.")
+        for warning in warnings_about_species(entries, {seed.species for seed in matcher.gallery.seeds.values()}):
+            progress.notice(warning)
     job = _Job(engine, preset, threshold, copy, progress)
     if queue:
         outputs.note_imported(catalogue, read.files)
@@ -134,6 +137,8 @@ def identify_each(
                 emitted += 1
             progress.advance(len(unit))
         job.join_bursts()
+    for warning in warnings_about_clocks(job.queued):
+        progress.notice(warning)
 
 
 _Unit = dict[int, list[Loaded] | Skipped]
@@ -150,6 +155,7 @@ class _Job:
     decision: Decision | None = None
     answered: set[int] = field(default_factory=set)
     """Waiting sightings whose stored suggestions still hold."""
+    queued: list[Entry] = field(default_factory=list)
     queued_from: dict[int, Path] = field(default_factory=dict)
 
     def described(self, entries: Sequence[Entry], detect: bool | str, device: str | None) -> Iterator[_Unit]:
@@ -232,6 +238,7 @@ class _Job:
                     encounter = shared or decision.insert("encounter", label=animal.entry.encounter)
                     shared = encounter if together else None
                     sighting = reading.sighting(catalogue, editing.add_sighting(decision, animal, path, encounter))
+                    self.queued.append(animal.entry)
                     self.queued_from[sighting.id] = animal.entry.path.parent
                 sightings.append(sighting)
         for each in sightings:
