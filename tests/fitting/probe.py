@@ -24,6 +24,7 @@ FACES = ("cow-faces", "seal-faces")
 GRID = 16
 UNLABELLED = -1
 SURELY_ANIMAL, SURELY_GROUND = 0.85, 0.12
+BARE = 0.35
 INVERSE_PENALTY = 2.0
 
 
@@ -79,6 +80,37 @@ def examples_of(crop, is_face, random):
         yield tokens_of(sometimes_grey(part, random)), np.where(labels == 1, 1, UNLABELLED)
 
 
+def bare_ground(crop, random):
+    """A corner of the crop with no animal in it, as a picture of its own. With nothing else to look at, DINOv2 makes
+    an object of any stone or wave.
+    """
+    mask = middle_against_corners(tokens_of(crop).astype(np.float32))
+    windows = [
+        (column, row, column + across, row + down)
+        for across, down in ((4, 4), (6, 3), (3, 6), (5, 5), (8, 4), (12, 3))
+        for column in (0, GRID - across)
+        for row in (0, GRID - down)
+        if mask[row : row + down, column : column + across].max() < BARE
+    ]
+    for place in random.permutation(len(windows))[:2]:
+        part = crop.crop(tuple(np.array(windows[place]) * np.tile(crop.size, 2) / GRID))
+        yield tokens_of(sometimes_grey(part, random)), np.zeros(GRID * GRID, int)
+
+
+def hard_negatives(found):
+    """Adds bare ground, and small parts of scenery, which are as blurred as a close look at a hint."""
+    random = np.random.default_rng(1)
+    for name in (each for each in SPECIES_SETS if each not in FACES):
+        rows = table_of(name, "database")
+        for place in random.permutation(len(rows))[:CROPS_PER_SET]:
+            found[name] += bare_ground(Image.open(folder_of(name) / rows[place]["path"]).convert("RGB"), random)
+    for _ in range(EMPTY_PICTURES):
+        corner, size = random.uniform(0, (600, 450)), random.uniform(50, (420, 300))
+        part = some_scenery(random).crop((*corner, *(corner + size)))
+        found[""].append((tokens_of(sometimes_grey(part, random)), np.zeros(GRID * GRID, int)))
+    return found
+
+
 def labelled_tokens():
     """By photo set; under "", what belongs to none."""
     random, found = np.random.default_rng(0), {}
@@ -89,7 +121,7 @@ def labelled_tokens():
     found[""] = [each for coat in range(100, 106) for each in examples_of(draw_cow(coat, 0), False, random)]
     for _ in range(EMPTY_PICTURES):
         found[""].append((tokens_of(sometimes_grey(some_scenery(random), random)), np.zeros(GRID * GRID, int)))
-    return found
+    return hard_negatives(found)
 
 
 def fit(labelled, without=()):

@@ -71,7 +71,7 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
         return [screen.queue.tile(row).title for row in range(6)]
 
     screen.slider.slider.setValue(1)
-    assert [each.removeprefix("Not sure: ") for each in labels()] == [f"{name}?" for name in names]
+    assert [each.removeprefix("Could be ").removesuffix("?") for each in labels()] == names
     screen.slider.slider.setValue(99)
     assert "Not sure" in labels(), "a photo that is given no name is not therefore a stranger"
     screen.slider.slider.setValue(40)

@@ -63,7 +63,10 @@ class Source:
     """The tables and JSON files that it was read from."""
 
     def level_notes(self) -> list[str]:
-        return [f"{level.meaning}: the folder level of {level.examples}" for level in self.levels]
+        return [
+            f"{'not used' if level.meaning == 'nothing' else level.meaning}: the folder level of {level.examples}"
+            for level in self.levels
+        ]
 
 
 def locate(given: str, *folders: Path | None) -> Path:

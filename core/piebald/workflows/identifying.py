@@ -205,7 +205,8 @@ class _Job:
             if together := self._show_one_animal(animals, answers):
                 answers = matcher.identify_together(queries, self.preset)
         return [
-            as_suggestion(self.engine, each, self.preset) for each in _each_once_per_photo(animals, answers)
+            as_suggestion(self.engine, each, self.preset)
+            for each in _each_once_per_photo(animals, answers, self.threshold)
         ], together
 
     def _show_one_animal(self, animals: list[Loaded], alone: list[Answer]) -> bool:
@@ -288,12 +289,13 @@ def _units(entries: Sequence[Entry]) -> list[list[int]]:
     return [unit for each in places.values() for unit in batches(each, _LARGEST_ENCOUNTER)]
 
 
-def _each_once_per_photo(animals: list[Loaded], answers: list[Answer]) -> list[Answer]:
+def _each_once_per_photo(animals: list[Loaded], answers: list[Answer], threshold: float) -> list[Answer]:
     """Two animals in one photo are never the same individual: the surer one keeps the name."""
     claimed: dict[tuple[str, int | None, int], str] = {}
     photos = [(each.photo_hash, each.entry.frame_ms) for each in animals]
     named: set[str] = set()
     offers = [(match, place) for place, answer in enumerate(answers) for match in answer.matches]
+    offers = [offer for offer in offers if offer[0].confidence >= threshold]
     for match, place in sorted(offers, key=lambda offer: -offer[0].confidence):
         key = animals[place].crop.key
         if key not in named and claimed.setdefault((*photos[place], match.individual), key) == key:

@@ -1,5 +1,6 @@
 """Entries to crops, in parallel and in order. A bad file is named, and the rest go on."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -77,6 +78,8 @@ def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
 def _detector(name: str, device: str | None) -> Detector:
     from piebald.features.device import choose_device
 
+    if os.path.isfile(name):
+        raise PiebaldError(f"{name} is a file, not a detector; put --detect after the photos.")
     offered = hub_models.named(name)
     place = str(hub_models.obtain(offered, Progress())) if offered else name
     try:

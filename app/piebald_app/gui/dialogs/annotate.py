@@ -38,9 +38,7 @@ class AnnotateDialog(prompts.Dialog):
         self.side.activated.connect(
             lambda _index: workspace.decide(annotating.set_side, [self.editor.current], self.side.currentData())
         )
-        self.delete = button(
-            "Delete this box", lambda: workspace.decide(annotating.delete_box, self.editor.current), "delete-outline"
-        )
+        self.delete = button("Delete this box", self._delete, "delete-outline")
         self._hint = label(
             "Drag to draw a box around each animal. Drag a box to move it, or a corner to resize it.",
             "quiet",
@@ -80,6 +78,14 @@ class AnnotateDialog(prompts.Dialog):
             f"Boxes need the original, and {self._photo.path} cannot be used: {error}. Try File, Find moved photos."
         )
 
+    def _delete(self) -> None:
+        if self.editor.current in self.editor.found:
+            # With no box at all it would be found again; a drawn one is always believed.
+            nearly_all = Box(0, 0, self._photo.width - 1, self._photo.height)
+            self.workspace.decide(annotating.move_box, self.editor.current, nearly_all)
+        else:
+            self.workspace.decide(annotating.delete_box, self.editor.current)
+
     def _add(self, box: Box) -> None:
         self.workspace.decide(
             annotating.add_box,
@@ -111,4 +117,4 @@ class AnnotateDialog(prompts.Dialog):
     def _show_side(self) -> None:
         current = next(each for each in self.editor.sightings if each.id == self.editor.current)
         self.side.setCurrentIndex(self.side.findData(current.side))
-        self.delete.setEnabled(current.box is not None and current.id not in self.editor.found)
+        self.delete.setEnabled(current.box is not None)

@@ -204,9 +204,11 @@ class IdentifyScreen(Screen):
             else ""
         )
         self.headline.setText(headline + photos)
-        shares = in_plain_words(candidate.shares) if candidate else ""
+        shares = in_plain_words(candidate.shares) if candidate and verdict != EMPTY else ""
         self.reasons.setText(shares and f"Likeness comes from: {shares}")
-        without_name = {NEW: "Name it (Enter)", EMPTY: "It is empty (Enter)"}.get(verdict or "", "Pick one: 1 to 5")
+        without_name = {NEW: "Name it (Enter)", EMPTY: "It is empty (Enter)"}.get(
+            verdict or "", "Click an animal to choose"
+        )
         self.accept.setText(literal(f"It is {answer.name[:18]} (Enter)") if answer else without_name)
         self.accept.setEnabled(answer is not None or verdict in (NEW, EMPTY))
         self.reject.setEnabled(candidate is not None)
@@ -247,7 +249,7 @@ class IdentifyScreen(Screen):
         if best := suggestion.known(threshold):
             return Tile(first.crop_key, f"{best.name}?", f"{percent(best.confidence)} · {what}", "accent")
         if best := suggestion.best(threshold):
-            return Tile(first.crop_key, f"Not sure: {best.name}?", f"{percent(best.confidence)} · {what}", "text")
+            return Tile(first.crop_key, f"Could be {best.name}", f"{percent(best.confidence)} · {what}", "text")
         titles = {NEW: ("New animal?", "caution"), EMPTY: ("No animal", "quiet")}
         title, tone = titles.get(verdict_at(suggestion, threshold), ("Not sure", "text"))
         return Tile(first.crop_key, title, what, tone)
@@ -273,6 +275,7 @@ class IdentifyScreen(Screen):
             verdict = verdict_at(suggestion, self.workspace.threshold)
             if verdict == EMPTY:
                 self.unusable.click()
+                self.workspace.said.emit("Set the empty photo aside as unusable. Ctrl+Z takes it back.")
             elif verdict == NEW:
                 self._ask_new()
 

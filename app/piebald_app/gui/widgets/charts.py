@@ -97,7 +97,7 @@ class Histograms(Chart):
         painter.setBrush(theme.colour("surface"))
         painter.drawLine(QPointF(x, area.top() - 6), QPointF(x, area.bottom() + 6))
         painter.drawEllipse(QPointF(x, middle), 8, 8)
-        self.write(painter, x - 8, 15, "← called new", "text", Align.AlignRight)
+        self.write(painter, x - 8, 15, "← given no name", "text", Align.AlignRight)
         self.write(painter, x + 8, 15, "given a name →", "text", Align.AlignLeft)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
