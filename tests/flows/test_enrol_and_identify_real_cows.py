@@ -21,6 +21,7 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
 
     person.look("welcome")
     person.click(person.window.welcome.new)
+    person.answer()
     person.choose(tmp_path / "farm")
     person.settle()
     person.look("empty-gallery")

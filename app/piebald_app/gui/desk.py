@@ -4,34 +4,15 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from piebald.workflows.work_kind import HERD
 from piebald_app.gui import theme
-from piebald_app.gui.screens.accuracy import AccuracyScreen
+from piebald_app.gui.places import PLACES, SECTIONS
 from piebald_app.gui.screens.animal import AnimalScreen
-from piebald_app.gui.screens.audit import AuditScreen
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.screens.gallery import GalleryScreen
-from piebald_app.gui.screens.groups import GroupsScreen
-from piebald_app.gui.screens.herd_list import HerdListScreen
-from piebald_app.gui.screens.history import HistoryScreen
-from piebald_app.gui.screens.identify import IdentifyScreen
-from piebald_app.gui.screens.photos import PhotosScreen
-from piebald_app.gui.screens.threshold import ThresholdScreen
-from piebald_app.gui.screens.training import TrainingScreen
 from piebald_app.gui.widgets.basics import row
 from piebald_app.gui.workspace import Workspace
 
-PLACES: dict[str, tuple[str, str, type[Screen]]] = {
-    "gallery": ("Animals", "cow", GalleryScreen),
-    "identify": ("Identify", "image-search-outline", IdentifyScreen),
-    "herd": ("Herd list", "clipboard-check-outline", HerdListScreen),
-    "photos": ("Photos", "image-multiple-outline", PhotosScreen),
-    "groups": ("Groups", "select-group", GroupsScreen),
-    "threshold": ("Threshold", "tune-variant", ThresholdScreen),
-    "audit": ("Audit", "shield-search", AuditScreen),
-    "history": ("History", "history", HistoryScreen),
-    "accuracy": ("Accuracy", "chart-line", AccuracyScreen),
-    "training": ("Training", "school-outline", TrainingScreen),
-}
+_PLACE = Qt.ItemDataRole.UserRole
 
 
 class Desk(QWidget):
@@ -40,20 +21,26 @@ class Desk(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
+        self.place = "gallery"
         self._screens: dict[str, Screen] = {}
         self._stack = QStackedWidget()
         self.navigation = QListWidget()
         self.navigation.setObjectName("navigation")
-        self.navigation.setFixedWidth(168)
-        self.navigation.setIconSize(QSize(22, 22))
+        self.navigation.setFixedWidth(176)
+        self.navigation.setIconSize(QSize(20, 20))
         self.navigation.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for number, (place, (title, icon, _)) in enumerate(PLACES.items(), 1):
-            QListWidgetItem(theme.icon(icon), title, self.navigation)
-            QShortcut(f"Ctrl+{number % 10}", self).activated.connect(lambda place=place: self.go(place))
-        self.navigation.currentRowChanged.connect(self._follow_navigation)
-        self.navigation.clicked.connect(self._follow_navigation)
+        self.navigation.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._headings: dict[str, QListWidgetItem] = {}
+        self._items: dict[str, QListWidgetItem] = {}
+        for section in SECTIONS:
+            self._add_section(section)
+        for number in range(1, 11):
+            QShortcut(f"Ctrl+{number % 10}", self).activated.connect(lambda n=number: self._go_to_number(n))
+        self.navigation.currentItemChanged.connect(self._follow_navigation)
+        self.navigation.itemClicked.connect(self._follow_navigation)
         self.setLayout(row(self.navigation, self._stack, spacing=0))
         workspace.state_read.connect(self._count_waiting)
+        workspace.kind_changed.connect(self._start_again)
         self._is_new = True
         self.go("gallery")
 
@@ -63,9 +50,16 @@ class Desk(QWidget):
         assert isinstance(screen, Screen)
         return screen
 
+    @property
+    def offered(self) -> list[str]:
+        """The places of this kind of work, from the top. Ctrl and a digit go to the first ten."""
+        return [place for place in self._items if PLACES[place].suits(self.workspace.kind)]
+
     def go(self, place: str) -> Screen:
-        self.navigation.setCurrentRow(list(PLACES).index(place))
-        return self._raise(place, PLACES[place][2])
+        self.place = place
+        self._list_places()
+        self.navigation.setCurrentItem(self._items[place])
+        return self._raise(place, PLACES[place].screen)
 
     def show_animal(self, individual_id: int) -> None:
         self.go("gallery")
@@ -73,9 +67,42 @@ class Desk(QWidget):
         assert isinstance(screen, AnimalScreen)
         screen.show_individual(individual_id)
 
-    def _follow_navigation(self) -> None:
-        place = list(PLACES)[self.navigation.currentRow()]
-        self._raise(place, PLACES[place][2])
+    def _add_section(self, section: str) -> None:
+        heading = self._headings[section] = QListWidgetItem(section.upper(), self.navigation)
+        heading.setFlags(Qt.ItemFlag.NoItemFlags)
+        font = heading.font()
+        font.setPixelSize(10)
+        font.setBold(True)
+        heading.setFont(font)
+        heading.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
+        for name, place in PLACES.items():
+            if place.section == section:
+                self._items[name] = QListWidgetItem(theme.icon(place.icon), place.title, self.navigation)
+                self._items[name].setData(_PLACE, name)
+
+    def _list_places(self) -> None:
+        listed = {*self.offered, self.place}
+        for place, item in self._items.items():
+            item.setHidden(place not in listed)
+        for section, heading in self._headings.items():
+            heading.setHidden(not any(PLACES[place].section == section for place in listed))
+        self._items["gallery"].setIcon(theme.icon("cow" if self.workspace.kind == HERD else PLACES["gallery"].icon))
+
+    def _go_to_number(self, number: int) -> None:
+        if number <= len(self.offered):
+            self.go(self.offered[number - 1])
+
+    def _follow_navigation(self, item: QListWidgetItem | None) -> None:
+        if place := item and item.data(_PLACE):
+            self.go(place)
+
+    def _start_again(self) -> None:
+        """Screens choose their words when they are built."""
+        while self._screens:
+            screen = self._screens.popitem()[1]
+            self._stack.removeWidget(screen)
+            screen.deleteLater()
+        self.go(self.place if self.place in self.offered else "gallery")
 
     def _raise(self, place: str, kind: type[Screen]) -> Screen:
         if place not in self._screens:
@@ -88,7 +115,7 @@ class Desk(QWidget):
 
     def _count_waiting(self) -> None:
         waiting = self.workspace.waiting
-        self.navigation.item(1).setText(f"Identify ({waiting:,})" if waiting else "Identify")
-        if self._is_new and waiting and self.navigation.currentRow() == 0:
+        self._items["identify"].setText(f"Identify ({waiting:,})" if waiting else "Identify")
+        if self._is_new and waiting and self.place == "gallery":
             self.go("identify")
         self._is_new = False

@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 from piebald import home
 from piebald.catalogue.store import Catalogue, restore_backup
 from piebald.errors import CatalogueDamaged, PiebaldError
-from piebald.workflows import demo, opening
+from piebald.workflows import demo, opening, work_kind
 from piebald_app.gui import menus
 from piebald_app.gui.desk import Desk
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.trouble import offer_backups, show_crash
+from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.jobs import JobRunner, Lane
 from piebald_app.gui.screens.welcome import Welcome
 from piebald_app.gui.widgets.basics import column, dropped_paths
@@ -45,9 +46,15 @@ class MainWindow(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1366, 768)))
 
     def ask_new(self) -> None:
-        prompts.choose_target(
-            self, "Name the new catalogue's folder", "My herd", lambda path: self.open_catalogue(path, create=True)
-        )
+        def ask_folder(kind: str) -> None:
+            prompts.choose_target(
+                self,
+                "Name the new catalogue's folder",
+                {work_kind.HERD: "My herd", work_kind.WILDLIFE: "My study"}.get(kind, "My animals"),
+                lambda path: self.open_catalogue(path, create=True, then=lambda w: w.decide(work_kind.set_kind, kind)),
+            )
+
+        ask_kind(self, work_kind.HERD, "Continue", ask_folder)
 
     def ask_open(self) -> None:
         prompts.choose_folder(self, "Open a catalogue's folder", self.open_catalogue)

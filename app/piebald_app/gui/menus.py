@@ -9,12 +9,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 import piebald
 from piebald.exchange.sheets import SUFFIXES
+from piebald.workflows import work_kind
 from piebald.workflows.merging import Merged
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.import_preview import ImportDialog
 from piebald_app.gui.dialogs.models import ModelsDialog
 from piebald_app.gui.dialogs.trouble import offer_backups
+from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.widgets.basics import literal
 from piebald_app.gui.workspace import Workspace
 
@@ -73,6 +75,11 @@ class Menus:
         self.redo.setShortcuts(Keys.Redo)
         edit.addSeparator()
         self._add(edit, "Your name…", lambda w: ask_person(window, w))
+        self._add(
+            edit,
+            "Kind of work…",
+            lambda w: ask_kind(window, w.kind, "Save", lambda kind: w.decide(work_kind.set_kind, kind)),
+        )
         self._add(edit, "Models and licences…", lambda w: ModelsDialog(window, w).open())
         about = (
             f"Piebald {piebald.__version__} tells individual animals apart in photos. "

@@ -18,7 +18,7 @@ from piebald.engine.suggesting import refresh_queue
 from piebald.matching.learning.threshold import Replay
 from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
 from piebald.wording import count
-from piebald.workflows import advice, review
+from piebald.workflows import advice, review, work_kind
 from piebald.workflows.enrolling import study_seeds
 from piebald.workflows.identifying import identify_each
 from piebald.workflows.watching import Watcher
@@ -40,6 +40,7 @@ class Workspace(QObject):
     threshold_changed = Signal()
     health_changed = Signal()
     state_read = Signal()
+    kind_changed = Signal()
     said = Signal(str)
 
     def __init__(self, catalogue: Catalogue, device: str | None) -> None:
@@ -50,6 +51,8 @@ class Workspace(QObject):
         self.evidences = Evidences(catalogue, self.runner, device)
         self.preset: str = DEFAULT_PRESET
         self.find_animals = str(catalogue.folder) in home.user_settings().get("whole_scenes", [])
+        self._guessed_kind = work_kind.guessed(catalogue)  # Once, so that screens do not come and go unasked.
+        self.kind = work_kind.stated(catalogue) or self._guessed_kind
         self.device_name = ""
         self.replay: Replay | None = None
         self.automatic_threshold = PRIOR_THRESHOLD
@@ -95,6 +98,11 @@ class Workspace(QObject):
         if self.chosen_threshold is not None:
             return self.chosen_threshold
         return WILDFUSION_THRESHOLD if self.preset == WILDFUSION else self.automatic_threshold
+
+    @property
+    def is_herd(self) -> bool:
+        """Whether a farm's words may be used. Screens are built again when this changes."""
+        return self.kind == work_kind.HERD
 
     @property
     def is_idle(self) -> bool:
@@ -215,15 +223,19 @@ class Workspace(QObject):
             steps = (
                 line.summary if line else "" for line in (history.next_undo(catalogue), history.next_redo(catalogue))
             )
-            return catalogue.setting("threshold"), watcher, review.encounters_waiting(catalogue), *steps, changes
+            settings = catalogue.setting("threshold"), work_kind.stated(catalogue) or self._guessed_kind
+            return *settings, watcher, review.encounters_waiting(catalogue), *steps, changes
 
         def show(state: tuple[Any, ...]) -> None:
-            threshold, self.watcher, self.waiting, self.undoable, self.redoable, changes = state
+            threshold, kind, self.watcher, self.waiting, self.undoable, self.redoable, changes = state
             if changes:
                 self.fed.emit(changes)
             if threshold != self._stored_threshold:
                 self._stored_threshold = threshold
                 self.try_threshold(threshold)
+            if kind != self.kind:
+                self.kind = kind
+                self.kind_changed.emit()
             self.state_read.emit()
 
         self.read(query, show)

@@ -149,6 +149,14 @@ def first_waiting(catalogue: Catalogue, encounters: int = -1) -> list[Sighting]:
     return sightings_where(catalogue, f"+s.status = 'pending' AND s.encounter_id IN ({first})", encounters)
 
 
+def species_of_animals(catalogue: Catalogue) -> list[str]:
+    return catalogue.column("SELECT DISTINCT species FROM individual WHERE species != ''")
+
+
+def has_sites(catalogue: Catalogue) -> bool:
+    return bool(catalogue.value("SELECT 1 FROM site"))
+
+
 def encounters_waiting(catalogue: Catalogue) -> int:
     return catalogue.value("SELECT count(DISTINCT encounter_id) FROM sighting WHERE status = 'pending'")
 
