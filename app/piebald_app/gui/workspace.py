@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from piebald import home
 from piebald.catalogue import history, reading
 from piebald.catalogue.changes import changes_since
+from piebald.catalogue.filters import Filter
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import refresh_queue
@@ -37,6 +38,7 @@ class Workspace(QObject):
     """What the catalogue holds is different; screens read again."""
     fed = Signal(object)
     """With the `Changes` since it last fired, for whatever keeps more than it can read again."""
+    filter_changed = Signal()
     threshold_changed = Signal()
     health_changed = Signal()
     state_read = Signal()
@@ -53,6 +55,7 @@ class Workspace(QObject):
         self.find_animals = str(catalogue.folder) in home.user_settings().get("whole_scenes", [])
         self._guessed_kind = work_kind.guessed(catalogue)  # Once, so that screens do not come and go unasked.
         self.kind = work_kind.stated(catalogue) or self._guessed_kind
+        self.filter = Filter()
         self.device_name = ""
         self.replay: Replay | None = None
         self.automatic_threshold = PRIOR_THRESHOLD
@@ -175,6 +178,11 @@ class Workspace(QObject):
 
     def redo(self) -> None:
         self.decide(history.redo, done=lambda line: line and self.said.emit(f"Redid: {line.summary}"))
+
+    def set_filter(self, wanted: Filter) -> None:
+        if wanted != self.filter:
+            self.filter = wanted
+            self.filter_changed.emit()
 
     def try_threshold(self, value: float | None) -> None:
         """Shown at once; `keep_threshold` stores it."""

@@ -1,13 +1,17 @@
-"""The built-in fields of an animal. One line here drives editing, both kinds of merge, the form and the exports."""
+"""The fields of an animal. One line here drives editing, both kinds of merge, the form, filters and exports."""
 
 import math
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
 
 TEXT, NUMBER, DATE, CHOICE, ANIMAL = "text", "number", "date", "choice", "animal"
+_SEXES = {"female": ("female", "f", "♀"), "male": ("male", "m", "♂")}
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,12 @@ class Field:
     """Whether an animal that is merged into another fills the other's blank with hers."""
     in_form: bool = True
     """False where it has a button of its own."""
+    id: int | None = None
+    """Set if a person defined it. Its values are then rows of `detail`."""
 
     @property
     def heading(self) -> str:
-        return self.name.removesuffix("_id")
+        return self.name if self.id else self.name.removesuffix("_id")
 
     @property
     def blank(self) -> str | None:
@@ -71,6 +77,44 @@ ANIMAL_FIELDS = {
         Field("mother_id", "Mother", ANIMAL, ("dam",)),
     )
 }
+
+
+def own_fields(catalogue: Catalogue) -> list[Field]:
+    """Those that people defined, oldest first."""
+    return [
+        Field(name, name, kind, choices=tuple(items_of(choices, "\n")), id=field_id)
+        for field_id, name, kind, choices in catalogue.rows("SELECT id, name, type, choices FROM field ORDER BY id")
+    ]
+
+
+def all_fields(catalogue: Catalogue) -> list[Field]:
+    return [*ANIMAL_FIELDS.values(), *own_fields(catalogue)]
+
+
+def called(among: Iterable[Field], word: str) -> Field | None:
+    """By name, label or synonym, whatever the case and the spacing."""
+    known = list(among)
+    return next((each for each in known if each.name == word), None) or next(
+        (
+            each
+            for each in known
+            if _squeezed(word) in map(_squeezed, (each.name, each.heading, each.label, *each.synonyms))
+        ),
+        None,
+    )
+
+
+def plain_sex(text: str) -> str:
+    """F is female. Other words, such as steer, stay as they are."""
+    return next((sex for sex, spellings in _SEXES.items() if text.casefold() in spellings), text)
+
+
+def spellings_of_sex(text: str) -> tuple[str, ...]:
+    return _SEXES.get(plain_sex(text), (text.casefold(),))
+
+
+def _squeezed(word: str) -> str:
+    return re.sub(r"[\s_.-]", "", word).casefold()
 
 
 def items_of(text: str, separator: str) -> list[str]:

@@ -1,0 +1,93 @@
+from datetime import date
+
+import pytest
+
+import piebald
+from piebald.catalogue import filters, reading
+from piebald.catalogue.decision import decide
+from piebald.catalogue.filters import Filter
+from piebald.errors import PiebaldError
+from piebald.workflows import herd
+from tests.helpers import id_of, tiny_photo, write_table
+
+PHOTOS = [
+    ("Asha", "2024-12-31 23:59", "left", "Ridge", "F", "a Scar on the 100% white ear"),
+    ("Asha", "2025-01-01 00:00", "right", "Río", "F", ""),
+    ("Bagh", "2025-03-01 12:00", "left", "Ridge", "male", "scar on the nose"),
+    ("Chota", "", "", "", "", "seen with a female"),
+    ("", "2025-03-02 12:00", "left", "Río", "", ""),
+]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scar")
+    rows = [(tiny_photo(folder / f"IMG_{n}.jpg", n), *row) for n, row in enumerate(PHOTOS)]
+    table = write_table(folder / "photos.csv", "path identity date side location sex notes", *rows)
+    with piebald.Catalogue(folder / "study") as catalogue:
+        piebald.enrol(catalogue, table, queue_unnamed=True, study=False)
+        asha, bagh = id_of(catalogue, "Asha"), id_of(catalogue, "Bagh")
+        herd.set_details(catalogue, bagh, mother_id=asha, born_on="2023-05-06", species="Tiger")
+        herd.set_details(catalogue, herd.add_individual(catalogue, "Dev"), sex="Male", mother_id=asha)
+        with decide(catalogue, "edit", "Weighed") as decision:
+            weight = decision.insert("field", name="Weight", type="number")
+            for animal, value in ((asha, "95.5"), (bagh, "210")):
+                decision.insert("detail", individual_id=animal, field_id=weight, value=value)
+        yield catalogue
+
+
+@pytest.mark.parametrize(
+    ("wanted", "photos", "animals"),
+    [
+        (Filter(), "01234", "ABCD"),
+        (Filter(until=date(2024, 12, 31)), "0", "A"),
+        (Filter(date(2025, 1, 1), date(2025, 3, 1)), "12", "AB"),
+        (Filter(site="RÍO"), "14", "A"),
+        (Filter(side="left", sex="female"), "0", "A"),
+        (Filter(sex="m"), "2", "BD"),
+        (Filter(species="tiger"), "2", "B"),
+        (Filter(words="the female with the scar"), "01", "A"),
+        (Filter(words="scar male"), "2", "B"),
+        (Filter(words="male"), "2", "BD"),
+        (Filter(words="ridge asha"), "0", "A"),
+        (Filter(words="img_4"), "4", ""),
+        (Filter(words="scar"), "012", "AB"),
+        (Filter(words="%"), "01", "A"),
+        (Filter(words="' OR 1 --"), "", ""),
+        (Filter().where("dam=asha"), "2", "BD"),
+        (Filter().where("weight=100.."), "2", "B"),
+        (Filter().where("Weight=95.50"), "01", "A"),
+        (Filter().where("weight="), "3", "CD"),
+        (Filter().where("birth date=2023"), "2", "B"),
+        (Filter().where("name=Asha", "name=Dev"), "01", "AD"),
+        (Filter().where("site="), "3", "C"),
+    ],
+    ids=str,
+)
+def test_what_passes(study, wanted, photos, animals):
+    filters.check(study, wanted)
+    passed = reading.sightings(study, filters.sighting_ids(study, wanted))
+    assert "".join(sorted(each.photo.path[-5] for each in passed)) == photos
+    assert filters.count(study, wanted) == len(photos)
+    names = reading.names_by_id(study)
+    assert "".join(sorted(names[each][0] for each in filters.individual_ids(study, wanted))) == animals
+
+
+@pytest.mark.parametrize(
+    ("where", "cause"),
+    [
+        ("colour=red", "no field called “colour”"),
+        ("weight=heavy", "a number"),
+        ("side=up", "not a side"),
+        ("x", "sex="),
+    ],
+)
+def test_a_slip_is_named(study, where, cause):
+    with pytest.raises(PiebaldError, match=cause):
+        filters.check(study, Filter().where(where))
+
+
+def test_choices_are_the_values_in_use(study):
+    found = filters.choices(study)
+    assert (found.sites, found.sides, found.sexes) == (("Ridge", "Río"), ("left", "right"), ("female", "male"))
+    assert {field.label: values for field, values in found.fields}["Mother"] == ("Asha",)
