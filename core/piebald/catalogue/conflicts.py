@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
-from piebald.catalogue import editing
+from piebald.catalogue import editing, groups
 from piebald.catalogue.decision import Decision, Row
 from piebald.catalogue.kinds import EXISTS, KINDS
 from piebald.catalogue.records import CONFIRMED, PENDING
@@ -161,6 +161,8 @@ def _text(catalogue: Catalogue, table: str, name: str, values: Row) -> str:
         return "not yet decided" if values["status"] == PENDING else "“unusable”"
     if name == "encounter_id":
         return "grouped another way" if isinstance(values[name], list) else "grouped one way"
+    if table == "grouped" and values[name]:
+        return f"Group {groups.number_of(values[name])}"
     if name in ("is_seed", "settled", "clock_suspect"):
         return "on" if values[name] else "off"
     parts = []

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 
 _OLD_TABLES = ("photo", "individual", "encounter", "sighting", "rejection", "opinion")
-_NEW_TABLES = ("site", "camera_period", "field", "detail", "cover")
+_NEW_TABLES = ("site", "camera_period", "field", "detail", "cover", "grouped", "checked")
 
 _TABLES = """
     CREATE TABLE about (uid TEXT NOT NULL);
@@ -69,6 +69,44 @@ _TABLES = """
     );
     CREATE INDEX detail_individual ON detail (individual_id);
     CREATE INDEX detail_field ON detail (field_id);
+
+    -- A waiting photo's group: the one that a person chose for it, else the one that it was in when a person sorted
+    -- that group, else Piebald's. They are three cells, so that in a merge only two people's own choices can conflict.
+    CREATE TABLE grouped (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        sighting_id INTEGER NOT NULL REFERENCES sighting,
+        chosen TEXT,
+        kept TEXT,
+        proposed TEXT
+    );
+    CREATE INDEX grouped_sighting ON grouped (sighting_id);
+    CREATE INDEX grouped_label ON grouped (coalesce(chosen, kept, proposed));
+
+    -- A person's "this is right" about a finding of the audit.
+    CREATE TABLE checked (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        fault TEXT NOT NULL,
+        individual_id INTEGER NOT NULL REFERENCES individual,
+        other_individual_id INTEGER REFERENCES individual,
+        sighting_id INTEGER REFERENCES sighting
+    );
+    CREATE INDEX checked_individual ON checked (individual_id);
+    CREATE INDEX checked_other_individual ON checked (other_individual_id);
+    CREATE INDEX checked_sighting ON checked (sighting_id);
+
+    -- Like suggestions, these are no decisions, and have no foreign keys.
+    CREATE TABLE likeness (sighting_id INTEGER PRIMARY KEY, crop_key TEXT NOT NULL, others TEXT NOT NULL);
+    CREATE TABLE finding (
+        id INTEGER PRIMARY KEY,
+        fault TEXT NOT NULL,
+        confidence REAL NOT NULL,
+        sighting_id INTEGER NOT NULL,
+        individual_id INTEGER NOT NULL,
+        other_id INTEGER NOT NULL,
+        other_individual_id INTEGER NOT NULL,
+        part TEXT NOT NULL
+    );
+    CREATE TABLE last_audit (at TEXT NOT NULL, checked INTEGER NOT NULL, seeds INTEGER NOT NULL);
 
     -- The value that a cell would have had, if another person's change to it had won.
     CREATE TABLE conflict (

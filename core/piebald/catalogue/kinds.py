@@ -63,6 +63,7 @@ def _cell(column: str, label: str, blank: Any = "", **more: Any) -> Cell:
 _NAME = _cell("name", "name")
 _POSITION = Cell("position", "position", {"latitude": None, "longitude": None})
 _OWNER = _cell("individual_id", "animal", None)
+_ONLY_IN_PASSING = "no action"
 
 KINDS = {
     each.table: each
@@ -160,6 +161,28 @@ KINDS = {
             fixed=("field_id",),
             refers={"individual_id": "individual", "field_id": "field"},
             key=("individual_id", "field_id"),
+        ),
+        Kind(
+            "grouped",
+            "place in a group",
+            (
+                _cell("chosen", "group", None),
+                _cell("kept", "sorted group", None, decided_by=_ONLY_IN_PASSING),
+                _cell("proposed", "proposed group", None, decided_by=_ONLY_IN_PASSING),
+            ),
+            fixed=("sighting_id",),
+            refers={"sighting_id": "sighting"},
+            key=("sighting_id",),
+            is_trifle=True,
+        ),
+        Kind(
+            "checked",
+            "answer to the audit",
+            (_OWNER, _cell("other_individual_id", "other animal", None)),
+            fixed=("fault", "sighting_id"),
+            refers={"individual_id": "individual", "other_individual_id": "individual", "sighting_id": "sighting"},
+            key=("fault", "individual_id", "other_individual_id", "sighting_id"),
+            is_trifle=True,
         ),
     )
 }

@@ -88,7 +88,7 @@ def check_rows(
         gone = f"kind = '{table}' AND NOT EXISTS (SELECT 1 FROM {table} t WHERE t.id = this.row_id)"
         _refuse(catalogue, "conflict", "id", written["conflict"], gone)
         _refuse(catalogue, "conflict", "row_id", deleted[table], gone)
-        if kind.key and table in ("cover", "detail"):
+        if kind.key and table in ("cover", "detail", "grouped"):
             same = " AND ".join(f"t.{column} IS this.{column}" for column in kind.key)
             _refuse(catalogue, table, "id", written[table], f"(SELECT count(*) FROM {table} t WHERE {same}) > 1")
     if tidy:

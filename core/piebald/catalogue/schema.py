@@ -130,7 +130,7 @@ MIGRATIONS: list[str | Callable[[sqlite3.Connection], None]] = [
 ]
 
 DECIDED_TABLES: tuple[str, ...] = ("photo", "individual", "encounter", "sighting", "rejection", "opinion", "setting")
-DECIDED_TABLES += ("site", "camera_period", "field", "detail", "cover", "conflict")
+DECIDED_TABLES += ("site", "camera_period", "field", "detail", "cover", "conflict", "grouped", "checked")
 
 
 def current_version() -> int:

@@ -1,0 +1,106 @@
+"""What the last audit found, and what people have said is right. Only the second is part of the history."""
+
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import astuple, dataclass
+
+from piebald.catalogue import editing
+from piebald.catalogue.decision import Decision, now
+from piebald.catalogue.store import Catalogue
+
+MISLABEL, DUPLICATE, LUMPED = "mislabel", "duplicate", "lumped"
+_KEPT_IN_FORMAT_1 = "Checked in the audit:"
+"""How the note of an agreeing opinion starts, which was that format's "this is right"."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    fault: str
+    confidence: float
+    sighting_id: int
+    individual_id: int
+    other_id: int
+    """The sighting to compare it with."""
+    other_individual_id: int
+    part: tuple[int, ...] = ()
+    """Of LUMPED: the sightings that seem to be a second animal."""
+
+
+@dataclass(frozen=True)
+class LastAudit:
+    at: str
+    checked: int
+    """Fewer than `seeds` if it was stopped."""
+    seeds: int
+
+
+class Answers:
+    """Everything that people have said is right."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        rows = catalogue.rows(
+            """SELECT fault, individual_id, other_individual_id, sighting_id FROM checked
+               UNION ALL SELECT ?, s.individual_id, NULL, s.id FROM opinion o JOIN sighting s ON s.id = o.sighting_id
+               JOIN individual i ON i.id = s.individual_id AND i.name = o.about_name WHERE instr(o.note, ?) = 1""",
+            MISLABEL,
+            _KEPT_IN_FORMAT_1,
+        )
+        self._given = set(map(tuple, rows))
+
+    def about_photos(self, fault: str, individual_id: int | None, sighting_ids: Collection[int]) -> bool:
+        return any((fault, individual_id, None, each) in self._given for each in sighting_ids)
+
+    def cover(self, finding: Finding) -> bool:
+        one, other = finding.individual_id, finding.other_individual_id
+        if finding.fault == DUPLICATE:
+            return not self._given.isdisjoint({(DUPLICATE, one, other, None), (DUPLICATE, other, one, None)})
+        return self.about_photos(finding.fault, one, (finding.sighting_id, *finding.part))
+
+
+def answer(
+    decision: Decision, fault: str, individual_id: int, other_individual_id: int | None, sighting_id: int | None
+) -> None:
+    """A duplicate is about two animals, and any other fault about one animal's photo."""
+    decision.require("individual", individual_id)
+    if other_individual_id:
+        decision.require("individual", other_individual_id)
+    if sighting_id:
+        decision.require("sighting", sighting_id)
+    about = {"individual_id": individual_id, "other_individual_id": other_individual_id, "sighting_id": sighting_id}
+    editing.set_keyed(decision, "checked", {"fault": fault, **about}, {})
+
+
+def save(catalogue: Catalogue, findings: Iterable[Finding], checked: int, seeds: int) -> None:
+    """In place of the last audit's."""
+    with catalogue.transaction() as db:
+        db.execute("DELETE FROM finding")
+        db.execute("DELETE FROM last_audit")
+        db.executemany(
+            "INSERT INTO finding VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            ((*astuple(each)[:-1], json.dumps(each.part)) for each in findings),
+        )
+        db.execute("INSERT INTO last_audit VALUES (?, ?, ?)", (now(), checked, seeds))
+
+
+def last_audit(catalogue: Catalogue) -> LastAudit | None:
+    return next((LastAudit(**row) for row in catalogue.rows("SELECT * FROM last_audit")), None)
+
+
+def standing(catalogue: Catalogue) -> list[Finding]:
+    """Worst first: those whose photos still have the names that they had, and which nobody has answered."""
+    with catalogue.snapshot():
+        answers = Answers(catalogue)
+        rows = catalogue.rows(
+            """SELECT fault, f.confidence, sighting_id, f.individual_id, other_id, other_individual_id, part
+               FROM finding f CROSS JOIN sighting s ON s.id = sighting_id AND +s.individual_id = f.individual_id
+               CROSS JOIN sighting o ON o.id = other_id AND +o.individual_id = other_individual_id
+               ORDER BY f.confidence DESC, f.id"""
+        )
+    found = (Finding(**dict(row) | {"part": tuple(json.loads(row["part"]))}) for row in rows)
+    return [each for each in found if not answers.cover(each)]
+
+
+def likely_duplicates(catalogue: Catalogue) -> list[tuple[int, int, float]]:
+    """Two individuals that may be one, and how sure that is; surest first. Empty before the first audit."""
+    pairs = (each for each in standing(catalogue) if each.fault == DUPLICATE)
+    return [(each.individual_id, each.other_individual_id, each.confidence) for each in pairs]
