@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from piebald.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from piebald.catalogue.filters import Filter
     from piebald.catalogue.history import redo, undo
     from piebald.catalogue.store import Catalogue
     from piebald.errors import PiebaldError
@@ -23,12 +24,13 @@ if TYPE_CHECKING:
     from piebald.workflows.upkeep import info, relink
 
 __all__ = [
-    "NEW_INDIVIDUAL", "Catalogue", "PiebaldError", "Progress", "Reading", "Result", "__version__", "audit", "enrol",
-    "evaluate", "export", "group", "identify", "identify_each", "info", "merge_catalogue", "redo", "relink",
+    "NEW_INDIVIDUAL", "Catalogue", "Filter", "PiebaldError", "Progress", "Reading", "Result", "__version__", "audit",
+    "enrol", "evaluate", "export", "group", "identify", "identify_each", "info", "merge_catalogue", "redo", "relink",
     "train", "undo",
 ]  # fmt: skip
 
 _HOMES = {
+    "catalogue.filters": ("Filter",),
     "catalogue.history": ("redo", "undo"),
     "catalogue.store": ("Catalogue",),
     "errors": ("PiebaldError",),

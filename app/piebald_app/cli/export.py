@@ -1,5 +1,8 @@
 """`piebald export`."""
 
+import argparse
+from datetime import date
+
 import piebald
 from piebald.wording import count
 from piebald_app.cli import options as shared
@@ -23,6 +26,31 @@ def add_to(commands: shared.Commands) -> None:
         "--no-locations", action="store_true", help="leave out places and GPS positions, also from the photos"
     )
     parser.add_argument("--submitter", metavar="USER", default="", help="for wildbook: your user name there")
+    parser.add_argument("--from", metavar="DATE", dest="since", type=_day, help="only photos of this day or later")
+    parser.add_argument("--to", metavar="DATE", dest="until", type=_day, help="only photos of this day or earlier")
+    parser.add_argument(
+        "--where",
+        metavar="FIELD=VALUE",
+        action="append",
+        type=shared.assignment,
+        default=[],
+        help="only this site, side, species, sex, name or other field; a number or date may be a range, as in 300..450",
+    )
+    parser.add_argument("--words", metavar="TEXT", default="", help="only what has all these words, in any order")
+    parser.add_argument(
+        "--field",
+        metavar="NAME",
+        action="append",
+        dest="fields",
+        help="for id-book: a field to print; give it once for each (default: all that have a value)",
+    )
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"“{text}” is not a date such as 2025-03-31") from error
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
@@ -37,5 +65,7 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
             occasion_days=options.occasion_days,
             progress=progress,
             submitter=options.submitter,
+            filter=piebald.Filter(options.since, options.until, fields=tuple(options.where), words=options.words),
+            fields=options.fields,
         )
     progress.say(f"Exported {count(done.sightings, 'sighting')} to {done.path}.")

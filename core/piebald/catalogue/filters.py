@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from piebald.catalogue import fields
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
+from piebald.catalogue.reading import ORDERS
 from piebald.catalogue.records import SIDES
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
@@ -91,14 +92,33 @@ def condition(catalogue: Catalogue, wanted: Filter) -> Condition:
     return _all(parts)
 
 
-def sighting_ids(catalogue: Catalogue, wanted: Filter, status: str = "") -> list[int]:
+def sighting_ids(catalogue: Catalogue, wanted: Filter, status: str = "", order: str = "") -> list[int]:
+    """`status` may also be "seed", and `order` is one of `reading.ORDERS`."""
     sql, values = _with_status(condition(catalogue, wanted), status)
-    return catalogue.column(f"SELECT s.id FROM sighting s WHERE {sql} ORDER BY s.id", *values)
+    return catalogue.column(
+        f"""SELECT s.id FROM sighting s LEFT JOIN photo p ON p.id = s.photo_id
+            LEFT JOIN individual i ON i.id = s.individual_id WHERE {sql} ORDER BY {ORDERS.get(order, "s.id")}""",
+        *values,
+    )
 
 
 def count(catalogue: Catalogue, wanted: Filter, status: str = "") -> int:
     sql, values = _with_status(condition(catalogue, wanted), status)
     return catalogue.value(f"SELECT count(*) FROM sighting s WHERE {sql}", *values)
+
+
+def count_undated(catalogue: Catalogue, wanted: Filter, status: str = "") -> int:
+    """The sightings that might pass if they had a date."""
+    if not (wanted.since or wanted.until):
+        return 0
+    rest = condition(catalogue, replace(wanted, since=None, until=None))
+    sql, values = _with_status(_all([rest, _photos(Condition("taken_at IS NULL"))]), status)
+    return catalogue.value(f"SELECT count(*) FROM sighting s WHERE {sql}", *values)
+
+
+def animals_seen(catalogue: Catalogue) -> int:
+    """With any sighting, whatever the filter."""
+    return catalogue.value("SELECT count(DISTINCT individual_id) FROM sighting")
 
 
 def individual_ids(catalogue: Catalogue, wanted: Filter) -> set[int]:
@@ -280,7 +300,8 @@ def _animals(inner: Condition) -> Condition:
 
 
 def _with_status(inner: Condition, status: str) -> Condition:
-    return _all([inner, Condition("s.status = ?", (status,))]) if status else inner
+    has_it = Condition("s.is_seed") if status == "seed" else Condition("s.status = ?", (status,))
+    return _all([inner, has_it]) if status else inner
 
 
 def _all(parts: Sequence[Condition]) -> Condition:

@@ -21,6 +21,11 @@ _PARTS = (DATABASE, "crops", "photos", "models")
 def write_archive(export: Export) -> int:
     """The crops and originals of the sightings that it holds, and no others."""
     catalogue, progress = export.catalogue, export.progress
+    if export.filter:
+        raise PiebaldError(
+            "An archive is the whole catalogue with its history, so it cannot be filtered; "
+            "camtrap-dp sends a part with its photos."
+        )
     sightings, photos = reading.sightings(catalogue), reading.photos(catalogue)
     files = {each.relative_to(catalogue.folder): each for each in (catalogue.folder / "models").rglob("[!.]*.*")}
     away = lost = 0

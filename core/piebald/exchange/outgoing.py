@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import filters, pictures, reading
+from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED, PENDING, UNUSABLE, Photo, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
@@ -49,6 +50,9 @@ class Export:
     excel: bool = False
     """Start a CSV with a byte-order mark, without which Excel garbles accents."""
     destination: Path | None = None
+    filter: Filter = EVERYTHING
+    fields: Sequence[str] | None = None
+    """Of each animal, to print in an ID book; None for all that have a value."""
 
     @property
     def final(self) -> Path:
@@ -57,9 +61,11 @@ class Export:
 
     def confirmed(self) -> list[Sighting]:
         """What goes out. The person is told of all that does not, and of names that somebody disputes."""
-        confirmed = reading.with_status(self.catalogue, CONFIRMED)
+        confirmed = reading.sightings(self.catalogue, filters.sighting_ids(self.catalogue, self.filter, CONFIRMED))
+        if self.filter:
+            self._account_for_filter(confirmed)
         for status, why in ((PENDING, "they still wait for review"), (UNUSABLE, "they are marked unusable")):
-            if number := reading.count_with_status(self.catalogue, status):
+            if number := filters.count(self.catalogue, self.filter, status):
                 self.progress.notice(f"Left out because {why}: {count(number, 'photo')}.")
         in_doubt = reading.disputed_sightings(self.catalogue)
         if doubted := [each for each in confirmed if each.id in in_doubt]:
@@ -69,6 +75,19 @@ class Export:
                 "Settle that on the Audit screen, or with `piebald conflicts`."
             )
         return confirmed
+
+    def _account_for_filter(self, passed: Sequence[Sighting]) -> None:
+        catalogue, wanted = self.catalogue, self.filter
+        if not passed:
+            raise PiebaldError(f"No confirmed photo passes the filter ({wanted}), so nothing was exported.")
+        photos = reading.count_with_status(catalogue, CONFIRMED) - len(passed)
+        animals = filters.animals_seen(catalogue) - len({each.individual_id for each in passed})
+        undated = filters.count_undated(catalogue, wanted, CONFIRMED)
+        self.progress.notice(
+            f"Left out by the filter ({wanted}): {count(photos, 'confirmed photo')}"
+            + (f", {undated:,} of them only for lack of a date" if undated else "")
+            + (f", and so {count(animals, 'animal')} altogether." if animals else ".")
+        )
 
     def tracked(self, sightings: Sequence[Sighting]) -> Iterator[Sighting]:
         return self.progress.track("Exporting", sightings, len(sightings))

@@ -1,10 +1,12 @@
 """A catalogue's confirmed identities, in other tools' formats."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from piebald.catalogue import outputs
+from piebald.catalogue import filters, outputs
+from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.formats import WRITERS
@@ -31,12 +33,14 @@ def export(
     progress: Progress | None = None,
     submitter: str = "",
     excel: bool = False,
+    filter: Filter = EVERYTHING,
+    fields: Sequence[str] | None = None,
 ) -> int:
     """Returns how many sightings went out. Only the archive carries unconfirmed ones, and there they stay
-    unconfirmed.
+    unconfirmed. `progress` is told what `filter` left out. `fields` are those that an ID book prints.
     """
     options = {"locations": locations, "occasion_days": occasion_days, "submitter": submitter, "excel": excel}
-    return export_to(catalogue, format, out, progress, **options).sightings
+    return export_to(catalogue, format, out, progress, filter=filter, fields=fields, **options).sightings
 
 
 def export_to(
@@ -47,6 +51,7 @@ def export_to(
         raise PiebaldError(f"“{format}” is not a format; choose one of {', '.join(FORMATS)}.")
     progress, chosen = progress or Progress(), FORMATS[format]
     assert chosen.write
+    filters.check(catalogue, options.get("filter", EVERYTHING))
     with catalogue.snapshot(), outputs.staged(out, catalogue, progress, folder=not chosen.suffix) as output:
         written = chosen.write(Export(catalogue, output.path, progress=progress, destination=output.final, **options))
     return Exported(written, output.final)
