@@ -85,6 +85,8 @@ class Candidate:
     """Degrees, anticlockwise, by which the query lines up with that seed."""
     shares: tuple[tuple[str, float], ...] = ()
     """Each signal's part in the confidence; the parts add up to 1."""
+    telling: int | None = None
+    """How many telling matches it has with that seed; None if they were not counted."""
 
 
 @dataclass(frozen=True)

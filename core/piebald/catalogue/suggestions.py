@@ -36,6 +36,7 @@ def save(catalogue: Catalogue, made: Mapping[Sighting, Suggestion], revision: in
             candidates, (*question, barred) = suggestion.candidates, asked[sighting.id]
             packed = {
                 "candidates": [(c.seed_id, c.confidence, c.turn, c.shares, c.individual_id) for c in candidates],
+                "telling": {each.seed_id: each.telling for each in candidates},
                 "p_new": suggestion.p_new,
                 "verdict": suggestion.verdict,
                 # Whoever is still a candidate was not ruled out when the search was made.
@@ -64,7 +65,8 @@ def read(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, Suggest
             owner, name, shown_by = owners.get((seed_id, individual_id), (0, "", 0))
             if owner and owner not in barred[sighting_id]:
                 parts = tuple((signal, share) for signal, share in shares)
-                candidates.setdefault(owner, Candidate(owner, name, confidence, shown_by, turn, parts))
+                telling = packed.get("telling", {}).get(str(shown_by))
+                candidates.setdefault(owner, Candidate(owner, name, confidence, shown_by, turn, parts, telling))
             elif not candidates and verdict == KNOWN:
                 verdict = UNSURE
         found[sighting_id] = Suggestion(tuple(candidates.values()), row["models"], packed["p_new"], verdict)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from piebald.matching.matcher import Matcher
 
 _making = threading.Lock()
+_PATIENCE = 0.05
+"""Seconds."""
 
 
 class Engine:
@@ -51,6 +53,21 @@ class Engine:
         with self._turn:
             self._follow_decisions()
             self._matcher.sync(progress)
+            yield self._matcher
+
+    @contextmanager
+    def matcher_to_read(self, progress: Progress) -> Iterator["Matcher"]:
+        """For what a person is waiting for. Beside a job that has the matcher, it has the seeds that the job has."""
+        gallery = self._matcher.gallery
+        while not (is_free := self._turn.acquire(timeout=_PATIENCE)) and not gallery.at_slot:
+            progress.check()
+        if is_free:
+            try:
+                self._follow_decisions()
+                self._matcher.sync(progress)
+            finally:
+                self._turn.release()
+        with gallery.steady:
             yield self._matcher
 
     def describe(self, keys: list[str], preset: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from piebald.matching.evidence_telling import telling
 from piebald.matching.examination import Examination
 from piebald.matching.fusion import Fusion
 from piebald.matching.measures import Measures
@@ -54,5 +55,6 @@ def answer(
         comparison = next(each.comparison for each in (photo, *together) if each.comparison.best_seeds(individual))
         seed = comparison.best_seeds(individual)[0]
         turn = round(comparison.turn_to(seed), 1)
-        matches.append(Match(individual, seed.id, float(confidence), turn, fusion.shares(measures, row)))
+        told = len(telling(photo.comparison, seed)) if photo.seeds else 0
+        matches.append(Match(individual, seed.id, float(confidence), turn, fusion.shares(measures, row), told))
     return Answer(tuple(matches), p_new, is_empty)

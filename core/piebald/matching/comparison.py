@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -71,7 +72,12 @@ class Comparison:
                     continue
                 agreed = verify.agreement(ours, theirs, found, ordinary[seed.individual], outlines)
                 if agreed and agreed.strength >= self.agreements[seed].get(feature.name, agreed).strength:
-                    self.agreements[seed][feature.name] = agreed
+                    rows, distance = agreed.rows, found.distance[agreed.rows]
+                    self.agreements[seed][feature.name] = replace(
+                        agreed,
+                        trust=agreed.credit / (ordinary[seed.individual][rows] - distance),
+                        lead=nearest[:, rows][individuals != seed.individual].min(axis=0) - distance,
+                    )
 
     def pose(self, seed: Seed) -> np.ndarray | None:
         """(2, 3) from query to seed, by all matches so far."""

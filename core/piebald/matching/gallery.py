@@ -1,5 +1,6 @@
 """The seeds that queries are matched against, with their index."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -35,6 +36,8 @@ class Gallery:
         """One row per slot; individual 0 marks a slot that is not a seed."""
         self.changes = 0
         """Seeds added or dropped so far."""
+        self.steady = threading.RLock()
+        """Held while the index or the table changes. Another thread may read the gallery while it holds this."""
         self._settled_at, self._has_loaded = -1, False
         self._index: SeedIndex | None = None
         self._waiting: dict[int, Seed] = {}
@@ -66,6 +69,10 @@ class Gallery:
             self.table = np.zeros(len(self._index or ()), _COLUMNS)
         known = {} if self._index is None else self._index.slot_of
         new = self._described([seed for seed in self._waiting.values() if seed.key not in known], progress)
+        with self.steady:
+            self._take_in(new, progress, settle)
+
+    def _take_in(self, new: list[str], progress: Progress, settle: bool) -> None:
         if self._index is not None and self.seeds and (settle or len(self.seeds) <= _QUICK_TO_REBUILD):
             keys = {seed.key for seed in self.seeds.values()}
             if self._index.basis != basis_for(keys):
@@ -178,8 +185,9 @@ class Gallery:
         if seed and not self._waiting.pop(seed_id, None):
             slot = self.index.slot_of[seed.key]
             if self.at_slot.get(slot) == seed:
-                del self.at_slot[slot]
-                self.table[slot] = 0
+                with self.steady:
+                    del self.at_slot[slot]
+                    self.table[slot] = 0
 
     def _code(self, text: str) -> int:
         return self._codes.setdefault(text.casefold(), len(self._codes))

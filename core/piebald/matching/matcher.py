@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from piebald.features.describer import Describer, Feature
 from piebald.matching import cascade, wildfusion
+from piebald.matching.evidence_telling import telling
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning import priors
@@ -81,11 +83,22 @@ class Matcher:
     def identify_together(self, queries: Sequence[Query], preset: str = DEFAULT_PRESET) -> list[Answer]:
         """For photos known to show one animal. WildFusion has no such step, and takes each alone."""
         if preset == WILDFUSION:
-            return [self.wildfusion.identify(query, self.stranger_share) for query in queries]
+            return [self._with_telling(each, self.wildfusion.identify(each, self.stranger_share)) for each in queries]
         fusion = self.calibration.fusion(EFFORTS[preset].stage, queries[0].species)
         photos = [Examination(self.gallery, query, EFFORTS[preset], self.space) for query in queries]
         measures = cascade.examine(photos, fusion)
         return [cascade.answer(photo, photos, measures, fusion, self.stranger_share) for photo in photos]
+
+    def _with_telling(self, query: Query, answer: Answer) -> Answer:
+        """For an answer of WildFusion's, which knows no telling matches itself."""
+        photo = Examination(self.gallery, query, EFFORTS[DEFAULT_PRESET], self.space)
+        if not photo.seeds:
+            return answer
+        photo.look()
+        counts = [len(telling(photo.comparison, self.gallery.seeds[each.seed])) for each in answer.matches]
+        return replace(
+            answer, matches=tuple(replace(m, telling=n) for m, n in zip(answer.matches, counts, strict=True))
+        )
 
     def _fingerprint(self, chosen: Sequence[Seed]) -> str:
         seeds = self.gallery.seeds.values()

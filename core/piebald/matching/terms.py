@@ -55,6 +55,7 @@ class Match:
     confidence: float
     turn: float = 0.0
     shares: tuple[tuple[str, float], ...] = ()
+    telling: int = 0
 
 
 @dataclass(frozen=True)

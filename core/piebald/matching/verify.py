@@ -1,7 +1,7 @@
 """One query against one seed: mutual nearest neighbours, and whether they agree on a pose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -55,6 +55,10 @@ class Agreement:
     """(2, 3) similarity from query to seed, in unit coordinates."""
     rows: np.ndarray
     """(M,) which of the query's keypoints they are."""
+    trust: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    """(M,) 0 to 1: how surely each lies on the animal and moves with its neighbours. Set by a `Comparison`."""
+    lead: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    """(M,) how much nearer each is than that keypoint's match on any other animal. Set by a `Comparison`."""
 
     @property
     def strength(self) -> float:

@@ -39,7 +39,7 @@ from piebald.workflows import bursts
 from piebald.workflows.loading import Skipped, announce, keep_files, load_each
 
 HEADER = ("path", "identity", "confidence", *(f"candidate_{rank}" for rank in range(1, 6)), "bbox", "error", "frame_ms",
-    "verdict", "p_new")  # fmt: skip
+    "verdict", "p_new", "telling")  # fmt: skip
 _LARGEST_ENCOUNTER = 40
 
 
@@ -63,11 +63,17 @@ class Result:
     p_new: float = 0.0
     """That it shows an animal which is not in the catalogue."""
 
+    @property
+    def telling(self) -> int | None:
+        """How many telling matches the evidence for the first candidate draws; None for a skipped photo."""
+        return None if self.error else self.candidates[0].telling if self.candidates else 0
+
     def row(self) -> list[Any]:
         names = ([candidate.name for candidate in self.candidates] + [""] * 5)[:5]
         confidence, p_new = ("", "") if self.error else (round(self.confidence, 4), round(self.p_new, 4))
         box = str(self.bbox or "")
-        return [self.path, self.identity, confidence, *names, box, self.error, self.frame_ms, self.verdict, p_new]
+        later = self.frame_ms, self.verdict, p_new, self.telling
+        return [self.path, self.identity, confidence, *names, box, self.error, *later]
 
 
 def identify(

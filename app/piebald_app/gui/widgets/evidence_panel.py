@@ -13,7 +13,7 @@ from piebald.workflows import explaining
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import Pair
-from piebald_app.gui.widgets.basics import button, choice, column, label, row
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, row
 from piebald_app.gui.widgets.evidence_view import EvidenceView
 from piebald_app.gui.workspace import Workspace
 
@@ -72,7 +72,10 @@ class EvidencePanel(QWidget):
             self._save,
             stretch=self.summary,
         )
-        self.setLayout(column(self.view, controls, spacing=6))
+        self.warnings = label(wrap=True)
+        self._warning_strip = boxed(row(self.warnings), "banner", 6)
+        self._warning_strip.hide()
+        self.setLayout(column(self._warning_strip, self.view, controls, spacing=6))
         workspace.evidences.arrived.connect(self._draw)
         workspace.thumbnails.arrived.connect(self._draw)
 
@@ -91,6 +94,11 @@ class EvidencePanel(QWidget):
         self.query, self.others, self._prefetch = query, list(others), prefetch
         self._place = self._place if is_same else 0
         self.step(0)
+
+    def set_warnings(self, warnings: Sequence[str]) -> None:
+        """Sentences shown above the photos until they are replaced; none hides the strip."""
+        self.warnings.setText("\n".join(warnings))
+        self._warning_strip.setVisible(bool(warnings))
 
     def step(self, by: int) -> None:
         self._place = (self._place + by) % max(len(self.others), 1)

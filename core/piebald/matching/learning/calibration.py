@@ -39,6 +39,8 @@ class Calibration:
     threshold: float = field(default_factory=lambda: priors.shipped().threshold)
     learned_from: str = ""
     """A fingerprint of the seeds."""
+    telling: list[tuple[str, bool, Sequence[int]]] = field(default_factory=list)
+    """Of each replayed case: its species, whether it was a stranger, and its telling matches."""
 
     def fusion(self, stage: Stage = Stage.FINE, species: str = "") -> Fusion:
         keys = (_key(min(stage, Stage.FINE), each) for each in (species.casefold(), ""))
@@ -62,7 +64,7 @@ class Calibration:
                 Trials(np.array(each["individuals"], int), np.array(each["confidence"]), np.array(each["right"], bool))
                 for each in saved["replay"].values()
             )
-            return cls(fusions, Replay(known, strangers), saved["threshold"], saved["learned_from"])
+            return cls(fusions, Replay(known, strangers), saved["threshold"], saved["learned_from"], saved["telling"])
         except DAMAGED:
             return cls()
 
@@ -79,7 +81,8 @@ def calibrate(cases: Sequence[Case], learned_from: str = "") -> Calibration:
     # Without handicaps: the strangers that those were fitted on would flatter the threshold.
     fitted = Calibration(fusions)
     replay = Replay(*(trials([each for each in cases if each.is_stranger == kind], fitted) for kind in (False, True)))
-    return Calibration(handicapped, replay, replay.best_balance(priors.shipped().threshold), learned_from)
+    telling = [(each.species, each.is_stranger, each.telling) for each in cases if each.telling]
+    return Calibration(handicapped, replay, replay.best_balance(priors.shipped().threshold), learned_from, telling)
 
 
 def choices(cases: Sequence[Case]) -> list[tuple[np.ndarray, int]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piebald.matching.comparison import Memo
+from piebald.matching.evidence_telling import deciding, telling
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures
@@ -27,6 +28,8 @@ class Case:
     """The individual that the photo shows."""
     is_stranger: bool
     species: str = ""
+    telling: Sequence[int] = ()
+    """Telling matches with its own animal, or a stranger's with the nearest; after the coarse and the fine stage."""
 
     def up_to(self, stage: Stage) -> "Case":
         return replace(self, measures=self.measures.up_to(stage))
@@ -88,6 +91,14 @@ def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: di
             query = as_query(seed, stranger=stranger)
             photo = Examination(gallery, query, EFFORTS[DEFAULT_PRESET], space_of[seed.encounter], memo)
             if photo.seeds:
-                cases.append(Case(photo.look(), seed.individual, stranger, seed.species.casefold()))
+                measures = photo.look()
+                counts = _telling_with(photo, photo.seeds[0].individual if stranger else seed.individual)
+                cases.append(Case(measures, seed.individual, stranger, seed.species.casefold(), counts))
         done[seed.key] = cases
     return [case for seed in seeds for case in done[seed.key]]
+
+
+def _telling_with(photo: Examination, individual: int) -> list[int]:
+    best = photo.comparison.best_seeds(individual)
+    stages = (Stage.COARSE, Stage.FINE)
+    return [len(telling(photo.comparison, best[0], deciding(stage))) if best else 0 for stage in stages]
