@@ -19,6 +19,7 @@ analysis = Analysis(
     pathex=[str(ROOT / "core"), str(ROOT / "app")],
     binaries=collect_dynamic_libs("torchvision", search_patterns=["*.so", "*.pyd", "*.dll", "*.dylib"]),
     datas=[
+        (str(ROOT / "docs"), "piebald_app/manual"),
         (str(ROOT / "resources" / "*.*"), "piebald_app/resources"),
         (str(ROOT / "core" / "piebald" / "evaluation" / "*.html"), "piebald/evaluation"),
         *copy_metadata("kornia"),

@@ -109,6 +109,9 @@ class Person:
         if widget is None:
             assert self.window.minimumSizeHint().boundedTo(self.window.size()) == self.window.minimumSizeHint()
             assert (self.window.width(), self.window.height()) == (1366, 738)
+            if self.window.desk:
+                area = self.window.desk.scroll_area
+                assert area.horizontalScrollBar().maximum() == area.verticalScrollBar().maximum() == 0
         if folder := os.environ.get("PIEBALD_SCREENSHOTS"):
             self.qtbot.wait(400)
             (widget or self.window).grab().save(str(Path(folder, f"{name}.png")))

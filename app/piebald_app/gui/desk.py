@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QScrollArea, QStackedWidget, QWidget
 
 from piebald.workflows.work_kind import HERD
 from piebald_app.gui import theme
@@ -15,6 +15,16 @@ from piebald_app.gui.workspace import Workspace
 _PLACE = Qt.ItemDataRole.UserRole
 
 
+class _Stack(QStackedWidget):
+    """Needs only the room of the screen in front. A window smaller than that scrolls."""
+
+    def minimumSizeHint(self) -> QSize:
+        return self.currentWidget().minimumSizeHint() if self.count() else QSize()
+
+    def heightForWidth(self, _width: int) -> int:
+        return self.minimumSizeHint().height()  # Qt would ask for the height that it prefers.
+
+
 class Desk(QWidget):
     """A screen is built when first visited."""
 
@@ -23,7 +33,11 @@ class Desk(QWidget):
         self.workspace = workspace
         self.place = "gallery"
         self._screens: dict[str, Screen] = {}
-        self._stack = QStackedWidget()
+        self._stack = _Stack()
+        self.scroll_area = QScrollArea(widgetResizable=True)
+        self.scroll_area.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroll_area.setWidget(self._stack)
         self.navigation = QListWidget()
         self.navigation.setObjectName("navigation")
         self.navigation.setFixedWidth(176)
@@ -38,7 +52,7 @@ class Desk(QWidget):
             QShortcut(f"Ctrl+{number % 10}", self).activated.connect(lambda n=number: self._go_to_number(n))
         self.navigation.currentItemChanged.connect(self._follow_navigation)
         self.navigation.itemClicked.connect(self._follow_navigation)
-        self.setLayout(row(self.navigation, self._stack, spacing=0))
+        self.setLayout(row(self.navigation, self.scroll_area, spacing=0))
         workspace.state_read.connect(self._count_waiting)
         workspace.kind_changed.connect(self._start_again)
         self._is_new = True
@@ -111,6 +125,7 @@ class Desk(QWidget):
             screen.wants_animal.connect(self.show_animal)
             self._stack.addWidget(screen)
         self._stack.setCurrentWidget(self._screens[place])
+        self._stack.updateGeometry()
         return self._screens[place]
 
     def _count_waiting(self) -> None:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
@@ -22,6 +22,10 @@ from piebald_app.gui.screens.welcome import Welcome
 from piebald_app.gui.widgets.basics import column, dropped_paths
 from piebald_app.gui.widgets.status import Banner, StatusBar
 from piebald_app.gui.workspace import Workspace
+
+_SMALLEST, _ROOMY = QSize(720, 460), QSize(1440, 860)
+_FRAME = QSize(24, 64)
+"""Room for the title bar and borders, whose size is unknown until the window is shown."""
 
 
 class MainWindow(QMainWindow):
@@ -43,7 +47,10 @@ class MainWindow(QMainWindow):
         self.menus = menus.Menus(self)
         self.setAcceptDrops(True)
         self.setWindowTitle("Piebald")
-        self.resize(self.screen().availableSize().boundedTo(QSize(1366, 768)))
+        self.setMinimumSize(_SMALLEST)
+        stored = home.user_settings().get("window")
+        if not (isinstance(stored, str) and self.restoreGeometry(QByteArray.fromBase64(stored.encode()))):
+            self.resize((self.screen().availableSize() - _FRAME).boundedTo(_ROOMY))
 
     def ask_new(self) -> None:
         def ask_folder(kind: str) -> None:
@@ -131,7 +138,9 @@ class MainWindow(QMainWindow):
         self._doors.wait()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.close_catalogue()
+        self._doors.run(Lane.LONG, lambda _job: home.remember(window=geometry), failed=lambda _error: None)
         event.accept()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -14,6 +14,7 @@ from piebald.workflows.merging import Merged
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.import_preview import ImportDialog
+from piebald_app.gui.dialogs.manual import ManualDialog
 from piebald_app.gui.dialogs.models import ModelsDialog
 from piebald_app.gui.dialogs.trouble import offer_backups
 from piebald_app.gui.dialogs.work_kind import ask_kind
@@ -85,6 +86,8 @@ class Menus:
             f"Piebald {piebald.__version__} tells individual animals apart in photos. "
             "It runs on this computer alone, and never changes your photos."
         )
+        help_menu.addAction("Manual", QKeySequence("F1"), self._open_manual)
+        help_menu.addAction("Keys", QKeySequence("?"), lambda: ManualDialog(window, "keys").show())
         help_menu.addAction("About Piebald", lambda: prompts.Form(window, "About Piebald", about, "", None).open())
         self.update()
 
@@ -114,6 +117,11 @@ class Menus:
             lambda job: str(piebald.relink(workspace.catalogue, folder, progress=job)),
             workspace.said.emit,
         )
+
+    def _open_manual(self) -> None:
+        workspace = self._window.workspace
+        is_study = workspace and workspace.kind == work_kind.WILDLIFE
+        ManualDialog(self._window, "biologist" if is_study else "farmer").show()
 
     def _import(self, workspace: Workspace, path: Path) -> None:
         ImportDialog(self._window, workspace, [path], folder_names=False).open()

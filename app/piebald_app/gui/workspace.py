@@ -15,22 +15,20 @@ from piebald.catalogue.changes import changes_since
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import engine_for
-from piebald.engine.suggesting import refresh_queue
 from piebald.matching.learning.threshold import Replay
 from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
 from piebald.wording import count
 from piebald.workflows import advice, review, work_kind
-from piebald.workflows.enrolling import study_seeds
 from piebald.workflows.identifying import identify_each
 from piebald.workflows.watching import Watcher
 from piebald_app.gui import warm_up
 from piebald_app.gui.jobs import Job, JobRunner, Lane
 from piebald_app.gui.pictures import Evidences, Thumbnails
+from piebald_app.gui.upkeep import Upkeep
 
 WATCH_EVERY_MS = 3000
 BACKUP_EVERY_MS = 20 * 60 * 1000
 """A window may stay open for days."""
-_HEALTH_AHEAD = 300
 
 
 class Workspace(QObject):
@@ -44,6 +42,10 @@ class Workspace(QObject):
     state_read = Signal()
     kind_changed = Signal()
     said = Signal(str)
+    began = Signal(object)
+    """With a `Job` that the person asked for."""
+    stepped = Signal()
+    """An undo or a redo has been written."""
 
     def __init__(self, catalogue: Catalogue, device: str | None) -> None:
         super().__init__()
@@ -65,12 +67,8 @@ class Workspace(QObject):
         self.waiting = 0
         self.undoable = self.redoable = ""
         self._stored_threshold: float | None = None
-        self._health_basis: dict[int, object] = {}
-        self._health_first: list[int] = []
-        self._upkeep: Job | None = None
         self._watch_job: Job | None = None
-        self._upkeep_soon = QTimer(self, singleShot=True, interval=400)
-        self._upkeep_soon.timeout.connect(self._start_upkeep)
+        self.upkeep = Upkeep(self)
         self._changed_soon = QTimer(self, singleShot=True, interval=350)
         self._changed_soon.timeout.connect(self.changed)
         self._watch_timer = QTimer(self, interval=WATCH_EVERY_MS)
@@ -87,8 +85,9 @@ class Workspace(QObject):
         self._after_change()
 
     def stop(self) -> None:
-        for timer in (self._upkeep_soon, self._changed_soon, self._watch_timer, self._backup_timer):
+        for timer in (self._changed_soon, self._watch_timer, self._backup_timer):
             timer.stop()
+        self.upkeep.stop()
         self.runner.cancel_all()
 
     def finish(self) -> None:
@@ -109,7 +108,7 @@ class Workspace(QObject):
 
     @property
     def is_idle(self) -> bool:
-        return not self.runner.jobs and not self._upkeep_soon.isActive() and not self._changed_soon.isActive()
+        return not self.runner.jobs and not self.upkeep.is_due and not self._changed_soon.isActive()
 
     def read(self, query: Callable[[Catalogue], Any], done: Callable[[Any], object], **callbacks: Any) -> None:
         def in_snapshot(_job: Job) -> Any:
@@ -128,6 +127,7 @@ class Workspace(QObject):
         **options: Any,
     ) -> None:
         """Calls `decision(catalogue, *arguments, **options)`."""
+        self.said.emit("")  # What was said of an earlier step would read as said of this one.
         self.runner.run(
             Lane.DECIDE,
             lambda _job: decision(self.catalogue, *arguments, **options),
@@ -147,8 +147,7 @@ class Workspace(QObject):
         **callbacks: Any,
     ) -> Job:
         """A job that the person asked for. Upkeep steps aside for it."""
-        if self._upkeep:
-            self._upkeep.cancel()
+        self.upkeep.step_aside()
 
         def prepared(job: Job) -> Any:
             warm_up.import_engine()
@@ -156,7 +155,9 @@ class Workspace(QObject):
                 engine_for(self.catalogue, self.device, job)
             return work(job)
 
-        return self.runner.run(lane, prepared, done, title=title, changes=True, **callbacks)
+        job = self.runner.run(lane, prepared, done, title=title, changes=True, **callbacks)
+        self.began.emit(job)
+        return job
 
     def identify(self, paths: Sequence[Path]) -> None:
         options: dict[str, Any] = {"preset": self.preset, "detect": self.find_animals}
@@ -168,16 +169,16 @@ class Workspace(QObject):
                     result.sighting_id and reading.sighting(self.catalogue, result.sighting_id).status == "pending"
                 )
                 queued, known = queued + bool(is_waiting), known + bool(result.sighting_id and not is_waiting)
-                self.runner.post(self._trickle)
+                self.runner.post(self.trickle)
             return f"Identified {count(queued, 'photo')}." + (f" {known:,} had been decided before." if known else "")
 
         self.work("Identifying", stream, self.said.emit)
 
     def undo(self, line_id: int | None = None) -> None:
-        self.decide(history.undo, line_id, done=lambda line: line and self.said.emit(f"Undid: {line.summary}"))
+        self.decide(history.undo, line_id, done=partial(self._say_step, "Undid"))
 
     def redo(self) -> None:
-        self.decide(history.redo, done=lambda line: line and self.said.emit(f"Redid: {line.summary}"))
+        self.decide(history.redo, done=partial(self._say_step, "Redid"))
 
     def set_filter(self, wanted: Filter) -> None:
         if wanted != self.filter:
@@ -209,17 +210,23 @@ class Workspace(QObject):
         self.runner.run(Lane.DECIDE, remember)
 
     def check_seeds_of(self, individual_id: int) -> None:
-        self._health_first = [individual_id]
+        self.upkeep.health_first = [individual_id]
         if individual_id not in self.health:
-            self._upkeep_soon.start()
+            self.upkeep.ask()
 
-    def _trickle(self) -> None:
+    def trickle(self) -> None:
+        """Have the screens read again soon, and not once for each of many small changes."""
         if not self._changed_soon.isActive():
             self._changed_soon.start()
 
+    def _say_step(self, verb: str, line: history.HistoryLine | None) -> None:
+        if line:
+            self.said.emit(f"{verb}: {line.summary}")
+            self.stepped.emit()
+
     def _after_change(self) -> None:
         self.changed.emit()
-        self._upkeep_soon.start()
+        self.upkeep.ask()
 
     def _read_state(self) -> None:
         def query(catalogue: Catalogue) -> tuple[Any, ...]:
@@ -247,35 +254,6 @@ class Workspace(QObject):
             self.state_read.emit()
 
         self.read(query, show)
-
-    def _start_upkeep(self) -> None:
-        if self.catalogue.read_only:
-            return
-        if self._upkeep:
-            self._upkeep.cancel()
-        if not any(job.lane in (Lane.LONG, Lane.ERRAND) and job is not self._upkeep for job in self.runner.jobs):
-            self._upkeep = self.runner.run(Lane.LONG, partial(self._keep_up, self.preset))
-        else:
-            self._upkeep_soon.start()
-
-    def _keep_up(self, preset: str, job: Job) -> None:
-        """In the order that a reviewer needs it: fresh suggestions, then the calibration, then advice on seeds."""
-        warm_up.import_engine()
-        self.device_name = engine_for(self.catalogue, self.device, job).device_name
-        self.runner.post(self.state_read.emit)
-        refresh_queue(self.catalogue, preset=preset, progress=job, on_change=lambda: self.runner.post(self._trickle))
-        calibration = study_seeds(self.catalogue, progress=job)
-        self.replay, self.automatic_threshold = calibration.replay, calibration.threshold
-        self.runner.post(self.threshold_changed.emit)
-        basis = advice.seed_fingerprints(self.catalogue)
-        stale = [
-            each
-            for each in dict.fromkeys([*self._health_first, *list(basis)[-_HEALTH_AHEAD:]])
-            if self._health_basis.get(each) != basis.get(each)
-        ]
-        for individual_id, health in advice.seed_health(self.catalogue, stale, job):
-            self.health[individual_id], self._health_basis[individual_id] = health, basis.get(individual_id)
-            self.runner.post(self.health_changed.emit)
 
     def _look_in_watched_folder(self) -> None:
         watcher = self.watcher

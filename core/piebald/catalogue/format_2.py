@@ -37,6 +37,7 @@ _TABLES = """
     CREATE INDEX photo_site ON photo (site_id);
     CREATE INDEX photo_path ON photo (path);
     CREATE INDEX photo_relative_path ON photo (relative_path);
+    CREATE INDEX sighting_status_encounter ON sighting (status, encounter_id);
     CREATE INDEX photo_time ON photo (taken_at);
 
     ALTER TABLE individual ADD COLUMN born_on TEXT;

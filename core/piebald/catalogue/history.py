@@ -50,6 +50,34 @@ def lines(catalogue: Catalogue, limit: int = -1) -> list[HistoryLine]:
     return [HistoryLine(**row) for row in catalogue.rows(f"{_LINES} ORDER BY id DESC LIMIT ?", limit)]
 
 
+def lines_about(catalogue: Catalogue, text: str, limit: int) -> list[HistoryLine]:
+    """The newest whose time, person or summary has this text, or that changed a photo whose path has it."""
+    if not text:
+        return lines(catalogue, limit)
+    rows = catalogue.rows(
+        f"""{_LINES} AND (instr(fold(at || ' ' || who || ' ' || summary), ?1) OR id IN (
+                SELECT history_id FROM change WHERE kind = 'sighting' AND row_id IN (
+                    SELECT s.id FROM photo p JOIN sighting s ON s.photo_id = p.id WHERE instr(fold(p.path), ?1))))
+            ORDER BY id DESC LIMIT ?2""",
+        text.casefold(),
+        limit,
+    )
+    return [HistoryLine(**row) for row in rows]
+
+
+def photo_paths(catalogue: Catalogue, line_id: int, most: int) -> list[str]:
+    """Of the first photos that a line changed, as far as they are still in the catalogue."""
+    return catalogue.column(
+        """SELECT DISTINCT p.path FROM change c
+           LEFT JOIN sighting s ON s.id = CASE c.kind WHEN 'sighting' THEN c.row_id
+               WHEN 'rejection' THEN json_extract(ifnull(c.after, c.before), '$.sighting_id')
+               WHEN 'opinion' THEN json_extract(ifnull(c.after, c.before), '$.sighting_id') END
+           JOIN photo p ON p.id = iif(c.kind = 'photo', c.row_id, s.photo_id) WHERE c.history_id = ? LIMIT ?""",
+        line_id,
+        most,
+    )
+
+
 def sightings_changed_by(catalogue: Catalogue, line_id: int) -> list[int]:
     return catalogue.column("SELECT DISTINCT row_id FROM change WHERE history_id = ? AND kind = 'sighting'", line_id)
 

@@ -145,8 +145,9 @@ def counts(catalogue: Catalogue) -> dict[str, int]:
 
 def first_waiting(catalogue: Catalogue, encounters: int = -1) -> list[Sighting]:
     """The waiting sightings of the oldest so many encounters."""
-    first = "SELECT encounter_id FROM sighting WHERE status = 'pending' GROUP BY encounter_id ORDER BY min(id) LIMIT ?"
-    return sightings_where(catalogue, f"+s.status = 'pending' AND s.encounter_id IN ({first})", encounters)
+    from piebald.catalogue import waiting  # It builds on this module.
+
+    return waiting.sightings_in(catalogue, waiting.first_encounters(catalogue, encounters))
 
 
 def species_of_animals(catalogue: Catalogue) -> list[str]:

@@ -100,11 +100,12 @@ class Search:
     confidence: float
 
 
-def searches(catalogue: Catalogue) -> dict[int, Search]:
+def searches(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, Search]:
     found = {}
     for row in catalogue.rows(
-        """SELECT g.* FROM sighting s
-           JOIN suggestion g ON g.sighting_id = s.id AND g.crop_key = s.crop_key WHERE s.status = 'pending'"""
+        f"""SELECT g.* FROM sighting s JOIN suggestion g ON g.sighting_id = s.id AND g.crop_key = s.crop_key
+            WHERE +s.status = 'pending' AND s.id {_AMONG}""",
+        as_list(sighting_ids),
     ):
         packed = _unpacked(row["candidates"])
         candidates = packed["candidates"]

@@ -20,7 +20,7 @@ def still_holding(engine: Engine, waiting: Sequence[Sighting]) -> set[int]:
 def stale(engine: Engine, waiting: Sequence[Sighting]) -> list[Sighting]:
     """Those to identify again, the most pressing first. They are marked, so that stopping halfway forgets none."""
     catalogue = engine.catalogue
-    searched = suggestions.searches(catalogue)
+    searched = suggestions.searches(catalogue, [each.id for each in waiting])
     held = {
         each: search
         for each in waiting

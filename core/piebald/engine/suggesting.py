@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from piebald.catalogue import reading, seeds, suggestions
 from piebald.catalogue.records import PENDING, Candidate, Sighting, Suggestion
 from piebald.catalogue.store import Catalogue
+from piebald.catalogue.waiting import sightings_in
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.staleness import stale
 from piebald.errors import UnreadablePhoto
@@ -45,21 +46,22 @@ def refresh_queue(
     device: str | None = None,
     progress: Progress | None = None,
     on_change: Callable[[], None] = lambda: None,
+    encounters: Sequence[int] | None = None,
 ) -> int:
-    """Identify again the waiting photos whose suggestions are out of date. Returns how many encounters."""
+    """Identify again those waiting `encounters`, or all, whose suggestions are out of date. Returns how many."""
     progress = progress or Progress()
-    waiting = reading.with_status(catalogue, PENDING)
+    waiting = reading.with_status(catalogue, PENDING) if encounters is None else sightings_in(catalogue, encounters)
     if not waiting:
         return 0
     engine = engine_for(catalogue, device, progress)
     with engine.matcher(progress) as matcher:
         if preset == WILDFUSION:
             matcher.learn(progress, preset)
-    encounters = defaultdict(list)
+    members = defaultdict(list)
     for each in waiting:
-        encounters[each.encounter_id].append(each)
+        members[each.encounter_id].append(each)
     todo = dict.fromkeys(each.encounter_id for each in stale(engine, waiting))
-    for encounter in progress.track("Updating suggestions", map(encounters.__getitem__, todo), len(todo)):
+    for encounter in progress.track("Updating suggestions", map(members.__getitem__, todo), len(todo)):
         try:
             suggest(engine, encounter, preset, Within(progress))
         except UnreadablePhoto as error:

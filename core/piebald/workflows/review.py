@@ -12,6 +12,7 @@ from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import EMPTY, PENDING, UNUSABLE, Sighting, Suggestion
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
+from piebald.catalogue.waiting import first_encounters, sightings_in
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.matching.terms import checked_threshold
 from piebald.photos.quality import flaw
@@ -38,7 +39,7 @@ class Waiting:
 def queue(catalogue: Catalogue, limit: int = -1) -> list[Waiting]:
     """Oldest first; the first `limit` encounters."""
     with catalogue.snapshot():
-        waiting = reading.first_waiting(catalogue, limit)
+        waiting = sightings_in(catalogue, first_encounters(catalogue, limit))
         suggested = suggestions.read(catalogue, [each.id for each in waiting])
     encounters = defaultdict(list)
     for each in waiting:

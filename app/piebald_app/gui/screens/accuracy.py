@@ -17,6 +17,8 @@ from piebald_app.gui.workspace import Workspace
 
 
 class AccuracyScreen(Screen):
+    filled_by = ("Measuring",)
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._report = workspace.catalogue.folder / "cache" / "evaluation" / "report.html"

@@ -9,7 +9,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from piebald.catalogue.store import Catalogue
-from piebald_app.gui.widgets.basics import Part, column, label, row
+from piebald_app.gui.jobs import Job
+from piebald_app.gui.widgets.basics import Part, column, empty_state, label, row
 from piebald_app.gui.workspace import Workspace
 
 
@@ -18,13 +19,19 @@ class Screen(QWidget):
 
     wants_place = Signal(str)
     wants_animal = Signal(int)
+    filled_by: tuple[str, ...] = ("Identifying", "Importing", "Enrolling", "Merging", "Preparing the demo")
+    """Titles of the jobs that will give it something to show, besides those started on it."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
         self._pages = QStackedWidget()
         self._is_reading = self._is_stale = False
+        self._is_empty = False
+        self._own_jobs: list[Job] = []
+        self.busy: QWidget | None = None
         workspace.changed.connect(self.refresh)
+        workspace.began.connect(self._note_job)
 
     def build(self, title: str, tools: list[Part], body: QWidget, empty: QWidget | None = None) -> None:
         self.title = label(title, "title", shrink=True)
@@ -35,7 +42,20 @@ class Screen(QWidget):
         self.setLayout(layout)
 
     def set_empty(self, is_empty: bool) -> None:
-        self._pages.setCurrentIndex(int(is_empty))
+        """While a job is filling it, an empty screen says so instead of inviting the person to start one."""
+        self._is_empty = is_empty
+        if self.busy:
+            self._pages.removeWidget(self.busy)
+            self.busy.hide()
+            self.busy.deleteLater()
+            self.busy = None
+        filling = [job for job in self.workspace.runner.jobs if job.title in self.filled_by or job in self._own_jobs]
+        if is_empty and filling:
+            advice = "What it finds will show here. You can use the other screens meanwhile."
+            self.busy = empty_state("timer-sand", f"{filling[0].title}…", advice)
+            self._pages.setCurrentIndex(self._pages.addWidget(self.busy))
+        else:
+            self._pages.setCurrentIndex(int(is_empty))
 
     def query(self) -> Callable[[Catalogue], Any]:
         """Called in the GUI thread; what it returns runs in another, and must touch no widget."""
@@ -58,6 +78,13 @@ class Screen(QWidget):
 
     def showEvent(self, _event: QShowEvent) -> None:
         self.refresh()
+
+    def _note_job(self, job: Job) -> None:
+        self._own_jobs = [each for each in self._own_jobs if each in self.workspace.runner.jobs]
+        if self.isVisible():
+            self._own_jobs.append(job)
+        if self._is_empty:
+            self.set_empty(True)
 
     def _read_ended(self) -> None:
         self._is_reading = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from piebald.catalogue import history
@@ -14,20 +15,25 @@ from piebald_app.gui.widgets.basics import boxed, button, column, empty_state, l
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.workspace import Workspace
 
+_PAGE = 200
+_PHOTOS_NAMED = 2
+
 
 class HistoryScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.lines: list[HistoryLine] = []
-        self.table = Table({"When": 140, "Who": 130, "What": 470, "Piebald was": 100, "Models": 100})
+        self.table = Table({"When": 130, "Who": 110, "What": 400, "Photos": 220, "Piebald's confidence": 150})
+        self.table.verticalScrollBar().valueChanged.connect(self._list_more)
+        self._most = _PAGE
         self.table.selectionModel().currentChanged.connect(self._enable)
         self.table.activated.connect(self._show_evidence)
-        self.search = search_box("Search the history", self.refresh)
+        self.search = search_box("Search people, animals and files", self.refresh)
         self.search.setFixedWidth(260)
         self.undo = button("Undo just this", lambda: self.current and workspace.undo(self.current.id), "undo")
         self.evidence = button("Evidence", self._show_evidence, "compare")
-        hint = label("Only people's decisions are listed, never Piebald's suggestions.", "quiet")
-        body = column(self.table, row(self.undo, self.evidence, None, hint))
+        self._hint = label(role="quiet", shrink=True)
+        body = column(self.table, row(self.undo, self.evidence, self._hint, stretch=self._hint))
         self.build(
             "History",
             [self.search],
@@ -40,15 +46,28 @@ class HistoryScreen(Screen):
         return None if self.table.current_row is None else self.lines[self.table.current_row]
 
     def query(self) -> Callable[[Catalogue], Any]:
-        return partial(_read, self.search.text().casefold())
+        return partial(_read, self.search.text().strip(), self._most)
 
     def display(self, found: tuple[list[HistoryLine], list[tuple[str, ...]]]) -> None:
+        chosen, scrolled = self.current, self.table.verticalScrollBar().value()
         self.lines, rows = found
         self.set_empty(not rows and not self.search.text())
         self.table.set_rows(rows, ["quiet" if each.undone or each.target else "text" for each in self.lines])
+        if chosen and chosen.id in (ids := [each.id for each in self.lines]):
+            self.table.selectRow(ids.index(chosen.id))
+        self.table.verticalScrollBar().setValue(scrolled)
         self._enable()
 
+    def _list_more(self, scrolled: int) -> None:
+        if scrolled == self.table.verticalScrollBar().maximum() and len(self.lines) == self._most:
+            self._most += _PAGE
+            self.refresh()
+
     def _enable(self) -> None:
+        models = self.current and self.current.models
+        self._hint.setText(
+            f"Suggested with: {models}" if models else "Only decisions are listed, never Piebald's suggestions."
+        )
         self.undo.setEnabled(bool(self.current and self.current.can_undo))
         self.evidence.setEnabled(
             bool(self.current and self.current.can_undo and self.current.action in ("confirm", "name", "move", "enrol"))
@@ -64,15 +83,20 @@ class HistoryScreen(Screen):
             )
 
 
-def _read(text: str, catalogue: Catalogue) -> tuple[list[HistoryLine], list[tuple[str, ...]]]:
-    lines = [each for each in history.lines(catalogue) if text in f"{each.at} {each.who} {each.summary}".casefold()]
+def _read(text: str, most: int, catalogue: Catalogue) -> tuple[list[HistoryLine], list[tuple[str, ...]]]:
+    lines = history.lines_about(catalogue, text, most)
     return lines, [
         (
             each.at[:16].replace("T", " "),
             each.who,
             each.summary + " (undone)" * each.undone + (f" (in {each.origin})" if each.origin else ""),
-            "" if each.confidence is None else f"{percent(each.confidence)} sure",
-            each.models,
+            _photos(catalogue, each),
+            "" if each.confidence is None else f"{percent(each.confidence)} in this name",
         )
         for each in lines
     ]
+
+
+def _photos(catalogue: Catalogue, line: HistoryLine) -> str:
+    names = [Path(each).name for each in history.photo_paths(catalogue, line.id, _PHOTOS_NAMED + 1)]
+    return ", ".join(names[:_PHOTOS_NAMED]) + " and more" * (len(names) > _PHOTOS_NAMED)

@@ -38,14 +38,15 @@ class ThresholdScreen(Screen):
             ),
         )
         slider = ThresholdSlider(workspace)
-        slider.setFixedWidth(300)
+        slider.setFixedWidth(260)
         about = label(
-            "Piebald tried its own seeds as if they were new photos: once as known animals, "
-            "and once as strangers. Drag the line to see what each threshold would do.",
+            "The threshold is how sure Piebald must be before it suggests a name. It tried your seeds (the photos "
+            "that it matches against) as if they were new: once as known animals, and once as strangers. "
+            "Drag the line to see what each threshold would do.",
             "quiet",
             wrap=True,
         )
-        controls = row(slider, None, self.balance, label("   or give a known name to at most"), self.rate, self.limit)
+        controls = row(slider, None, self.balance, label("or misname at most"), self.rate, self.limit)
         self.build(
             "Threshold",
             [],
@@ -85,7 +86,7 @@ class ThresholdScreen(Screen):
             + [f"BAUS {baus:.2f}"] * has_strangers
             + [f"geometric mean {replay.score(threshold):.2f}"] * (has_known and has_strangers)
         )
-        self.figures.setText(" · ".join(figures))
+        self.figures.setText(f"For a paper: {' · '.join(figures)}" if figures else "")
         self.limit.setEnabled(has_strangers)
         if self.workspace.replay is None:
             self.caution.setText("Piebald is still studying the seeds…")

@@ -15,14 +15,14 @@ from piebald.workflows import training
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, menu_button, row
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, menu_button, row, set_primary
 from piebald_app.gui.widgets.charts import Curve
 from piebald_app.gui.workspace import Workspace
 
 _RECIPES = {
     "Quick: about a minute on a laptop": QUICK,
-    "Cow paper: hours without a GPU": "triplet",
-    "Fusion paper: needs a GPU": "arcface",
+    "Deep: hours without a graphics card": "triplet",
+    "Deepest: needs a graphics card": "arcface",
 }
 
 
@@ -32,18 +32,19 @@ class TrainingScreen(Screen):
         self._job: Job | None = None
         self._offered = ""
         self.recipe = choice(_RECIPES, lambda: self.epochs.setValue(RECIPES[self.recipe.currentData()].epochs))
+        self.recipe.setToolTip("Deep retrains the network with a triplet loss, and Deepest with ArcFace")
         self.epochs = QSpinBox(minimum=1, maximum=1000, value=RECIPES[QUICK].epochs, suffix=" rounds")
         self.start = button("Train", self._train, "play", primary=True)
         self.cancel = button("Cancel", lambda: self._job and self._job.cancel())
         self.loss = Curve("Error on the training photos (lower is better)", "caution", shares=False)
-        self.accuracy = Curve("Right on held-out photos, by overall look alone", "accent", shares=True)
+        self.accuracy = Curve("Right on photos kept back, by overall look alone", "accent", shares=True)
         self.verdict, self.outcome = (
             label("Before and after", "heading"),
             label("Train, or try another model, to compare it with the one in use.", wrap=True),
         )
-        self.use = button("Use the new model", self._use, "swap-horizontal", primary=True)
+        self.use = button("Use the new model", self._use, "swap-horizontal")
         self._save = button(
-            "Save it for another farm…",
+            "Save it for another catalogue…",
             lambda: prompts.choose_target(self, "Save the model", "model.safetensors", self._save_to),
             "content-save-outline",
         )
@@ -141,14 +142,17 @@ class TrainingScreen(Screen):
 
     def _show_comparison(self, found: tuple[str, training.Comparison | None]) -> None:
         self._offered, comparison = found
+        helps = bool(comparison and comparison.helps)
+        set_primary(self.use, helps, "swap-horizontal")
+        self.use.setText("Use the new model" if helps else "Use it anyway")
         self.verdict.setText(
             "They cannot be compared"
             if comparison is None
             else "The new model does better"
             if comparison.helps
-            else "The new model is no better"
+            else "The new model is no better: keep the one in use"
         )
-        self.outcome.setText(str(comparison or "No animal has photos from two encounters, so none can be held out."))
+        self.outcome.setText(str(comparison or "No animal has photos from two encounters, so none can be tested."))
 
     def _ended(self) -> None:
         self._job = None

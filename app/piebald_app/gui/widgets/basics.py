@@ -63,6 +63,16 @@ def button(
     return made
 
 
+def set_primary(made: QPushButton, is_primary: bool, icon: str = "") -> None:
+    """Highlight a button only while it is what Piebald would advise."""
+    if (made.property("role") == "primary") != is_primary:
+        made.setProperty("role", "primary" if is_primary else "")
+        if icon:
+            made.setIcon(theme.icon(icon, on_primary=is_primary))
+        made.style().unpolish(made)
+        made.style().polish(made)
+
+
 def menu_button(text: str, actions: Mapping[str, Callable[[], object]], icon: str = "chevron-down") -> QPushButton:
     made = button(text, None, icon)
     menu = QMenu(made)

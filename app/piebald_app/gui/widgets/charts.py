@@ -62,13 +62,21 @@ class Histograms(Chart):
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         middle = area.center().y()
-        for values, tone, direction, title in (
-            (self.known, "accent", -1, "Known animals"),
-            (self.strangers, "caution", 1, "Strangers"),
+        known, strangers = (np.histogram(each, 25, (0, 1))[0] for each in (self.known, self.strangers))
+        # One linear scale for both halves: each bar's share of its own group.
+        top = np.ceil(10 * max(0.1, *(each.max() / max(each.sum(), 1) for each in (known, strangers)))) / 10
+        reach = area.height() / 2 - 26
+        for step in (-1, -0.5, 0, 0.5, 1):
+            y = middle + step * reach
+            painter.setPen(theme.colour("line"))
+            painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y))
+            self.write(painter, area.left() - 8, y, f"{abs(step) * top:.0%}", align=Align.AlignRight)
+        for counts, tone, direction, title in (
+            (known, "accent", -1, "known animals"),
+            (strangers, "caution", 1, "strangers"),
         ):
-            counts = np.histogram(values, 25, (0, 1))[0]
             for place, photos in enumerate(counts):
-                height = direction * (area.height() / 2 - 26) * np.sqrt(photos / max(counts.max(), 1))
+                height = direction * max(reach * photos / max(counts.sum(), 1) / top, 1.5 * bool(photos))
                 bar = QRectF(
                     area.left() + area.width() * place / 25 + 1, middle, area.width() / 25 - 2, height
                 ).normalized()
@@ -84,12 +92,10 @@ class Histograms(Chart):
                 painter,
                 area.left(),
                 middle + direction * (area.height() / 2 + 2),
-                f"{title} ({len(values)} photos)",
+                f"Share of the {counts.sum():,} photos tried as {title}",
                 tone,
                 Align.AlignLeft,
             )
-        painter.setPen(theme.colour("line"))
-        painter.drawLine(QPointF(area.left(), middle), QPointF(area.right(), middle))
         for tick in range(0, 101, 20):
             self.write(painter, area.left() + area.width() * tick / 100, area.bottom() + 19, f"{tick}% sure")
         x = area.left() + area.width() * self.threshold

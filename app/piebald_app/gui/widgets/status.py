@@ -1,12 +1,12 @@
 """What is going on: the status bar, and the banner for things that a person should know."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QProgressBar, QStatusBar
 
 from piebald.wording import duration
 from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.jobs import Job, JobRunner, Lane
-from piebald_app.gui.widgets.basics import button, label, row
+from piebald_app.gui.widgets.basics import button, label, literal, row
 from piebald_app.gui.workspace import Workspace
 
 
@@ -20,11 +20,14 @@ class StatusBar(QStatusBar):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedWidth(160)
         self.cancel = button("Cancel", lambda: self._job and self._job.cancel())
+        self.undo = button("", lambda: self._workspace and self._workspace.undo(), "undo")
+        self.undo.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.undo.hide()
         self.setSizeGripEnabled(False)
         self.setContentsMargins(10, 0, 10, 0)
         self.setMinimumHeight(28)
         self.addWidget(self.message, 1)
-        for widget in (self.activity, self.bar, self.cancel, self.device):
+        for widget in (self.undo, self.activity, self.bar, self.cancel, self.device):
             self.addPermanentWidget(widget)
         timer = QTimer(self, interval=200)
         timer.timeout.connect(self._update)
@@ -34,8 +37,18 @@ class StatusBar(QStatusBar):
     def follow(self, workspace: Workspace | None) -> None:
         self._workspace = workspace
         self.message.clear()
+        self._offer_undo()
         if workspace:
             workspace.said.connect(self.message.setText)
+            workspace.state_read.connect(self._offer_undo)
+
+    def _offer_undo(self) -> None:
+        """Always the very step that Ctrl+Z takes back."""
+        step = self._workspace.undoable if self._workspace else ""
+        self.undo.setText(literal(self.fontMetrics().elidedText(f"Undo: {step}", Qt.TextElideMode.ElideRight, 280)))
+        self.undo.setAccessibleName(f"Undo: {step}")
+        self.undo.setToolTip("The same as Ctrl+Z")
+        self.undo.setVisible(bool(step))
 
     def _update(self) -> None:
         workspace = self._workspace

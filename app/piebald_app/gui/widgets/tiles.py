@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from PySide6.QtCore import (
@@ -105,7 +106,7 @@ class TileView(QListView):
             was_blocked = self.blockSignals(True)
             self.ids = list(ids)
             self._model.setStringList([""] * len(ids))
-            self.select(selected[:500])
+            self.select(selected)
             self.doItemsLayout()
             self.verticalScrollBar().setValue(scrolled)
             self.blockSignals(was_blocked)
@@ -150,11 +151,14 @@ class TileView(QListView):
 
     def select(self, ids: Sequence[int]) -> None:
         wanted, selection = set(ids), QItemSelection()
-        indexes = [self._model.index(row) for row, each in enumerate(self.ids) if each in wanted] if wanted else []
-        for index in indexes:
-            selection.select(index, index)
-        if indexes:
-            self.selectionModel().setCurrentIndex(indexes[0], QItemSelectionModel.SelectionFlag.NoUpdate)
+        rows = [row for row, each in enumerate(self.ids) if each in wanted] if wanted else []
+        for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):  # Qt is slow with many ranges.
+            neighbours = [row for _, row in run]
+            selection.select(self._model.index(neighbours[0]), self._model.index(neighbours[-1]))
+        if rows:
+            self.selectionModel().setCurrentIndex(
+                self._model.index(rows[0]), QItemSelectionModel.SelectionFlag.NoUpdate
+            )
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def startDrag(self, _actions: Qt.DropAction) -> None:
