@@ -1,5 +1,7 @@
 """Small helpers for sentences that people read."""
 
+import re
+
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -16,3 +18,8 @@ def duration(seconds: float) -> str:
 def percent(share: float) -> str:
     """Never 100%: no match is certain."""
     return f"{min(round(share * 100), 99)}%"
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """A sort key that puts 9 before 10."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name.casefold()), name

@@ -94,7 +94,7 @@ def test_capture_histories(study, tmp_path):
     assert all(re.fullmatch(r"/\* [^*;]+ \*/ [01]{3} 1;", line) for line in lines)
     piebald.export(study, "secr", tmp_path / "o.txt", occasion_days=4)
     rows = [line.split(" ") for line in (tmp_path / "o.txt").read_text().splitlines()[1:]]
-    assert ["2025-03-01", "007", "3", "Secret_Ridge"] in rows
+    assert ["2025-03-01", "007", "3", "Secret-Ridge"] in rows
     assert {len(row) for row in rows} == {4}
     assert len({row[1] for row in rows}) == 8
 

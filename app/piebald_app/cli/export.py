@@ -22,6 +22,14 @@ def add_to(commands: shared.Commands) -> None:
         default=1,
         help="for mark and secr: the length of an occasion (default: 1)",
     )
+    parser.add_argument("--start", metavar="DATE", type=_day, help="for mark and secr: the first occasion's first day")
+    parser.add_argument("--group-by", metavar="FIELD", default="", help="for mark: a group for each value, as of sex")
+    parser.add_argument(
+        "--sessions",
+        choices=("one", "year", "season"),
+        default="one",
+        help="for secr; a season ends after 30 days with no camera running and no sighting (default: one)",
+    )
     parser.add_argument(
         "--no-locations", action="store_true", help="leave out places and GPS positions, also from the photos"
     )
@@ -67,5 +75,8 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
             submitter=options.submitter,
             filter=piebald.Filter(options.since, options.until, fields=tuple(options.where), words=options.words),
             fields=options.fields,
+            start=options.start,
+            group_by=options.group_by,
+            sessions=options.sessions,
         )
     progress.say(f"Exported {count(done.sightings, 'sighting')} to {done.path}.")

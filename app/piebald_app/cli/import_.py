@@ -1,5 +1,7 @@
 """`piebald import`."""
 
+from pathlib import Path
+
 import piebald
 from piebald_app.cli import filing
 from piebald_app.cli import options as shared
@@ -23,9 +25,15 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
+    from piebald.exchange.site_table import is_site_table
     from piebald.exchange.sources import read_sources
     from piebald.workflows.importing import import_source
 
+    if tables := [each for each in options.source if is_site_table(each)]:
+        _import_sites(options, tables, progress)
+        options.source = [each for each in options.source if each not in tables]
+        if not options.source:
+            return
     source = read_sources(options.source, filing.reading(options, folder_names=options.folder_names))
     if options.preview:
         progress.say(filing.preview_of(options, source))
@@ -41,3 +49,17 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
                 progress=progress,
             )
         )
+
+
+def _import_sites(options: shared.Options, tables: list[Path], progress: TerminalProgress) -> None:
+    from piebald.exchange.site_table import read_sites
+    from piebald.workflows.sites import import_sites
+
+    how = filing.reading(options)
+    read = [read_sites(each, how) for each in tables]  # First, so that a bad table leaves no new catalogue behind.
+    if options.preview:
+        progress.say("\n".join(line for each in read for line in (str(each), *each.remarks)))
+        return
+    with piebald.Catalogue(options.catalogue) as catalogue:
+        for table in tables:
+            progress.say(import_sites(catalogue, table, how, progress))

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import fields, pictures, reading
+from piebald.catalogue import fields, pictures, reading, sites
 from piebald.catalogue.history import Decision, now
 from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.records import CONFIRMED, PENDING
@@ -55,7 +55,7 @@ def photo_for(decision: Decision, loaded: Loaded, path: Path) -> int:
         utc_offset=entry.utc_offset,
         clock_suspect=int(entry.clock_suspect),
         taken_at=entry.date and entry.date.isoformat(timespec="seconds"),
-        location=entry.location,
+        **sites.place_columns(decision.catalogue, entry.location),
         location_id=entry.location_id,
         latitude=entry.latitude,
         longitude=entry.longitude,

@@ -11,6 +11,7 @@ from piebald.catalogue import fields
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
 from piebald.catalogue.reading import ORDERS
 from piebald.catalogue.records import SIDES
+from piebald.catalogue.sites import Sites, photo_ids_at
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
@@ -180,7 +181,7 @@ def choices(catalogue: Catalogue) -> Choices:
     seen = catalogue.rows("SELECT DISTINCT side, species FROM sighting")
     first, last = (catalogue.value(f"SELECT {end}(taken_at) FROM photo") for end in ("min", "max"))
     return Choices(
-        distinct("SELECT name FROM site UNION SELECT DISTINCT location FROM photo WHERE site_id IS NULL"),
+        tuple(each.name for each in Sites(catalogue)),
         tuple(side for side in SIDES if any(row["side"] == side for row in seen)),
         distinct(
             "SELECT species FROM individual UNION SELECT value FROM json_each(?)",
@@ -201,15 +202,10 @@ def _sighting_has(catalogue: Catalogue, name: str, value: str) -> Condition:
     if name == "side":
         return Condition("s.side = ?", (folded,))
     if name == "site" and not value:
-        return _photos(Condition("site_id IS NULL AND location = ''"))
+        return _photos(Condition("site_id IS NULL AND location = '' AND latitude IS NULL"))
     if name == "site":
-        places = catalogue.column("SELECT DISTINCT location FROM photo WHERE site_id IS NULL")
-        return _photos(
-            Condition(
-                """site_id IN (SELECT id FROM site WHERE fold(name) = ?)
-                   OR site_id IS NULL AND location IN (SELECT value FROM json_each(?))""",
-                (folded, as_list(each for each in places if each.casefold() == folded)),
-            )
+        return Condition(
+            "+s.photo_id IN (SELECT value FROM json_each(?))", (as_list(photo_ids_at(catalogue, [value])),)
         )
     hers = _animals(_animal_has(catalogue, name, value))
     if name != "species":

@@ -17,7 +17,8 @@ _TABLES = """
         name TEXT NOT NULL UNIQUE,
         latitude REAL,
         longitude REAL,
-        notes TEXT NOT NULL DEFAULT ''
+        notes TEXT NOT NULL DEFAULT '',
+        other_names TEXT NOT NULL DEFAULT ''
     );
     CREATE TABLE camera_period (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -68,7 +68,17 @@ _ONLY_IN_PASSING = "no action"
 KINDS = {
     each.table: each
     for each in (
-        Kind("site", "site", (_NAME, _POSITION, _cell("notes", "notes", separator="\n")), is_named=True),
+        Kind(
+            "site",
+            "site",
+            (
+                _NAME,
+                _POSITION,
+                _cell("notes", "notes", separator="\n"),
+                _cell("other_names", "former names", separator="\n"),
+            ),
+            is_named=True,
+        ),
         Kind(
             "camera_period",
             "camera period",

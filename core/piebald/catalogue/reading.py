@@ -14,6 +14,7 @@ from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 from piebald.photos.box import Box
 from piebald.photos.entry import Loaded
+from piebald.wording import natural_order as natural_order
 
 _JOINED = """
     FROM sighting s JOIN photo p ON p.id = s.photo_id JOIN encounter e ON e.id = s.encounter_id
@@ -250,10 +251,6 @@ def details(catalogue: Catalogue) -> dict[int, dict[str, str]]:
     ):
         found.setdefault(individual_id, {})[name] = value
     return found
-
-
-def natural_order(name: str) -> tuple[str, str]:
-    return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name.casefold()), name
 
 
 def _photo(photo_id: int, row: sqlite3.Row) -> Photo:

@@ -4,30 +4,29 @@ import json
 import math
 import mimetypes
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
-from statistics import median
 from typing import Any
 from urllib.parse import quote
 
 from piebald.catalogue import reading
-from piebald.catalogue.records import Photo, Sighting
+from piebald.catalogue.positions import metres_between, position_of
+from piebald.catalogue.records import Sighting
+from piebald.catalogue.sites import Period, Site, Sites
 from piebald.errors import PiebaldError
 from piebald.exchange import sheets
 from piebald.exchange.camtrap_reading import read_package
-from piebald.exchange.camtrap_tables import ANYWHERE_METRES, BOX, FIELDS, MISSING, UNDATED, package_of
+from piebald.exchange.camtrap_tables import ANYWHERE_METRES, BOX, FIELDS, FROM_PHOTOS, MISSING, UNDATED, package_of
 from piebald.exchange.clocks import far_from_the_rest
 from piebald.exchange.format import Format
 from piebald.exchange.names import doubt_about
 from piebald.exchange.outgoing import Export, UniqueNames
 from piebald.files import safe_name, write_atomically
 from piebald.photos.clock import LocalTime
+from piebald.study.survey import survey_of
 
 _STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0"
-_ONE_SITE_METRES = 100
-_METRES_PER_DEGREE = 111_195
 
 
 def write_package(export: Export) -> int:
@@ -37,7 +36,7 @@ def write_package(export: Export) -> int:
         raise PiebaldError(f"{export.catalogue.folder} has no confirmed photos to export.")
     sexes = {each.id: each.sex.lower() for each in reading.individuals(export.catalogue)}
     names = UniqueNames(lambda stem: safe_name(re.sub(r"\.+", "_", stem)))
-    deployments, deployment_of = _deployments(confirmed, export.locations)
+    deployments, deployment_of = _deployments(export, confirmed)
     media: dict[Path, dict[str, Any]] = {}
     observations = []
     for each in export.tracked(confirmed):
@@ -101,56 +100,62 @@ def _timestamp(time: LocalTime) -> str:
     return time.instant.isoformat(timespec="seconds")
 
 
-def _metres(one: tuple[float, ...], other: tuple[float, ...]) -> float:
-    return _METRES_PER_DEGREE * math.hypot(one[0] - other[0], (one[1] - other[1]) * math.cos(math.radians(one[0])))
-
-
-def _fix(photo: Photo) -> tuple[float, float] | None:
-    return None if photo.latitude is None or photo.longitude is None else (photo.latitude, photo.longitude)
-
-
-def _by_site(sightings: Sequence[Sighting]) -> list[list[Sighting]]:
-    """A place's name is a site. Without one, GPS fixes near each other are: no two fixes of one spot agree."""
-    sites: dict[object, list[Sighting]] = defaultdict(list)
-    bands: dict[int, list[tuple[float, float]]] = defaultdict(list)
+def _deployments(export: Export, sightings: Sequence[Sighting]) -> tuple[list[dict[str, Any]], dict[int, str]]:
+    """The rows, and each sighting's deployment: one for each camera period, and one for a site's other photos."""
+    survey, sites = survey_of(export.catalogue, export.filter), Sites(export.catalogue)
+    since, until = export.filter.since or date.min, export.filter.until or date.max
+    members: dict[tuple[Site | None, Period | None], list[Sighting]] = {
+        (site, period): []
+        for site in survey.sites.values()
+        for period in site.periods
+        if period.first_day <= until and (period.last_day or date.max) >= since
+    }
     for each in sightings:
-        site: object = each.photo.location
-        if not site and (fix := _fix(each.photo)):
-            band = round(fix[0] * _METRES_PER_DEGREE / _ONE_SITE_METRES)
-            near = (first for step in (0, -1, 1) for first in bands[band + step])
-            site = next((first for first in near if _metres(first, fix) <= _ONE_SITE_METRES), fix)
-            if site is fix:
-                bands[band].append(fix)
-        sites[site].append(each)
-    return list(sites.values())
-
-
-def _deployments(sightings: Sequence[Sighting], locations: bool) -> tuple[list[dict[str, Any]], dict[int, str]]:
-    """The rows, and each sighting's deployment."""
+        site = sites.of(each.photo)
+        members.setdefault((site, site and _period_of(site, each)), []).append(each)
     far = far_from_the_rest(each.photo.taken_at for each in sightings if each.photo.taken_at)
     rows = []
     deployment_of: dict[int, str] = {}
-    for number, members in enumerate(_by_site(sightings), 1):
-        times = sorted(map(_time_of, members), key=lambda time: time.instant)
-        photos = [each.photo for each in members]
+    for number, ((site, period), seen) in enumerate(members.items(), 1):
+        times, photos = [_time_of(each).instant for each in seen], [each.photo for each in seen]
+        if period:
+            last = period.ended_at or max(survey.last_photo or date.min, period.first_day).isoformat()
+            times += [_instant(max(period.started_at, str(since))), _instant(min(last, f"{until}~"), is_end=True)]
         row: dict[str, Any] = {
             "deploymentID": f"d{number}",
-            "locationName": photos[0].location if locations else "",
-            "deploymentStart": _timestamp(times[0]),
-            "deploymentEnd": _timestamp(times[-1]),
+            "locationName": site.name if site and site.is_named and export.locations else "",
+            "deploymentStart": min(times).isoformat(timespec="seconds"),
+            "deploymentEnd": max(times).isoformat(timespec="seconds"),
+            "cameraID": period.camera if period and export.locations else "",
+            "deploymentComments": "" if period else FROM_PHOTOS,
         }
         if any(not each.taken_at or each.clock_suspect or each.taken_at.date() in far for each in photos):
             row["timestampIssues"] = "true"
-        if locations and (fixes := list(filter(None, map(_fix, photos)))):
-            centre = tuple(map(median, zip(*fixes, strict=True)))
-            spread = math.ceil(max(_metres(centre, fix) for fix in fixes))
-            row |= {"latitude": centre[0], "longitude": centre[1], "coordinateUncertainty": spread or None}
+        if export.locations and site and site.position:
+            fixes = () if site.is_surveyed else (position_of(each.latitude, each.longitude) for each in photos)
+            spread = math.ceil(max((metres_between(site.position, fix) for fix in fixes if fix), default=0))
+            row |= site.position._asdict() | {"coordinateUncertainty": spread or None}
         else:
             row |= {"latitude": 0, "longitude": 0, "coordinateUncertainty": ANYWHERE_METRES}
-            row["deploymentComments"] = "No position is given."
+            row["deploymentComments"] = f"No position is given. {row['deploymentComments']}".strip()
         rows.append(row)
-        deployment_of |= {each.id: row["deploymentID"] for each in members}
+        deployment_of |= {each.id: row["deploymentID"] for each in seen}
     return rows, deployment_of
+
+
+def _period_of(site: Site, sighting: Sighting) -> Period | None:
+    """On a day when one ends and the next begins, the time of day decides."""
+    taken = sighting.photo.taken_at
+    covering = [each for each in site.periods if taken and each.covers(taken.date())]
+    begun = [each for each in covering if taken and each.started_at[:19] <= taken.isoformat()]
+    return begun[-1] if begun else next(iter(covering), None)
+
+
+def _instant(moment: str, *, is_end: bool = False) -> datetime:
+    """A bare date stands for the start or the end of that day."""
+    moment = moment.removesuffix("~")
+    stated = datetime.fromisoformat(f"{moment}T23:59:59" if is_end and "T" not in moment else moment)
+    return LocalTime.of(stated).instant
 
 
 def _medium(media_id: str, deployment: str, file: Path, when: str, *, dated: bool) -> dict[str, Any]:

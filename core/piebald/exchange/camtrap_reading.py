@@ -3,16 +3,19 @@
 import os
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from urllib.parse import unquote
 
+from piebald import limits
+from piebald.catalogue.sites import Site
 from piebald.errors import PiebaldError
-from piebald.exchange.camtrap_tables import ANYWHERE_METRES, BOX, FIELDS, UNDATED, Row, files_of, read_rows
+from piebald.exchange.camtrap_tables import ANYWHERE_METRES, BOX, FIELDS, FROM_PHOTOS, UNDATED, Row, files_of, read_rows
 from piebald.exchange.cells import Record, apart_by_place, entries_from
 from piebald.exchange.dates import parse_time
+from piebald.exchange.site_table import gathered, parse_period, parse_position
 from piebald.exchange.source import Reading, Source, locate
 from piebald.photos.entry import Entry
 from piebald.wording import count
@@ -53,6 +56,7 @@ def read_package(folder: Path, how: Reading) -> Source:
     source.columns = {field: heading for field, heading in _TAKEN_FOR.items() if heading in filled}
     if unread := [heading for heading in filled if heading not in {*_TAKEN_FOR.values(), *_ALSO_READ}]:
         source.left_out.append(f"Left out the columns {', '.join(unread)}.")
+    source.sites = _sites(deployments.values(), source.warnings)
     labels = apart_by_place([(row["deploymentID"], row["eventID"]) for _, row in observations])
     own: dict[str, Observed] = defaultdict(list)
     for label, (number, row) in zip(labels, observations, strict=True):
@@ -84,6 +88,24 @@ def read_package(folder: Path, how: Reading) -> Source:
             f"save each as {folder / 'media' / 'deploymentID' / 'fileName'}."
         )
     return source
+
+
+def _sites(deployments: Iterable[Row], warnings: list[str]) -> list[Site]:
+    """Also those where nothing was observed: a camera that saw nothing is still effort."""
+    found = []
+    for row in deployments:
+        try:
+            is_placed = row["coordinateUncertainty"] != str(ANYWHERE_METRES)
+            position = parse_position(row["latitude"], row["longitude"]) if is_placed else None
+            ends = row["deploymentStart"], row["deploymentEnd"]
+            is_known = any(ends) and FROM_PHOTOS not in row["deploymentComments"]
+            periods = (parse_period(*ends, row["cameraID"]),) if is_known else ()
+        except ValueError as error:
+            warnings.append(f"The deployment {row['deploymentID']} gives no site: {error}.")
+            continue
+        if (name := row["locationName"] or row["locationID"]) or position:
+            found.append(Site(name[: limits.CHARACTERS_PER_NAME], position, periods))
+    return gathered(found, warnings)
 
 
 def _downloaded(medium: Row, *folders: Path) -> str:

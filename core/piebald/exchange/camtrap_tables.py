@@ -24,6 +24,7 @@ MISSING = ("", "NA", "NaN", "nan")
 BOX = ("bboxX", "bboxY", "bboxWidth", "bboxHeight")
 # The standard demands a position and a time. These mark the stand-ins, so that reading leaves them out again.
 ANYWHERE_METRES = 20_000_000
+FROM_PHOTOS = "The times are those of the first and the last photo."
 UNDATED = "The time of this photo is not known; the timestamp is when it was named."
 
 

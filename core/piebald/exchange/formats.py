@@ -3,10 +3,11 @@
 from piebald.exchange import (
     archive,
     camtrap_dp,
-    capture_history,
     coco,
     folder,
+    mark,
     megadetector,
+    secr,
     sightings_table,
     speciesnet,
     table,
@@ -24,8 +25,8 @@ FORMATS = (
     coco.FORMAT,
     speciesnet.FORMAT,
     megadetector.FORMAT,
-    Format("mark", "Capture histories for MARK", ".inp", capture_history.write_mark, options=("occasion_days",)),
-    Format("secr", "Capture file for secr", ".txt", capture_history.write_secr, options=("occasion_days",)),
+    mark.FORMAT,
+    secr.FORMAT,
     Format("archive", "Whole catalogue with its photos, in one file", ".piebald", archive.write_archive),
 )
 WRITERS = {each.name: each for each in FORMATS if each.write}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from piebald.catalogue import filters, pictures, reading
@@ -53,6 +54,12 @@ class Export:
     filter: Filter = EVERYTHING
     fields: Sequence[str] | None = None
     """Of each animal, to print in an ID book; None for all that have a value."""
+    start: date | None = None
+    """The first day of a capture history's first occasion."""
+    group_by: str = ""
+    """The field that divides MARK's animals into groups."""
+    sessions: str = "one"
+    """How secr's sessions are divided: one, year or season."""
 
     @property
     def final(self) -> Path:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
+from piebald.catalogue.sites import Site
 from piebald.photos.entry import Entry
 
 _SAMPLE = 50
@@ -61,6 +62,8 @@ class Source:
     """A sentence for each file and column that was not read."""
     files: list[Path] = field(default_factory=list)
     """The tables and JSON files that it was read from."""
+    sites: list[Site] = field(default_factory=list)
+    """Those that it describes apart from its photos."""
 
     def level_notes(self) -> list[str]:
         return [

@@ -44,6 +44,7 @@ def read_sources(sources: Sources, how: Reading | None = None) -> Source:
         levels=parts[0].levels if len(parts) == 1 else [],
         left_out=[each for part in parts for each in part.left_out],
         files=[each for part in parts for each in part.files],
+        sites=[each for part in parts for each in part.sites],
     )
 
 

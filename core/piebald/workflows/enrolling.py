@@ -23,7 +23,7 @@ from piebald.parallel import batches
 from piebald.photos.entry import Entry, Loaded
 from piebald.progress import Progress
 from piebald.wording import count
-from piebald.workflows import bursts
+from piebald.workflows import bursts, sites
 from piebald.workflows.loading import Skipped, keep_files, load_each, nothing_usable
 
 if TYPE_CHECKING:
@@ -108,6 +108,9 @@ def enrol(
                         report.skipped.append(Skipped(animal.entry, conflict))
                         progress.notice(str(report.skipped[-1]))
             progress.advance(len(batch))
+        if read.sites and (report.added or report.already_there or report.queued):
+            with decision.batch():
+                sites.take_in(decision, read.sites, progress)
     for warning in warnings_about_clocks(dated):
         progress.notice(warning)
     if not (report.added or report.already_there or report.queued):

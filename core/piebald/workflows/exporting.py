@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,11 +36,20 @@ def export(
     excel: bool = False,
     filter: Filter = EVERYTHING,
     fields: Sequence[str] | None = None,
+    start: date | None = None,
+    group_by: str = "",
+    sessions: str = "one",
 ) -> int:
     """Returns how many sightings went out. Only the archive carries unconfirmed ones, and there they stay
     unconfirmed. `progress` is told what `filter` left out. `fields` are those that an ID book prints.
     """
-    options = {"locations": locations, "occasion_days": occasion_days, "submitter": submitter, "excel": excel}
+    options: dict[str, Any] = {
+        "locations": locations,
+        "occasion_days": occasion_days,
+        "submitter": submitter,
+        "excel": excel,
+    }
+    options |= {"start": start, "group_by": group_by, "sessions": sessions}
     return export_to(catalogue, format, out, progress, filter=filter, fields=fields, **options).sightings
 
 

@@ -1,0 +1,195 @@
+"""Sites: named places, with a position and the periods when a camera ran there.
+
+A photo's place name or GPS fix *implies* a site, with no decision and nothing stored. So older catalogues have sites
+too, and no import depends on another. A site is stored once a person or a table says something about it.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from piebald.catalogue.positions import Neighbourhood, Position, middle_of, position_of
+from piebald.catalogue.records import Photo
+from piebald.catalogue.store import Catalogue, as_list
+from piebald.wording import natural_order
+
+Place = tuple[int | None, str, float | None, float | None]
+"""What a photo says of where it was taken: its site_id, location, latitude and longitude."""
+PLACE_COLUMNS = "site_id, location, latitude, longitude"
+
+
+@dataclass(frozen=True)
+class Period:
+    """When a camera ran. Each end is an ISO date, or a date and time; both days count."""
+
+    started_at: str
+    ended_at: str | None = None
+    """None while it still runs."""
+    camera: str = ""
+
+    @property
+    def first_day(self) -> date:
+        return date.fromisoformat(self.started_at[:10])
+
+    @property
+    def last_day(self) -> date | None:
+        return date.fromisoformat(self.ended_at[:10]) if self.ended_at else None
+
+    def covers(self, day: date) -> bool:
+        return self.first_day <= day <= (self.last_day or date.max)
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    position: Position | None = None
+    periods: tuple[Period, ...] = ()
+    notes: str = ""
+    id: int | None = None
+    """None unless it is stored."""
+    is_surveyed: bool = False
+    """Its position was given, and is not the middle of its photos' GPS fixes."""
+    is_named: bool = True
+    """False if it is called after its position."""
+    photos: int = 0
+
+
+class Sites:
+    """All of a catalogue's sites at one moment, in natural name order, and the one that each photo belongs to."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        places = catalogue.rows(f"SELECT {PLACE_COLUMNS}, count(*) FROM photo GROUP BY 1, 2, 3, 4 ORDER BY min(id)")
+        self._finder = finder = _Finder(catalogue)
+        photos: dict[Place, int] = {each[:4]: each[4] for each in places}
+        self.name_at: dict[Place, str] = {}
+        fixes = defaultdict(list)
+        for place in photos:
+            if name := finder.by_name(place) or (place[1].strip() and finder.imply(place[1].strip())):
+                self.name_at[place] = name
+                fixes[name] += filter(None, [position_of(*place[2:])])
+        positions = {name: middle_of(each) for name, each in fixes.items() if each}
+        for name in positions.keys() - finder.surveyed.keys():
+            finder.near.add(positions[name], name)
+        unnamed = defaultdict(list)
+        for place in photos:
+            if place not in self.name_at and (fix := position_of(*place[2:])):
+                if not (name := finder.near.nearest(fix) or ""):
+                    finder.near.add(fix, name := finder.imply(name_for(fix)))
+                self.name_at[place] = name
+                if name not in positions:
+                    unnamed[name].append(fix)
+        positions |= {name: middle_of(each) for name, each in unnamed.items()} | finder.surveyed
+        counts: defaultdict[str, int] = defaultdict(int)
+        for place, name in self.name_at.items():
+            counts[name] += photos[place]
+        periods = _periods(catalogue)
+        self._by_name: dict[str, Site] = {}
+        for name in sorted({*counts, *finder.stored}, key=natural_order):
+            site_id, notes = finder.stored.get(name, (None, ""))
+            self._by_name[name] = Site(
+                name,
+                positions.get(name),
+                tuple(periods.get(site_id, ())),
+                notes,
+                site_id,
+                is_surveyed=name in finder.surveyed,
+                is_named=not (name in positions and name.startswith(_NEAR)),
+                photos=counts[name],
+            )
+
+    def __iter__(self) -> Iterator[Site]:
+        return iter(self._by_name.values())
+
+    def __len__(self) -> int:
+        return len(self._by_name)
+
+    def named(self, name: str) -> Site | None:
+        """In any case, and also by a name that it used to have."""
+        return self._by_name.get(name) or self._by_name.get(self._finder.spelt.get(folded(name), ""))
+
+    def near(self, position: Position) -> Site | None:
+        return self._by_name.get(self._finder.near.nearest(position) or "")
+
+    def of(self, photo: Photo) -> Site | None:
+        return self.at((photo.site_id, photo.location, photo.latitude, photo.longitude))
+
+    def at(self, place: Place) -> Site | None:
+        return self._by_name.get(self.name_at.get(place, ""))
+
+    def position_at(self, place: Place) -> Position | None:
+        """The best that is known: a surveyed site's, else the photo's own fix, else that of the site's other photos."""
+        site = self.at(place)
+        own = None if site and site.is_surveyed else position_of(*place[2:])
+        return own or (site.position if site else None)
+
+
+def photo_ids_at(catalogue: Catalogue, names: Iterable[str], sites: Sites | None = None) -> list[int]:
+    sites = Sites(catalogue) if sites is None else sites
+    wanted = {site.name for site in map(sites.named, names) if site}
+    rows = catalogue.db.execute(f"SELECT {PLACE_COLUMNS}, id FROM photo")
+    return [each[4] for each in rows if sites.name_at.get(each[:4]) in wanted]
+
+
+def sighting_ids_at(catalogue: Catalogue, name: str) -> list[int]:
+    return catalogue.column(
+        """SELECT s.id FROM sighting s JOIN photo p ON p.id = s.photo_id
+           WHERE p.id IN (SELECT value FROM json_each(?)) ORDER BY p.taken_at, s.id""",
+        as_list(photo_ids_at(catalogue, [name])),
+    )
+
+
+def place_columns(catalogue: Catalogue, location: str) -> dict[str, Any]:
+    """For a photo whose place is called this: a stored site's name now stands for its former ones."""
+    wanted = folded(location)
+    rows = catalogue.rows("SELECT id, name, other_names FROM site") if wanted else []
+    exact = (each for each in rows if folded(each["name"]) == wanted)
+    former = (each for each in rows if wanted in map(folded, each["other_names"].splitlines()))
+    site = next(exact, None) or next(former, None)
+    return {"location": site["name"], "site_id": site["id"]} if site else {"location": location, "site_id": None}
+
+
+def folded(name: str) -> str:
+    """A folder and a table seldom spell a place quite alike."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+
+
+_NEAR = "GPS "
+
+
+def name_for(position: Position) -> str:
+    """Not a number, or two people's first sites would merge as one."""
+    return f"{_NEAR}{position.latitude:.4f}, {position.longitude:.4f}"
+
+
+class _Finder:
+    def __init__(self, catalogue: Catalogue) -> None:
+        rows = catalogue.rows("SELECT * FROM site ORDER BY id")
+        self.stored = {each["name"]: (each["id"], each["notes"]) for each in rows}
+        self.spelt = {folded(name): each["name"] for each in rows for name in each["other_names"].splitlines()}
+        self.spelt |= {folded(name): name for name in self.stored}
+        self.surveyed = {e["name"]: at for e in rows if (at := position_of(e["latitude"], e["longitude"]))}
+        self.near: Neighbourhood[str] = Neighbourhood()
+        for name, position in self.surveyed.items():
+            self.near.add(position, name)
+        self._with_id = {each["id"]: each["name"] for each in rows}
+        self._seen = {"": ""}
+
+    def by_name(self, place: Place) -> str:
+        if place[0] in self._with_id:
+            return self._with_id[place[0]]
+        if not self._seen.get(place[1]):
+            self._seen[place[1]] = self.spelt.get(folded(place[1]), "")
+        return self._seen[place[1]]
+
+    def imply(self, name: str) -> str:
+        return self.spelt.setdefault(folded(name), name)
+
+
+def _periods(catalogue: Catalogue) -> dict[int | None, list[Period]]:
+    found = defaultdict(list)
+    for site_id, *rest in catalogue.rows("SELECT site_id, started_at, ended_at, camera FROM camera_period ORDER BY 2"):
+        found[site_id].append(Period(*rest))
+    return found

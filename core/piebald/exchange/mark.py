@@ -1,0 +1,66 @@
+"""Program MARK's encounter histories: a history, a frequency for each group, and a semicolon."""
+
+import re
+
+from piebald.catalogue import fields, reading
+from piebald.errors import PiebaldError
+from piebald.exchange.capture_history import dated_survey
+from piebald.exchange.format import Format
+from piebald.exchange.outgoing import Export, UniqueNames
+from piebald.files import write_atomically
+from piebald.study.occasions import Occasions, histories
+from piebald.study.survey import Survey
+from piebald.wording import count, natural_order
+
+_LONGEST_LINE = 240
+"""Characters, by MARK's manual. A statement may go on over several lines."""
+
+
+def write_mark(export: Export) -> int:
+    survey, span = dated_survey(export)
+    found = histories(survey, Occasions(*span, export.occasion_days))
+    export.progress.notice(f"{found.occasions}.")
+    if len(found.occasions) > _LONGEST_LINE:
+        export.progress.notice(f"MARK reads lines of at most {_LONGEST_LINE} characters; make the occasions longer.")
+    values = _values(export, survey) if export.group_by else dict.fromkeys(survey.animals, "")
+    spelt = {values[animal].casefold(): values[animal] for animal in found.seen}
+    groups = sorted(spelt, key=lambda each: (not each, natural_order(each)))
+    lines = []
+    if export.group_by:
+        labels = [f"{number} = {spelt[each] or 'not known'}" for number, each in enumerate(groups, 1)]
+        export.progress.notice(f"{count(len(groups), 'group')} by {export.group_by}: {', '.join(labels)}.")
+        lines += [f"/* Group {_comment(each)[:200]} */" for each in labels]
+    comments = UniqueNames(_comment)
+    for animal, (name, *_) in survey.animals.items():
+        if animal in found.seen:
+            frequencies = " ".join(str(int(each == values[animal].casefold())) for each in groups)
+            parts = f"/* {comments.of(animal, name)} */", found.of(animal), f"{frequencies};"
+            lines.append((" " if len(" ".join(parts).encode()) <= _LONGEST_LINE else "\n").join(parts))
+    write_atomically(export.out, "".join(f"{line}\n" for line in lines).encode())
+    return sum(len(each) for hers in found.seen.values() for each in hers.values())
+
+
+def _comment(text: str) -> str:
+    return re.sub(r"\*/|/\*|[*;]|[^\S ]", "_", text)
+
+
+def _values(export: Export, survey: Survey) -> dict[int, str]:
+    """Each animal's value of the field that makes the groups."""
+    known = fields.all_fields(export.catalogue)
+    field = fields.called(known, export.group_by.strip().casefold())
+    if field is None:
+        names = ", ".join(each.heading for each in known)
+        raise PiebaldError(f"There is no field called “{export.group_by}” to group by; choose among {names}.")
+    if field.id:
+        details = reading.details(export.catalogue)
+        return {animal: details.get(animal, {}).get(field.name, "") for animal in survey.animals}
+    if field.name in ("sex", "species"):
+        return {key: fields.plain_sex(e.sex) if field.name == "sex" else e.species for key, e in survey.animals.items()}
+    values = {each.id: getattr(each, field.name) or "" for each in reading.individuals(export.catalogue)}
+    names_by_id = reading.names_by_id(export.catalogue)
+    return {key: names_by_id.get(each, "") for key, each in values.items()} if field.type == fields.ANIMAL else values
+
+
+FORMAT = Format(
+    "mark", "Capture histories for MARK", ".inp", write_mark, options=("occasion_days", "start", "group_by")
+)

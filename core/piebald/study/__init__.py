@@ -1,0 +1,1 @@
+"""Who was where, when and with whom: plain functions of confirmed sightings."""

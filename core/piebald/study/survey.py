@@ -1,0 +1,93 @@
+"""What a study is worked out from. This is the only step that reads the catalogue."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+from piebald.catalogue import captures, filters, findings, reading
+from piebald.catalogue.captures import Animal, Capture
+from piebald.catalogue.filters import EVERYTHING, Filter
+from piebald.catalogue.records import PENDING
+from piebald.catalogue.sites import Site, Sites
+from piebald.catalogue.store import Catalogue
+from piebald.wording import count
+
+
+@dataclass(frozen=True)
+class Survey:
+    captures: Sequence[Capture]
+    """In time order, the undated last."""
+    animals: Mapping[int, Animal]
+    """Those that were captured, in name order."""
+    sites: Mapping[str, Site] = field(default_factory=dict)
+    """Also those where nothing was seen."""
+    wanted: Filter = EVERYTHING
+    waiting: int = 0
+    disputed: int = 0
+    """Of the captures. They count until the dispute is settled."""
+    duplicates: Sequence[findings.Finding] = ()
+    is_audited: bool = False
+    last_photo: date | None = None
+    """Of any photo in the catalogue: a camera that still runs has been read up to then."""
+
+    @cached_property
+    def dated(self) -> list[tuple[Capture, date]]:
+        return [(each, each.at.date()) for each in self.captures if each.at]
+
+    @cached_property
+    def by_animal(self) -> dict[int, list[Capture]]:
+        found = defaultdict(list)
+        for each in self.captures:
+            found[each.animal].append(each)
+        return dict(found)
+
+    @cached_property
+    def running(self) -> list[tuple[str, date, date]]:
+        """Each camera period within the filter's dates: its site, and its first and last day."""
+        latest = max(self.last_photo or date.min, self.dated[-1][1] if self.dated else date.min)
+        since, until = self.wanted.since or date.min, self.wanted.until or date.max
+        periods = (
+            (site.name, max(each.first_day, since), min(each.last_day or latest, until))
+            for site in self.sites.values()
+            for each in site.periods
+        )
+        return [(name, first, last) for name, first, last in periods if first <= last]
+
+    def account(self) -> str:
+        """What is counted, and what is not."""
+        said = f"{count(len(self.animals), 'animal')} in {count(len(self.captures), 'confirmed sighting')}."
+        if self.waiting:
+            said += f" {count(self.waiting, 'sighting still waits', 'sightings still wait')} for review, uncounted."
+        if self.disputed:
+            said += f" {count(self.disputed, 'is', 'are')} disputed, and counted as named."
+        if not self.waiting and not self.disputed:
+            said += " None wait for review or are disputed."
+        if undated := len(self.captures) - len(self.dated):
+            said += f" {count(undated, 'has', 'have')} no date."
+        return said
+
+
+def survey_of(catalogue: Catalogue, wanted: Filter = EVERYTHING) -> Survey:
+    with catalogue.snapshot():
+        sites = Sites(catalogue)
+        found = captures.captures(catalogue, sites, wanted)
+        seen, in_doubt = {each.animal for each in found}, reading.disputed_sightings(catalogue)
+        asked = [sites.named(each) for each in wanted.pairs["site"]] if "site" in wanted.pairs else sites
+        chosen = {each.name for each in asked if each}
+        return Survey(
+            found,
+            {key: animal for key, animal in captures.animals(catalogue).items() if key in seen},
+            {each.name: each for each in sites if each.name in chosen},
+            wanted,
+            waiting=filters.count(catalogue, wanted, PENDING),
+            disputed=sum(each.id in in_doubt for each in found),
+            duplicates=[
+                each
+                for each in findings.standing(catalogue)
+                if each.fault == findings.DUPLICATE and {each.individual_id, each.other_individual_id} <= seen
+            ],
+            is_audited=findings.last_audit(catalogue) is not None,
+            last_photo=max((each for each in captures.photo_days(catalogue) if each <= date.today()), default=None),
+        )
