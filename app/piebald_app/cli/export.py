@@ -12,7 +12,10 @@ from piebald_app.cli.terminal import TerminalProgress
 def add_to(commands: shared.Commands) -> None:
     parser = shared.command(commands, "export", "write the confirmed identities in another format", run)
     parser.add_argument(
-        "--format", metavar="F", required=True, help="csv, xlsx, folders, wildbook, camtrap-dp, mark, secr or archive"
+        "--format",
+        metavar="F",
+        required=True,
+        help="csv, xlsx, herd-list, id-book, folders, wildbook, camtrap-dp, mark, secr or archive",
     )
     parser.add_argument("--out", metavar="PATH", required=True)
     parser.add_argument(
@@ -62,7 +65,7 @@ def _day(text: str) -> date:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
-    from piebald.workflows.exporting import export_to
+    from piebald.workflows.exporting import FORMATS, export_to
 
     with piebald.Catalogue(options.catalogue, read_only=True) as catalogue:
         done = export_to(
@@ -79,4 +82,4 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
             group_by=options.group_by,
             sessions=options.sessions,
         )
-    progress.say(f"Exported {count(done.sightings, 'sighting')} to {done.path}.")
+    progress.say(f"Exported {count(done.sightings, FORMATS[options.format].counts)} to {done.path}.")

@@ -2,15 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
 
 TEXT, NUMBER, DATE, CHOICE, ANIMAL = "text", "number", "date", "choice", "animal"
+OWN_TYPES = (TEXT, NUMBER, DATE, CHOICE)
+LONGEST_NAME = 80
+_RESERVED = (
+    "name tag identity path encounter date side flank site place location latitude longitude bbox framems seed "
+    "confirmedby confirmedat cover fieldtypes"
+)
+"""What a filter or an exported table means by these is settled."""
 _SEXES = {"female": ("female", "f", "♀"), "male": ("male", "m", "♂")}
 
 
@@ -55,7 +64,8 @@ class Field:
         except ValueError as error:
             wanted = {DATE: "a date such as 2025-03-31", NUMBER: "a number", ANIMAL: "an animal"}[self.type]
             raise PiebaldError(f"{self.label} must be {wanted}, and “{value}” is not.") from error
-        return str(value) if self.separator == "\n" else str(value).strip()
+        text = str(value) if self.separator == "\n" else str(value).strip()
+        return next((each for each in self.choices if each.casefold() == text.casefold()), text)
 
     def merged(self, kept: Any, other: Any) -> Any:
         """The value of one animal that was filed as two."""
@@ -69,12 +79,19 @@ ANIMAL_FIELDS = {
     for each in (
         Field("sex", "Sex", CHOICE, ("gender",), ("female", "male")),
         Field("species", "Species", synonyms=("scientific name",)),
-        Field("notes", "Notes", synonyms=("note", "comments", "remarks"), separator="\n"),
+        Field("notes", "Notes", synonyms=("note", "comment", "comments", "remarks"), separator="\n"),
         Field("other_names", "Other names", synonyms=("aliases", "nickname"), separator=", "),
-        Field("retired_on", "Retired on", DATE, passes_on=False, in_form=False),
-        Field("born_on", "Born on", DATE, ("birth date", "date of birth", "dob", "born")),
+        Field(
+            "retired_on",
+            "Retired on",
+            DATE,
+            ("retired", "died on", "date of death", "sold on", "date sold"),
+            passes_on=False,
+            in_form=False,
+        ),
+        Field("born_on", "Born on", DATE, ("birth date", "date of birth", "dob", "born", "date born", "birthday")),
         Field("age_class", "Age class", CHOICE, ("life stage",), ("young", "subadult", "adult")),
-        Field("mother_id", "Mother", ANIMAL, ("dam",)),
+        Field("mother_id", "Mother", ANIMAL, ("dam", "dam tag", "dam id", "dam no", "dam number", "mother tag")),
     )
 }
 
@@ -104,6 +121,25 @@ def called(among: Iterable[Field], word: str) -> Field | None:
     )
 
 
+def require(among: Sequence[Field], word: str) -> Field:
+    if (field := called(among, word)) is None:
+        names = ", ".join(each.heading for each in among)
+        raise PiebaldError(f"An animal has no field called “{word}”; choose among {names}.")
+    return field
+
+
+def clean_name(text: str) -> str:
+    """For a field. An = would keep a filter from naming it."""
+    name = " ".join(unicodedata.normalize("NFC", text).replace("=", " ").split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise PiebaldError(f"A field needs a name of at most {LONGEST_NAME} characters.")
+    return name
+
+
+def is_reserved(name: str) -> bool:
+    return _squeezed(name) in _RESERVED.split()
+
+
 def plain_sex(text: str) -> str:
     """F is female. Other words, such as steer, stay as they are."""
     return next((sex for sex, spellings in _SEXES.items() if text.casefold() in spellings), text)
@@ -113,6 +149,7 @@ def spellings_of_sex(text: str) -> tuple[str, ...]:
     return _SEXES.get(plain_sex(text), (text.casefold(),))
 
 
+@lru_cache(1000)
 def _squeezed(word: str) -> str:
     return re.sub(r"[\s_.-]", "", word).casefold()
 

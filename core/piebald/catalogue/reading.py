@@ -180,8 +180,10 @@ def individuals(catalogue: Catalogue, only: int | None = None) -> list[Individua
     rows = catalogue.rows(
         f"""SELECT i.id, i.name, i.uid, {", ".join(f"i.{each}" for each in ANIMAL_FIELDS)},
                   count(s.id) AS sightings, ifnull(sum(s.is_seed), 0) AS seeds, max(p.taken_at) AS last_seen,
-                  (SELECT crop_key FROM sighting WHERE individual_id = i.id ORDER BY is_seed DESC, id LIMIT 1) AS
-                  portrait
+                  ifnull((SELECT crop_key FROM cover c JOIN sighting t ON t.id = c.sighting_id AND t.side = c.side
+                          WHERE c.individual_id = i.id AND +t.individual_id = i.id ORDER BY c.side LIMIT 1),
+                         (SELECT crop_key FROM sighting WHERE individual_id = i.id ORDER BY is_seed DESC, id LIMIT 1)
+                  ) AS portrait
            FROM individual i LEFT JOIN sighting s ON s.individual_id = i.id LEFT JOIN photo p ON p.id = s.photo_id
            WHERE {"? IS NULL" if only is None else "i.id = ?"} GROUP BY i.id""",
         only,

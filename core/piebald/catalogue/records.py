@@ -66,7 +66,7 @@ class Individual:
     seeds: int
     last_seen: str | None
     portrait: str | None
-    """The crop key of its first seed."""
+    """The crop key of a cover photo, else of its first seed."""
     born_on: str | None = None
     age_class: str = ""
     mother_id: int | None = None

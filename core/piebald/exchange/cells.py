@@ -37,7 +37,7 @@ def entries_from(
         entry = Entry(file, cells["path"], row=number)
         unread: list[str] = []
         try:
-            entry = _filled(entry, cells, day_first, unread).named(*_name(cells, stated, na_is_name))
+            entry = _filled(entry, cells, day_first, unread).named(*name_in(cells, stated, na_is_name))
         except ValueError as error:
             entry = replace(entry, problem=str(error))
         warnings += [f"{path.name}, row {number}: {what} was not understood, and is left out." for what in unread]
@@ -92,6 +92,7 @@ def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[s
         box=_box(given["bbox"], corners="corners" in cells) if "bbox" in given else None,
         frame_ms=int(frame) if "frame_ms" in given else None,
         seed=given.get("seed", "").casefold() not in ("no", "false", "0"),
+        is_cover=given.get("cover", "").casefold() == "yes",
         clock_suspect=given.get("clock_suspect", "").casefold() in ("true", "1"),
         retired_on=retired.date().isoformat() if retired else "",
         encounter=str(given.get("encounter", "")),
@@ -116,7 +117,7 @@ def _with_colons(time: str) -> str:
     return ":".join(parts.groups("00")) if parts else time
 
 
-def _name(cells: dict[str, str], others: Collection[str], na_is_name: bool) -> tuple[str, str]:
+def name_in(cells: dict[str, str], others: Collection[str], na_is_name: bool) -> tuple[str, str]:
     """And the doubt about it."""
     name, is_confirmed = cells.get("identity", ""), bool(cells.get("confirmed_by"))
     if _SHORTENED.fullmatch(name) and ("+" in name or not is_confirmed):

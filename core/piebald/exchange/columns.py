@@ -37,6 +37,7 @@ SYNONYMS = {
     "bbox": "bbox box boundingbox",
     "frame_ms": "framems",
     "seed": "seed",
+    "cover": "cover",
     "other_names": "othernames",
     "retired_on": "retiredon",
     "split": "split",

@@ -46,3 +46,5 @@ class Format:
     read: Callable[[Given, Reading], Source] | None = None
     options: tuple[str, ...] = ()
     """The fields of `Export` that only some formats use, and this one does."""
+    counts: str = "sighting"
+    """What the number that `write` returns is of."""

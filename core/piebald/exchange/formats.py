@@ -5,6 +5,8 @@ from piebald.exchange import (
     camtrap_dp,
     coco,
     folder,
+    herd_list,
+    id_book,
     mark,
     megadetector,
     secr,
@@ -18,6 +20,8 @@ from piebald.exchange.format import Format
 FORMATS = (
     Format("csv", "Table (CSV)", ".csv", sightings_table.write_csv),
     Format("xlsx", "Excel workbook", ".xlsx", sightings_table.write_xlsx),
+    Format("herd-list", "List of animals and their details (CSV)", ".csv", herd_list.write_herd_list, counts="animal"),
+    id_book.FORMAT,
     camtrap_dp.FORMAT,
     folder.FORMAT,
     wildbook.FORMAT,

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from piebald.catalogue import pictures, reading
-from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS
-from piebald.exchange import sheets
+from piebald.catalogue import animals, fields, pictures, reading
+from piebald.catalogue.records import Individual, Sighting
+from piebald.exchange import herd_list, sheets
 from piebald.exchange.outgoing import Export
 from piebald.wording import count
 
@@ -18,43 +18,45 @@ _PLACE = "location latitude longitude"
 
 
 def write_csv(export: Export) -> int:
-    rows = list(_rows(export))
-    sheets.write_text(export.out, _header(export), rows, bom=export.excel)
+    header, rows = _table(export)
+    sheets.write_text(export.out, header, rows, bom=export.excel)
     return len(rows)
 
 
 def write_xlsx(export: Export) -> int:
-    rows = list(_rows(export))
-    sheets.write_workbook(export.out, _header(export), rows)
+    header, rows = _table(export)
+    sheets.write_workbook(export.out, header, rows)
     return len(rows)
 
 
-def _header(export: Export) -> list[str]:
-    return _COLUMNS.split() + (_PLACE.split() if export.locations else []) + list(_further_fields(export))
+def _table(export: Export) -> tuple[list[str], list[list[Any]]]:
+    """After the fixed columns come those of the other fields and of covers, where the catalogue has any."""
+    catalogue, fixed = export.catalogue, _COLUMNS.split() + (_PLACE.split() if export.locations else [])
+    everyone, confirmed = {each.id: each for each in reading.individuals(catalogue)}, export.confirmed()
+    further = [each for each in fields.all_fields(catalogue) if each.name not in fixed]
+    values = herd_list.columns_of(catalogue, everyone.values(), further)
+    more: dict[str, list[Any]] = {
+        field.heading: [values[field.heading].get(each.individual_id or 0) for each in confirmed]
+        for field in further
+        if field.id or values[field.heading]
+    }
+    if covers := animals.covers(catalogue):
+        more["cover"] = ["yes" * (each.id in covers) for each in confirmed]
+    if types := herd_list.declaration(catalogue):
+        more[herd_list.FIELD_TYPES] = [types * (each is confirmed[0]) for each in confirmed]
+    if not export.filter and (unseen := sum(not each.sightings for each in everyone.values())):
+        export.progress.notice(
+            f"Left out because they have no photo: {count(unseen, 'animal')}. The format herd-list has them."
+        )
+    rows = enumerate(_rows(export, everyone, confirmed))
+    return fixed + list(more), [row + [column[place] for column in more.values()] for place, row in rows]
 
 
-def _further_fields(export: Export) -> dict[str, dict[int, Any]]:
-    """By heading and animal: the other built-in fields and people's own, where any animal has a value."""
-    animals = {each.id: each for each in reading.individuals(export.catalogue)}
-    found: dict[str, dict[int, Any]] = {}
-    for field in (each for each in ANIMAL_FIELDS.values() if each.name not in _COLUMNS.split()):
-        for animal in animals.values():
-            if value := getattr(animal, field.name):
-                found.setdefault(field.heading, {})[animal.id] = animals[value].name if field.type == ANIMAL else value
-    for animal_id, details in reading.details(export.catalogue).items():
-        for name, value in details.items():
-            found.setdefault(name, {})[animal_id] = value
-    return found
-
-
-def _rows(export: Export) -> Iterator[list[Any]]:
-    catalogue = export.catalogue
-    animals = {each.id: each for each in reading.individuals(catalogue)}
-    confirmed = export.confirmed()
+def _rows(export: Export, everyone: dict[int, Individual], confirmed: list[Sighting]) -> Iterator[list[Any]]:
+    catalogue, away = export.catalogue, 0
     sizes = Counter(each.encounter_id for each in confirmed)
-    further, away = _further_fields(export).values(), 0
     for each in export.tracked(confirmed):
-        animal, photo = animals[each.individual_id or 0], each.photo
+        animal, photo = everyone[each.individual_id or 0], each.photo
         original = pictures.original(catalogue, photo)
         away += original is None
         yield [
@@ -69,7 +71,6 @@ def _rows(export: Export) -> Iterator[list[Any]]:
             "yes" if each.is_seed else "no",
             *(animal.sex, animal.notes, animal.other_names, animal.retired_on, each.decided_by, each.decided_at),
             *((photo.location, photo.latitude, photo.longitude) if export.locations else ()),
-            *(values.get(animal.id) for values in further),
         ]
     if away:
         export.progress.notice(

@@ -7,9 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
 
 from piebald.catalogue.sites import Site
 from piebald.photos.entry import Entry
+
+if TYPE_CHECKING:
+    from piebald.exchange.herd_list import HerdList
 
 _SAMPLE = 50
 
@@ -64,6 +68,8 @@ class Source:
     """The tables and JSON files that it was read from."""
     sites: list[Site] = field(default_factory=list)
     """Those that it describes apart from its photos."""
+    animals: list["HerdList"] = field(default_factory=list)
+    """What each table says of its animals, beyond what their entries hold."""
 
     def level_notes(self) -> list[str]:
         return [

@@ -43,6 +43,7 @@ def read_sources(sources: Sources, how: Reading | None = None) -> Source:
         notes=[each for part in parts for each in (*part.notes, *(part.level_notes() if len(parts) > 1 else ()))],
         levels=parts[0].levels if len(parts) == 1 else [],
         left_out=[each for part in parts for each in part.left_out],
+        animals=[each for part in parts for each in part.animals],
         files=[each for part in parts for each in part.files],
         sites=[each for part in parts for each in part.sites],
     )

@@ -2,13 +2,16 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from piebald.catalogue.fields import DATE, Field
 from piebald.errors import PiebaldError
-from piebald.exchange import columns, sheets
+from piebald.exchange import columns, dates, herd_list, sheets
 from piebald.exchange.cells import degrees, entries_from, is_blank
 from piebald.exchange.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate
@@ -28,6 +31,7 @@ def read_table(given: Given, how: Reading) -> Source:
     path, (header, body) = given.path, given.sheet
     source = Source("table", headings=header)
     chosen, doubt = _chosen_columns(path, source, body, how)
+    of_animals = _animal_columns(header, body, chosen)
     source.columns = {field: header[place] for field, place in chosen.items()}
     widest = max([len(header), *(len(row) for _, row in body if path.suffix.lower().startswith(".xls"))])
     source.left_out = [
@@ -35,7 +39,9 @@ def read_table(given: Given, how: Reading) -> Source:
         if header[place : place + 1] > [""]
         else f"Left out column {place + 1}, which has no heading."
         for place in range(widest)
-        if place not in chosen.values() and any(any(row[place : place + 1]) for _, row in body)
+        if place not in (*chosen.values(), *of_animals)
+        and header[place : place + 1] != [herd_list.FIELD_TYPES]
+        and any(any(row[place : place + 1]) for _, row in body)
     ]
     usual = max(widest, min((len(row) for _, row in body), default=0))
     records = []
@@ -50,7 +56,38 @@ def read_table(given: Given, how: Reading) -> Source:
             cells["doubt"] = "its name has a stray quote"
         records.append((number, {"doubt": doubt} | cells))
     source.entries = entries_from(path, records, how, source.warnings, na_is_name=True)
+    if of_animals:
+        source.animals = [_animals(path, source, body, of_animals, how)]
+        source.columns |= source.animals[0].columns
     return source
+
+
+def _animal_columns(header: list[str], body: sheets.Body, chosen: dict[str, int]) -> dict[int, Field]:
+    """Birth date, age class and mother; and people's own fields, if Piebald wrote the table."""
+    if "identity" not in chosen:
+        return {}
+    declared = herd_list.declared_fields(header, body)
+    rest = [place for place in range(len(header)) if place not in chosen.values()]
+    found = herd_list.built_in_columns(header, rest, without=("sex", "species", "notes", "other_names", "retired_on"))
+    return found | herd_list.own_columns(header, body, [place for place in rest if header[place] in declared])
+
+
+def _animals(
+    path: Path, source: Source, body: sheets.Body, chosen: dict[int, Field], how: Reading
+) -> herd_list.HerdList:
+    """Of an animal's rows, the first that says anything counts."""
+    cells, first = dict(body), dict[str, herd_list.Listed]()
+    for entry in source.entries:
+        if entry.identity and any(cells[entry.row][place] for place in chosen):
+            name = unicodedata.normalize("NFC", entry.identity)
+            first.setdefault(name, herd_list.Listed(entry.row, name))
+    if how.day_first is None and "date" in source.columns:  # One table spells all its dates one way.
+        place = source.headings.index(source.columns["date"])
+        days = [place, *(place for place, each in chosen.items() if each.type == DATE)]
+        how = replace(how, day_first=dates.day_comes_first(((n, row[p]) for n, row in body for p in days), path))
+    found = herd_list.HerdList(path, headings=source.headings)
+    herd_list.read_rows(found, body, chosen, how, {each.row: each for each in first.values()})
+    return found
 
 
 def _joined(cells: dict[str, str]) -> dict[str, str]:
@@ -73,8 +110,9 @@ def _joined(cells: dict[str, str]) -> dict[str, str]:
 
 def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: Reading) -> tuple[dict[str, int], str]:
     """Each field's column, and any doubt about all the names."""
-    header = source.headings
-    found, words = columns.recognise(header), [columns.squeezed(heading) for heading in header]
+    header, declared = source.headings, herd_list.declared_fields(source.headings, body)
+    found = columns.recognise(["" if heading in declared else heading for heading in header])
+    words = [columns.squeezed(heading) for heading in header]
     if "candidate1" in words and "identity" in found and "identity" not in how.columns:
         del found["identity"]
         source.warnings.append(
@@ -93,7 +131,10 @@ def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: Reading)
         found[field] = [words.index(columns.squeezed(heading))] if heading else []
     if not found.get("path"):
         has = ", ".join(filter(None, header))[:200] or "nothing"
-        raise PiebaldError(f"{path} has no “path” column that names the photos (its header has: {has}).")
+        raise PiebaldError(
+            f"{path} has no “path” column that names the photos (its header has: {has}); "
+            "a list of animals or sites is for import."
+        )
     for field in ("path", "identity"):
         if len(places := found.get(field, [])) > 1:
             best, second = (words[place] for place in places[:2])
@@ -106,6 +147,7 @@ def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: Reading)
     chosen = {field: places[0] for field, places in found.items() if places}
     if "seed" not in chosen:  # Only Piebald's own export vouches for its names.
         chosen.pop("confirmed_by", None)
+        chosen.pop("cover", None)
     if chosen.get("folder") == chosen["path"]:
         del chosen["folder"]
     if "x" not in how.columns and _is_on_a_map(chosen, words, body):

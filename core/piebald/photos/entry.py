@@ -61,6 +61,7 @@ class Entry:
     """A clip's frame by its count from 0. Loading finds its exact `frame_ms`."""
     location_id: str = ""
     """What another system, such as a Wildbook, calls the site."""
+    is_cover: bool = False
 
     @property
     def time(self) -> LocalTime | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from piebald.catalogue import editing, outputs, pictures, reading
+from piebald.catalogue.animals import set_cover
 from piebald.catalogue.history import Decision
 from piebald.catalogue.rules import clean_name
 from piebald.catalogue.store import Catalogue
@@ -23,7 +24,7 @@ from piebald.parallel import batches
 from piebald.photos.entry import Entry, Loaded
 from piebald.progress import Progress
 from piebald.wording import count
-from piebald.workflows import bursts, sites
+from piebald.workflows import bursts, herd_lists, sites
 from piebald.workflows.loading import Skipped, keep_files, load_each, nothing_usable
 
 if TYPE_CHECKING:
@@ -111,6 +112,9 @@ def enrol(
         if read.sites and (report.added or report.already_there or report.queued):
             with decision.batch():
                 sites.take_in(decision, read.sites, progress)
+        for listed in read.animals if name is None else ():
+            with decision.batch():
+                herd_lists.fill_in(decision, listed, progress)
     for warning in warnings_about_clocks(dated):
         progress.notice(warning)
     if not (report.added or report.already_there or report.queued):
@@ -197,7 +201,8 @@ def _add(
         learned = {"side": entry.side or existing.side, "species": entry.species or existing.species}
         decision.update("sighting", existing.id, **learned, **decided)
         editing.move_to_encounter(decision, [existing.id], encounter_id)
-    else:
-        editing.add_sighting(decision, animal, path, encounter_id, **decided)
+    sighting_id = existing.id if existing else editing.add_sighting(decision, animal, path, encounter_id, **decided)
+    if entry.is_cover:
+        set_cover(decision, sighting_id)
     report.added += 1
     return None

@@ -40,8 +40,10 @@ def export(
     group_by: str = "",
     sessions: str = "one",
 ) -> int:
-    """Returns how many sightings went out. Only the archive carries unconfirmed ones, and there they stay
-    unconfirmed. `progress` is told what `filter` left out. `fields` are those that an ID book prints.
+    """Returns how many sightings went out, or animals for `herd-list` and `id-book`. Only the archive carries
+    unconfirmed ones, and there they stay unconfirmed.
+
+    `progress` is told what `filter` left out. `fields` are those that an ID book prints.
     """
     options: dict[str, Any] = {
         "locations": locations,

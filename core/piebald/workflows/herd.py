@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from piebald.catalogue import conflicts, editing, reading
+from piebald.catalogue import conflicts, editing, reading, roster
 from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.history import decide, now
 from piebald.catalogue.records import Individual
@@ -169,7 +169,7 @@ def roll_call(catalogue: Catalogue, threshold: float, today: date | None = None)
             (today - date.fromisoformat(each.last_seen[:10])).days if each.last_seen else None,
             suggested.get(each.id),
         )
-        for each in reading.individuals(catalogue)
+        for each in roster.everyone(catalogue)
     ]
 
 

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from piebald.catalogue import reading
@@ -13,6 +14,8 @@ from piebald.engine.suggesting import refresh_queue
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about, warnings_about_clocks, warnings_about_species
 from piebald.exchange.filing import tags_of
+from piebald.exchange.herd_list import is_herd_list
+from piebald.exchange.site_table import is_site_table
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
 from piebald.parallel import read_ahead
@@ -20,6 +23,16 @@ from piebald.photos.entry import Entry
 from piebald.progress import Progress
 from piebald.wording import count
 from piebald.workflows.enrolling import Enrolment, enrol, species_of_seeds
+
+PHOTOS, ANIMALS, SITES = "photos", "animals", "sites"
+
+
+def kind_of(path: Path, how: Reading | None = None) -> str:
+    """What a source lists. Animals are for `herd_lists.import_herd_list`, and sites for `sites.import_sites`."""
+    path, is_mapped = path.expanduser(), bool(how and how.columns)
+    if not is_mapped and is_site_table(path):
+        return SITES
+    return ANIMALS if is_herd_list(path, how) else PHOTOS
 
 
 @dataclass(frozen=True)

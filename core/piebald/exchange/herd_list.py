@@ -1,0 +1,327 @@
+"""A table with one row for each animal, and no photos. The animal columns of a table of photos are read here too."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from piebald.catalogue import animals, fields, filters, reading
+from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS, CHOICE, DATE, NUMBER, OWN_TYPES, TEXT, Field
+from piebald.catalogue.records import Individual
+from piebald.catalogue.rules import clean_name
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+from piebald.exchange import cells, columns, dates, sheets
+from piebald.exchange.outgoing import Export
+from piebald.exchange.source import Reading
+from piebald.photos.finding import is_media
+from piebald.wording import count
+
+TAG, NAME = "tag", "name"
+FIELD_TYPES = "field_types"
+"""A last column in Piebald's own tables. Its first cell says which columns are people's fields, and of what type."""
+
+_TAGS = (
+    "identity tag eartag eartagnumber eartagno tagnumber tagno tagid animalid cowid individualid individual "
+    "animalnumber animalno cownumber cowno officialid officialtag visualid vid eid rfid"
+)
+_VAGUE_TAGS = "id animal cow number no"
+_NAMES = "name animalname cowname individualname"
+_RANKS = {
+    TAG: {word: rank for rank, word in enumerate(f"{_TAGS} {_VAGUE_TAGS}".split())},
+    NAME: {word: rank for rank, word in enumerate(_NAMES.split())},
+}
+_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,8})([.,][0-9]+)?")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_SUM = re.compile(r"(grand |sub ?)?totals?\b.*", re.IGNORECASE)
+_SAMPLE = 50
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One animal's row."""
+
+    row: int
+    tag: str
+    name: str = ""
+    """What she is called besides."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """By the field's name, without blanks. Dates are ISO, and a mother is a tag or a name."""
+    problem: str = ""
+
+
+@dataclass
+class HerdList:
+    path: Path
+    rows: list[Listed] = field(default_factory=list)
+    fields: list[Field] = field(default_factory=list)
+    """That its columns hold. One that is not built in may be new to the catalogue."""
+    headings: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    """What each column was taken for, to its heading."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def is_herd_list(path: Path, how: Reading | None = None) -> bool:
+    """It names animals, and no photos."""
+    if path.suffix.lower() not in sheets.SUFFIXES or not path.is_file():
+        return False
+    header, body = _sheet(path)
+    stated, words = how.columns if how else {}, set(map(columns.squeezed, header))
+    if stated.get("path") or words & {"path", "filepath", "filename", "relativepath", "encountermediaasset0"}:
+        return False
+    if any(is_media(cell) for _, row in body[:_SAMPLE] for cell in row):
+        return False
+    return bool(stated.get(TAG) or stated.get("identity") or any(map(_meaning, header)))
+
+
+def read_herd_list(path: Path, how: Reading, known: Sequence[Field] = ()) -> HerdList:
+    """`known` are the fields that people have defined already, whose types then hold."""
+    header, body = _sheet(path)
+    stated = _stated(path, header, how)
+    tag, name = (_best(header, meaning, stated) for meaning in (TAG, NAME))
+    found = HerdList(path, headings=header)
+    if tag is not None and name is not None and TAG not in stated and _only_counts(header, body, tag):
+        found.warnings.append(f"The column “{header[tag]}” only counts the rows, so it is not taken for tags.")
+        tag = None
+    if tag is None:
+        tag, name = name, None
+    if tag is None:
+        has = ", ".join(filter(None, header))[:200] or "nothing"
+        raise PiebaldError(
+            f"{path} has no column of tags (its header has: {has}); head one “tag” (--column tag=HEADING)."
+        )
+    found.columns = {meaning: header[place] for meaning, place in ((TAG, tag), (NAME, name)) if place is not None}
+    ignored = [meaning for meaning, place in stated.items() if place is None]
+    chosen = {place: each for meaning, place in stated.items() if place is not None and (each := _built_in(meaning))}
+    rest = [place for place in range(len(header)) if place not in (tag, name, *chosen)]
+    chosen |= built_in_columns(header, rest, without=[*ignored, *(each.name for each in chosen.values())])
+    chosen |= own_columns(header, body, [place for place in rest if place not in chosen], known)
+    found.warnings += [
+        f"Left out column {place + 1}, which has no heading."
+        for place, heading in enumerate(header)
+        if not heading and any(row[place] for _, row in body)
+    ]
+    read_rows(found, body, chosen, how, {number: _named(number, row, tag, name, len(header)) for number, row in body})
+    if all(each.problem for each in found.rows):
+        why = f"; in row {found.rows[0].row}, {found.rows[0].problem}" if found.rows else ""
+        raise PiebaldError(f"{path} has no usable animal{why}.")
+    return found
+
+
+def built_in_columns(header: list[str], among: Sequence[int], without: Collection[str] = ()) -> dict[int, Field]:
+    found: dict[int, Field] = {}
+    for place in among:
+        each = _built_in(header[place])
+        if each and each.name not in without and each not in found.values():
+            found[place] = each
+    return found
+
+
+def own_columns(
+    header: list[str], body: sheets.Body, among: Sequence[int], known: Sequence[Field] = ()
+) -> dict[int, Field]:
+    """Each is a field that the catalogue has, or a new one of the type that its cells suggest."""
+    declared, found = declared_fields(header, body), dict[int, Field]()
+    for place in among:
+        texts = [row[place] for _, row in body if not cells.is_blank(row[place])]
+        if header[place] in ("", FIELD_TYPES) or not (texts or header[place] in declared):
+            continue
+        name = stem = fields.clean_name(header[place][: fields.LONGEST_NAME - 20])
+        if fields.is_reserved(name) or fields.called(ANIMAL_FIELDS.values(), name):
+            name = stem = f"{name} as listed"
+        while fields.called(found.values(), name):
+            name = f"{stem} {place + 1}" if name == stem else f"{name}+"
+        found[place] = fields.called(known, name) or declared.get(name) or Field(name, name, _type_of(texts))
+    return found
+
+
+def declared_fields(header: list[str], body: sheets.Body) -> dict[str, Field]:
+    if FIELD_TYPES in header:
+        text = next(filter(None, (row[header.index(FIELD_TYPES)] for _, row in body)), "{}")
+        with suppress(ValueError, TypeError, AttributeError, RecursionError):
+            return {
+                name: Field(name, name, CHOICE, choices=tuple(map(str, kind)))
+                if isinstance(kind, list)
+                else Field(name, name, kind if kind in OWN_TYPES else TEXT)
+                for name, kind in json.loads(text).items()
+            }
+    return {}
+
+
+def read_rows(
+    found: HerdList, body: sheets.Body, chosen: Mapping[int, Field], how: Reading, named: Mapping[int, Listed]
+) -> None:
+    """Gives the rows in `named`, by number, their values."""
+    found.fields = list(chosen.values())
+    found.columns |= {each.heading: found.headings[place] for place, each in chosen.items()}
+    days = [(number, row[place]) for number, row in body for place, each in chosen.items() if each.type == DATE]
+    day_first = dates.day_comes_first(days, found.path) if how.day_first is None else how.day_first
+    for number, row in body:
+        if (listed := named.get(number)) is None:
+            continue
+        values = {}
+        for place, each in () if listed.problem else chosen.items():
+            text = row[place]
+            # "None" and "unknown" are answers in a field of words.
+            if text and not (
+                cells.is_blank(text) and (each.type != TEXT or each.name == "species") and text not in each.choices
+            ):
+                try:
+                    values[each.name] = _value(each, text, day_first)
+                except ValueError as error:
+                    where = f"{found.path.name}, row {number}"
+                    found.warnings.append(f"{where}: {each.label} “{text}” is left out, because {error}.")
+        found.rows.append(replace(listed, values=values))
+
+
+def write_herd_list(export: Export) -> int:
+    """Also the animals that have no photo."""
+    catalogue = export.catalogue
+    everyone, passed = reading.individuals(catalogue), filters.individual_ids(catalogue, export.filter)
+    listed = [each for each in everyone if each.id in passed]
+    if not listed:
+        raise PiebaldError(f"No animal passes the filter ({export.filter}), so nothing was exported.")
+    if export.filter:
+        export.progress.notice(
+            f"Left out by the filter ({export.filter}): {count(len(everyone) - len(listed), 'animal')}."
+        )
+    found, types = columns_of(catalogue, everyone, fields.all_fields(catalogue)), declaration(catalogue)
+    header = ["identity", *found, *[FIELD_TYPES] * bool(types)]
+    rows = [
+        [each.name, *(values.get(each.id) for values in found.values()), *[types * (each is listed[0])] * bool(types)]
+        for each in listed
+    ]
+    if export.out.suffix.lower() == ".xlsx":
+        sheets.write_workbook(export.out, header, rows)
+    else:
+        sheets.write_text(export.out, header, rows, bom=export.excel)
+    return len(rows)
+
+
+def columns_of(
+    catalogue: Catalogue, everyone: Collection[Individual], wanted: Sequence[Field]
+) -> dict[str, dict[int, str]]:
+    """By heading and animal."""
+    own, names = reading.details(catalogue), {each.id: each.name for each in everyone}
+    return {
+        each.heading: {
+            one.id: text for one in everyone if (text := animals.shown(each, one, own.get(one.id, {}), names))
+        }
+        for each in wanted
+    }
+
+
+def declaration(catalogue: Catalogue) -> str:
+    """For the column `FIELD_TYPES`; empty if nobody has defined a field."""
+    own = fields.own_fields(catalogue)
+    types: dict[str, Any] = {each.name: each.choices if each.type == CHOICE else each.type for each in own}
+    return json.dumps(types, ensure_ascii=False) if own else ""
+
+
+def _sheet(path: Path) -> tuple[list[str], sheets.Body]:
+    def fitness(row: list[str]) -> float:
+        """A lone "Name" or "Cow" above the header is a title."""
+        meanings = set(filter(None, map(_meaning, row)))
+        return len(meanings) + 0.5 * bool(meanings and sum(map(bool, row)) > 1) + 20 * ("path" in row)
+
+    try:
+        return sheets.split_header(sheets.read_rows(path, fitness), fitness)
+    except OSError as error:
+        raise PiebaldError(f"{path} cannot be read: {error.strerror or error}.") from error
+
+
+def _meaning(heading: str) -> str:
+    if not heading or len(heading) > fields.LONGEST_NAME:
+        return ""
+    word, each = columns.squeezed(heading), _built_in(heading)
+    return next((meaning for meaning, ranks in _RANKS.items() if word in ranks), each.name if each else "")
+
+
+def _built_in(heading: str) -> Field | None:
+    return fields.called(ANIMAL_FIELDS.values(), columns.squeezed(heading))
+
+
+def _stated(path: Path, header: list[str], how: Reading) -> dict[str, int | None]:
+    """The columns that the person chose. None is a field to ignore."""
+    words, stated = list(map(columns.squeezed, header)), dict[str, int | None]()
+    for meaning, heading in how.columns.items():
+        each = _built_in(meaning)
+        if not each and meaning not in (TAG, NAME, "identity"):
+            known = ", ".join([TAG, NAME, *(each.heading for each in ANIMAL_FIELDS.values())])
+            raise PiebaldError(f"“{meaning}” is not a field of a list of animals; choose among {known}.")
+        if heading and columns.squeezed(heading) not in words:
+            raise PiebaldError(f"{path} has no column called “{heading}”.")
+        place = (
+            header.index(heading) if heading in header else words.index(columns.squeezed(heading)) if heading else None
+        )
+        stated[each.name if each else TAG if meaning == "identity" else meaning] = place if heading else None
+    return stated
+
+
+def _best(header: list[str], meaning: str, stated: Mapping[str, int | None]) -> int | None:
+    if meaning in stated:
+        return stated[meaning]
+    ranks, words = _RANKS[meaning], enumerate(map(columns.squeezed, header))
+    found = [(ranks[word], place) for place, word in words if word in ranks and place not in stated.values()]
+    return min(found)[1] if found else None
+
+
+def _only_counts(header: list[str], body: sheets.Body, place: int) -> bool:
+    numbers = [row[place] for _, row in body]
+    is_vague = columns.squeezed(header[place]) in ("id", "number", "no")
+    return is_vague and len(numbers) > 1 and numbers == [str(n + 1) for n in range(len(numbers))]
+
+
+def _named(number: int, row: list[str], tag: int, name: int | None, width: int) -> Listed:
+    called = "" if name is None or cells.is_blank(row[name]) else unicodedata.normalize("NFC", row[name])
+    listed = Listed(number, row[tag], called)
+    if any(row[width:]) or isinstance(row, sheets.StrayQuote):
+        return replace(listed, problem="its cells may have slipped; put quotes around text with commas")
+    try:
+        text, doubt = cells.name_in({"identity": row[tag]}, (), na_is_name=True)
+        if not text or doubt or _SUM.fullmatch(text):
+            return replace(listed, problem=doubt or ("it is a total" if text else "it has no tag"))
+        return replace(listed, tag=clean_name(text))
+    except (ValueError, PiebaldError) as error:
+        return replace(listed, problem=str(error).removesuffix("."))
+
+
+def _type_of(texts: Sequence[str]) -> str:
+    """007 is a code and no number, and 1,250 could be either of two."""
+    if all(_NUMBER.fullmatch(each) and not _THOUSANDS_OR_DECIMALS.fullmatch(each) for each in texts):
+        return NUMBER
+    return DATE if all(_is_plainly_a_day(each) for each in texts) else TEXT
+
+
+def _is_plainly_a_day(text: str) -> bool:
+    day = dates.parse_time(text) if len(text) >= 8 and not text.isdecimal() else None
+    return day is not None and not day.has_time and 1900 < day.clock.year < 2100
+
+
+def _value(each: Field, text: str, day_first: bool) -> str:
+    """Raises ValueError with the reason."""
+    if each.type == DATE:
+        if (day := dates.parse_date(text, day_first)) is None:
+            raise ValueError("it is not a whole date")
+        return day.date().isoformat()
+    if each.type == NUMBER:
+        if _THOUSANDS_OR_DECIMALS.fullmatch(text):
+            raise ValueError("its comma could mark thousands or decimals")
+        try:
+            return each.stored(text.replace(",", "."))
+        except PiebaldError as error:
+            raise ValueError("it is not a number") from error
+    if each.type == ANIMAL:
+        name, doubt = cells.name_in({"identity": text}, (), na_is_name=True)
+        try:
+            if not doubt:
+                return clean_name(name)
+        except PiebaldError as error:
+            doubt = str(error).removesuffix(".")
+        raise ValueError(doubt)
+    return each.stored(fields.plain_sex(text) if each.name == "sex" else text)

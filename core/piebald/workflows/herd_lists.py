@@ -1,0 +1,234 @@
+"""Add and update animals from a list without photos, and see first what that would do."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from piebald.catalogue import animals, fields, outputs, reading
+from piebald.catalogue.fields import ANIMAL_FIELDS, Field
+from piebald.catalogue.history import Decision, decide
+from piebald.catalogue.records import Individual
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+from piebald.exchange.herd_list import HerdList, Listed, read_herd_list
+from piebald.exchange.source import Reading
+from piebald.progress import Progress
+from piebald.wording import count
+
+NEW, UPDATED, UNCHANGED, SKIPPED = "new", "updated", "unchanged", "skipped"
+_MOTHER, _OTHER_NAMES = "mother_id", "other_names"
+_NAMES_SHOWN = 12
+
+
+@dataclass
+class Step:
+    """What becomes of one row."""
+
+    row: Listed
+    name: str
+    """Hers in the catalogue."""
+    animal: Individual | None = None
+    """None if she is new."""
+    changes: dict[Field, tuple[str, str]] = field(default_factory=dict)
+    """Before and after."""
+    problem: str = ""
+
+    @property
+    def outcome(self) -> str:
+        return SKIPPED if self.problem else NEW if self.animal is None else UPDATED if self.changes else UNCHANGED
+
+    def __str__(self) -> str:
+        changes = (
+            f"{each.label}: {f'{before} → ' * bool(before)}{after}" for each, (before, after) in self.changes.items()
+        )
+        return self.problem or " ".join("; ".join(changes).split())
+
+
+@dataclass
+class Plan:
+    source: HerdList
+    steps: list[Step] = field(default_factory=list)
+    new_fields: list[Field] = field(default_factory=list)
+    new_mothers: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    without_photos: list[str] = field(default_factory=list)
+    """Who is in the catalogue afterwards, is not retired, and has no photo."""
+
+    def account(self) -> list[str]:
+        """How the list was understood, and what is left out."""
+        new = {each.name: f" (a new field: {each.type})" for each in self.new_fields}
+        return [
+            *self.warnings,
+            *(f"Row {each.row.row} is skipped: {each.problem}." for each in self.steps if each.problem),
+            *(f"{what}: the column “{heading}”{new.get(what, '')}" for what, heading in self.source.columns.items()),
+        ]
+
+    def __str__(self) -> str:
+        outcomes = Counter(each.outcome for each in self.steps)
+        rest = [f"{outcomes[each]:,} {each}" for each in (UPDATED, UNCHANGED, SKIPPED) if outcomes[each]]
+        said = ", ".join([count(outcomes[NEW] + len(self.new_mothers), "new animal"), *rest]) + "."
+        if waiting := self.without_photos:
+            said += f" {len(waiting):,} still need{'s' * (len(waiting) == 1)} photos: {_some(waiting)}."
+        return said
+
+
+def preview(catalogue: Catalogue | None, table: str | os.PathLike[str], how: Reading | None = None) -> Plan:
+    known = fields.own_fields(catalogue) if catalogue else []
+    return _plan(catalogue, read_herd_list(Path(table).expanduser(), how or Reading(), known), overwrite=True)
+
+
+def import_herd_list(
+    catalogue: Catalogue, table: str | os.PathLike[str], how: Reading | None = None, progress: Progress | None = None
+) -> Plan:
+    """Adds and updates by tag, as one undo step. A blank cell changes nothing, and an animal that it lacks stays."""
+    with decide(catalogue, "import", f"Imported the list {Path(table).name}") as decision:
+        plan = preview(catalogue, table, how)
+        _carry_out(decision, plan)
+    outputs.note_imported(catalogue, [plan.source.path])
+    for line in plan.account():
+        (progress or Progress()).notice(line)
+    return plan
+
+
+def fill_in(decision: Decision, source: HerdList, progress: Progress) -> None:
+    """What a table of photos says of the animals that it enrolled. Only blanks are filled."""
+    names = set(reading.names(decision.catalogue))
+    plan = _plan(decision.catalogue, replace(source, rows=[e for e in source.rows if e.tag in names]), overwrite=False)
+    _carry_out(decision, plan)
+    for line in plan.warnings:
+        progress.notice(line)
+
+
+def _plan(catalogue: Catalogue | None, source: HerdList, *, overwrite: bool) -> Plan:
+    everyone = reading.individuals(catalogue) if catalogue else []
+    own, known = (reading.details(catalogue), fields.own_fields(catalogue)) if catalogue else ({}, [])
+    names = {each.id: each.name for each in everyone}
+    plan = Plan(source, warnings=list(source.warnings))
+    columns = {each.name: fields.called(known, each.name) or each for each in source.fields}
+    plan.new_fields = [each for each in columns.values() if not each.id and each.name not in ANIMAL_FIELDS]
+    plan.steps = _matched(source.rows, everyone, plan.warnings)
+    family = _Family(plan, everyone)
+    for step in (each for each in plan.steps if not each.problem):
+        values = dict(step.row.values)
+        aliases = [step.row.tag, step.row.name, values.pop(_OTHER_NAMES, "")]
+        values[_OTHER_NAMES] = fields.joined(["", *aliases], ", ", frozenset({step.name}))
+        for name, text in values.items():
+            each = columns.get(name) or ANIMAL_FIELDS[name]
+            is_held = step.animal and each not in plan.new_fields
+            before = (
+                animals.shown(each, step.animal, own.get(step.animal.id, {}), names) if step.animal and is_held else ""
+            )
+            if not text or (before and not overwrite):
+                continue
+            try:
+                after = family.mother_of(step, text) if name == _MOTHER else each.stored(text)
+            except PiebaldError as error:
+                plan.warnings.append(f"{source.path.name}, row {step.row.row}: {error} It is left out.")
+                continue
+            after = each.merged(before, after) if each.separator else after
+            if after != before and not (name == "sex" and fields.plain_sex(before) == after):
+                step.changes[each] = before, after
+    if plan.new_mothers:
+        plan.warnings.append(
+            f"These mothers have no row and are not in the catalogue, so they are added: {_some(plan.new_mothers)}. "
+            "Retire those that are gone."
+        )
+    retired = {step.name for step in plan.steps if ANIMAL_FIELDS["retired_on"] in step.changes}
+    waiting = [each.name for each in everyone if not each.sightings and not each.retired_on]
+    waiting += [step.name for step in plan.steps if step.outcome == NEW] + plan.new_mothers
+    plan.without_photos = sorted(set(waiting) - retired, key=reading.natural_order)
+    return plan
+
+
+def _matched(rows: list[Listed], everyone: list[Individual], warnings: list[str]) -> list[Step]:
+    """By tag; else she may have been renamed or merged, or enrolled under her name before her tag was known."""
+    tags = {each.tag for each in rows if not each.problem}
+    by_name = {each.name: each for each in everyone}
+    unclaimed = {each.name: each for each in everyone if each.name not in tags}
+    aliases = _only_owners((alias, each.name) for each in everyone for alias in fields.items_of(each.other_names, ", "))
+    called = _only_owners((each.name, each.tag) for each in rows if not each.problem)
+    near = {_loosely(each.name): each.name for each in everyone}
+    steps, first = [], dict[str, Listed]()
+    for row in rows:
+        steps.append(step := Step(row, row.tag, by_name.get(row.tag), problem=row.problem))
+        if row.problem:
+            continue
+        if not step.animal and row.tag not in first:
+            step.animal = by_name.get(aliases.get(row.tag, ""))
+            if not step.animal and row.name in called:
+                step.animal = unclaimed.get(row.name)
+            if step.animal:
+                step.name = step.animal.name
+            elif (twin := near.setdefault(_loosely(row.tag), row.tag)) != row.tag:
+                warnings.append(
+                    f"“{row.tag}” and “{twin}” are taken for different animals; merge them if they are one."
+                )
+        if step.name != row.tag and step.name in tags:
+            step.problem = f"{row.tag} is another name of {step.name}, who has a row of her own"
+        elif (earlier := first.setdefault(row.tag, first.setdefault(step.name, row))) is not row:
+            step.problem = f"{step.name} is already in row {earlier.row}"
+        elif step.name != row.tag:
+            warnings.append(f"Row {row.row}: {row.tag} is taken for the catalogue's {step.name}.")
+    return steps
+
+
+class _Family:
+    """Finds the mothers that a list names, and keeps anyone from being her own ancestor."""
+
+    def __init__(self, plan: Plan, everyone: list[Individual]) -> None:
+        steps, names = [each for each in plan.steps if not each.problem], {each.id: each.name for each in everyone}
+        self._plan = plan
+        self._by_tag = {name: name for name in names.values()} | {each.row.tag: each.name for each in steps}
+        self._by_alias = defaultdict(set)
+        for animal in everyone:
+            for alias in fields.items_of(animal.other_names, ", "):
+                self._by_alias[alias].add(animal.name)
+        for step in steps:
+            self._by_alias[step.row.name].add(step.name)
+        self._mothers = {each.name: names[each.mother_id] for each in everyone if each.mother_id}
+
+    def mother_of(self, step: Step, text: str) -> str:
+        candidates = [self._by_tag[text]] if text in self._by_tag else sorted(self._by_alias[text] - {step.name})
+        if len(candidates) > 1:
+            raise PiebaldError(f"The mother “{text}” could be {' or '.join(candidates)}.")
+        mother = candidates[0] if candidates else text
+        ancestor: str | None = mother
+        while ancestor and ancestor != step.name:
+            ancestor = self._mothers.get(ancestor)
+        if ancestor:
+            raise PiebaldError(f"The mother “{text}” would make {step.name} her own ancestor.")
+        if not candidates:
+            self._plan.new_mothers.append(self._by_tag.setdefault(text, text))
+        self._mothers[step.name] = mother
+        return mother
+
+
+def _carry_out(decision: Decision, plan: Plan) -> None:
+    made = {each: animals.define(decision, each.name, each.type, each.choices) for each in plan.new_fields}
+    for name in [*(each.name for each in plan.steps if each.outcome == NEW), *plan.new_mothers]:
+        decision.insert("individual", name=name)
+    ids = {name: animal_id for animal_id, name in reading.names_by_id(decision.catalogue).items()}
+    for step in plan.steps:
+        for each, (_, after) in step.changes.items():
+            value = ids[after] if each.name == _MOTHER else after
+            animals.set_value(decision, ids[step.name], made.get(each, each), value)
+
+
+def _only_owners(pairs: Iterable[tuple[str, str]]) -> Mapping[str, str]:
+    """Without the keys that several share."""
+    owners = defaultdict(set)
+    for key, owner in pairs:
+        owners[key].add(owner)
+    return {key: min(each) for key, each in owners.items() if key and len(each) == 1}
+
+
+def _loosely(tag: str) -> str:
+    """Excel drops leading zeros, and people vary case and spaces."""
+    return "".join(tag.casefold().split()).lstrip("0")
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
