@@ -59,9 +59,9 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
     person.press(Key.Key_N)
     person.answer()
     person.settle()
-    assert review.state.answer(person.workspace.threshold).name == "T-04", (
-        "the rest of the queue has met the new animal"
-    )
+    assert review.news.isVisible(), "the rest of the queue has met the new animal"
+    person.press(Key.Key_F5)
+    assert review.state.answer.name == "T-04"
     person.press(Key.Key_S)
     runner_up = review.state.candidates[1].name
     person.press(Key.Key_2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from piebald.catalogue import close_ups, editing, pictures, reading, sites
@@ -81,6 +81,15 @@ def separate(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
     with decide(catalogue, "encounter", f"Took {count(len(sighting_ids), 'photo')} out of their encounter") as decision:
         for sighting_id in sighting_ids:
             editing.own_encounter(decision, [sighting_id])
+
+
+def set_date(catalogue: Catalogue, sighting_ids: Sequence[int], taken_at: datetime) -> None:
+    """Local time, for photos that have none or a wrong one. The files keep their own."""
+    photos = {each.photo.id for each in reading.sightings(catalogue, sighting_ids)}
+    moment = taken_at.replace(tzinfo=None).isoformat(timespec="seconds")
+    with decide(catalogue, "clock", f"Dated {count(len(photos), 'photo')} {taken_at:%d %b %Y %H:%M}") as decision:
+        for photo_id in sorted(photos):
+            decision.update("photo", photo_id, taken_at=moment, clock_suspect=0)
 
 
 def shift_clock(catalogue: Catalogue, sighting_ids: Sequence[int], by: timedelta) -> None:

@@ -15,12 +15,14 @@ from piebald.catalogue.store import Catalogue
 from piebald.catalogue.waiting import first_encounters, sightings_in
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.matching.terms import checked_threshold
+from piebald.parallel import batches
 from piebald.photos.quality import flaw
 from piebald.progress import Progress
 from piebald.wording import count, percent
 
 _REPEATS_ABOVE = 0.97
 _SEEDS_COMPARED = 12
+_CLEARED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,16 @@ def encounters_waiting(catalogue: Catalogue) -> int:
     return reading.encounters_waiting(catalogue)
 
 
-def confirm(catalogue: Catalogue, sighting_ids: Sequence[int], name: str, *, must_be_new: bool = False) -> None:
+def confirm(
+    catalogue: Catalogue, sighting_ids: Sequence[int], name: str, *, must_be_new: bool = False, must_exist: bool = False
+) -> None:
     """Name sightings, waiting or already named. A name that the catalogue lacks makes a new individual."""
     name = clean_name(name)
     exists = reading.individual_named(catalogue, name) is not None
     if exists and must_be_new:
         raise PiebaldError(f"There is already an animal called {name}.")
+    if must_exist and not exists:
+        raise PiebaldError(f"There is no animal called {name} any more.")
     sightings = reading.sightings(catalogue, sighting_ids)
     suggestion = suggestions.read(catalogue, [each.id for each in sightings[:1] if each.status == PENDING]).values()
     models = next((each.models for each in suggestion), "")
@@ -86,6 +92,18 @@ def reject(catalogue: Catalogue, sighting_ids: Sequence[int], individual_id: int
 
 def mark_unusable(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
     _take_name_away(catalogue, sighting_ids, UNUSABLE, f"Marked {count(len(sighting_ids), 'photo')} unusable")
+
+
+def clear_empty(catalogue: Catalogue, sighting_ids: Sequence[int], progress: Progress | None = None) -> None:
+    """Set these frames aside as one undo step, but for any that were decided meanwhile."""
+    decision = Decision(catalogue, UNUSABLE, f"Set aside {count(len(sighting_ids), 'empty frame')}")
+    parts = list(batches(sighting_ids, _CLEARED_AT_ONCE))
+    with decision.running():
+        for part in (progress or Progress()).track("Clearing the empty frames", parts, len(parts)):
+            with decision.batch():
+                ids = [each.id for each in reading.sightings(catalogue, part) if each.status == PENDING]
+                for sighting_id in ids:
+                    decision.update("sighting", sighting_id, **editing.unnamed(decision, UNUSABLE))
 
 
 def send_back(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:

@@ -1,22 +1,25 @@
 """What can be done with selected photos, on any screen that shows them."""
 
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QDateTime, Qt
-from PySide6.QtWidgets import QDateTimeEdit, QPushButton
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QPushButton, QWidget
 
-from piebald.catalogue import reading
-from piebald.catalogue.records import Sighting
+from piebald.catalogue import reading, suggestions
+from piebald.catalogue.records import Candidate, Sighting
+from piebald.catalogue.store import Catalogue
 from piebald.wording import count
-from piebald.workflows import annotating, explaining, herd, review
-from piebald_app.gui.dialogs import prompts
+from piebald.workflows import annotating, explaining, herd, review, sides
+from piebald_app.gui.dialogs import dating, prompts
 from piebald_app.gui.dialogs.annotate import SIDE_CHOICES, AnnotateDialog
 from piebald_app.gui.dialogs.compare import CompareDialog
+from piebald_app.gui.dialogs.naming import WhoDialog
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import button, choice, menu_button
-from piebald_app.gui.widgets.tiles import TileView
+from piebald_app.gui.widgets.tiles import Tile, TileView
+from piebald_app.gui.workspace import Workspace
 
 
 class PhotoActions:
@@ -30,9 +33,11 @@ class PhotoActions:
             "Split off as a new animal…": self._split,
             "Use as seeds": lambda: decide(herd.set_seed, ids(), True),
             "Stop using as seeds": lambda: decide(herd.set_seed, ids(), False),
-            "Set the side…": self._side,
+            "Set the side… (L or R)": self._side,
+            "Suggest sides from the animal's other photos…": self._suggest_sides,
             "Set the place…": self._place,
-            "Correct the camera's clock…": lambda: self._with_first(self._clock),
+            "Set the date…": lambda: self._date(dating.ask_date),
+            "Correct the camera's clock…": lambda: self._date(dating.ask_clock),
             "Make one encounter": lambda: decide(annotating.join_encounter, ids()),
             "Make separate encounters": lambda: decide(annotating.separate, ids()),
             "Send back to review": lambda: decide(review.send_back, ids()),
@@ -63,6 +68,10 @@ class PhotoActions:
             lambda point: ids() and self.more.menu().popup(view.viewport().mapToGlobal(point))
         )
         view.opened.connect(lambda sighting_id: CompareDialog(view, self._workspace, sighting_id).open())
+        for key, side in (("L", "left"), ("R", "right")):
+            shortcut = QShortcut(key, view)
+            shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
+            shortcut.activated.connect(lambda side=side: self._set_side(side))
         view.chosen.connect(self._enable)
         self._enable()
 
@@ -77,21 +86,18 @@ class PhotoActions:
         self._workspace.read(lambda catalogue: reading.sighting(catalogue, first), act, owner=self._view)
 
     def _move(self) -> None:
-        ids = self._view.selected_ids()
+        ids, workspace = self._view.selected_ids(), self._workspace
 
-        def ask(names: list[str]) -> None:
-            title = f"Who is in {count(len(ids), 'photo')}?"
-            prompts.ask_text(
-                self._view,
-                title,
-                "An existing name, or a new one.",
-                "",
-                "Confirm",
-                lambda name: self._workspace.decide(review.confirm, ids, name),
-                names,
-            )
+        def name(name: str, is_new: bool) -> None:
+            workspace.decide(review.confirm, ids, name, must_be_new=is_new, must_exist=not is_new)
 
-        self._workspace.read(reading.names, ask, owner=self._view)
+        def read(catalogue: Catalogue) -> tuple[Sighting, tuple[Candidate, ...]]:
+            suggestion = suggestions.read(catalogue, ids[:1]).get(ids[0])
+            return reading.sighting(catalogue, ids[0]), suggestion.candidates if suggestion else ()
+
+        workspace.read(
+            read, lambda found: WhoDialog(self._view, workspace, found[0], found[1], name).open(), owner=self._view
+        )
 
     def _split(self) -> None:
         ids = self._view.selected_ids()
@@ -131,28 +137,45 @@ class PhotoActions:
             lambda place: self._workspace.decide(annotating.set_location, ids, place),
         )
 
-    def _clock(self, first: Sighting) -> None:
-        ids, stated = self._view.selected_ids(), first.photo.taken_at
-        if stated is None:
-            prompts.Form(
-                self._view, "Correct the camera's clock", "The first selected photo has no time to correct.", "", None
-            ).open()
-            return
-        true = QDateTimeEdit(QDateTime.fromString(stated.isoformat(), Qt.DateFormat.ISODate), calendarPopup=True)
-        true.setDisplayFormat("d MMM yyyy HH:mm:ss")
+    def _set_side(self, side: str) -> None:
+        if ids := self._view.selected_ids():
+            self._workspace.decide(annotating.set_side, ids, side)
 
-        def shift() -> None:
-            self._workspace.decide(
-                annotating.shift_clock,
-                ids,
-                datetime.fromisoformat(true.dateTime().toString("yyyy-MM-ddTHH:mm:ss")) - stated,
+    def _suggest_sides(self) -> None:
+        workspace, ids = self._workspace, self._view.selected_ids()
+
+        def offer(found: dict[Sighting, str]) -> None:
+            title, photos = "Suggested sides", list(found)
+            if not found:
+                text = (
+                    "Piebald has no side to suggest. It compares a named photo that has no side with the same "
+                    "animal's photos that have one, so first set a few of each side with L and R."
+                )
+                prompts.Form(self._view, title, text, "", None).open()
+                return
+            tiles = TileView(workspace, 180, many=False)
+            tiles.setMinimumSize(760, 340)
+            tiles.set_tiles(
+                [each.id for each in photos],
+                lambda row: Tile(photos[row].crop_key, f"{found[photos[row]].capitalize()}?", photos[row].name or ""),
             )
+            text = "Each has the same markings as a photo of that side of the animal."
+            verb = f"Set {count(len(found), 'side')}"
+            prompts.Form(
+                self._view, title, text, verb, lambda: workspace.decide(sides.set_sides, found), {"": tiles}
+            ).open()
 
-        text = (
-            f"The first selected photo says {stated:%d %b %Y %H:%M:%S}. "
-            f"All {len(ids):,} selected move by the same amount."
+        workspace.work(
+            "Looking at the sides",
+            lambda job: sides.suggest_sides(workspace.catalogue, ids, job),
+            offer,
+            lane=Lane.ERRAND,
+            owner=self._view,
         )
-        prompts.Form(self._view, "Correct the camera's clock", text, "Correct", shift, {"It really was": true}).open()
+
+    def _date(self, ask: Callable[[QWidget, Workspace, Sequence[int], Sighting], None]) -> None:
+        ids = self._view.selected_ids()
+        self._with_first(lambda first: ask(self._view, self._workspace, ids, first))
 
     def _ask_report(self) -> None:
         workspace, ids = self._workspace, self._view.selected_ids()

@@ -2,24 +2,31 @@
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
+from PySide6.QtWidgets import QDialog, QPushButton
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.catalogue.store import Catalogue
-from piebald.matching.terms import verdict_at
-from piebald.wording import count, percent
+from piebald.catalogue.waiting import empty_frames
+from piebald.matching.terms import KNOWN_FROM
+from piebald.wording import percent
 from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words
 from piebald.workflows.review_state import ReviewState
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.accept_all import AcceptAllDialog
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
+from piebald_app.gui.dialogs.dating import ask_date
+from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
+from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.screens.identify_words import headline, queue_tile
 from piebald_app.gui.widgets.basics import (
     boxed,
     button,
@@ -31,6 +38,7 @@ from piebald_app.gui.widgets.basics import (
     literal,
     menu_button,
     row,
+    set_primary,
 )
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
 from piebald_app.gui.widgets.threshold_slider import ThresholdSlider
@@ -39,17 +47,19 @@ from piebald_app.gui.workspace import Workspace
 
 _PRESETS = {"Balanced": "balanced", "Fast": "fast", "Thorough": "thorough", "Research baseline": "wildfusion"}
 _PREFETCH = 3
-_LISTED = 500
+_PAGE = 40
+"""Encounters listed at first, and added each time that the person nears the end."""
 
 
 class IdentifyScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.state = ReviewState()
+        self.state = ReviewState(workspace.threshold)
         self._seeds: dict[int, Sighting] = {}
         self._own_seeds: list[Sighting] = []
         self._free_name = ""
-        self._names: list[str] = []
+        self._listed = _PAGE
+        self._chosen_threshold = workspace.chosen_threshold
         self.queue = TileView(workspace, 200, as_list=True, many=False)
         self.queue.chosen.connect(
             lambda: self.queue.selected_ids() and self._act(self.state.go_to, self.queue.selected_ids()[0])
@@ -61,18 +71,27 @@ class IdentifyScreen(Screen):
         self.candidates.clicked.connect(lambda index: self._act(self.state.pick, index.row()))
         self.headline, self.reasons = label(role="heading", shrink=True), label(role="quiet", shrink=True)
         self.panel, self.slider = EvidencePanel(workspace), ThresholdSlider(workspace)
-        self.accept = button("Accept", self._accept, "check", primary=True)
-        self.new = button("New animal (N)", self._ask_new, "plus")
-        self.reject = button(
-            "Not this one (X)", self._reject, "close", tip="Never suggest this animal for this photo again"
-        )
-        self.unusable = button("Unusable (U)", partial(self._settle, review.mark_unusable))
+        self.accept = button("", self._confirm_shown, "check")
+        self.new = button("", self._ask_new, "plus")
+        self.other = button("Other… (O)", self._ask_other, tip="Search all the animals")
+        self.reject = button("Not this one (X)", self._reject, tip="Never suggest this animal for this photo again")
+        self.unusable = button("", partial(self._settle, review.mark_unusable))
         self.skip = button("Skip (S)", partial(self._act, self.state.step, 1))
+        self.news = button(
+            "Newer suggestion (F5)",
+            partial(self._act, self.state.show_news),
+            "refresh",
+            tip="Piebald has changed its mind since this photo came on screen",
+        )
+        self.side = button("", self._take_side, tip="It matches a photo of that side of this animal")
+        self.date = button("No date (D)", self._ask_date, "calendar-plus", tip="Give this photo a date")
         self.more = menu_button(
             "More",
             {
-                "Another animal, by name… (O)": self._ask_other,
-                "Draw boxes, set the side… (B)": self._annotate,
+                "It is the left side (L)": partial(self._set_side, "left"),
+                "It is the right side (R)": partial(self._set_side, "right"),
+                "Set the date… (D)": self._ask_date,
+                "Draw boxes… (B)": self._annotate,
                 "Next photo of this encounter (Space)": partial(self._act, self.state.next_photo),
                 "This photo is not part of this encounter": lambda: (
                     self.state.sighting and workspace.decide(annotating.separate, [self.state.sighting.id])
@@ -82,16 +101,19 @@ class IdentifyScreen(Screen):
         self.preset = choice(_PRESETS, lambda: setattr(workspace, "preset", self.preset.currentData()))
         self.preset.setToolTip("How much work each new photo gets")
         scenes = check_box(
-            "Several animals",
+            "Several animals per photo",
             workspace.find_animals,
             "Identify every animal in a photo, not only the main one",
         )
         scenes.toggled.connect(workspace.set_find_animals)
         self.accept_all = button("Accept all…", self._ask_accept_all, "check-all")
         left = boxed(column(self.queue, self.slider))
-        left.setFixedWidth(256)
-        buttons = row(self.accept, self.new, self.reject, self.unusable, self.skip, None, self.more)
-        right = column(self.headline, self.reasons, self.panel, self.candidates, buttons, spacing=6, stretch=self.panel)
+        left.setFixedWidth(240)
+        self.clear_empty = button("Clear empty frames…", self._ask_clear_empty, "broom")
+        buttons = row(self.accept, self.new, self.other, self.reject, self.unusable, self.skip, None, spacing=6)
+        words = column(self.headline, self.reasons, spacing=4)
+        top = row(words, self.news, self.side, self.date, self.more, spacing=6, stretch=words)
+        right = column(top, self.panel, self.candidates, buttons, spacing=6, stretch=self.panel)
         advice = "Drop photos, clips or whole folders here. Piebald suggests who is in each, and you decide."
         empty = empty_state(
             "image-search-outline",
@@ -101,59 +123,77 @@ class IdentifyScreen(Screen):
         )
         self.build(
             "Identify",
-            [scenes, self.preset, self.accept_all, button("Add photos…", self._ask_photos, "image-plus")],
+            [
+                scenes,
+                self.preset,
+                self.clear_empty,
+                self.accept_all,
+                button("Add photos…", self._ask_photos, "image-plus"),
+            ],
             boxed(row(left, right, spacing=12)),
             empty,
         )
         self._add_shortcuts()
-        workspace.threshold_changed.connect(self._show)
+        workspace.threshold_changed.connect(self._follow_threshold)
+        workspace.stepped.connect(self.state.release)
+        self.queue.verticalScrollBar().valueChanged.connect(self._list_more)
 
     def query(self) -> Callable[[Catalogue], Any]:
-        settled = self.state.written.copy()
+        began, listed = self.state.moment(), self._listed
 
         def read(catalogue: Catalogue) -> tuple[Any, ...]:
-            waiting = review.queue(catalogue, _LISTED)
-            seed_ids = {
-                candidate.seed_id for each in waiting if each.suggestion for candidate in each.suggestion.candidates
-            }
-            seeds = {each.id: each for each in reading.sightings(catalogue, list(seed_ids))}
-            return waiting, settled, seeds, reading.next_free_name(catalogue), reading.names(catalogue)
+            waiting = review.queue(catalogue, listed)
+            seeds = {each.id: each for each in reading.sightings(catalogue, list(_seed_ids(waiting)))}
+            return waiting, began, seeds, reading.next_free_name(catalogue)
 
         return read
 
     def display(self, found: tuple[Any, ...]) -> None:
-        waiting, settled, self._seeds, self._free_name, self._names = found
+        waiting, began, seeds, self._free_name = found
         was_empty = not self.state.waiting
-        self.state.load(waiting, settled)
+        self.state.load(waiting, began)
+        held = _seed_ids(self.state.waiting[self.state.place :][:1]) - seeds.keys()
+        self._seeds = seeds | {each: self._seeds[each] for each in held}
         self._show()
         if was_empty:
             self.queue.setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._own_seeds = []
+        self.state.release()
+        super().showEvent(event)
 
     def take(self, paths: list[Path], _where: QPoint | None = None) -> None:
         self.workspace.identify(paths)
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
-        self.candidates.set_tile_width(max((self.width() - 306) // 5, 90), 74)
+        self.candidates.set_tile_width(max((self.width() - 290) // 5, 90), 74)
 
     def _add_shortcuts(self) -> None:
         keys: dict[str, Callable[[], object]] = {
             str(rank + 1): partial(self._act, self.state.pick, rank) for rank in range(5)
         }
         keys |= {
-            "Return": self._accept,
-            "Enter": self._accept,
+            "Return": self._do_default,
+            "Enter": self._do_default,
             "N": self._ask_new,
             "X": self._reject,
             "O": self._ask_other,
             "B": self._annotate,
-        }
-        keys |= {
             "U": self.unusable.click,
             "S": self.skip.click,
+            "L": partial(self._set_side, "left"),
+            "R": partial(self._set_side, "right"),
+            "T": self._take_side,
+            "D": self._ask_date,
+            "F5": self.news.click,
             "Space": partial(self._act, self.state.next_photo),
             "A": self.accept_all.click,
+            "E": self.clear_empty.click,
+            "[": partial(self.panel.step, -1),
+            "]": partial(self.panel.step, 1),
         }
-        keys |= {"[": partial(self.panel.step, -1), "]": partial(self.panel.step, 1)}
+        self.keys = list(keys)
         for key, act in keys.items():
             shortcut = QShortcut(QKeySequence(key), self, autoRepeat=False)
             shortcut.activated.connect(act)
@@ -167,51 +207,75 @@ class IdentifyScreen(Screen):
         waiting, current, candidates = state.waiting, state.current, state.candidates
         self.set_empty(not waiting)
         self.accept_all.setEnabled(bool(waiting))
+        self.clear_empty.setEnabled(bool(waiting))
+        self.workspace.upkeep.reviewing = min(current.ids) if current else 0
         self.queue.blockSignals(True)
-        self.queue.set_tiles([each.ids[0] for each in waiting], lambda place: self._queue_tile(waiting[place]))
+        self.queue.set_tiles(
+            [each.ids[0] for each in waiting],
+            lambda place: queue_tile(
+                waiting[place], state.threshold if waiting[place] is current else self.workspace.threshold
+            ),
+        )
         if current and self.queue.selected_ids() != current.ids[:1]:
             self.queue.select(current.ids[:1])
             self.queue.scrollTo(self.queue.currentIndex())
         self.queue.blockSignals(False)
         tiles = [
-            Tile(self._seeds[each.seed_id].crop_key, f"{rank}   {each.name}", f"{percent(each.confidence)} sure")
+            Tile(self._seeds[each.seed_id].crop_key, f"{rank}   {each.name}", f"{percent(each.confidence)} likely")
             for rank, each in enumerate(candidates, 1)
         ]
         self.candidates.set_tiles([each.individual_id for each in candidates], tiles.__getitem__)
         self.candidates.select([state.candidate.individual_id] if state.candidate else [])
         self._show_verdict(state.candidate)
         self._show_evidence()
+        self._list_more()
 
     def _show_verdict(self, candidate: Candidate | None) -> None:
-        current, answer = self.state.current, self.state.answer(self.workspace.threshold)
-        suggestion = current.suggestion if current else None
-        verdict = suggestion and verdict_at(suggestion, self.workspace.threshold)
-        closest = f". The closest is {candidate.name}: {percent(candidate.confidence)}" if candidate else ""
-        if suggestion is None:
-            headline = "Not identified yet"
-        elif answer:
-            is_known = verdict == KNOWN and answer == suggestion.candidates[0]
-            headline = f"{'Probably' if is_known else 'Could be'} {answer.name}: {percent(answer.confidence)} sure"
-        elif verdict == EMPTY:
-            headline = "No animal seen in this photo"
-        elif verdict == NEW:
-            headline = f"Probably a new animal: {percent(suggestion.p_new)} sure{closest}"
-        else:
-            headline = f"Not sure who this is{closest}"
-        photos = (
-            f"  (photo {self.state.photo + 1} of {len(current.sightings)} in this encounter)"
-            if current and len(current.sightings) > 1
-            else ""
-        )
-        self.headline.setText(headline + photos)
-        shares = in_plain_words(candidate.shares) if candidate and verdict != EMPTY else ""
+        state = self.state
+        self.headline.setText(headline(state))
+        self.headline.setToolTip(f"<p>{escape(self.headline.text())}</p>")
+        shares = in_plain_words(candidate.shares) if candidate and state.verdict != EMPTY else ""
         self.reasons.setText(shares and f"Likeness comes from: {shares}")
-        without_name = {NEW: "Name it (Enter)", EMPTY: "It is empty (Enter)"}.get(
-            verdict or "", "Click an animal to choose"
-        )
-        self.accept.setText(literal(f"It is {answer.name[:18]} (Enter)") if answer else without_name)
-        self.accept.setEnabled(answer is not None or verdict in (NEW, EMPTY))
+        default = self._default_button()
+        for each, text, key, icon in (
+            (self.accept, literal(f"It is {candidate.name[:18]}") if candidate else "No candidate", "", "check"),
+            (self.new, "New animal", " (N)", "plus"),
+            (self.unusable, "It is empty" if state.verdict == EMPTY else "Unusable", " (U)", ""),
+        ):
+            each.setText(text + (" (Enter)" if each is default else key))
+            each.setAccessibleName(text)
+            is_own_pick = state.picked and not (state.verdict == KNOWN and state.picked == state.candidates[0])
+            set_primary(each, each is default and not is_own_pick, icon)
+        self.accept.setEnabled(candidate is not None)
         self.reject.setEnabled(candidate is not None)
+        self.news.setVisible(state.has_news)
+        self.date.setVisible(bool(state.sighting and not state.sighting.photo.taken_at))
+        side = self._suggested_side()
+        self.side.setText(f"{side.capitalize()} side? (T)")
+        self.side.setVisible(bool(side))
+
+    def _default_button(self) -> QPushButton | None:
+        """What Enter presses. There is none while Piebald is unsure and the person has not picked."""
+        return self.accept if self.state.answer else {NEW: self.new, EMPTY: self.unusable}.get(self.state.verdict)
+
+    def _suggested_side(self) -> str:
+        sighting, answer = self.state.sighting, self.state.answer
+        is_match = answer and answer.confidence >= KNOWN_FROM
+        return self._seeds[answer.seed_id].side if sighting and not sighting.side and answer and is_match else ""
+
+    def _follow_threshold(self) -> None:
+        chosen = self.workspace.chosen_threshold
+        self.state.follow_threshold(self.workspace.threshold, at_once=chosen != self._chosen_threshold)
+        self._chosen_threshold = chosen
+        if self.isVisible():
+            self._show()
+
+    def _list_more(self) -> None:
+        bar, listed = self.queue.verticalScrollBar(), len(self.state.waiting)
+        is_near_the_end = listed - self.state.place <= _PREFETCH + 1 or 0 < bar.maximum() == bar.value()
+        if is_near_the_end and self._listed - _PAGE // 2 < listed < self.workspace.waiting:
+            self._listed += _PAGE
+            self.refresh()
 
     def _show_evidence(self) -> None:
         state, candidate = self.state, self.state.candidate
@@ -241,19 +305,6 @@ class IdentifyScreen(Screen):
             self._own_seeds = sightings
             self._show_evidence()
 
-    def _queue_tile(self, item: review.Waiting) -> Tile:
-        first, suggestion, threshold = item.sightings[0], item.suggestion, self.workspace.threshold
-        what = Path(first.photo.path).name if len(item.sightings) == 1 else count(len(item.sightings), "photo")
-        if suggestion is None:
-            return Tile(first.crop_key, "Waiting…", what, "quiet")
-        if best := suggestion.known(threshold):
-            return Tile(first.crop_key, f"{best.name}?", f"{percent(best.confidence)} · {what}", "accent")
-        if best := suggestion.best(threshold):
-            return Tile(first.crop_key, f"Could be {best.name}", f"{percent(best.confidence)} · {what}", "text")
-        titles = {NEW: ("New animal?", "caution"), EMPTY: ("No animal", "quiet")}
-        title, tone = titles.get(verdict_at(suggestion, threshold), ("Not sure", "text"))
-        return Tile(first.crop_key, title, what, tone)
-
     def _settle(
         self, decision: Callable[..., object], *arguments: object, item: review.Waiting | None = None, **options: Any
     ) -> None:
@@ -264,20 +315,18 @@ class IdentifyScreen(Screen):
             self.workspace.decide(decision, item.ids, *arguments, ended=partial(self.state.wrote, item), **options)
             self._show()
 
-    def _accept(self) -> None:
-        if answer := self.state.answer(self.workspace.threshold):
-            self._settle(
-                review.confirm,
-                answer.name,
-                done=lambda _: self.workspace.said.emit(f"Confirmed {answer.name}. Ctrl+Z takes it back."),
-            )
-        elif self.state.current and (suggestion := self.state.current.suggestion):
-            verdict = verdict_at(suggestion, self.workspace.threshold)
-            if verdict == EMPTY:
-                self.unusable.click()
-                self.workspace.said.emit("Set the empty photo aside as unusable. Ctrl+Z takes it back.")
-            elif verdict == NEW:
-                self._ask_new()
+    def _do_default(self) -> None:
+        if default := self._default_button():
+            default.click()
+
+    def _confirm_shown(self) -> None:
+        if self.state.current and self.state.candidate:
+            self._name(self.state.current, self.state.candidate.name, False)
+
+    def _name(self, item: review.Waiting, name: str, is_new: bool) -> None:
+        self._settle(review.confirm, name, item=item, must_be_new=is_new, must_exist=not is_new)
+        if is_new:
+            self.workspace.upkeep.meet_new_animal()
 
     def _reject(self) -> None:
         if self.state.current and self.state.candidate:
@@ -285,27 +334,39 @@ class IdentifyScreen(Screen):
             self._act(self.state.drop_candidate)
 
     def _ask_new(self) -> None:
-        if item := self.state.current:
-            prompts.ask_text(
-                self,
-                "Name the new animal",
-                "",
-                self._free_name,
-                "Add",
-                lambda name: self._settle(review.confirm, name, item=item, must_be_new=True),
-            )
+        self._ask_name(partial(NewAnimalDialog, free_name=self._free_name))
 
     def _ask_other(self) -> None:
-        if item := self.state.current:
-            prompts.ask_text(
-                self,
-                "Who is it?",
-                "",
-                "",
-                "Confirm",
-                lambda name: self._settle(review.confirm, name, item=item),
-                self._names,
-            )
+        self._ask_name(WhoDialog)
+
+    def _ask_name(self, kind: Callable[..., QDialog]) -> None:
+        item, sighting = self.state.latest, self.state.sighting
+        if item and sighting:
+            candidates = item.suggestion.candidates if item.suggestion else ()
+            dialog = kind(self, self.workspace, sighting, candidates, partial(self._name, item))
+            dialog.finished.connect(self._show)  # Its evidence took the place of ours in the queue of work.
+            dialog.open()
+
+    def _set_side(self, side: str) -> None:
+        if side and self.state.sighting:
+            self.workspace.decide(annotating.set_side, [self.state.sighting.id], side)
+
+    def _take_side(self) -> None:
+        self._set_side(self._suggested_side())
+
+    def _ask_date(self) -> None:
+        if (item := self.state.current) and (sighting := self.state.sighting):
+            undated = [each.id for each in item.sightings if not each.photo.taken_at]
+            ask_date(self, self.workspace, [sighting.id] if sighting.photo.taken_at else undated, sighting)
+
+    def _ask_clear_empty(self) -> None:
+        def ask(ids: list[int]) -> None:
+            if ids:
+                EmptyFramesDialog(self, self.workspace, ids).open()
+            else:
+                self.workspace.said.emit("None of the waiting photos seems to be empty.")
+
+        self.workspace.read(empty_frames, ask, owner=self)
 
     def _annotate(self) -> None:
         if self.state.sighting:
@@ -318,3 +379,7 @@ class IdentifyScreen(Screen):
 
     def _ask_photos(self) -> None:
         prompts.choose_photos(self, "Photos to identify", self.take)
+
+
+def _seed_ids(waiting: list[review.Waiting]) -> set[int]:
+    return {candidate.seed_id for each in waiting if each.suggestion for candidate in each.suggestion.candidates}

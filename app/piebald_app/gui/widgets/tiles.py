@@ -20,6 +20,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QFont, QImage, QPainter, QPen
 from PySide6.QtWidgets import QListView, QSlider, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from piebald.catalogue import reading
 from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald_app.gui import theme
@@ -47,6 +48,10 @@ def sighting_tile(sighting: Sighting) -> Tile:
     facts = [f"{when:%d %b %Y}" if when else Path(sighting.photo.path).name, sighting.side, "seed" * sighting.is_seed]
     title = sighting.name or ("Not named yet" if sighting.status == PENDING else "Unusable")
     return Tile(sighting.crop_key, title, " · ".join(filter(None, facts)), "quiet" if sighting.name else "caution")
+
+
+def sighting_tiles(catalogue: Catalogue, ids: Sequence[int]) -> dict[int, Tile]:
+    return {each.id: sighting_tile(each) for each in reading.sightings(catalogue, ids)}
 
 
 def fitted(image: QImage, area: QRectF) -> QRectF:

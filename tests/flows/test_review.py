@@ -1,0 +1,242 @@
+"""Reviewing eight animals while a long job runs. The suggestions are written by the test, so no model is needed."""
+
+import threading
+from datetime import datetime
+
+import pytest
+from PySide6.QtCore import QDateTime, Qt
+from PySide6.QtWidgets import QDateTimeEdit
+
+import piebald
+from piebald.catalogue import editing, history, pictures, reading, suggestions
+from piebald.catalogue.records import Candidate, Suggestion
+from piebald.photos.entry import Entry, load
+from piebald.workflows import herd, review
+from piebald_app.gui import upkeep
+from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
+from piebald_app.gui.dialogs.manual import ManualDialog
+from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
+from piebald_app.gui.jobs import Lane
+from piebald_app.gui.pictures import Evidences
+from piebald_app.gui.widgets.tiles import Tile, TileView
+from tests.helpers import id_of, tiny_photo
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+NAMES = ("Ada", "Bo", "Cleo", "Dot", "Edda", "Fay", "Gus", "Hazel")
+VERDICTS = ("known", "unsure", "new", "empty", "empty", "empty")
+KNOWN, UNSURE, NEW, *EMPTY = range(9, 15)
+
+
+def suggest(catalogue, sighting_id, verdict, names=NAMES):
+    first = {"known": 0.95, "unsure": 0.6}.get(verdict, 0.06)
+    ids = [id_of(catalogue, name) for name in names]
+    candidates = tuple(Candidate(each, "", first / (1 + 30 * rank), each) for rank, each in enumerate(ids))
+    made = Suggestion(candidates, "test", 0.9 if verdict == "new" else 0.02, verdict)
+    suggestions.save(catalogue, {reading.sighting(catalogue, sighting_id): made}, catalogue.revision)
+
+
+class Reviewer:
+    def __init__(self, person):
+        self.person, self.job_may_end = person, threading.Event()
+        person.workspace.work("Identifying", lambda _job: self.job_may_end.wait(120))
+        self.screen = person.window.desk.go("identify")
+        self.wait()
+
+    def wait(self):
+        jobs = self.person.workspace.runner.jobs
+        self.person.until(lambda: all(job.lane == Lane.LONG for job in jobs))
+
+    def press(self, *keys):
+        for key in keys:
+            self.person.press(*(key if isinstance(key, tuple) else (key,)))
+            self.wait()
+
+    def name_of(self, sighting_id):
+        return reading.sighting(self.person.catalogue, sighting_id).name
+
+
+@pytest.fixture
+def no_models(monkeypatch):
+    monkeypatch.setattr(upkeep.Upkeep, "ask", lambda _self: None)
+    monkeypatch.setattr(upkeep.warm_up, "import_engine", lambda: None)
+    monkeypatch.setattr(Evidences, "want", lambda *_arguments: None)
+
+
+@pytest.fixture
+def reviewer(no_models, person, tmp_path):
+    with piebald.Catalogue(tmp_path / "study") as catalogue:
+        with history.decide(catalogue, "enrol", "Enrolled") as decision:
+            for number in range(len(NAMES) + len(VERDICTS)):
+                path = tiny_photo(tmp_path / f"IMG_{number + 1}.png", number)
+                (loaded,) = load(Entry(path, str(path), side="left" * (number < len(NAMES))))
+                pictures.save_crop(catalogue, loaded.crop)
+                animal = number < len(NAMES) and editing.individual_for(decision, NAMES[number])
+                named = editing.confirmed_as(decision, animal, seed=True) if animal else {}
+                editing.add_sighting(decision, loaded, path, decision.insert("encounter", label=""), **named)
+        for sighting_id, verdict in enumerate(VERDICTS, KNOWN):
+            suggest(catalogue, sighting_id, verdict)
+    person.open(tmp_path / "study")
+    reviewer = Reviewer(person)
+    yield reviewer
+    reviewer.job_may_end.set()
+
+
+def test_what_is_shown_holds_still_until_the_person_asks(person, reviewer):
+    screen = reviewer.screen
+    suggest(person.catalogue, KNOWN, "known", NAMES[::-1])
+    person.workspace.changed.emit()
+    reviewer.wait()
+    assert screen.headline.text().startswith("Probably Ada")
+    assert screen.news.isVisible()
+    person.look("newer-suggestion")
+    reviewer.press(Key.Key_1, Key.Key_Return)
+    assert reviewer.name_of(KNOWN) == "Ada"
+
+    reviewer.press((Key.Key_Z, CONTROL))
+    assert screen.headline.text().startswith("Probably Hazel")
+    suggest(person.catalogue, KNOWN, "known")
+    person.workspace.automatic_threshold = 0.99
+    person.workspace.threshold_changed.emit()
+    person.workspace.changed.emit()
+    reviewer.wait()
+    assert screen.accept.text() == "It is Hazel (Enter)"
+    reviewer.press(Key.Key_F5)
+    assert screen.accept.text() == "It is Ada"
+
+
+def test_every_candidate_can_be_ruled_out_in_turn(reviewer):
+    for name in NAMES:
+        assert reviewer.screen.state.candidate.name == name
+        reviewer.press(Key.Key_X)
+    assert not reviewer.screen.accept.isEnabled()
+    reviewer.press((Key.Key_Z, CONTROL))
+    assert reviewer.screen.state.candidate.name == "Hazel"
+
+
+def test_enter_follows_the_verdict(person, reviewer):
+    screen = reviewer.screen
+
+    def highlighted():
+        return [each for each in (screen.accept, screen.new, screen.unusable) if each.property("role") == "primary"]
+
+    assert highlighted() == [screen.accept]
+    reviewer.press(Key.Key_S, Key.Key_Return)
+    assert (highlighted(), screen.state.sighting.id, reviewer.name_of(UNSURE)) == ([], UNSURE, None)
+    reviewer.press(Key.Key_2)
+    assert highlighted() == []
+    reviewer.press(Key.Key_Return)
+    assert reviewer.name_of(UNSURE) == "Bo"
+
+    assert highlighted() == [screen.new]
+    reviewer.press(Key.Key_Return)
+    naming = person.dialog(NewAnimalDialog)
+    assert [each.name for each in naming.listed] == list(NAMES[:5])
+    assert naming.panel.other.name == "Ada"
+    naming.field.setText("hazel")
+    assert not naming.go.isEnabled()
+    assert naming.otherwise.text() == "It is Hazel after all"
+    naming.field.clear()
+    person.answer("Ivy")
+    reviewer.wait()
+    assert reviewer.name_of(NEW) == "Ivy"
+    assert highlighted() == [screen.unusable]
+
+
+def test_a_typo_in_the_search_makes_no_animal(person, reviewer):
+    reviewer.press(Key.Key_O)
+    who = person.dialog(WhoDialog)
+    person.qtbot.keyClicks(who.field, "Hazle")
+    person.qtbot.keyClick(who.field, Key.Key_Return)
+    assert who.isVisible()
+    assert [each.name for each in who.listed] == ["Hazel"]
+    person.click_tile(who.list, 0)
+    reviewer.wait()
+    assert who.panel.other.name == "Hazel"
+    person.answer()
+    reviewer.wait()
+    assert (reviewer.name_of(KNOWN), reading.names(person.catalogue)) == ("Hazel", list(NAMES))
+
+
+def test_the_status_bar_and_the_key_undo_the_same_step(person, reviewer):
+    reviewer.press(Key.Key_Return)
+    person.workspace.decide(herd.rename, 2, "Bob")
+    reviewer.wait()
+    offered = person.window.status.undo.accessibleName().removeprefix("Undo: ")
+    reviewer.press((Key.Key_Z, CONTROL))
+    assert person.window.status.message.text() == f"Undid: {offered}"
+    assert reviewer.name_of(KNOWN) == "Ada"
+    person.click(person.window.status.undo)
+    reviewer.wait()
+    assert reviewer.name_of(KNOWN) is None
+
+
+def test_a_side_and_a_date_are_set_by_key_and_the_history_names_the_photo(person, reviewer):
+    assert reviewer.screen.side.text() == "Left side? (T)"
+    for key, side in ((Key.Key_T, "left"), (Key.Key_R, "right")):
+        reviewer.press(key)
+        assert reading.sighting(person.catalogue, KNOWN).side == side
+    reviewer.press(Key.Key_D)
+    person.dialog().findChild(QDateTimeEdit).setDateTime(QDateTime(2025, 3, 4, 5, 6, 0))
+    person.answer()
+    reviewer.wait()
+    assert reading.sighting(person.catalogue, KNOWN).photo.taken_at == datetime(2025, 3, 4, 5, 6)
+    assert not reviewer.screen.date.isVisible()
+    reviewer.press(Key.Key_X, Key.Key_S, Key.Key_U)
+    lines = person.window.desk.go("history")
+    reviewer.wait()
+    assert [row[3] for row in lines.table.rows[:5]] == ["IMG_10.png", *["IMG_9.png"] * 4]
+    lines.search.setText("img_10")
+    reviewer.wait()
+    assert [each.action for each in lines.lines] == ["unusable", "enrol"]
+
+
+def test_empty_frames_are_cleared_at_once_but_for_those_clicked(person, reviewer):
+    reviewer.press(Key.Key_E)
+    frames = person.dialog(EmptyFramesDialog)
+    assert frames.tiles.ids == EMPTY
+    person.click_tile(frames.tiles, 1)
+    person.click(frames.go)
+    reviewer.wait()
+    assert [each.id for each in reading.with_status(person.catalogue, "unusable")] == [EMPTY[0], EMPTY[2]]
+    assert reviewer.screen.state.sighting.id == KNOWN
+    reviewer.press((Key.Key_Z, CONTROL))
+    assert len(review.queue(person.catalogue)) == len(VERDICTS)
+
+
+def test_a_busy_screen_invites_nobody(person, reviewer):
+    reviewer.press(*[Key.Key_U] * len(VERDICTS))
+    assert reviewer.screen.busy.isVisible()
+    person.look("busy")
+    reviewer.job_may_end.set()
+    person.settle()
+    assert reviewer.screen.busy is None
+
+
+def test_a_large_selection_survives_a_change_of_the_list(person, reviewer):
+    view = TileView(person.workspace)
+    view.set_tiles(range(3000), lambda _row: Tile(None, ""))
+    view.select(wanted := [each for each in range(3000) if each % 3])
+    view.set_tiles(range(-5, 2999), lambda _row: Tile(None, ""))
+    assert view.selected_ids() == wanted[:-1]
+
+
+def test_the_window_shrinks_and_remembers_its_size(person, reviewer):
+    person.window.resize(760, 500)
+    reviewer.job_may_end.set()
+    person.quit()
+    person.window = type(person.window)()
+    person.window.show()
+    assert (person.window.width(), person.window.height()) == (760, 500)
+
+
+def test_help_opens_the_manual_and_lists_every_key_of_the_review(person, reviewer):
+    reviewer.press(Key.Key_F1)
+    manual = person.dialog(ManualDialog)
+    assert manual.contents.count() > 5
+    person.look("manual", manual)
+    manual.close()
+    person.menu(person.window.menuBar().actions()[2].menu(), "Keys")
+    manual = person.dialog(ManualDialog)
+    person.look("keys", manual)
+    listed = manual.view.toPlainText().replace(",", " ").split()
+    assert set(reviewer.screen.keys) - set(listed) <= {"2", "3", "4", "Return"}
