@@ -24,6 +24,10 @@ SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
 OLDEST_PYTHON = (3, 11)
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+CUDA_INDEX = "https://download.pytorch.org/whl/cu126"
+NEWER_CUDA_INDEX = "https://download.pytorch.org/whl/cu130"
+NEWER_CUDA_FROM = 10.0
+"""The compute capability of the first cards that CUDA 12.6 does not know."""
 QT_LIBRARIES = {
     "libxcb-cursor.so.0": "libxcb-cursor0",
     "libxcb-icccm.so.4": "libxcb-icccm4",
@@ -56,6 +60,40 @@ def succeeds(*command: object, **options: Any) -> bool:
     return subprocess.call([str(part) for part in command], **options) == 0
 
 
+def nvidia_card() -> float | None:
+    """Its compute capability, 0 if the driver is too old to say, or None without a card."""
+    if not shutil.which("nvidia-smi"):
+        return None
+    ask = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    try:
+        return max(float(each) for each in subprocess.check_output(ask, text=True).split())
+    except (OSError, subprocess.CalledProcessError, ValueError):
+        return 0.0
+
+
+def best_torch_index(system: str, card: float | None) -> str | None:
+    """None for PyPI, whose build has CUDA on Linux, MPS on a Mac, and neither on Windows."""
+    if system == "Linux":
+        return CPU_INDEX if card is None else None
+    if system == "Windows" and card is not None:
+        return NEWER_CUDA_INDEX if card >= NEWER_CUDA_FROM else CUDA_INDEX
+    return None
+
+
+def refusal(system: str, machine: str) -> str:
+    if (system, machine) == ("Darwin", "x86_64"):
+        return (
+            "Piebald cannot be installed on an Intel Mac: PyTorch has made no build for one since 2.2. "
+            "If this Mac has an Apple chip, run this with a Python built for it."
+        )
+    return ""
+
+
+def install_torch(index: str, *options: str) -> bool:
+    pip = (PYTHON, "-m", "pip", "install", *options, "--index-url", index)
+    return succeeds(*pip, "torch", "torchvision", stdout=sys.stderr)
+
+
 def install(extra: str, torch_index: str | None) -> None:
     """Does nothing if this pyproject.toml is installed already."""
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + str(ROOT).encode()).hexdigest()
@@ -66,21 +104,22 @@ def install(extra: str, torch_index: str | None) -> None:
     if set(needed) <= set(have):
         return
     if not lines:
-        with_cuda = sys.platform == "linux" and (torch_index is None or "cpu" not in torch_index)
-        size = "about 3.5 GB (7 GB on disk)" if with_cuda else "about 0.7 GB (2 GB on disk)"
+        card = nvidia_card()
+        size = "about 0.7 GB (2 GB on disk)" if card is None else "about 3.5 GB (7 GB on disk)"
         say(f"Setting Piebald up in {ENVIRONMENT}. This downloads {size}, and 190 MB of model weights on first use.")
-        if with_cuda and torch_index is None:
-            say(f"Without an NVIDIA card, `--torch-index {CPU_INDEX}` cuts the download to about 0.7 GB.")
         try:
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
         except (subprocess.CalledProcessError, OSError, SystemExit) as error:
             sys.exit(
                 f"{ENVIRONMENT} could not be made ({error}). On Debian or Ubuntu: sudo apt-get install python3-venv"
             )
+        best = None if torch_index else best_torch_index(platform.system(), card)
+        if best and not install_torch(best, "--retries", "1", "--timeout", "10"):
+            say(f"{best} cannot be reached, so PyTorch comes from PyPI: about 3.5 GB on Linux, CPU-only on Windows.")
     pip = (PYTHON, "-m", "pip", "install")
     if torch_index and torch_index not in have:
         replace = ["--force-reinstall"] if lines else []
-        if not succeeds(*pip, *replace, "--index-url", torch_index, "torch", "torchvision", stdout=sys.stderr):
+        if not install_torch(torch_index, *replace):
             sys.exit(f"PyTorch could not be installed from {torch_index}.")
     if not succeeds(*pip, "--editable", f"{ROOT}[{extra}]" if extra else ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's reason is above. Run the same command again to go on.")
@@ -124,6 +163,8 @@ def provide_test_weights() -> None:
 def main(arguments: list[str]) -> int:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"Piebald needs Python 3.11 or newer, and this is {platform.python_version()}.")
+    if reason := refusal(platform.system(), platform.machine()):
+        sys.exit(reason)
     arguments = [
         part for each in arguments for part in (each.split("=", 1) if each.startswith("--torch-index=") else [each])
     ]

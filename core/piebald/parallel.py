@@ -10,7 +10,17 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-WORKERS = min(os.cpu_count() or 1, 8)
+_MOST_WORKERS = 16
+
+
+def _cores() -> int:
+    """Those that this process may use, or OMP_NUM_THREADS if that is fewer."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return min(allowed, int(asked) or allowed) if asked.isdecimal() else allowed
+
+
+WORKERS = min(_cores(), _MOST_WORKERS)
 
 
 def read_ahead(work: Callable[[T], R], items: Iterable[T], workers: int = WORKERS) -> Iterator[R]:
@@ -19,7 +29,7 @@ def read_ahead(work: Callable[[T], R], items: Iterable[T], workers: int = WORKER
     try:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 2 * workers - 1:
+            if len(running) > 3 * workers - 1:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -11,7 +11,9 @@ from piebald.matching import cascade
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Query, Seed
+from piebald.matching.signals import features_up_to
+from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Query, Seed, Stage
+from piebald.parallel import read_ahead
 from piebald.photos.close_up import Picture
 from piebald.photos.entry import Entry, load
 from piebald.progress import Progress
@@ -55,11 +57,14 @@ class PhotoSet:
         gallery.sync(Progress())
         space, enrolled = embedding_space(gallery), {seed.individual for seed in seeds}
         effort = EFFORTS[DEFAULT_PRESET]
+        self.describer.prepare([key for key, _ in queries], features_up_to(Stage.FINE), Progress())
         return gallery, ((Examination(gallery, Query(key), effort, space), n, n not in enrolled) for key, n in queries)
 
     def study(self, seeds, queries):
         gallery, photos = self.examined(seeds, queries)
-        asked = [Case(photo.look(), *truth) for photo, *truth in photos if photo.seeds]
+        asked = list(
+            read_ahead(lambda each: Case(each[0].look(), *each[1:]), (each for each in photos if each[0].seeds))
+        )
         return Study(replay(gallery, chosen_seeds(gallery), Progress(), {}), asked)
 
 

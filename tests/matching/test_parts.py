@@ -7,15 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from piebald.matching import verify
+from piebald.matching import nearest
 from piebald.matching.grouping import join
-from piebald.matching.index.search import FaissSearch, TorchSearch, saved_search
+from piebald.matching.index.search import FaissSearch, saved_search
+from piebald.matching.index.torch_search import TorchSearch
 from piebald.matching.learning import priors
 from piebald.matching.learning.calibration import Calibration, calibrate, prior_fusion
 from piebald.matching.learning.regression import conditional_logit
 from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
 from piebald.matching.measures import Measures, Traits
+from piebald.matching.nearest_on_device import DeviceNeighbours
 from piebald.matching.signals import NAMES, SIGNALS
 from piebald.matching.terms import NEW_FROM, PRIOR_THRESHOLD, Stage, stranger_share
 from piebald.matching.whitening import unit_length
@@ -40,16 +42,20 @@ def test_the_faiss_and_torch_searches_agree_also_after_saving_and_adding():
     assert np.mean(found[1] == np.arange(0, 4000, 40)) >= 0.97
 
 
-def test_neighbours_are_the_same_with_and_without_int8_instructions(monkeypatch):
-    query, seed = verify.as_matrix(vectors(150)), verify.as_matrix(vectors(90, 1))
-    results = []
-    for fast in (True, False):
-        monkeypatch.setattr(verify, "has_fast_int8", lambda fast=fast: fast)
-        results.append(verify.neighbours(query, 150, seed, 90))
-    assert (results[0].index == results[1].index).all()
-    assert results[0].distance == pytest.approx(
-        np.linalg.norm(vectors(150)[:, None] - vectors(90, 1), axis=2).min(1), abs=0.02
-    )
+def test_a_gpus_batched_code_finds_exactly_the_cpus_neighbours():
+    query = nearest.as_matrix(vectors(150))
+    seeds = [nearest.as_matrix(vectors(count, count)) for count in (90, 0, 1, 200, *range(30, 40))]
+    ours, batched = nearest.neighbours(query, seeds), DeviceNeighbours("cpu")(query, seeds)
+    for one, other in zip(ours, batched, strict=True):
+        assert all(np.array_equal(getattr(one, part), getattr(other, part)) for part in ("distance", "index", "mutual"))
+    exact = np.linalg.norm(vectors(150)[:, None] - vectors(90, 90), axis=2).min(1)
+    assert ours[0].distance == pytest.approx(exact, abs=0.03)
+
+
+def test_the_largest_int8_products_do_not_saturate():
+    extreme = nearest.as_matrix(np.ones((20, 64)))
+    products = nearest._multiplier().run(None, {"query": np.full((20, 64), 255, np.uint8), "seed": extreme})[0]
+    assert (products == 127 * 64 * 64).all()
 
 
 PRIOR = prior_fusion(Stage.FINE)

@@ -35,6 +35,8 @@ class Engine:
         self._matcher = Matcher(self.describer, folder=cache)
         self._revision: int | None = None
         self._turn = threading.RLock()
+        self._sharers = 0
+        self._sharer_left = threading.Condition()
 
     @property
     def models(self) -> str:
@@ -51,9 +53,23 @@ class Engine:
     def matcher(self, progress: Progress) -> Iterator["Matcher"]:
         """Up to date with every decision so far, and this thread's alone."""
         with self._turn:
-            self._follow_decisions()
-            self._matcher.sync(progress)
+            self._await_sharers()
+            self._catch_up(progress)
             yield self._matcher
+
+    @contextmanager
+    def shared_matcher(self, progress: Progress) -> Iterator["Matcher"]:
+        """As up to date, but only to identify with, which any number of threads may do at once."""
+        with self._turn:
+            self._catch_up(progress)
+            with self._sharer_left:
+                self._sharers += 1
+        try:
+            yield self._matcher
+        finally:
+            with self._sharer_left:
+                self._sharers -= 1
+                self._sharer_left.notify_all()
 
     @contextmanager
     def matcher_to_read(self, progress: Progress) -> Iterator["Matcher"]:
@@ -63,20 +79,25 @@ class Engine:
             progress.check()
         if is_free:
             try:
-                self._follow_decisions()
-                self._matcher.sync(progress)
+                self._catch_up(progress)
             finally:
                 self._turn.release()
         with gallery.steady:
             yield self._matcher
 
-    def describe(self, keys: list[str], preset: str) -> None:
-        """What every query needs. Optional, but it needs no turn at the matcher, so it can run beside matching."""
-        for feature in filter(self.describer.can, self._matcher.features(preset)):
-            self.describer.get(keys, feature)
+    def key_for(self, key: str, preset: str) -> str:
+        return self._matcher.key_for(key, preset)
 
     def close(self) -> None:
         self.describer.cache.close()
+
+    def _await_sharers(self) -> None:
+        with self._sharer_left:
+            self._sharer_left.wait_for(lambda: not self._sharers)
+
+    def _catch_up(self, progress: Progress) -> None:
+        self._follow_decisions()
+        self._matcher.sync(progress)
 
     def _follow_decisions(self) -> None:
         catalogue, gallery = self.catalogue, self._matcher.gallery
@@ -85,6 +106,8 @@ class Engine:
                 gallery.change(Seed(*row) for row in seeds.active(catalogue))
             elif changes := changes_since(catalogue, self._revision):
                 present = [Seed(*row) for row in seeds.active(catalogue, changes.seeds)]
+                if changes.seeds:
+                    self._await_sharers()
                 gallery.change(present, removed=changes.seeds - {seed.id for seed in present})
             else:
                 return

@@ -1,4 +1,4 @@
-"""Loading the networks. Torch is first imported here."""
+"""Loading the networks."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,9 +21,12 @@ def make_describer(
     progress.start("Starting up")
     from piebald.features.cache import FeatureCache
     from piebald.features.describer import Describer
+    from piebald.features.device import why_no_gpu
     from piebald.features.networks import networks_on
 
     networks = networks_on(device)
+    if device in (None, "auto") and (fault := why_no_gpu()):
+        progress.notice(f"The graphics card cannot be used ({fault}), so Piebald goes on with the CPU.")
     networks.fetch_keypoint_weights(progress)
     describer = Describer(networks, embedding, FeatureCache(cache), read_picture, progress)
     if reasons := describer.shortfalls():

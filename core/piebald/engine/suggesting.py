@@ -11,6 +11,7 @@ from piebald.engine.engine import Engine, engine_for
 from piebald.engine.staleness import stale
 from piebald.errors import UnreadablePhoto
 from piebald.matching.terms import DEFAULT_PRESET, WILDFUSION, Answer, Query
+from piebald.parallel import read_ahead
 from piebald.progress import Progress, Within
 
 
@@ -29,13 +30,13 @@ def suggest(engine: Engine, encounter: Sequence[Sighting], preset: str, progress
     catalogue = engine.catalogue
     revision = catalogue.revision
     barred = frozenset().union(*suggestions.ruled_out(catalogue, [each.id for each in encounter]).values())
-    with engine.matcher(progress) as matcher:
+    with engine.shared_matcher(progress) as matcher:
         answers = matcher.identify_together(
             [Query(each.crop_key, each.side, each.species, barred) for each in encounter], preset
         )
     made = {each: as_suggestion(engine, answer, preset) for each, answer in zip(encounter, answers, strict=True)}
     for each in encounter:
-        engine.describer.keep_close_up(each.crop_key)
+        engine.describer.keep_close_up(engine.key_for(each.crop_key, preset))
     suggestions.save(catalogue, made, revision)
 
 
@@ -61,10 +62,17 @@ def refresh_queue(
     for each in waiting:
         members[each.encounter_id].append(each)
     todo = dict.fromkeys(each.encounter_id for each in stale(engine, waiting))
-    for encounter in progress.track("Updating suggestions", map(members.__getitem__, todo), len(todo)):
+
+    def attempt(encounter: list[Sighting]) -> str:
         try:
             suggest(engine, encounter, preset, Within(progress))
         except UnreadablePhoto as error:
-            progress.notice(f"Skipped {encounter[0].photo.path}: {error}.")
+            return f"Skipped {encounter[0].photo.path}: {error}."
+        return ""
+
+    attempts = read_ahead(attempt, map(members.__getitem__, todo))
+    for trouble in progress.track("Updating suggestions", attempts, len(todo)):
+        if trouble:
+            progress.notice(trouble)
         on_change()
     return len(todo)

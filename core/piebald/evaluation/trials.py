@@ -10,6 +10,7 @@ from piebald.features.describer import EMBEDDING, Describer
 from piebald.matching.matcher import Matcher
 from piebald.matching.terms import Match
 from piebald.metrics import Outcome
+from piebald.parallel import read_ahead
 from piebald.progress import Progress, Within
 from piebald.training.dataset import Sample, as_seeds
 
@@ -40,11 +41,10 @@ class Trial:
         self.threshold = self.matcher.threshold(preset)
 
     def run(self, queries: Sequence[Sample], progress: Progress, label: str = "Testing") -> list[Answer]:
-        self.matcher.describer.prepare([each.key for each in queries], self.matcher.features(self.preset), progress)
-        return [
-            self.answer(each, self.matcher.identify(each.query(), self.preset).matches)
-            for each in progress.track(label, queries, len(queries))
-        ]
+        def identify(query: Sample) -> Answer:
+            return self.answer(query, self.matcher.identify(query.query(), self.preset).matches)
+
+        return list(progress.track(label, read_ahead(identify, queries), len(queries)))
 
     def answer(self, query: Sample, matches: Sequence[Match]) -> Answer:
         candidates = tuple(self.names[match.individual] for match in matches)

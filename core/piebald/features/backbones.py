@@ -15,10 +15,9 @@ from torch import nn
 
 from piebald.errors import PiebaldError
 from piebald.features import hub_models, weights
-from piebald.features.model_file import ModelCard, read_card
+from piebald.features.model_file import DINOV2_CARD, ModelCard, read_card
 from piebald.progress import Progress
 
-_DINOV2 = "vit_small_patch14_dinov2"
 _DINOV2_KEYS = {
     "embeddings.cls_token": "cls_token",
     "embeddings.position_embeddings": "pos_embed",
@@ -39,17 +38,9 @@ class Backbone:
     card: ModelCard
 
 
-def canonical(name: str) -> str:
-    """One spelling for each offered embedding, so that it has one set of cached features."""
-    for short, offered in weights.EMBEDDINGS.items():
-        if name.lower() in (short, offered.source.lower(), offered.source.lower().removeprefix("hf-hub:")):
-            return short
-    return name
-
-
 def load_backbone(name: str, progress: Progress) -> Backbone:
     """`name`: an offered name, a timm or Hugging Face name, a trained file, a model's folder, or ARCHITECTURE=FILE."""
-    name = canonical(name)
+    name = weights.canonical(name)
     if name == weights.DEFAULT_EMBEDDING:
         return _dinov2(weights.obtain(weights.KNOWN[name], progress))
     if os.path.isfile(name):
@@ -137,10 +128,9 @@ def _dinov2(path: Path) -> Backbone:
         for theirs, timms in _DINOV2_KEYS.items():
             key = key.replace(theirs, timms)
         state[key] = value
-    options = {"img_size": 224}
-    network = timm.create_model(_DINOV2, weight_init="skip", **options)
+    network = timm.create_model(DINOV2_CARD.backbone, weight_init="skip", dynamic_img_size=True, **DINOV2_CARD.options)
     network.load_state_dict(timm.models.vision_transformer.checkpoint_filter_fn(state, network))
-    return Backbone(network, ModelCard(_DINOV2, 224, options=options))
+    return Backbone(network, DINOV2_CARD)
 
 
 def _trained(path: Path, progress: Progress) -> Backbone:

@@ -12,17 +12,19 @@ from piebald.features import finder, views, weights
 from piebald.features.cache import Arrays, FeatureCache
 from piebald.features.embedding import Embedder
 from piebald.features.networks import Networks, embedding_id
-from piebald.features.outline import Outline, look_at
-from piebald.parallel import batches, read_ahead
+from piebald.features.outline import Outline, glance_at, look_at
+from piebald.parallel import WORKERS, batches, read_ahead
 from piebald.photos.close_up import CloseUp, Picture
 from piebald.photos.crop import Crop
 from piebald.photos.quality import sharpness
 from piebald.progress import Progress
 from piebald.recent import Recent
 
-VERSION = 2
+VERSION = 3
 """Part of every cache key. Raise it when any feature is computed differently."""
 BATCH = 8
+_GLANCED = "~"
+"""After a key, it names the same crop as seen at a glance."""
 
 T = TypeVar("T")
 
@@ -43,8 +45,7 @@ def per_picture(name: str, record: type[T], describe: Callable[[views.View, Outl
     """A feature that needs no network."""
 
     def compute(describer: "Describer", keys: list[str], turn: float) -> list[T]:
-        pairs = [(describer.view(key), describer.outline(key)) for key in keys]
-        return list((read_ahead if len(keys) > 1 else map)(lambda pair: describe(pair[0], pair[1], turn), pairs))
+        return [describe(describer.view(key), describer.outline(key), turn) for key in keys]
 
     return Feature(name, record, compute)
 
@@ -82,9 +83,9 @@ class Describer:
         self.finder = finder.Finder(dinov2, finder.shipped_probe()) if dinov2 else None
         self._outlined_by = self.finder.probe.name if self.finder else "centred"
         self._read_picture = read_picture
-        self._lent: Recent[Picture] = Recent(512)
-        self._close_ups: Recent[CloseUp] = Recent(64)
-        self._views: Recent[views.View] = Recent(4 * BATCH)
+        self._lent: Recent[Picture] = Recent(512 + 128 * WORKERS)
+        self._close_ups: Recent[CloseUp] = Recent(64 + WORKERS)
+        self._views: Recent[views.View] = Recent((4 + WORKERS) * BATCH)
         self._features: Recent[Any] = Recent(2400)
 
     @property
@@ -106,6 +107,11 @@ class Describer:
     def lend(self, picture: Picture) -> str:
         self._lent.put(picture.crop.key, picture)
         return picture.crop.key
+
+    def glanced(self, key: str) -> str:
+        """The key to describe it by if a glance will do: where the animal fills the picture."""
+        glance = key.removesuffix(_GLANCED) + _GLANCED
+        return glance if self.finder and self.outline(glance).shows_animal else key
 
     def crop(self, key: str) -> Crop:
         """The animal: its close-up if it was found in a scene."""
@@ -139,16 +145,21 @@ class Describer:
     def prepare(
         self, keys: Sequence[str], features: Sequence[Feature], progress: Progress, label: str = "Studying photos"
     ) -> None:
-        """Fill the cache ahead of need, in batches."""
+        """Fill the cache ahead of need, on every core."""
         usable = [each for each in features if self.can(each, progress)]
         todo = [key for key in keys if not all(self.cache.has(key, self.cache_name(each)) for each in usable)]
         if todo:
             progress.start(label, len(todo))
-        for batch in batches(todo, BATCH):
+
+        def describe(batch: list[str]) -> int:
             for feature in usable:
                 progress.check()
                 self.get(batch, feature)
-            progress.advance(len(batch))
+            return len(batch)
+
+        # Small batches while there are few, or some cores would get none.
+        for done in read_ahead(describe, batches(todo, min(len(todo) // (16 * WORKERS) + 1, BATCH))):
+            progress.advance(done)
 
     def get(self, keys: Sequence[str], feature: Feature[T], turn: float = 0) -> list[T]:
         found = {key: self._recall(key, feature, turn) for key in keys}
@@ -168,7 +179,7 @@ class Describer:
 
     def look(self, key: str) -> Outline:
         picture = self._picture(key)
-        look = look_at(picture, self.finder)
+        look = (glance_at if key.endswith(_GLANCED) else look_at)(picture, self.finder)
         self._views.put(key, look.view)
         if look.close_up:
             self._close_ups.put(key, look.close_up)
@@ -179,6 +190,7 @@ class Describer:
         return look.outline
 
     def _picture(self, key: str) -> Picture:
+        key = key.removesuffix(_GLANCED)
         lent = self._lent.get(key)
         # A fresh crop, so that the lent one does not hold on to its decoded pixels.
         return Picture(Crop(key, lent.crop.jpeg), lent.scene) if lent else self._read_picture(key)

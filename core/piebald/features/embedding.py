@@ -1,37 +1,25 @@
 """One vector for the whole animal."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import cv2
 import numpy as np
-import torch
 
-from piebald.features.backbones import Backbone
-from piebald.features.device import Runner
+from piebald.features.model_file import ModelCard
+
+Described = tuple[np.ndarray, np.ndarray]
+"""A (D,) embedding of unit length, and the (patches, D) tokens of the same pass."""
 
 
-class Embedder:
-    def __init__(self, backbone: Backbone, device: torch.device) -> None:
-        self.card = backbone.card
-        self.runner = Runner(backbone.network, device)
+class Embedder(Protocol):
+    card: ModelCard
 
     def embed(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
         """RGB images of any size to (D,) vectors of unit length."""
-        return self.runner.run(lambda batch: list(_unit(self.runner.module(self._input(batch)))), images)
 
-    def embed_with_tokens(self, images: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For DINOv2: the embedding and the (patches, D) tokens, from one pass."""
-
-        def work(batch: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-            tokens = self.runner.module.forward_features(self._input(batch))
-            return list(zip(_unit(tokens[:, 0]), tokens[:, 1:].float().cpu().numpy(), strict=True))
-
-        return self.runner.run(work, images)
-
-    def _input(self, images: Sequence[np.ndarray]) -> torch.Tensor:
-        squares = torch.from_numpy(np.stack([square(image, self.card.size) for image in images]))
-        scaled = (squares / 255 - torch.tensor(self.card.mean)) / torch.tensor(self.card.std)
-        return self.runner.tensor(scaled).permute(0, 3, 1, 2)
+    def embed_with_tokens(self, images: Sequence[np.ndarray], side: int = 0) -> list[Described]:
+        """For DINOv2 only. `side` is in pixels; the card's by default."""
 
 
 def square(image: np.ndarray, size: int) -> np.ndarray:
@@ -40,5 +28,7 @@ def square(image: np.ndarray, size: int) -> np.ndarray:
     )
 
 
-def _unit(vectors: torch.Tensor) -> np.ndarray:
-    return torch.nn.functional.normalize(vectors.float()).cpu().numpy()
+def normalised(image: np.ndarray, card: ModelCard, side: int = 0) -> np.ndarray:
+    """(side, side, 3) float32, as the network was trained to see it."""
+    mean, std = (255 * np.array(each, np.float32) for each in (card.mean, card.std))
+    return (square(image, side or card.size) - mean) / std

@@ -10,7 +10,7 @@ import torch
 from kornia.feature import ALIKED, DISK
 from torch.nn import functional
 
-from piebald.features.device import Runner
+from piebald.features.runner import Runner
 
 MOST_KEYPOINTS = 768
 
@@ -44,7 +44,7 @@ class Extractor(ABC):
 class Aliked(Extractor):
     multiple = 32
 
-    def __init__(self, weights: Path, device: torch.device) -> None:
+    def __init__(self, weights: Path, device: str) -> None:
         network = ALIKED("aliked-n16", max_num_keypoints=512, detection_threshold=0.0)
         network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True))
         # Always float32: its grid_sample is unsafe in half precision on a CPU.
@@ -65,7 +65,7 @@ class Disk(Extractor):
 
     multiple = 16
 
-    def __init__(self, weights: Path, device: torch.device) -> None:
+    def __init__(self, weights: Path, device: str) -> None:
         network = DISK()
         network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True)["extractor"])
         last_block = network.unet.path_up[-1].conv

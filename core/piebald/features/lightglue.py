@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from kornia.feature import LightGlue
 
-from piebald.features.device import Runner
 from piebald.features.lightglue_input import Side
+from piebald.features.runner import Runner
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Glued:
 
 
 class Glue:
-    def __init__(self, weights: Path, device: torch.device) -> None:
+    def __init__(self, weights: Path, device: str) -> None:
         # No pruning and no early exit: then pairs share a batch, and each one's result is its own.
         network = LightGlue(None, input_dim=128, depth_confidence=-1, width_confidence=-1, filter_threshold=0.1)
         state = torch.load(weights, map_location="cpu", weights_only=True)

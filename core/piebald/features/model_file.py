@@ -26,6 +26,9 @@ class ModelCard:
     data: dict[str, Any] = field(default_factory=dict)
 
 
+DINOV2_CARD = ModelCard("vit_small_patch14_dinov2", 224, options={"img_size": 224})
+
+
 def save_model(path: Path, card: ModelCard, tensors: dict[str, Any]) -> None:
     from safetensors.torch import save
 

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from piebald.errors import WeightsUnavailable
 from piebald.features import weights
-from piebald.features.backbones import canonical, load_backbone
-from piebald.features.device import choose_device, tune_process
+from piebald.features.device import CPU, choose_device, tune_process
 from piebald.features.embedding import Embedder
 from piebald.features.keypoints import ALIKED
 from piebald.files import sha256_of
@@ -38,7 +37,7 @@ class Networks:
                 self._get(f"{name} file", partial(weights.obtain, file, progress), name)
 
     def embedder(self, name: str, progress: Progress) -> Embedder | None:
-        return self._get(embedding_id(name), lambda: Embedder(load_backbone(name, progress), self.device))
+        return self._get(embedding_id(name), partial(self._load_embedder, name, progress))
 
     def extractor(self, kind: str, progress: Progress) -> "Extractor | None":
         from piebald.features.learned_keypoints import Aliked, Disk
@@ -51,6 +50,16 @@ class Networks:
 
         name = f"lightglue-{kind}"
         return self._get(name, lambda: Glue(weights.obtain(weights.KNOWN[name], progress), self.device))
+
+    def _load_embedder(self, name: str, progress: Progress) -> Embedder:
+        if self.device == CPU and weights.canonical(name) == weights.DEFAULT_EMBEDDING:
+            from piebald.features.quick_dinov2 import QuickDinov2
+
+            return QuickDinov2(weights.obtain(weights.KNOWN[weights.DEFAULT_EMBEDDING], progress))
+        from piebald.features.backbones import load_backbone
+        from piebald.features.torch_embedder import TorchEmbedder
+
+        return TorchEmbedder(load_backbone(name, progress), self.device)
 
     def _get(self, name: str, load: Callable[[], Any], missing_as: str = "") -> Any:
         if name not in self._loaded:
@@ -73,4 +82,4 @@ def embedding_id(name: str) -> str:
     called.
     """
     file = name if os.path.isfile(name) else name.partition("=")[2]
-    return f"file-{sha256_of(Path(file))[:16]}" if os.path.isfile(file) else canonical(name)
+    return f"file-{sha256_of(Path(file))[:16]}" if os.path.isfile(file) else weights.canonical(name)

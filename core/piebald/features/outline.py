@@ -12,6 +12,7 @@ from piebald.photos.box import Box
 from piebald.photos.close_up import CloseUp, Picture
 
 MINIATURE_SIDE = 96
+GLANCE_SIDE = 112
 UNFOUND_AT_MOST = 0.5
 """The mask of a picture in which no animal was found is a guess, and never surer than this."""
 _FLAT_BELOW = 1.5  # standard deviation, in grey levels
@@ -88,11 +89,31 @@ def look_at(picture: Picture, finder: Finder | None) -> Look:
         if box is None or scene is None:
             break
         close_up = scene.close_up(picture.crop, _inside(close_up.box, box) if close_up else box)
+    mask = _mask(found, tokens, is_close_up=close_up is not None)
+    return Look(_outline(picture, close_up, view, crop_to_unit, mask), view, close_up, vector)
+
+
+def glance_at(picture: Picture, finder: Finder | None) -> Look:
+    """One small pass of the network. It shows no animal where a full look would cut one out of the scene."""
+    assert finder
+    view, crop_to_unit = views.base_view(picture.crop.pixels)
+    vector, tokens = finder.dinov2.embed_with_tokens([view.pixels], GLANCE_SIDE)[0]
+    found = regions(finder.probe.log_odds(tokens))
+    if found and picture.scene and _box_to_cut(found[0], view, crop_to_unit, picture.crop.pixels):
+        found = []
+    mask = _mask(found, tokens, is_close_up=False)
+    return Look(_outline(picture, None, view, crop_to_unit, mask), view, None, vector)
+
+
+def _outline(
+    picture: Picture, close_up: CloseUp | None, view: views.View, crop_to_unit: np.ndarray, mask: np.ndarray
+) -> Outline:
+    pixels = (close_up.crop if close_up else picture.crop).pixels
     small = views.fitted(view, MINIATURE_SIDE)
     area = close_up.box if close_up else Box(0, 0, 1, 1)
     to_frame = np.array([[area.width / pixels.shape[1], 0, area.x], [0, area.height / pixels.shape[0], area.y]])
-    outline = Outline(
-        _mask(found, tokens, is_close_up=close_up is not None),
+    return Outline(
+        mask,
         cv2.cvtColor(small.pixels, cv2.COLOR_RGB2GRAY),
         small.to_unit,
         crop_to_unit,
@@ -100,7 +121,6 @@ def look_at(picture: Picture, finder: Finder | None) -> Look:
         np.array(picture.crop.pixels.shape[1::-1]),
         np.array([area.x, area.y, area.width, area.height] if close_up else []),
     )
-    return Look(outline, view, close_up, vector)
 
 
 def middle_against_corners(tokens: np.ndarray) -> np.ndarray:

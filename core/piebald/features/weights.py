@@ -195,3 +195,11 @@ def _download(file: WeightFile, progress: Progress) -> Path:
         if sha256_of(scratch) != file.sha256:
             raise failure("what came is not the expected file")
     return _own_place(file)
+
+
+def canonical(name: str) -> str:
+    """One spelling for each offered embedding, so that it has one set of cached features."""
+    for short, offered in EMBEDDINGS.items():
+        if name.lower() in (short, offered.source.lower(), offered.source.lower().removeprefix("hf-hub:")):
+            return short
+    return name

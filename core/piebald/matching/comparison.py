@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,8 +10,9 @@ import numpy as np
 from piebald.features.describer import Feature
 from piebald.features.keypoints import Keypoints
 from piebald.matching import verify
+from piebald.matching.nearest import Neighbours
 from piebald.matching.terms import Effort, Query, Seed
-from piebald.matching.verify import Agreement, Neighbours
+from piebald.matching.verify import Agreement
 from piebald.matching.whitening import EmbeddingSpace
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ class Comparison:
         self.same_scene: set[Seed] = set()
         """Seeds from the query's own fixed camera, where the animal was not found in one of the two."""
         self._memo = {} if memo is None else memo
+        self._poses: dict[Seed, np.ndarray] = {}
+        self._turns: list[float] = []
 
     def match(self, feature: Feature[Keypoints], seeds: Sequence[Seed], turns: Iterable[float]) -> None:
         """Adds each seed's best agreement over these turns."""
@@ -56,14 +58,17 @@ class Comparison:
         rank = min(self.effort.ordinary_rank, len(individuals) - 1)
         for turn in turns:
             ours = self.describer.one(self.query.key, feature, turn)
-            distances = np.stack([self._neighbours(feature, turn, seed).distance for seed in self.cohort])
+            neighbours = self._neighbours(feature, turn, [*self.cohort, *seeds])
+            distances = np.stack([neighbours[seed].distance for seed in self.cohort])
             nearest = np.stack([distances[others == each].min(axis=0, initial=_FARTHEST) for each in individuals])
-            ordinary = {
-                each: np.partition(nearest[individuals != each], rank - 1, axis=0)[rank - 1]
-                for each in {seed.individual for seed in seeds}
-            }
+            # Leaving an individual out moves the nth nearest up by one, unless it was farther than that.
+            nth, after = np.sort(nearest, axis=0)[rank - 1 : rank + 1]
+            ordinary = defaultdict(
+                nth.view, zip(individuals.tolist(), np.where(nearest <= nth, after, nth), strict=True)
+            )
             for seed in seeds:
-                theirs, found = self.describer.one(seed.key, feature), self._neighbours(feature, turn, seed)
+                theirs, found = self.describer.one(seed.key, feature), neighbours[seed]
+                self._poses.pop(seed, None)
                 outlines = None if seed.key == self.query.key else (outline, self.describer.outline(seed.key))
                 if not turn and verify.is_same_scene(ours, theirs, found, outlines):
                     self.same_scene.add(seed)
@@ -81,11 +86,17 @@ class Comparison:
 
     def pose(self, seed: Seed) -> np.ndarray | None:
         """(2, 3) from query to seed, by all matches so far."""
-        return verify.joint_pose(list(self.agreements[seed].values())) if self.agreements[seed] else None
+        if seed not in self._poses and self.agreements[seed]:
+            self._poses[seed] = verify.joint_pose(list(self.agreements[seed].values()))
+        return self._poses.get(seed)
 
-    @cached_property
+    @property
     def turns(self) -> list[float]:
         """How to turn the query for signals that mind its heading, best first. The first signal, SIFT, does not."""
+        self._turns = self._turns or self._likeliest_turns()
+        return self._turns
+
+    def _likeliest_turns(self) -> list[float]:
         headings = np.arange(-180, 180, TURN_STEP)
 
         def apart(turn: float) -> np.ndarray:
@@ -111,12 +122,13 @@ class Comparison:
         agreements = self.agreements[seed].values()
         return max(agreements, key=lambda each: each.strength).turn if agreements else 0.0
 
-    def _neighbours(self, feature: Feature[Keypoints], turn: float, seed: Seed) -> Neighbours:
-        if (feature.name, turn, seed.key) not in self._memo:
-            self._memo[feature.name, turn, seed.key] = verify.neighbours(
-                *self.gallery.matrix(self.query.key, feature, turn), *self.gallery.matrix(seed.key, feature)
-            )
-        return self._memo[feature.name, turn, seed.key]
+    def _neighbours(self, feature: Feature[Keypoints], turn: float, seeds: Sequence[Seed]) -> dict[Seed, Neighbours]:
+        gallery = self.gallery
+        todo = list({seed.key for seed in seeds if (feature.name, turn, seed.key) not in self._memo})
+        query = gallery.matrix(self.query.key, feature, turn)
+        found = gallery.neighbours(query, [gallery.matrix(key, feature) for key in todo])
+        self._memo.update(zip(((feature.name, turn, key) for key in todo), found, strict=True))
+        return {seed: self._memo[feature.name, turn, seed.key] for seed in seeds}
 
 
 def snapped_turn(turn: float) -> float:

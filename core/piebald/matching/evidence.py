@@ -9,7 +9,7 @@ from piebald.features import views
 from piebald.features.describer import Describer
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
-from piebald.matching import verify
+from piebald.matching import nearest, verify
 from piebald.matching.comparison import snapped_turn
 from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import KeypointSignal
@@ -98,8 +98,8 @@ def _in_pixels(outline: Outline, xy: np.ndarray) -> np.ndarray:
 
 def _mutual(ours: Keypoints, theirs: Keypoints) -> tuple[np.ndarray, np.ndarray]:
     space = DescriptorSpace.fit(np.concatenate([ours.vectors(), theirs.vectors()]))
-    first, second = (verify.as_matrix(space.project(each.vectors())) for each in (ours, theirs))
-    found = verify.neighbours(first, len(ours), second, len(theirs))
+    first, second = (nearest.as_matrix(space.project(each.vectors())) for each in (ours, theirs))
+    (found,) = nearest.neighbours(first, [second])
     rows = np.flatnonzero(found.mutual)
     rows = rows[np.argsort(found.distance[rows])[:_MOST_MUTUAL]]
     return np.column_stack([rows, found.index[rows]]), (1.2 - found.distance[rows]).clip(0.05, 1)

@@ -1,6 +1,7 @@
 """All the work done on one query, stage by stage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Examination:
     def __init__(
         self, gallery: Gallery, query: Query, effort: Effort, space: EmbeddingSpace | None, memo: Memo | None = None
     ) -> None:
+        query = replace(query, key=gallery.key_for(query.key, effort))
         self._gallery, self.describer, self.query, self.effort = gallery, gallery.describer, query, effort
         allowed = gallery.allowed(query)
         cohort: list[Seed] = []

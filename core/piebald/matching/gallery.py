@@ -1,7 +1,7 @@
 """The seeds that queries are matched against, with their index."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from piebald.errors import UnreadablePhoto
 from piebald.features.describer import Describer, Feature
+from piebald.features.device import CPU
 from piebald.features.keypoints import Keypoints
+from piebald.matching import nearest
 from piebald.matching.index.seed_index import SeedIndex, basis_for
 from piebald.matching.signals import features_up_to
-from piebald.matching.terms import OPPOSITE, Query, Seed, Stage
-from piebald.matching.verify import as_matrix
+from piebald.matching.terms import OPPOSITE, Effort, Query, Seed, Stage
 from piebald.photos.close_up import Picture
 from piebald.photos.crop import Crop, crop_of_pixels
 from piebald.progress import Progress
@@ -21,6 +22,14 @@ from piebald.recent import Recent
 
 _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side", np.int32), ("species", np.int32)])
 _QUICK_TO_REBUILD = 100
+
+
+def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], list[nearest.Neighbours]]:
+    if device == CPU:
+        return nearest.neighbours
+    from piebald.matching.nearest_on_device import DeviceNeighbours
+
+    return DeviceNeighbours(device)
 
 
 class Gallery:
@@ -43,7 +52,8 @@ class Gallery:
         self._waiting: dict[int, Seed] = {}
         self._decoys: Recent[Crop] = Recent(32)
         self._codes = {"": 0}
-        self._matrices: Recent[tuple[np.ndarray, int]] = Recent(2000)
+        self._matrices: Recent[np.ndarray] = Recent(4000)
+        self.neighbours = _neighbours_on(describer.networks.device)
 
     @property
     def index(self) -> SeedIndex:
@@ -96,6 +106,11 @@ class Gallery:
         if self.folder:
             self._index.save_if_worthwhile(self.folder / "index.npz")
 
+    def key_for(self, key: str, effort: Effort) -> str:
+        """What a query is described by. A seed has had its full look already."""
+        is_seed = self._index is not None and key in self._index.slot_of
+        return self.describer.glanced(key) if effort.at_a_glance and not is_seed else key
+
     def allowed(self, query: Query) -> np.ndarray:
         """The slots that `query` may be matched against."""
         table = self.table
@@ -130,14 +145,11 @@ class Gallery:
         space, vectors = self.index.spaces.get(feature.name), self.describer.one(key, feature, turn).vectors()
         return space.project(vectors) if space else vectors
 
-    def matrix(self, key: str, feature: Feature[Keypoints], turn: float = 0) -> tuple[np.ndarray, int]:
-        """With how many of its rows are keypoints."""
-
-        def make() -> tuple[np.ndarray, int]:
-            vectors = self.vectors(key, feature, turn)
-            return as_matrix(vectors), len(vectors)
-
-        return self._matrices.get_or_make((key, feature.name, turn), make)
+    def matrix(self, key: str, feature: Feature[Keypoints], turn: float = 0) -> np.ndarray:
+        """For `neighbours`."""
+        return self._matrices.get_or_make(
+            (key, feature.name, turn), lambda: nearest.as_matrix(self.vectors(key, feature, turn))
+        )
 
     def decoys(self, seeds: Sequence[Seed], count: int) -> list[Seed]:
         """Animals that do not exist, so that even a herd of one has something to stand out from: seeds mirrored or

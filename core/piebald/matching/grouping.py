@@ -1,22 +1,21 @@
 """Unnamed photos into likely individuals."""
 
+import heapq
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import squareform
 
 from piebald.features.describer import Describer
-from piebald.matching import cascade
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning.calibration import prior_fusion
 from piebald.matching.learning.replay import as_query, embedding_space
+from piebald.matching.measures import Measures
 from piebald.matching.terms import Effort, Seed, Stage
+from piebald.matching.whitening import EmbeddingSpace
+from piebald.parallel import read_ahead
 from piebald.progress import Progress
 
 # Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
@@ -66,28 +65,38 @@ def group(describer: Describer, items: Sequence[Unnamed], progress: Progress) ->
 
 def join(links: Links, least: float, apart: set[tuple[int, int]]) -> dict[int, int]:
     """Average linkage: two groups join only if their pairs pass `least` on average, so one bad match chains nothing."""
-    if not links:
-        return {}
-    ends = np.array(list(links)).T
-    size = int(ends.max()) + 1
-    one_way = coo_array((list(links.values()), tuple(ends)), (size, size)).tocsr()
-    strength = (one_way + one_way.T) / 2
-    component = connected_components(strength >= least)[1]
-    joined: dict[int, int] = {}
-    for members in (np.flatnonzero(component == each) for each in np.flatnonzero(np.bincount(component) > 1)):
-        top = strength.max()
-        distance = top - strength[members][:, members].toarray()
-        place = {member: each for each, member in enumerate(members.tolist())}
-        for a, b in apart:
-            if a in place and b in place:
-                distance[place[a], place[b]] = 1e12
-        clusters = fcluster(linkage(squareform(distance, checks=False), "average"), top - least, "distance")
-        first: dict[int, int] = {}
-        joined |= {
-            int(member): first.setdefault(cluster, int(member))
-            for member, cluster in zip(members, clusters, strict=True)
-        }
-    return joined
+    totals: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for (one, other), strength in [*links.items(), *((pair, -np.inf) for pair in apart)]:
+        if one != other:
+            totals[one][other] += strength / 2
+            totals[other][one] += strength / 2
+    members = {one: [one] for one in totals}
+
+    def mean(one: int, other: int) -> float:
+        return totals[one][other] / (len(members[one]) * len(members[other]))
+
+    heap = sorted((-mean(one, other), one, other) for one in totals for other in totals[one] if one < other)
+    while heap and -heap[0][0] >= least:
+        negated, one, other = heapq.heappop(heap)
+        if one in members and other in members and mean(one, other) == -negated:
+            members[one] += members.pop(other)
+            for third, total in totals.pop(other).items():
+                del totals[third][other]
+                if third != one:
+                    totals[third][one] = totals[one][third] = totals[one][third] + total
+            for third in totals[one]:
+                heapq.heappush(heap, (-mean(one, third), min(one, third), max(one, third)))
+    return {member: first for first, own in members.items() for member in own}
+
+
+def _measured(
+    gallery: Gallery, seeds: Sequence[Seed], effort: Effort, space: EmbeddingSpace | None
+) -> Iterator[tuple[Seed, Measures | None]]:
+    def measure(seed: Seed) -> tuple[Seed, Measures | None]:
+        photo = Examination(gallery, as_query(seed), effort, space)
+        return seed, photo.look() if photo.seeds else None
+
+    return read_ahead(measure, seeds)
 
 
 def _photo_links(gallery: Gallery, progress: Progress) -> Links:
@@ -101,8 +110,9 @@ def _photo_links(gallery: Gallery, progress: Progress) -> Links:
         _AMONG_PHOTOS, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, _AMONG_PHOTOS.ordinary_rank))
     )
     fusion = prior_fusion(Stage.FINE)
-    for seed in progress.track("Comparing photos", gallery.seeds.values(), len(gallery.seeds)):
-        if measures := cascade.examine([Examination(gallery, as_query(seed), effort, None)], fusion):
+    seeds = list(gallery.seeds.values())
+    for seed, measures in progress.track("Comparing photos", _measured(gallery, seeds, effort, None), len(seeds)):
+        if measures:
             scores = fusion.scores(measures)
             for other, score in zip(measures.individuals.tolist(), scores, strict=True):
                 if other > 0:
@@ -128,8 +138,9 @@ def _group_links(gallery: Gallery, progress: Progress) -> Links:
     asked = [seed for seeds in members.values() for seed in seeds[:5]]
     links: Links = defaultdict(float)
     space, fusion = embedding_space(gallery), prior_fusion(Stage.FINE)
-    for seed in progress.track("Comparing groups", asked, len(asked)):
-        if measures := cascade.examine([Examination(gallery, as_query(seed), _AMONG_GROUPS, space)], fusion):
+    measured = _measured(gallery, asked, _AMONG_GROUPS, space)
+    for seed, measures in progress.track("Comparing groups", measured, len(asked)):
+        if measures:
             best = fusion.ranking(measures)[:1]
             links[seed.individual, int(measures.individuals[best[0]])] += fusion.probabilities(measures, best)[0][
                 0

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from piebald.features.describer import Describer, Feature
+from piebald.features.describer import Describer
 from piebald.matching import cascade, wildfusion
 from piebald.matching.evidence_telling import telling
 from piebald.matching.examination import Examination
@@ -13,7 +13,6 @@ from piebald.matching.gallery import Gallery
 from piebald.matching.learning import priors
 from piebald.matching.learning.calibration import Calibration, calibrate
 from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
-from piebald.matching.signals import features_up_to
 from piebald.matching.terms import (
     DEFAULT_PRESET,
     EFFORTS,
@@ -23,7 +22,6 @@ from piebald.matching.terms import (
     Answer,
     Query,
     Seed,
-    Stage,
 )
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.progress import Progress
@@ -33,7 +31,7 @@ _EVERY_SEED_MATTERS_UP_TO = 1000
 
 
 class Matcher:
-    """Used by one thread at a time. With a `folder`, what it learns is kept there."""
+    """Threads may identify side by side, while none changes it. With a `folder`, what it learns is kept there."""
 
     def __init__(self, describer: Describer, seeds: Iterable[Seed] = (), folder: Path | None = None) -> None:
         self.describer, self.folder = describer, folder
@@ -72,10 +70,9 @@ class Matcher:
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:
         return WILDFUSION_THRESHOLD if preset == WILDFUSION else self.calibration.threshold
 
-    @staticmethod
-    def features(preset: str = DEFAULT_PRESET) -> list[Feature]:
-        """What every query needs."""
-        return wildfusion.FEATURES if preset == WILDFUSION else features_up_to(min(EFFORTS[preset].stage, Stage.FINE))
+    def key_for(self, key: str, preset: str) -> str:
+        """What that preset describes a query by."""
+        return key if preset == WILDFUSION else self.gallery.key_for(key, EFFORTS[preset])
 
     def identify(self, query: Query, preset: str = DEFAULT_PRESET) -> Answer:
         return self.identify_together([query], preset)[0]

@@ -107,13 +107,15 @@ class Effort:
     turns: int
     cohort: tuple[int, ...] = (2,) * 10
     """The start of every shortlist. Matches are credited against these alone, whatever else is compared."""
+    at_a_glance: bool = False
+    """Whether DINOv2 sees the query at a small size, where the animal fills it."""
     ordinary_rank: int = 4
     """A match counts by how far it beats that keypoint's match in the nth nearest other individual."""
 
 
 IN_DOUBT = (0.05, 0.95)
 EFFORTS = {
-    "fast": Effort(stage=Stage.COARSE, shortlist=(), turns=1),
+    "fast": Effort(stage=Stage.COARSE, shortlist=(), turns=1, at_a_glance=True),
     "balanced": Effort(stage=Stage.FINE, shortlist=(4,) * 3 + (2,) * 7 + (1,) * 6, turns=2),
     "thorough": Effort(stage=Stage.LEARNED, shortlist=(8,) * 4 + (4,) * 12 + (2,) * 24, turns=2),
 }

@@ -1,18 +1,17 @@
-"""One query against one seed: mutual nearest neighbours, and whether they agree on a pose."""
+"""One query against one seed: which nearest neighbours earn credit, and whether they agree on a pose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
-import torch
+from scipy.spatial.distance import cdist
 
 from piebald.features import views
-from piebald.features.device import has_fast_int8
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
+from piebald.matching.nearest import Neighbours
 
-_SCALE = 200
 _MOST_MATCHES = 160
 _LARGEST_ZOOM = 3
 _ENOUGH_NEIGHBOURS = 6
@@ -34,15 +33,6 @@ Outlines = tuple[Outline, Outline] | None
 
 
 @dataclass(frozen=True)
-class Neighbours:
-    """For each of a query's N keypoints, its nearest in one seed."""
-
-    distance: np.ndarray
-    index: np.ndarray
-    mutual: np.ndarray
-
-
-@dataclass(frozen=True)
 class Agreement:
     """The matches of one pair that earn credit, and the pose that most of them share."""
 
@@ -59,10 +49,10 @@ class Agreement:
     """(M,) 0 to 1: how surely each lies on the animal and moves with its neighbours. Set by a `Comparison`."""
     lead: np.ndarray = field(default_factory=lambda: np.zeros(0))
     """(M,) how much nearer each is than that keypoint's match on any other animal. Set by a `Comparison`."""
+    strength: float = field(init=False)
 
-    @property
-    def strength(self) -> float:
-        return float(self.credit.sum())
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "strength", float(self.credit.sum()))
 
     def strength_under(self, pose: np.ndarray) -> float:
         """Only the matches that also fit `pose`, which every kind of keypoint had a say in."""
@@ -78,13 +68,6 @@ def turn_of(pose: np.ndarray) -> float:
     return float(np.degrees(np.arctan2(pose[0, 1] - pose[1, 0], pose[0, 0] + pose[1, 1])))
 
 
-def as_matrix(vectors: np.ndarray) -> np.ndarray:
-    """Unit vectors as int8, with room after them: torch prepares each new shape anew, at the cost of 50 products."""
-    padded = np.zeros((-(-len(vectors) // 128) * 128, vectors.shape[1]), np.int8)
-    padded[: len(vectors)] = np.round(vectors * _SCALE).clip(-127, 127)
-    return padded
-
-
 def joint_pose(agreements: Sequence[Agreement]) -> np.ndarray:
     """The strongest pose, loosened to an affine map that fits every kind of match."""
     query_xy = np.concatenate([each.query_xy for each in agreements])
@@ -93,24 +76,8 @@ def joint_pose(agreements: Sequence[Agreement]) -> np.ndarray:
     pose = max(agreements, key=lambda each: each.strength).pose.T
     for reach in (1.5 * POSE_TOLERANCE, POSE_TOLERANCE):
         weighted = points.T * np.exp(-((points @ pose - seed_xy) ** 2).sum(1) / reach**2)
-        pose = np.linalg.solve(weighted @ points + _STIFFNESS, weighted @ seed_xy + _STIFFNESS @ pose)
+        pose = cv2.solve(weighted @ points + _STIFFNESS, weighted @ seed_xy + _STIFFNESS @ pose)[1]
     return pose.T
-
-
-def neighbours(query: np.ndarray, query_count: int, seed: np.ndarray, seed_count: int) -> Neighbours:
-    """`query` and `seed` come from `as_matrix`."""
-    if not seed_count or not query_count:
-        return Neighbours(
-            np.full(query_count, 1.4, np.float32), np.zeros(query_count, int), np.zeros(query_count, bool)
-        )
-    if has_fast_int8():
-        likeness = torch._int_mm(torch.from_numpy(query), torch.from_numpy(seed).T).numpy()[:query_count]
-    else:
-        likeness = query[:query_count].astype(np.float32) @ seed.astype(np.float32).T
-    index = likeness.argmax(1).clip(max=seed_count - 1)
-    best = likeness[np.arange(query_count), index]
-    distance = np.sqrt((2 - 2 * best.astype(np.float32) / _SCALE**2).clip(0))
-    return Neighbours(distance, index, likeness.max(0)[index] == best)
 
 
 def fit_pose(query_xy: np.ndarray, seed_xy: np.ndarray) -> np.ndarray | None:
@@ -129,11 +96,14 @@ def geometric_support(query_xy: np.ndarray, seed_xy: np.ndarray, local_maps: np.
     `local_maps` are complex: how each match scales and turns its surroundings.
     """
     here, there = _complex(query_xy), _complex(seed_xy)
-    steps, seed_steps = here[:, None] - here, there[:, None] - there
-    apart = np.abs(steps)
-    miss = np.abs(seed_steps - steps * local_maps[:, None])
-    together = (apart < _NEIGHBOURHOOD) & (apart > _SAME_SPOT) & (miss < _STRETCH * np.abs(seed_steps) + _SAME_SPOT / 2)
-    return np.minimum(np.count_nonzero(together & together.T, axis=1) / _ENOUGH_NEIGHBOURS, 1)
+    apart = cdist(query_xy, query_xy, "sqeuclidean")
+    one, other = np.divmod(np.flatnonzero((apart < _NEIGHBOURHOOD**2) & (apart > _SAME_SPOT**2)), max(len(here), 1))
+    one, other = one[is_first := one < other], other[is_first]
+    steps, seed_steps = here[one] - here[other], there[one] - there[other]
+    miss = np.maximum(np.abs(seed_steps - steps * local_maps[one]), np.abs(seed_steps - steps * local_maps[other]))
+    together = miss < _STRETCH * np.abs(seed_steps) + _SAME_SPOT / 2
+    friends = np.bincount(np.concatenate([one[together], other[together]]), minlength=len(here))
+    return np.minimum(friends / np.float32(_ENOUGH_NEIGHBOURS), 1, dtype=np.float32)
 
 
 def agreement(
@@ -142,12 +112,12 @@ def agreement(
     """A match earns what it beats `ordinary` by: how near that keypoint comes to other animals anyway."""
     if not len(seed):
         return None
-    on_animal = np.sqrt(query.animal * seed.animal[found.index])
-    scenery = is_scenery(query, seed, np.arange(len(query)), found.index, outlines)
-    margin = (ordinary - found.distance) * found.mutual * ~scenery
-    rows = np.flatnonzero(margin > 0)
+    margin = ordinary - found.distance
+    rows = np.flatnonzero((margin > 0) & found.mutual)
+    rows = rows[~is_scenery(query, seed, rows, found.index[rows], outlines)]
     rows = rows[np.argsort(-margin[rows], kind="stable")[:_MOST_MATCHES]]
-    return fitted(query, seed, rows, found.index[rows], (margin * on_animal)[rows])
+    columns = found.index[rows]
+    return fitted(query, seed, rows, columns, margin[rows] * np.sqrt(query.animal[rows] * seed.animal[columns]))
 
 
 def fitted(

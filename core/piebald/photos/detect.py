@@ -1,6 +1,6 @@
 """Find the animals in a whole scene, with any Hugging Face object detector."""
 
-import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PIL import Image
@@ -16,7 +16,8 @@ _LAST_RESORT = 0.3
 
 
 class Detector:
-    def __init__(self, name: str, device: Any) -> None:
+    def __init__(self, name: str, runner_for: Callable[[Any], Any]) -> None:
+        """`runner_for` puts the network on a device, as a `features.runner.Runner`."""
         from transformers import AutoImageProcessor, AutoModelForObjectDetection, logging
 
         logging.set_verbosity_error()
@@ -30,22 +31,16 @@ class Detector:
             raise WeightsUnavailable(f"The detector {name} could not be loaded ({reason}).") from error
         if loaded["missing_keys"]:
             raise WeightsUnavailable(f"{name} is not a trained object detector: some of its weights are missing.")
-        self._model = model.eval().to(device)
+        self._runner = runner_for(model)
         labels = {number: label.lower() for number, label in model.config.id2label.items()}
         is_general = set(labels.values()) >= COCO_ANIMALS
         self._animals = {
             n for n, label in labels.items() if (label in COCO_ANIMALS if is_general else label not in _NOT_ANIMALS)
         }
-        self._turn = threading.Lock()
 
     def __call__(self, image: Image.Image) -> list[Box]:
         """Left to right. Any animal class will do: to a detector that knows no tigers, one is a cat or a zebra."""
-        import torch
-
-        with self._turn, torch.inference_mode():
-            output = self._model(**self._processor(image, return_tensors="pt").to(self._model.device))
-            found = self._processor.post_process_object_detection(output, _LAST_RESORT)[0]
-        rows = zip(found["scores"].tolist(), found["labels"].tolist(), found["boxes"].clamp(0, 1).tolist(), strict=True)
+        (rows,) = self._runner.run(self._detect, [image])
         kept: list[Box] = []
         for score, label, (left, top, right, bottom) in sorted(rows, reverse=True):
             box = Box(left, top, right - left, bottom - top, relative=True)
@@ -58,3 +53,10 @@ class Detector:
             ):
                 kept.append(box)
         return sorted(kept, key=lambda box: box.x)
+
+    def _detect(self, images: Sequence[Image.Image]) -> list[list[tuple[float, int, list[float]]]]:
+        output = self._runner.module(**self._processor(list(images), return_tensors="pt").to(self._runner.device))
+        return [
+            list(zip(each["scores"].tolist(), each["labels"].tolist(), each["boxes"].clamp(0, 1).tolist(), strict=True))
+            for each in self._processor.post_process_object_detection(output, _LAST_RESORT)
+        ]

@@ -33,7 +33,11 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower().endswith(("thumbs.db", "desktop.ini", ".xmp", ".aae", ".thm"))
 
 
-def media_under(folder: Path, passed_over: Callable[[Path, str], object] = lambda _path, _why: None) -> Iterator[Path]:
+def media_under(
+    folder: Path,
+    passed_over: Callable[[Path, str], object] = lambda _path, _why: None,
+    enters: Callable[[Path], bool] = lambda _folder: True,
+) -> Iterator[Path]:
     """In name order, at any depth. `passed_over` hears of everything else, and why; clutter comes with no reason."""
     visited = set()
 
@@ -51,7 +55,7 @@ def media_under(folder: Path, passed_over: Callable[[Path, str], object] = lambd
         visited.add(real)
         unwanted = _SYSTEM_FOLDERS | ({"crops", "cache", "photos"} if "catalogue.sqlite" in files else set())
         hidden = {name for name in folders if name[0] == "." or name in unwanted}
-        folders[:] = sorted(set(folders) - hidden)
+        folders[:] = [name for name in sorted(set(folders) - hidden) if enters(Path(parent, name))]
         for name in sorted([*files, *hidden]):
             if name in hidden or is_clutter(name):
                 passed_over(Path(parent, name), "")

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 
 from piebald.errors import PiebaldError, WeightsUnavailable
-from piebald.features.backbones import canonical, load_backbone
+from piebald.features.backbones import load_backbone
 from piebald.features.cache import FeatureCache
 from piebald.features.describer import EMBEDDING, Describer
 from piebald.features.model_file import read_card, save_model
 from piebald.features.networks import networks_on
+from piebald.features.weights import canonical
 from piebald.progress import Progress
 from piebald.training import learners
 from piebald.training.dataset import Dataset, Sample, by_individual, hold_out, without_occasions

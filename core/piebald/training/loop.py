@@ -4,8 +4,8 @@ import hashlib
 import math
 import pickle
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ import numpy as np
 import torch
 
 from piebald.errors import PiebaldError
-from piebald.features.device import reduced_precision
+from piebald.features.device import CPU, is_out_of_memory, turn_on
+from piebald.features.runner import free_memory
 from piebald.files import replacing
 from piebald.parallel import batches
 from piebald.progress import Progress
@@ -34,6 +35,14 @@ def job_name(recipe: Recipe, samples: Sequence[Sample]) -> str:
     return hashlib.sha256(repr((recipe, [(each.key, each.identity) for each in samples])).encode()).hexdigest()
 
 
+def training_precision(device: torch.device) -> torch.dtype:
+    """Emulated bfloat16 is slower than float32, so a CPU gets it only with the instructions for it."""
+    if device.type == "cuda":
+        return torch.float16
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+    return torch.bfloat16 if device.type == CPU and native else torch.float32
+
+
 class Trainer:
     def __init__(
         self,
@@ -41,14 +50,15 @@ class Trainer:
         recipe: Recipe,
         training: Sequence[Sample],
         held_out: Sequence[Sample],
-        device: torch.device,
+        device: str | torch.device,
         checkpoint: Path,
     ) -> None:
-        self.learner, self.recipe, self.device, self.checkpoint = learner, recipe, device, checkpoint
+        self.learner, self.recipe, self.device, self.checkpoint = learner, recipe, torch.device(device), checkpoint
         self.training, self.held_out = list(training), sorted(held_out, key=lambda each: each.key)[:_VALIDATED_PHOTOS]
         names, self.labels = np.unique([each.identity for each in training], return_inverse=True)
-        self.network = learner.network.to(device).requires_grad_(True)
-        self.loss = loss_for(recipe, len(names), learner.dimensions).to(device)
+        with self._on_device():
+            self.network = learner.network.to(device).requires_grad_(True)
+            self.loss = loss_for(recipe, len(names), learner.dimensions).to(device)
         parameters = [*self.network.parameters(), *self.loss.parameters()]
         common = {"lr": recipe.learning_rate, "weight_decay": recipe.weight_decay}
         self.optimiser = (
@@ -56,7 +66,7 @@ class Trainer:
             if recipe.optimiser == "sgd"
             else torch.optim.AdamW(parameters, **common)
         )
-        self.scaler = torch.amp.GradScaler(enabled=device.type == "cuda")
+        self.scaler = torch.amp.GradScaler(enabled=self.device.type == "cuda")
         self.epochs: list[Epoch] = []
         self.best: dict[str, torch.Tensor] = {}
         self._job = job_name(recipe, training)
@@ -68,10 +78,11 @@ class Trainer:
 
     def run(self, progress: Progress, on_epoch: Callable[[Epoch], None]) -> dict[str, torch.Tensor]:
         """The best epoch's weights."""
-        self._resume(progress)
+        with self._on_device():
+            self._resume(progress)
         steps = len(epoch_batches(self.labels, self.recipe, 0))
         left = self.recipe.epochs + 1 - max(len(self.epochs), 1)
-        if self.device.type == "cpu" and left and not self.learner.card.frozen:
+        if self.device.type == CPU and left and not self.learner.card.frozen:
             progress.start("Measuring this computer's speed")
             # Checking costs about a third of a step for each batch of photos.
             checks = (len(self.held_out) + len(self._references())) / self.recipe.batch_size / 3
@@ -84,11 +95,27 @@ class Trainer:
         for number in range(len(self.epochs), self.recipe.epochs + 1):
             loss = self._train_one(number, progress) if number else None
             self.epochs.append(Epoch(number, loss, self._validate(progress)))
-            if self.best_epoch.number == number:
-                self.best = {name: value.detach().cpu().clone() for name, value in self.network.state_dict().items()}
-            self._save()
+            with self._on_device():
+                if self.best_epoch.number == number:
+                    self.best = {name: each.detach().cpu().clone() for name, each in self.network.state_dict().items()}
+                self._save()
             on_epoch(self.epochs[-1])
         return self.best
+
+    @contextmanager
+    def _on_device(self) -> Iterator[None]:
+        """A smaller batch would be another recipe, so running out of memory is the person's to settle."""
+        with turn_on(self.device):
+            try:
+                yield
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                free_memory(self.device)
+                raise PiebaldError(
+                    f"Training ran out of memory with batches of {self.recipe.batch_size}. Lower batch_size"
+                    + ("." if self.device.type == CPU else ", or go on from the last epoch with --device cpu.")
+                ) from error
 
     def _train_one(self, number: int, progress: Progress) -> float:
         recipe = self.recipe
@@ -101,12 +128,13 @@ class Trainer:
         self.network.train()
         losses = []
         for batch in epoch_batches(self.labels, recipe, number):
-            loss = self._loss_on(batch)
-            self.optimiser.zero_grad()
-            self.scaler.scale(loss).backward()
-            self.scaler.step(self.optimiser)
-            self.scaler.update()
-            losses.append(loss.item())
+            with self._on_device():
+                loss = self._loss_on(batch)
+                self.optimiser.zero_grad()
+                self.scaler.scale(loss).backward()
+                self.scaler.step(self.optimiser)
+                self.scaler.update()
+                losses.append(loss.item())
             progress.advance()
         if not np.isfinite(losses).any():
             raise PiebaldError("Training went astray (the loss is no longer a number); lower the learning rate.")
@@ -120,7 +148,7 @@ class Trainer:
 
     def _embed(self, samples: Sequence[Sample], *, augmented: bool) -> torch.Tensor:
         inputs = self.learner.inputs([each.key for each in samples], augmented).to(self.device)
-        precision = reduced_precision(self.device)
+        precision = training_precision(self.device)
         with torch.autocast(self.device.type, precision, enabled=precision != torch.float32):
             return self.network(inputs).float()
 
@@ -130,7 +158,8 @@ class Trainer:
         self.network.train()
         for _ in range(2):
             started = time.monotonic()
-            self._loss_on(epoch_batches(self.labels, self.recipe, 0)[0]).backward()
+            with self._on_device():
+                self._loss_on(epoch_batches(self.labels, self.recipe, 0)[0]).backward()
         self.network.load_state_dict(before)
         return time.monotonic() - started
 
@@ -148,7 +177,8 @@ class Trainer:
             parts = []
             for batch in batches(samples, self.recipe.batch_size):
                 progress.check()
-                parts.append(self._embed(batch, augmented=False))
+                with self._on_device():
+                    parts.append(self._embed(batch, augmented=False).cpu())
             return torch.nn.functional.normalize(torch.cat(parts))
 
         references = self._references()
@@ -174,10 +204,18 @@ class Trainer:
             )
 
     def _resume(self, progress: Progress) -> None:
-        with suppress(OSError, RuntimeError, EOFError, pickle.UnpicklingError):
-            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            if state["job"] == self._job:
-                for name, part in self._parts().items():
-                    part.load_state_dict(state[name])
-                self.best, self.epochs = state["best"], [Epoch(*each) for each in state["epochs"]]
-                progress.notice(f"Going on from epoch {len(self.epochs) - 1}, where training stopped.")
+        if not self.checkpoint.exists():
+            return
+        try:
+            state = torch.load(self.checkpoint, map_location=CPU, weights_only=True)
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+            progress.notice(f"{self.checkpoint} is damaged, so training starts from the beginning.")
+            return
+        if state["job"] != self._job:
+            progress.notice(f"{self.checkpoint} is of other photos or settings, so training starts from the beginning.")
+            return
+        for name, part in self._parts().items():
+            if state[name]:  # The loss scaler has a state only on CUDA.
+                part.load_state_dict(state[name])
+        self.best, self.epochs = state["best"], [Epoch(*each) for each in state["epochs"]]
+        progress.notice(f"Going on from epoch {len(self.epochs) - 1}, where training stopped.")

@@ -136,8 +136,8 @@ def identify_each(
     ready: dict[int, list[Result]] = {}
     emitted = 0
     with job.decision.running() if job.decision else nullcontext():
-        for unit in job.described(entries, detect, device):
-            ready |= job.answer(unit)
+        for unit, found in read_ahead(job.examine, job.loaded(entries, detect, device)):
+            ready |= job.answer(unit, found)
             while emitted in ready:
                 yield from ready.pop(emitted)
                 emitted += 1
@@ -149,6 +149,17 @@ def identify_each(
 
 _Unit = dict[int, list[Loaded] | Skipped]
 """Entries that may show one animal, by their place in the input."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    suggestions: list[Suggestion]
+    together: bool = False
+    """Whether they were taken for one animal."""
+    revision: int = 0
+    """Of the catalogue that they were found in."""
+    stored_for: list[int] | None = None
+    """The waiting sightings that already have them."""
 
 
 @dataclass
@@ -164,23 +175,21 @@ class _Job:
     queued: list[Entry] = field(default_factory=list)
     queued_from: dict[int, Path] = field(default_factory=dict)
 
-    def described(self, entries: Sequence[Entry], detect: bool | str, device: str | None) -> Iterator[_Unit]:
-        """The next batch is decoded and described while this one is matched."""
+    def loaded(self, entries: Sequence[Entry], detect: bool | str, device: str | None) -> Iterator[_Unit]:
         units = _units(entries)
         loaded = load_each([entries[place] for unit in units for place in unit], self.progress, detect, device)
+        return ({place: self._recognised(next(loaded)) for place in unit} for unit in units)
 
-        def describe(batch: list[list[int]]) -> list[_Unit]:
-            filled = [{place: self._recognised(next(loaded)) for place in unit} for unit in batch]
-            keys = [self._lend(animal) for unit in filled for animal in _animals(unit)]
-            self.engine.describe(keys, self.preset)
-            return filled
-
-        for batch in read_ahead(describe, batches(units, 8), workers=1):
-            yield from batch
-
-    def answer(self, unit: _Unit) -> dict[int, list[Result]]:
+    def examine(self, unit: _Unit) -> tuple[_Unit, _Found]:
+        """All the heavy work, which each core does for a unit of its own. It changes nothing in the catalogue."""
+        self.progress.check()
         animals = _animals(unit)
-        answers = iter(self._queue(animals) if self.decision else [(each, None) for each in self._identify(animals)[0]])
+        return unit, (self.decision and self._stored(animals)) or self._identify(animals)
+
+    def answer(self, unit: _Unit, found: _Found) -> dict[int, list[Result]]:
+        animals = _animals(unit)
+        ids: Sequence[int | None] = self._queue(animals, found) if self.decision else [None] * len(animals)
+        answers = zip(found.suggestions, ids, strict=True)
         return {
             place: [_unanswered(item)]
             if isinstance(item, Skipped)
@@ -203,17 +212,15 @@ class _Job:
     def _lend(self, animal: Loaded) -> str:
         return self.engine.describer.lend(Picture.of(animal))
 
-    def _identify(self, animals: list[Loaded]) -> tuple[list[Suggestion], bool]:
-        """And whether they were taken for one animal."""
+    def _identify(self, animals: list[Loaded]) -> _Found:
+        revision = self.engine.catalogue.revision
         queries = [Query(self._lend(each), each.entry.side, each.entry.species) for each in animals]
-        with self.engine.matcher(Within(self.progress)) as matcher:
+        with self.engine.shared_matcher(Within(self.progress)) as matcher:
             answers = [matcher.identify(query, self.preset) for query in queries]
             if together := self._show_one_animal(animals, answers):
                 answers = matcher.identify_together(queries, self.preset)
-        return [
-            as_suggestion(self.engine, each, self.preset)
-            for each in _each_once_per_photo(animals, answers, self.threshold)
-        ], together
+        answers = _each_once_per_photo(animals, answers, self.threshold)
+        return _Found([as_suggestion(self.engine, each, self.preset) for each in answers], together, revision)
 
     def _show_one_animal(self, animals: list[Loaded], alone: list[Answer]) -> bool:
         """A label is believed unless the photos contradict it, because it may only be a session that many animals
@@ -223,19 +230,22 @@ class _Job:
         sure_of = {each.matches[0].individual for each in alone if each.matches and each.confidence >= self.threshold}
         return len(animals) == len(photos) > 1 and len(sure_of) <= 1 and all(each.entry.encounter for each in animals)
 
-    def _queue(self, animals: list[Loaded]) -> list[tuple[Suggestion, int | None]]:
-        assert self.decision
+    def _stored(self, animals: list[Loaded]) -> _Found | None:
+        """So that an interrupted job goes on where it stopped."""
         catalogue = self.engine.catalogue
-        known = [reading.sighting_with_crop(catalogue, each.crop.key) for each in animals]
-        stored = suggestions.read(catalogue, [each.id for each in known if each and each.id in self.answered])
-        if len(stored) == len(animals) and all(
-            each.models == f"{self.engine.models}; {self.preset}" for each in stored.values()
-        ):
-            return [
-                (stored[each.id], each.id) for each in known if each
-            ]  # An interrupted job goes on where it stopped.
-        revision = catalogue.revision
-        made, together = self._identify(animals)
+        known = (reading.sighting_with_crop(catalogue, each.crop.key) for each in animals)
+        ids = [each.id for each in known if each and each.id in self.answered]
+        stored = suggestions.read(catalogue, ids)
+        models = f"{self.engine.models}; {self.preset}"
+        if len(stored) == len(animals) and all(each.models == models for each in stored.values()):
+            return _Found([stored[each] for each in ids], stored_for=ids)
+        return None
+
+    def _queue(self, animals: list[Loaded], found: _Found) -> list[int]:
+        assert self.decision
+        if found.stored_for is not None:
+            return found.stored_for
+        catalogue = self.engine.catalogue
         paths = [keep_files(catalogue, each, self.copy) for each in animals]
         sightings: list[Sighting] = []
         with self.decision.batch() as decision:
@@ -243,20 +253,20 @@ class _Job:
             for animal, path in zip(animals, paths, strict=True):
                 if not (sighting := reading.sighting_with_crop(catalogue, animal.crop.key)):
                     encounter = shared or decision.insert("encounter", label=animal.entry.encounter)
-                    shared = encounter if together else None
+                    shared = encounter if found.together else None
                     sighting = reading.sighting(catalogue, editing.add_sighting(decision, animal, path, encounter))
                     self.queued.append(animal.entry)
                     self.queued_from[sighting.id] = animal.entry.path.parent
                 sightings.append(sighting)
         for each in sightings:
-            self.engine.describer.keep_close_up(each.crop_key)
-        suggestions.save(
-            catalogue, {s: each for s, each in zip(sightings, made, strict=True) if s.status == PENDING}, revision
-        )
-        return [(each, sighting.id) for each, sighting in zip(made, sightings, strict=True)]
+            self.engine.describer.keep_close_up(self.engine.key_for(each.crop_key, self.preset))
+        made = zip(sightings, found.suggestions, strict=True)
+        suggestions.save(catalogue, {s: each for s, each in made if s.status == PENDING}, found.revision)
+        return [each.id for each in sightings]
 
     def _result(self, animal: Loaded, suggestion: Suggestion, sighting_id: int | None) -> Result:
-        entry, found = animal.entry, self.engine.describer.outline(animal.crop.key).box
+        entry = animal.entry
+        found = self.engine.describer.outline(self.engine.key_for(self._lend(animal), self.preset)).box
         best = suggestion.best(self.threshold)
         identity = best.name if best else NEW_INDIVIDUAL
         return Result(

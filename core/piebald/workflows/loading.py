@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from piebald.catalogue import pictures
@@ -77,12 +77,13 @@ def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
 @lru_cache(1)
 def _detector(name: str, device: str | None) -> Detector:
     from piebald.features.device import choose_device
+    from piebald.features.runner import Runner
 
     if os.path.isfile(name):
         raise PiebaldError(f"{name} is a file, not a detector; put --detect after the photos.")
     offered = hub_models.named(name)
     place = str(hub_models.obtain(offered, Progress())) if offered else name
     try:
-        return Detector(place, choose_device(device))
+        return Detector(place, partial(Runner, device=choose_device(device), reduced=False))
     except WeightsUnavailable as error:
         raise hub_models.unavailable(name, error.__cause__ or error) from error

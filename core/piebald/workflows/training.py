@@ -17,7 +17,7 @@ from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources
-from piebald.features.weights import DEFAULT_EMBEDDING, EMBEDDINGS
+from piebald.features.weights import DEFAULT_EMBEDDING, EMBEDDINGS, canonical
 from piebald.files import copy_atomically, sha256_of
 from piebald.progress import Progress
 from piebald.training.dataset import Dataset, Sample, by_individual, hold_out, occasions
@@ -114,7 +114,6 @@ def use_embedding(
     catalogue: Catalogue, embedding: str, *, device: str | None = None, progress: Progress | None = None
 ) -> None:
     """One undo step. A model file is copied into the catalogue. Its seeds are described anew when next studied."""
-    from piebald.features.backbones import canonical
     from piebald.features.networks import embedding_id, networks_on
 
     networks = networks_on(device)

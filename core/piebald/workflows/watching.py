@@ -1,6 +1,9 @@
 """A folder that a camera drops photos into."""
 
 import json
+import os
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -19,6 +22,11 @@ from piebald.photos.finding import media_under
 from piebald.progress import Progress
 from piebald.workflows.identifying import identify
 
+_WHOLE_LOOK_EVERY = 600
+"""Seconds. A file that is overwritten in place leaves its folder's time as it was, as some network drives always do."""
+_COARSEST_CLOCK = 4 * 10**9
+"""Nanoseconds. FAT keeps times to two seconds, so a folder that has just changed may change again unseen."""
+
 
 def watch(catalogue: Catalogue, folder: Path | None) -> None:
     with decide(
@@ -33,18 +41,42 @@ class Watcher:
         self._record = catalogue.folder / "cache" / "watched.json"
         self._last_look: dict[str, list[int]] = {}
         self._taken: dict[str, list[int]] = {}
+        self._folders: dict[Path, int] = {}
+        self._whole_look_due = 0.0
         with suppress(OSError, ValueError):
             self._taken = dict(json.loads(self._record.read_bytes()))
 
     def arrivals(self) -> list[Path]:
         """New files that have not grown since the last look: a camera may still be writing the others."""
+        if time.monotonic() >= self._whole_look_due:
+            self._whole_look_due, self._folders = time.monotonic() + _WHOLE_LOOK_EVERY, {self.folder: 0}
         before, self._last_look = self._last_look, {}
-        for path in media_under(self.folder):
+        for path in {*before, *self._in_changed_folders()}:
             with suppress(OSError):
-                self._last_look[str(path)] = [path.stat().st_size, path.stat().st_mtime_ns]
-        return [
-            Path(path) for path, state in self._last_look.items() if before.get(path) == state != self._taken.get(path)
-        ]
+                status = os.stat(path)
+                if (state := [status.st_size, status.st_mtime_ns]) != self._taken.get(path):
+                    self._last_look[path] = state
+        return sorted(Path(path) for path, state in self._last_look.items() if before.get(path) == state)
+
+    def _in_changed_folders(self) -> Iterator[str]:
+        """A folder's own time changes when a file comes into it, so the others need not be listed."""
+
+        def has_changed(folder: Path) -> bool:
+            try:
+                changed = folder.stat().st_mtime_ns
+            except OSError:
+                changed = 0
+            seen, is_fresh = self._folders.get(folder), abs(time.time_ns() - changed) < _COARSEST_CLOCK
+            self._folders[folder] = 0 if is_fresh else changed
+            return changed != seen
+
+        def is_new(folder: Path) -> bool:
+            is_loop = folder.is_symlink() and folder.parent.resolve().is_relative_to(folder.resolve())
+            is_wanted = folder not in self._folders and not is_loop and not (folder / "catalogue.sqlite").exists()
+            return is_wanted and has_changed(folder)
+
+        for folder in [each for each in list(self._folders) if has_changed(each)]:
+            yield from map(str, media_under(folder, enters=is_new))
 
     def take(self, paths: list[Path], progress: Progress | None = None, **options: Any) -> int:
         """Identify them into the queue. They are copied in, because cameras overwrite their old photos."""

@@ -13,6 +13,7 @@ from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures
 from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Query, Seed, Stage
 from piebald.matching.whitening import EmbeddingSpace
+from piebald.parallel import read_ahead
 from piebald.progress import Progress
 
 REPLAYED_SEEDS = 60
@@ -84,7 +85,8 @@ def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: di
     folds = [encounters[start::_FOLDS] for start in range(min(_FOLDS, len(encounters)))]
     space_of = {encounter: space for fold in folds for space in [embedding_space(gallery, fold)] for encounter in fold}
     todo = [seed for seed in seeds if seed.key not in done]
-    for seed in progress.track("Learning from the seeds", todo, len(todo)):
+
+    def play(seed: Seed) -> None:
         memo: Memo = {}
         cases = []
         for stranger in (True, False) if gallery.offers(as_query(seed), seed.individual) else (True,):
@@ -95,6 +97,9 @@ def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: di
                 counts = _telling_with(photo, photo.seeds[0].individual if stranger else seed.individual)
                 cases.append(Case(measures, seed.individual, stranger, seed.species.casefold(), counts))
         done[seed.key] = cases
+
+    for _ in progress.track("Learning from the seeds", read_ahead(play, todo), len(todo)):
+        pass
     return [case for seed in seeds for case in done[seed.key]]
 
 

@@ -18,6 +18,9 @@ _SIDE = 176
 _KNOTS = 16
 _REACH = 0.07
 """In units: how far a match pulls its surroundings along."""
+_NO_PULL = 20
+_HOPELESS = 0.6
+"""A seed whose matches are weaker than this, against its individual's best seed, is not laid over."""
 _STIFFNESS = 0.02
 """The pull of the unbent pose, against that of the strongest match."""
 
@@ -33,7 +36,8 @@ def bending(
     across, down = np.meshgrid(*((np.arange(_KNOTS) + 0.5) * length / _KNOTS - 0.5 for length in size))
     knots = views.transform(query_to_unit, np.column_stack([across.ravel(), down.ravel()]))
     apart = (knots**2).sum(1)[:, None] + (query_xy**2).sum(1) - 2 * knots @ query_xy.T
-    weights = np.exp(-apart / _REACH**2) * pull / (pull.max() + 1e-9)
+    # Capped, because the tiniest floats are a hundred times slower.
+    weights = np.exp(-np.minimum(apart / _REACH**2, _NO_PULL)) * (pull / (pull.max() + 1e-9)).astype(np.float32)
     moved = views.transform(pose, knots) + weights @ slips / (weights.sum(1, keepdims=True) + _STIFFNESS)
     return cv2.resize(views.transform(views.invert(seed_to_unit), moved).reshape(_KNOTS, _KNOTS, 2), size)
 
@@ -57,4 +61,6 @@ class Bent(Signal):
             places = bending(agreements, ours.to_unit, ours.layers.shape[1::-1], theirs.to_unit)
             return ours.likeness(cv2.remap(theirs.layers, places, None, cv2.INTER_LINEAR))
 
-        return by_individual(seeds, likeness)
+        strength = {seed: sum(each.strength for each in comparison.agreements[seed].values()) for seed in seeds}
+        best = by_individual(seeds, strength.__getitem__)
+        return by_individual([each for each in seeds if strength[each] >= _HOPELESS * best[each.individual]], likeness)

@@ -11,6 +11,8 @@ from piebald.matching.terms import Seed, Stage
 from piebald.matching.whitening import unit_length
 
 _MOST_SEEDS = 60
+_NOTICED_TURN = 45
+"""Degrees. Less than this is not worth a second pass of the network."""
 
 
 class Embedding(Signal):
@@ -23,8 +25,11 @@ class Embedding(Signal):
         gallery, space, query = comparison.gallery, comparison.space, comparison.query
         if space is None:
             return {}
-        # A second pass of the network is too dear for `fast`.
-        turns = {0, comparison.turns[0]} if comparison.effort.turns > 1 else {0}
+        turns = (
+            {0, comparison.turns[0]}
+            if comparison.effort.turns > 1 and abs(comparison.turns[0]) >= _NOTICED_TURN
+            else {0}
+        )
         ours = space.project(np.stack([comparison.describer.embedding(query.key, turn) for turn in turns]))
         allowed, values = gallery.allowed(query), {}
         for seed in comparison.same_scene:  # Their likeness would be the camera's.
