@@ -26,6 +26,7 @@ PARTS = {
     "scale": "speed:scale",
     "memory": "speed:memory",
     "window": "window:responsiveness",
+    "decisions": "window:decisions",
     "group": "tools:group",
     "audit": "tools:audit",
     "estimate": "tools:estimate",

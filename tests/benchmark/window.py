@@ -1,14 +1,18 @@
 """Does the window stay responsive? A stall is the longest gap between the ticks of a 2 ms timer."""
 
+import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import piebald
 from piebald import home
+from piebald.catalogue import pictures, reading
 from tests.benchmark.common import enrolled, in_fresh_process, unseen
 
 
@@ -27,16 +31,93 @@ def responsiveness(folder):
     shutil.rmtree(folder / "large")
 
 
-def _measure(folder, launched):
-    assert "torch" not in sys.modules
+def decisions(folder):
+    """From a decision until it is written and the screen has read and drawn the result, with 50,000 photos waiting."""
+    with enrolled("cows") as small:
+        shutil.copytree(small.folder, folder / "large")
+    with piebald.Catalogue(folder / "large") as catalogue:
+        _add_waiting(catalogue, 50_000)
+    yield from in_fresh_process(_time_decisions, folder)
+    shutil.rmtree(folder / "large")
+
+
+def _add_waiting(catalogue, total):
+    """Dated photos, each with a suggestion of ten candidates and a line of history. Crops are links to real ones."""
+    seeds = reading.seeds(catalogue)
+    animals = list({each.individual_id: each for each in seeds}.values())
+    start = datetime.now() - timedelta(minutes=5 * total)
+    with catalogue.transaction() as db:
+        for number in range(total):
+            key, when = f"{number:032x}"[::-1], (start + timedelta(minutes=5 * number)).isoformat(timespec="seconds")
+            photo = db.execute(
+                "INSERT INTO photo (hash, path, relative_path, width, height, taken_at) VALUES (?, ?, '', 640, 480, ?)",
+                [key, f"{number}.jpg", when],
+            ).lastrowid
+            encounter = db.execute("INSERT INTO encounter DEFAULT VALUES").lastrowid
+            sighting = db.execute(
+                "INSERT INTO sighting (photo_id, encounter_id, crop_key, status) VALUES (?, ?, ?, 'pending')",
+                [photo, encounter, key],
+            ).lastrowid
+            ranked = [animals[(number + rank) % len(animals)] for rank in range(10)]
+            shares = [("sift", 0.5), ("embedding", 0.5)]
+            candidates = [(a.id, 0.97 / (1 + 99 * n), 0, shares, a.individual_id) for n, a in enumerate(ranked)]
+            packed = {"candidates": candidates, "p_new": 0.01, "verdict": "known", "question": None}
+            db.execute("INSERT INTO suggestion VALUES (?, ?, ?, '', 0)", [sighting, key, json.dumps(packed)])
+            line = db.execute(
+                "INSERT INTO history (at, who, action, summary, uid) VALUES (?, 'Filler', 'side', 'Set a side', ?)",
+                [when, key],
+            ).lastrowid
+            db.execute(
+                "INSERT INTO change (history_id, kind, row_id, before, after) VALUES (?, 'sighting', ?, ?, ?)",
+                [line, sighting, '{"side": "left"}', '{"side": ""}'],
+            )
+            Path(pictures.crop_path(catalogue, key)).parent.mkdir(exist_ok=True)
+            os.link(pictures.crop_path(catalogue, ranked[0].crop_key), pictures.crop_path(catalogue, key))
+
+
+def _time_decisions(folder):
+    from piebald.workflows import review
+    from piebald_app.gui.jobs import Lane
+
+    window = _open_window(Path(folder))
+    _longest_stall(lambda: window.workspace and window.workspace.waiting)
+    workspace, desk = window.workspace, window.desk
+    _longest_stall(lambda: workspace.replay is not None)  # From here on, it is re-identifying the queue.
+
+    def is_shown():
+        return not any(job.lane in (Lane.DECIDE, Lane.READ) for job in workspace.runner.jobs)
+
+    rows = []
+    for place in [*desk.offered, "animal"]:
+        desk.show_animal(1) if place == "animal" else desk.go(place)
+        _longest_stall(is_shown)
+        seconds, stalls = [], []
+        for _ in range(7):
+            (item,) = review.queue(workspace.catalogue, 1)
+            started = time.perf_counter()
+            if place == "identify":
+                desk.current.accept.click()
+            else:
+                workspace.decide(review.confirm, item.ids, item.suggestion.candidates[0].name)
+            stalls.append(max(time.perf_counter() - started, _longest_stall(is_shown)))
+            window.repaint()
+            seconds.append(time.perf_counter() - started)
+            pause_ends = time.time() + 0.6  # Long enough for the background work to take it up.
+            _longest_stall(lambda end=pause_ends: time.time() > end and is_shown())
+        figures = {"median ms": statistics.median(seconds), "slowest ms": max(seconds), "longest stall": max(stalls)}
+        rows.append({"screen": place} | {what: round(1000 * value) for what, value in figures.items()})
+    window.close()
+    window.wait_until_closed()
+    return rows
+
+
+def _open_window(folder):
     if not os.environ.get("DISPLAY") and sys.platform == "linux":
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
     from PySide6.QtWidgets import QApplication
 
     from piebald_app.gui.application import MainWindow, prepare
 
-    folder = Path(folder)
     home.user_settings = lambda: {"person": "Benchmark"}
     home.remember = lambda **_settings: None
     prepare(QApplication([]))
@@ -45,47 +126,58 @@ def _measure(folder, launched):
     window.show()
     window.open_catalogue(folder / "large")
 
-    def longest_stall(until, each_tick=lambda: None):
-        loop, timer, ticks = (
-            QEventLoop(),
-            QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
-            [time.perf_counter()],
-        )
+    return window
 
-        def tick():
-            ticks.append(time.perf_counter())
-            each_tick()
-            if until():
-                loop.quit()
 
-        timer.timeout.connect(tick)
-        timer.start()
-        loop.exec()
-        timer.stop()
-        return max(later - earlier for earlier, later in zip(ticks, ticks[1:], strict=False))  # noqa: RUF007
+def _longest_stall(until, each_tick=lambda: None):
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    loop, timer, ticks = (
+        QEventLoop(),
+        QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
+        [time.perf_counter()],
+    )
+
+    def tick():
+        ticks.append(time.perf_counter())
+        each_tick()
+        if until():
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return max(later - earlier for earlier, later in zip(ticks, ticks[1:], strict=False))  # noqa: RUF007
+
+
+def _measure(folder, launched):
+    assert "torch" not in sys.modules
+    folder = Path(folder)
+    window = _open_window(folder)
 
     def idle():
         return window.workspace.is_idle
 
-    longest_stall(lambda: window.desk and window.desk.current.animals)
+    _longest_stall(lambda: window.desk and window.desk.current.animals)
     times = {"window visible, with its gallery of 50,000 photos read": time.time() - float(launched)}
-    times["longest stall while the engine loads (once per start)"] = longest_stall(idle)
+    times["longest stall while the engine loads (once per start)"] = _longest_stall(idle)
     workspace = window.workspace
 
     photos = window.desk.go("photos")
-    opening = longest_stall(idle)
+    opening = _longest_stall(idle)
     bar, end = photos.tiles.verticalScrollBar(), time.time() + 5
-    scrolling = longest_stall(lambda: time.time() > end, lambda: bar.setValue((bar.value() + 1500) % bar.maximum()))
+    scrolling = _longest_stall(lambda: time.time() > end, lambda: bar.setValue((bar.value() + 1500) % bar.maximum()))
     times["longest stall opening and scrolling 50,000 photos"] = max(opening, scrolling)
 
     window.desk.go("gallery")
     seeds = unseen("cow-faces", folder, 24, "seed")
     workspace.work("Enrolling", lambda job: piebald.enrol(workspace.catalogue, seeds, name="new", progress=job))
-    times["longest stall while enrolling"] = longest_stall(idle)
+    times["longest stall while enrolling"] = _longest_stall(idle)
 
     review = window.desk.go("identify")
     workspace.identify(unseen("cows", folder, 30, "query"))
-    times["longest stall while identifying"] = longest_stall(idle)
+    times["longest stall while identifying"] = _longest_stall(idle)
 
     steps = []
     for _ in range(8):
@@ -94,7 +186,7 @@ def _measure(folder, launched):
         review.repaint()
         steps.append(time.perf_counter() - started)
         assert review.panel.view.shown is not None
-        longest_stall(idle)
+        _longest_stall(idle)
     times["next item, evidence drawn (slowest of 8)"] = max(steps)
     window.close()
     window.wait_until_closed()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -110,10 +109,12 @@ class IdentifyScreen(Screen):
         left = boxed(column(self.queue, self.slider))
         left.setFixedWidth(240)
         self.clear_empty = button("Clear empty frames…", self._ask_clear_empty, "broom")
-        buttons = row(self.accept, self.new, self.other, self.reject, self.unusable, self.skip, None, spacing=6)
-        words = column(self.headline, self.reasons, spacing=4)
-        top = row(words, self.news, self.side, self.date, self.more, spacing=6, stretch=words)
-        right = column(top, self.panel, self.candidates, buttons, spacing=6, stretch=self.panel)
+        buttons = row(
+            self.accept, self.new, self.other, self.reject, self.unusable, self.skip, None, self.more, spacing=6
+        )
+        offers = boxed(row(self.reasons, self.news, self.side, self.date, spacing=6, stretch=self.reasons), "offers")
+        offers.setFixedHeight(26)  # So that the pictures stay put when a button comes or goes.
+        right = column(self.headline, offers, self.panel, self.candidates, buttons, spacing=5, stretch=self.panel)
         advice = "Drop photos, clips or whole folders here. Piebald suggests who is in each, and you decide."
         empty = empty_state(
             "image-search-outline",
@@ -233,7 +234,6 @@ class IdentifyScreen(Screen):
     def _show_verdict(self, candidate: Candidate | None) -> None:
         state = self.state
         self.headline.setText(headline(state))
-        self.headline.setToolTip(f"<p>{escape(self.headline.text())}</p>")
         shares = in_plain_words(candidate.shares) if candidate and state.verdict != EMPTY else ""
         self.reasons.setText(shares and f"Likeness comes from: {shares}")
         default = self._default_button()

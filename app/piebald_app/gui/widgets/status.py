@@ -26,8 +26,9 @@ class StatusBar(QStatusBar):
         self.setSizeGripEnabled(False)
         self.setContentsMargins(10, 0, 10, 0)
         self.setMinimumHeight(28)
+        self.addWidget(self.undo)
         self.addWidget(self.message, 1)
-        for widget in (self.undo, self.activity, self.bar, self.cancel, self.device):
+        for widget in (self.activity, self.bar, self.cancel, self.device):
             self.addPermanentWidget(widget)
         timer = QTimer(self, interval=200)
         timer.timeout.connect(self._update)
