@@ -11,7 +11,7 @@ import piebald
 from piebald.catalogue import editing, history, pictures, reading, suggestions
 from piebald.catalogue.records import Candidate, Suggestion
 from piebald.photos.entry import Entry, load
-from piebald.workflows import herd, review
+from piebald.workflows import annotating, herd, review
 from piebald_app.gui import upkeep
 from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
 from piebald_app.gui.dialogs.manual import ManualDialog
@@ -188,6 +188,16 @@ def test_a_side_and_a_date_are_set_by_key_and_the_history_names_the_photo(person
     lines.search.setText("img_10")
     reviewer.wait()
     assert [each.action for each in lines.lines] == ["unusable", "enrol"]
+
+
+def test_an_animal_just_confirmed_in_an_undated_photo_is_not_missing(person, reviewer):
+    person.workspace.decide(annotating.set_date, [UNSURE], datetime.now())
+    suggest(person.catalogue, UNSURE, "known", NAMES[1:])
+    reviewer.press(Key.Key_Return)
+    rolls = herd.roll_call(person.catalogue, 0.5)
+    assert [each.animal.name for each in rolls if each.seen_within(3)] == ["Ada", "Bo"]
+    reviewer.press(Key.Key_X)
+    assert [each.animal.name for each in herd.roll_call(person.catalogue, 0.5) if each.seen_within(3)] == ["Ada"]
 
 
 def test_empty_frames_are_cleared_at_once_but_for_those_clicked(person, reviewer):

@@ -19,7 +19,8 @@ class _Stack(QStackedWidget):
     """Needs only the room of the screen in front. A window smaller than that scrolls."""
 
     def minimumSizeHint(self) -> QSize:
-        return self.currentWidget().minimumSizeHint() if self.count() else QSize()
+        front = self.currentWidget()
+        return front.minimumSizeHint() if front else QSize()
 
     def heightForWidth(self, _width: int) -> int:
         return self.minimumSizeHint().height()  # Qt would ask for the height that it prefers.

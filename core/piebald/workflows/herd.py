@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
-from piebald.catalogue import conflicts, editing, reading, roster
+from piebald.catalogue import conflicts, editing, reading, roster, waiting
 from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.history import decide, now
 from piebald.catalogue.records import Individual
@@ -150,24 +150,28 @@ class Roll:
     """Since her last confirmed, dated photo."""
     days_since_suggested: int | None
     """Since a photo that probably shows her, but still waits for review."""
+    days_since_undated: int | None = None
+    """Since a person confirmed her, in review, in a photo without a date."""
 
     def seen_within(self, days: int) -> bool:
-        return any(each is not None and each < days for each in (self.days_unseen, self.days_since_suggested))
+        ages = self.days_unseen, self.days_since_suggested, self.days_since_undated
+        return any(each is not None and each < days for each in ages)
 
 
-def roll_call(catalogue: Catalogue, threshold: float, today: date | None = None) -> list[Roll]:
+def roll_call(
+    catalogue: Catalogue, threshold: float, today: date | None = None, within_days: int | None = None
+) -> list[Roll]:
+    """With `within_days`, older photos that still wait are not looked at."""
     today = today or date.today()
-    suggested: dict[int, int] = {}
-    for each in review.queue(catalogue):
-        taken_at = each.sightings[0].photo.taken_at
-        if taken_at and (best := each.suggestion and each.suggestion.known(threshold)):
-            days = (today - taken_at.date()).days
-            suggested[best.individual_id] = min(days, suggested.get(best.individual_id, days))
+    since = date.min if within_days is None else today - timedelta(days=within_days)
+    suggested = {each: (today - day).days for each, day in waiting.probably_seen(catalogue, threshold, since).items()}
+    undated = {each: (today - day).days for each, day in waiting.confirmed_undated(catalogue).items()}
     return [
         Roll(
             each,
             (today - date.fromisoformat(each.last_seen[:10])).days if each.last_seen else None,
             suggested.get(each.id),
+            undated.get(each.id),
         )
         for each in roster.everyone(catalogue)
     ]

@@ -19,7 +19,7 @@ class HerdListScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._shown: list[herd.Roll] = []
-        self.table = Table({"Animal": 240, "Last seen": 220, "Waiting for your check": 260, "Photos": 80})
+        self.table = Table({"Animal": 240, "Last seen": 280, "Waiting for your check": 260, "Photos": 80})
         self.table.activated.connect(lambda index: self.wants_animal.emit(self._shown[index.row()].animal.id))
         self.who = choice({"Everyone": "", "Seen today": "today", "Not seen for at least": "missing"}, self.refresh)
         self.days = QSpinBox(minimum=1, maximum=999, value=3, suffix=" days")
@@ -43,8 +43,10 @@ class HerdListScreen(Screen):
         self._show_watch()
 
     def query(self) -> Callable[[Catalogue], Any]:
-        threshold = self.workspace.threshold
-        return lambda catalogue: [each for each in herd.roll_call(catalogue, threshold) if not each.animal.retired_on]
+        threshold, days = self.workspace.threshold, max(self.days.value(), 7)
+        return lambda catalogue: [
+            each for each in herd.roll_call(catalogue, threshold, within_days=days) if not each.animal.retired_on
+        ]
 
     def display(self, rolls: list[herd.Roll]) -> None:
         self.set_empty(not rolls)
@@ -61,7 +63,7 @@ class HerdListScreen(Screen):
         rows = [
             (
                 each.animal.name,
-                "No dated photo" if each.days_unseen is None else _ago(each.days_unseen).capitalize(),
+                _last_seen(each),
                 "" if each.days_since_suggested is None else f"Probably seen {_ago(each.days_since_suggested)}",
                 str(each.animal.sightings),
             )
@@ -87,6 +89,13 @@ class HerdListScreen(Screen):
                 "The folder that the camera saves into",
                 lambda folder: self.workspace.decide(watching.watch, folder),
             )
+
+
+def _last_seen(roll: herd.Roll) -> str:
+    dated, undated = roll.days_unseen, roll.days_since_undated
+    if undated is not None and (dated is None or undated < dated):
+        return f"Confirmed {_ago(undated)}, in an undated photo"
+    return "No dated photo" if dated is None else _ago(dated).capitalize()
 
 
 def _ago(days: int) -> str:
