@@ -1,0 +1,28 @@
+"""One timing, in a process of its own. It uses only the public contract, so the first release runs it too.
+
+python timed.py CORES CATALOGUE TABLE STEP...   where a step is PRESET=FOLDER, and prints a JSON list.
+"""
+
+import json
+import os
+import sys
+import time
+
+if __name__ == "__main__":
+    cores, folder, table, *steps = sys.argv[1:]
+    os.sched_setaffinity(0, map(int, cores.split(",")))
+    os.environ["OMP_NUM_THREADS"] = str(len(os.sched_getaffinity(0)))
+    started, own_started, timings = time.perf_counter(), time.thread_time(), []
+
+    import piebald
+
+    with piebald.Catalogue(folder) as catalogue:
+        if table:
+            piebald.enrol(catalogue, table)
+        for preset, photos in (step.split("=", 1) for step in steps):
+            results = piebald.identify(catalogue, photos, preset=preset, device="cpu")
+            now, own_now = time.perf_counter(), time.thread_time()
+            first = [each.candidates[0].name if each.candidates else "" for each in results]
+            timings.append({"seconds": now - started, "in the calling thread": own_now - own_started, "first": first})
+            started, own_started = now, own_now
+    print(json.dumps(timings))
