@@ -193,7 +193,7 @@ def test_a_side_and_a_date_are_set_by_key_and_the_history_names_the_photo(person
 def test_an_animal_just_confirmed_in_an_undated_photo_is_not_missing(person, reviewer):
     person.workspace.decide(annotating.set_date, [UNSURE], datetime.now())
     suggest(person.catalogue, UNSURE, "known", NAMES[1:])
-    reviewer.press(Key.Key_Return)
+    reviewer.press(Key.Key_Return, Key.Key_F5)
     rolls = herd.roll_call(person.catalogue, 0.5)
     assert [each.animal.name for each in rolls if each.seen_within(3)] == ["Ada", "Bo"]
     reviewer.press(Key.Key_X)
