@@ -22,11 +22,12 @@ analysis = Analysis(
         (str(ROOT / "docs"), "piebald_app/manual"),
         (str(ROOT / "resources" / "*.*"), "piebald_app/resources"),
         (str(ROOT / "core" / "piebald" / "evaluation" / "*.html"), "piebald/evaluation"),
+        (str(ROOT / "core" / "piebald" / "reports" / "study" / "*.html"), "piebald/reports/study"),
         *copy_metadata("kornia"),
         *copy_metadata("timm"),
         *copy_metadata("torchvision"),
     ],
-    hiddenimports=[*own_modules, "PySide6.QtSvg", "matplotlib.backends.backend_agg"],
+    hiddenimports=[*own_modules, "PySide6.QtSvg", *(f"matplotlib.backends.backend_{kind}" for kind in ("agg", "pdf", "svg"))],
     excludes=["tkinter", "pytest", "hypothesis", "mypy", "triton", "IPython", "pillow_heif", "frictionless"],
     # These read their own source files when imported.
     module_collection_mode={"kornia": "pyz+py", "timm": "pyz+py"},

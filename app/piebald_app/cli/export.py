@@ -15,7 +15,7 @@ def add_to(commands: shared.Commands) -> None:
         "--format",
         metavar="F",
         required=True,
-        help="csv, xlsx, herd-list, id-book, folders, wildbook, camtrap-dp, mark, secr or archive",
+        help="csv, xlsx, herd-list, id-book, folders, wildbook, camtrap-dp, mark, secr, study or archive",
     )
     parser.add_argument("--out", metavar="PATH", required=True)
     parser.add_argument(
@@ -23,7 +23,7 @@ def add_to(commands: shared.Commands) -> None:
         metavar="N",
         type=int,
         default=1,
-        help="for mark and secr: the length of an occasion (default: 1)",
+        help="for mark, secr and study: the length of an occasion (default: 1)",
     )
     parser.add_argument("--start", metavar="DATE", type=_day, help="for mark and secr: the first occasion's first day")
     parser.add_argument("--group-by", metavar="FIELD", default="", help="for mark: a group for each value, as of sex")

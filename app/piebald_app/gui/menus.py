@@ -16,6 +16,7 @@ from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.import_preview import ImportDialog
 from piebald_app.gui.dialogs.manual import ManualDialog
 from piebald_app.gui.dialogs.models import ModelsDialog
+from piebald_app.gui.dialogs.site_import import if_site_table
 from piebald_app.gui.dialogs.trouble import offer_backups
 from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.widgets.basics import literal
@@ -124,7 +125,10 @@ class Menus:
         ManualDialog(self._window, "biologist" if is_study else "farmer").show()
 
     def _import(self, workspace: Workspace, path: Path) -> None:
-        ImportDialog(self._window, workspace, [path], folder_names=False).open()
+        window = self._window
+        if_site_table(
+            window, workspace, path, lambda: ImportDialog(window, workspace, [path], folder_names=False).open()
+        )
 
     def _add(self, menu: QMenu, text: str, act: Callable[[Workspace], object]) -> QAction:
         self._need_catalogue.append(

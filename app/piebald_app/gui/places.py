@@ -12,6 +12,8 @@ from piebald_app.gui.screens.herd_list import HerdListScreen
 from piebald_app.gui.screens.history import HistoryScreen
 from piebald_app.gui.screens.identify import IdentifyScreen
 from piebald_app.gui.screens.photos import PhotosScreen
+from piebald_app.gui.screens.sites import SitesScreen
+from piebald_app.gui.screens.study import StudyScreen
 from piebald_app.gui.screens.threshold import ThresholdScreen
 from piebald_app.gui.screens.training import TrainingScreen
 
@@ -37,6 +39,8 @@ PLACES = {
     "herd": Place(DAILY, "Herd list", "clipboard-check-outline", HerdListScreen, HERD),
     "groups": Place(DAILY, "Groups", "select-group", GroupsScreen, WILDLIFE),
     "photos": Place(DAILY, "Photos", "image-multiple-outline", PhotosScreen),
+    "study": Place(RESULTS, "Study", "chart-bell-curve-cumulative", StudyScreen, WILDLIFE),
+    "sites": Place(RESULTS, "Sites", "map-marker-outline", SitesScreen, WILDLIFE),
     "audit": Place(CHECK, "Audit", "shield-search", AuditScreen),
     "history": Place(CHECK, "History", "history", HistoryScreen),
     "accuracy": Place(TUNE, "Accuracy", "chart-line", AccuracyScreen),

@@ -11,7 +11,7 @@ from piebald.catalogue import fields
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
 from piebald.catalogue.reading import ORDERS
 from piebald.catalogue.records import SIDES
-from piebald.catalogue.sites import Sites, photo_ids_at
+from piebald.catalogue.sites import photo_ids_at, sites_of
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
@@ -181,7 +181,7 @@ def choices(catalogue: Catalogue) -> Choices:
     seen = catalogue.rows("SELECT DISTINCT side, species FROM sighting")
     first, last = (catalogue.value(f"SELECT {end}(taken_at) FROM photo") for end in ("min", "max"))
     return Choices(
-        tuple(each.name for each in Sites(catalogue)),
+        tuple(each.name for each in sites_of(catalogue)),
         tuple(side for side in SIDES if any(row["side"] == side for row in seen)),
         distinct(
             "SELECT species FROM individual UNION SELECT value FROM json_each(?)",

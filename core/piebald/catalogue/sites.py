@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 from piebald.catalogue.positions import Neighbourhood, Position, middle_of, position_of
 from piebald.catalogue.records import Photo
@@ -65,7 +65,7 @@ class Sites:
         self._finder = finder = _Finder(catalogue)
         photos: dict[Place, int] = {each[:4]: each[4] for each in places}
         self.name_at: dict[Place, str] = {}
-        fixes = defaultdict(list)
+        fixes: defaultdict[str, list[Position]] = defaultdict(list)
         for place in photos:
             if name := finder.by_name(place) or (place[1].strip() and finder.imply(place[1].strip())):
                 self.name_at[place] = name
@@ -126,8 +126,27 @@ class Sites:
         return own or (site.position if site else None)
 
 
+class _Kept(NamedTuple):
+    state: tuple[Any, ...]
+    sites: Sites
+
+    def close(self) -> None:
+        """As a catalogue asks of all that it keeps."""
+
+
+def sites_of(catalogue: Catalogue) -> Sites:
+    """For readers: worked out again only when a photo or a site has changed. Inside a decision, use `Sites`."""
+    with catalogue.snapshot():
+        last = "SELECT max(id) FROM change WHERE kind IN ('photo', 'site', 'camera_period')"
+        state = catalogue.value(last), catalogue.value("SELECT max(id) FROM photo")
+        kept = catalogue.services.get(Sites)
+        if kept is None or kept.state != state:
+            kept = catalogue.services[Sites] = _Kept(state, Sites(catalogue))
+    return kept.sites
+
+
 def photo_ids_at(catalogue: Catalogue, names: Iterable[str], sites: Sites | None = None) -> list[int]:
-    sites = Sites(catalogue) if sites is None else sites
+    sites = sites_of(catalogue) if sites is None else sites
     wanted = {site.name for site in map(sites.named, names) if site}
     rows = catalogue.db.execute(f"SELECT {PLACE_COLUMNS}, id FROM photo")
     return [each[4] for each in rows if sites.name_at.get(each[:4]) in wanted]

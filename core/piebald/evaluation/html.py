@@ -18,13 +18,16 @@ def data_address(picture: Image.Image | bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def write_page(path: Path, template: str, **values: Any) -> None:
+def write_page(path: Path, template: str | Path, **values: Any) -> None:
+    """A template is a name in this folder, or a file elsewhere that may extend one of those."""
     import jinja2
 
+    here = Path(__file__).parent
+    file = here / template
     pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.FileSystemLoader([file.parent, here]), autoescape=True, undefined=jinja2.StrictUndefined
     )
     write_atomically(
         path,
-        pages.get_template(template).render(version=VERSION, today=date.today(), **values).encode(errors="replace"),
+        pages.get_template(file.name).render(version=VERSION, today=date.today(), **values).encode(errors="replace"),
     )

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from piebald.catalogue import reading
 from piebald.catalogue.positions import metres_between, position_of
 from piebald.catalogue.records import Sighting
-from piebald.catalogue.sites import Period, Site, Sites
+from piebald.catalogue.sites import Period, Site, sites_of
 from piebald.errors import PiebaldError
 from piebald.exchange import sheets
 from piebald.exchange.camtrap_reading import read_package
@@ -102,7 +102,7 @@ def _timestamp(time: LocalTime) -> str:
 
 def _deployments(export: Export, sightings: Sequence[Sighting]) -> tuple[list[dict[str, Any]], dict[int, str]]:
     """The rows, and each sighting's deployment: one for each camera period, and one for a site's other photos."""
-    survey, sites = survey_of(export.catalogue, export.filter), Sites(export.catalogue)
+    survey, sites = survey_of(export.catalogue, export.filter), sites_of(export.catalogue)
     since, until = export.filter.since or date.min, export.filter.until or date.max
     members: dict[tuple[Site | None, Period | None], list[Sighting]] = {
         (site, period): []
@@ -112,7 +112,7 @@ def _deployments(export: Export, sightings: Sequence[Sighting]) -> tuple[list[di
     }
     for each in sightings:
         site = sites.of(each.photo)
-        members.setdefault((site, site and _period_of(site, each)), []).append(each)
+        members.setdefault((site, _period_of(site, each) if site else None), []).append(each)
     far = far_from_the_rest(each.photo.taken_at for each in sightings if each.photo.taken_at)
     rows = []
     deployment_of: dict[int, str] = {}

@@ -1,6 +1,7 @@
 """Program MARK's encounter histories: a history, a frequency for each group, and a semicolon."""
 
 import re
+from typing import Any
 
 from piebald.catalogue import fields, reading
 from piebald.errors import PiebaldError
@@ -56,7 +57,9 @@ def _values(export: Export, survey: Survey) -> dict[int, str]:
         return {animal: details.get(animal, {}).get(field.name, "") for animal in survey.animals}
     if field.name in ("sex", "species"):
         return {key: fields.plain_sex(e.sex) if field.name == "sex" else e.species for key, e in survey.animals.items()}
-    values = {each.id: getattr(each, field.name) or "" for each in reading.individuals(export.catalogue)}
+    values: dict[int, Any] = {
+        each.id: getattr(each, field.name) or "" for each in reading.individuals(export.catalogue)
+    }
     names_by_id = reading.names_by_id(export.catalogue)
     return {key: names_by_id.get(each, "") for key, each in values.items()} if field.type == fields.ANIMAL else values
 

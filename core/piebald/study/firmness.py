@@ -48,7 +48,8 @@ def firmness(survey: Survey) -> Firmness:
     surely = max([bool(groups), *map(len, company)])
     return Firmness(
         [animal for animal in survey.animals if encounters[animal] == 1],
-        *([key for key, each in survey.animals.items() if each.flanks == {side}] for side in ("left", "right")),
+        [key for key, each in survey.animals.items() if each.flanks == {"left"}],
+        [key for key, each in survey.animals.items() if each.flanks == {"right"}],
         counted=len(survey.animals),
         without_duplicates=len(groups),
         with_flanks_paired=paired,

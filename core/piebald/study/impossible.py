@@ -13,7 +13,7 @@ from piebald.catalogue import captures
 from piebald.catalogue.captures import Animal, Capture
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words, metres_between
-from piebald.catalogue.sites import Sites
+from piebald.catalogue.sites import Sites, sites_of
 from piebald.catalogue.store import Catalogue
 from piebald.wording import duration
 
@@ -43,7 +43,7 @@ def top_speed(catalogue: Catalogue) -> float:
 def in_catalogue(catalogue: Catalogue, wanted: Filter = EVERYTHING) -> list[Impossibility]:
     """Among confirmed sightings; one for each encounter and kind."""
     with catalogue.snapshot():
-        sites, animals, speed = Sites(catalogue), captures.animals(catalogue), top_speed(catalogue)
+        sites, animals, speed = sites_of(catalogue), captures.animals(catalogue), top_speed(catalogue)
         by_animal = defaultdict(list)
         for each in captures.captures(catalogue, sites, wanted):
             by_animal[each.animal].append(each)
@@ -59,7 +59,7 @@ def warnings(catalogue: Catalogue, sighting_ids: int | Sequence[int], individual
     """Why these sightings, named or not, could not be of that animal: at most one sentence of each kind."""
     ids = [sighting_ids] if isinstance(sighting_ids, int) else list(sighting_ids)
     with catalogue.snapshot():
-        sites, speed = Sites(catalogue), top_speed(catalogue)
+        sites, speed = sites_of(catalogue), top_speed(catalogue)
         animal = captures.animals(catalogue, individual_id).get(individual_id)
         hers = captures.captures_of(catalogue, sites, individual_id, ids)
     faults = _faults(animal, hers, sites, speed) if animal else ()

@@ -10,7 +10,7 @@ from piebald.catalogue import captures, filters, findings, reading
 from piebald.catalogue.captures import Animal, Capture
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import PENDING
-from piebald.catalogue.sites import Site, Sites
+from piebald.catalogue.sites import Site, sites_of
 from piebald.catalogue.store import Catalogue
 from piebald.wording import count
 
@@ -71,7 +71,7 @@ class Survey:
 
 def survey_of(catalogue: Catalogue, wanted: Filter = EVERYTHING) -> Survey:
     with catalogue.snapshot():
-        sites = Sites(catalogue)
+        sites = sites_of(catalogue)
         found = captures.captures(catalogue, sites, wanted)
         seen, in_doubt = {each.animal for each in found}, reading.disputed_sightings(catalogue)
         asked = [sites.named(each) for each in wanted.pairs["site"]] if "site" in wanted.pairs else sites
@@ -91,3 +91,12 @@ def survey_of(catalogue: Catalogue, wanted: Filter = EVERYTHING) -> Survey:
             is_audited=findings.last_audit(catalogue) is not None,
             last_photo=max((each for each in captures.photo_days(catalogue) if each <= date.today()), default=None),
         )
+
+
+def survey_of_animal(catalogue: Catalogue, individual_id: int) -> Survey:
+    """Of her alone, with only the sites where she was seen."""
+    with catalogue.snapshot():
+        sites = sites_of(catalogue)
+        hers = captures.captures_of(catalogue, sites, individual_id, [])
+        visited = {each.site for each in hers}
+        return Survey(hers, captures.animals(catalogue, individual_id), {e.name: e for e in sites if e.name in visited})

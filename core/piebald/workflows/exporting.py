@@ -14,8 +14,9 @@ from piebald.exchange.formats import WRITERS
 from piebald.exchange.formats import Format as Format
 from piebald.exchange.outgoing import Export
 from piebald.progress import Progress
+from piebald.reports.study import page as study_page
 
-FORMATS = WRITERS
+FORMATS = WRITERS | {study_page.FORMAT.name: study_page.FORMAT}
 
 
 class Exported(NamedTuple):

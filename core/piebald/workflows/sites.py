@@ -112,12 +112,20 @@ def set_top_speed(catalogue: Catalogue, kilometres_an_hour: float) -> None:
 
 
 def import_sites(
-    catalogue: Catalogue, table: str | os.PathLike[str], how: Reading | None = None, progress: Progress | None = None
+    catalogue: Catalogue,
+    table: str | os.PathLike[str],
+    how: Reading | None = None,
+    progress: Progress | None = None,
+    *,
+    quietly: bool = False,
 ) -> SitesImported:
-    """Adds and updates by name. A blank cell changes nothing, and a period that the table lacks stays."""
+    """Adds and updates by name. A blank cell changes nothing, and a period that the table lacks stays.
+
+    `quietly` is for a person who has already seen how the table was read.
+    """
     path, progress = Path(table).expanduser(), progress or Progress()
     read = read_sites(path, how or Reading())
-    for line in read.remarks:
+    for line in () if quietly else read.remarks:
         progress.notice(line)
     outputs.note_imported(catalogue, [path])
     with decide(catalogue, _ACTION, f"Imported {count(len(read.sites), 'site')} from {path.name}") as decision:

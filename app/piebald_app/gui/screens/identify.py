@@ -40,6 +40,7 @@ from piebald_app.gui.widgets.basics import (
     set_primary,
 )
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
+from piebald_app.gui.widgets.impossible_note import ImpossibleNote
 from piebald_app.gui.widgets.threshold_slider import ThresholdSlider
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
@@ -70,6 +71,7 @@ class IdentifyScreen(Screen):
         self.candidates.clicked.connect(lambda index: self._act(self.state.pick, index.row()))
         self.headline, self.reasons = label(role="heading", shrink=True), label(role="quiet", shrink=True)
         self.panel, self.slider = EvidencePanel(workspace), ThresholdSlider(workspace)
+        self._impossible = ImpossibleNote(self.panel)
         self.accept = button("", self._confirm_shown, "check")
         self.new = button("", self._ask_new, "plus")
         self.other = button("Other… (O)", self._ask_other, tip="Search all the animals")
@@ -298,6 +300,9 @@ class IdentifyScreen(Screen):
             state.sighting,
             others,
             [(sighting.crop_key, self._seeds[best.seed_id].crop_key) for sighting, best in ahead],
+        )
+        self._impossible.check(
+            [state.sighting.id] if state.sighting else [], candidate.individual_id if candidate else None
         )
 
     def _set_own_seeds(self, sightings: list[Sighting]) -> None:

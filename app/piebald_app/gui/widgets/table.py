@@ -62,6 +62,13 @@ class Table(QTableView):
     def current_row(self) -> int | None:
         return self.currentIndex().row() if self.currentIndex().isValid() else None
 
+    def set_headings(self, headings: Sequence[str]) -> None:
+        """Other headings empty the table."""
+        if headings != self._model.headings:
+            self._model.beginResetModel()
+            self._model.headings, self._model.rows = headings, ()
+            self._model.endResetModel()
+
     def set_rows(self, rows: Sequence[Sequence[str]], tones: Sequence[str] = ()) -> None:
         """`tones` are each row's theme colour."""
         if (rows, tones) != (self._model.rows, self._model.tones):

@@ -1,0 +1,164 @@
+"""Every site, in a list and on a map."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QDoubleSpinBox, QSplitter
+
+from piebald.catalogue.sites import Site, sighting_ids_at
+from piebald.catalogue.store import Catalogue
+from piebald.exchange.sheets import SUFFIXES
+from piebald.reports.study.drawing import Mark
+from piebald.reports.study.site_map import MapView
+from piebald.reports.study.underlay import underlay_of
+from piebald.study import impossible
+from piebald.study.survey import survey_of
+from piebald.wording import count
+from piebald.workflows import sites
+from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs.mark_photos import show_mark
+from piebald_app.gui.dialogs.site_form import SiteForm
+from piebald_app.gui.dialogs.site_import import ask_import_sites
+from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
+from piebald_app.gui.widgets.study_chart import StudyChart
+from piebald_app.gui.widgets.table import Table
+from piebald_app.gui.workspace import Workspace
+
+_TABLES = f"Tables ({' '.join(f'*{each}' for each in SUFFIXES)})"
+
+
+@dataclass(frozen=True)
+class _Found:
+    view: MapView
+    rows: list[tuple[str, ...]]
+    top_speed: float
+
+
+class SitesScreen(Screen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.sites: list[Site] = []
+        self._top_speed = impossible.USUAL_TOP_SPEED
+        self.table = Table({"Site": 150, "Position": 160, "Photos": 60, "Animals": 66, "A camera ran": 100})
+        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.table.activated.connect(self._edit)
+        self.map = StudyChart(workspace, "No site has a position yet")
+        halves = QSplitter(childrenCollapsible=False, handleWidth=8)
+        for half in (self.table, self.map):
+            halves.addWidget(half)
+        halves.setSizes([6000, 4000])
+        self.summary = label(role="quiet", wrap=True)
+        self.edit = button("Edit…", self._edit, "pencil-outline")
+        self.photos = button("Photos", self._show_photos, "image-multiple-outline")
+        self.merge = button("Merge…", self._ask_merge, "call-merge", tip="Select two or more that are one place")
+        self.delete = button("Delete", self._delete, "delete-outline", tip="Only a site without photos")
+        self.speed = button("Top speed…", self._ask_speed, "speedometer", tip="For flagging impossible matches")
+        self.add, self.load = self._ways_to_add()
+        body = column(self.summary, halves, row(self.edit, self.photos, self.merge, self.delete, None, self.speed))
+        body.setStretchFactor(halves, 1)
+        advice = (
+            "Sites come from your photos' folders and GPS, or from a table with the columns site, latitude, longitude, "
+            "start and end. You can drop the table here."
+        )
+        empty = empty_state("map-marker-outline", "No sites yet", advice, self._ways_to_add()[1])
+        self.build("Sites", [self.add, self.load], boxed(body), empty)
+
+    @property
+    def selected(self) -> list[Site]:
+        return [self.sites[each.row()] for each in self.table.selectionModel().selectedRows()]
+
+    def query(self) -> Callable[[Catalogue], Any]:
+        return _read
+
+    def display(self, found: _Found) -> None:
+        self.sites, self._top_speed = list(found.view.survey.sites.values()), found.top_speed
+        self.set_empty(not self.sites)
+        self.table.set_rows(found.rows, ["text" if each.position else "caution" for each in self.sites])
+        self.map.set_view(found.view)
+        said = f"{count(len(self.sites), 'site')}."
+        if unplaced := sum(not each.position for each in self.sites):
+            said += f" {count(unplaced, 'has', 'have')} no position, which the map and a trap file need."
+        if untimed := sum(not each.periods for each in self.sites):
+            said += f" {count(untimed, 'has', 'have')} no camera period, from which effort is counted."
+        self.summary.setText(said)
+        self._enable()
+
+    def take(self, paths: list[Path], where: QPoint | None = None) -> None:
+        if paths[0].suffix.lower() in SUFFIXES:
+            self._import(paths[0])
+        else:
+            super().take(paths, where)
+
+    def _ways_to_add(self) -> tuple[Any, Any]:
+        def choose() -> None:
+            prompts.choose_file(self, "A table of sites", _TABLES, self._import)
+
+        add = button("Add a site…", lambda: SiteForm(self, self.workspace).open(), "plus")
+        return add, button("Import a table…", choose, "table-arrow-left", primary=True)
+
+    def _import(self, path: Path) -> None:
+        ask_import_sites(self, self.workspace, path)
+
+    def _enable(self) -> None:
+        chosen = self.selected
+        self.edit.setEnabled(len(chosen) == 1)
+        self.photos.setEnabled(len(chosen) == 1 and bool(chosen[0].photos))
+        self.merge.setEnabled(len(chosen) > 1)
+        self.delete.setEnabled(len(chosen) == 1 and not chosen[0].photos)
+
+    def _edit(self) -> None:
+        for site in self.selected[:1]:
+            SiteForm(self, self.workspace, site).open()
+
+    def _delete(self) -> None:
+        self.workspace.decide(sites.delete_site, self.selected[0].name)
+
+    def _show_photos(self) -> None:
+        name, catalogue = self.selected[0].name, self.workspace.catalogue
+        show_mark(self, self.workspace, Mark(name, lambda: sighting_ids_at(catalogue, name)))
+
+    def _ask_merge(self) -> None:
+        names = [each.name for each in sorted(self.selected, key=lambda e: (not e.is_surveyed, not e.is_named))]
+        kept = choice({name: name for name in names})
+        prompts.Form(
+            self,
+            f"Merge {len(names)} sites",
+            "The one that you keep gets the others' photos and camera periods, and keeps its own position.",
+            "Merge",
+            lambda: self.workspace.decide(sites.merge_sites, names, kept.currentData()),
+            {"Keep": kept},
+        ).open()
+
+    def _ask_speed(self) -> None:
+        speed = QDoubleSpinBox(minimum=0.01, maximum=1000, decimals=2, suffix=" km/h")
+        speed.setValue(self._top_speed)
+        prompts.Form(
+            self,
+            "How fast can your animals travel?",
+            "A match that would need more, from one site to the next, is flagged in review and in the audit.",
+            "Save",
+            lambda: self.workspace.decide(sites.set_top_speed, speed.value()),
+            {"At most": speed},
+        ).open()
+
+
+def _read(catalogue: Catalogue) -> _Found:
+    view = MapView(survey_of(catalogue), underlay_of(catalogue))
+    rows: list[tuple[str, ...]] = [
+        (name, str(site.position or "Not known"), f"{site.photos:,}", f"{view.animals[name]:,}", _periods(site))
+        for name, site in view.survey.sites.items()
+    ]
+    return _Found(view, rows, impossible.top_speed(catalogue))
+
+
+def _periods(site: Site) -> str:
+    if not site.periods:
+        return ""
+    ends = [each.last_day for each in site.periods if each.last_day]
+    span = f"{site.periods[0].first_day} to {max(ends) if len(ends) == len(site.periods) else 'now'}"
+    return span + f", in {len(site.periods)} periods" * (len(site.periods) > 1)

@@ -1,0 +1,70 @@
+"""A paragraph on how the animals were identified, for a paper. It says only what the catalogue records."""
+
+import json
+
+import numpy as np
+
+from piebald.catalogue import captures, history
+from piebald.catalogue.store import Catalogue
+from piebald.features.weights import DEFAULT_EMBEDDING
+from piebald.matching.cache_files import DAMAGED
+from piebald.study.company import USUAL_MINUTES, together_means
+from piebald.study.survey import Survey
+from piebald.version import VERSION
+from piebald.wording import count
+
+_NOBODY = "an unrecorded person"
+
+
+def method(catalogue: Catalogue, survey: Survey, occasion_days: int) -> str:
+    ids = [each.id for each in survey.captures]
+    deciders, opinions = captures.deciders(catalogue, ids), captures.second_opinions(catalogue, ids)
+    suggested = sum(number for _, _, number in deciders)
+    when = f" taken from {survey.dated[0][1]} to {survey.dated[-1][1]}" if survey.dated else ""
+    sites = {each.site for each in survey.captures} - {""}
+    where = f" at {count(len(sites), 'site')}" if sites else ""
+    sentences = [
+        f"Individuals were identified with Piebald {VERSION} in photographs{when}{where}.",
+        _matching(catalogue),
+        f"Only identities that a person confirmed were used: {count(len(ids), 'sighting')} of "
+        f"{count(len(survey.animals), 'individual')}, confirmed by "
+        f"{', '.join(f'{who or _NOBODY} ({number:,})' for who, number, _ in deciders)}.",
+        f"{suggested:,} of these were candidates that the software had ranked, and {len(ids) - suggested:,} were named "
+        "directly, as a group or on import.",
+        f"A second opinion was given by {', '.join(f'{who} ({number:,})' for who, number in opinions)}."
+        if opinions
+        else "No second opinion is recorded.",
+        f"{count(survey.disputed, 'sighting was', 'sightings were')} still disputed and counted as named, and "
+        f"{survey.waiting:,} awaited review and {'was' if survey.waiting == 1 else 'were'} left out.",
+        f"An occasion was {count(occasion_days, 'day')}. Two animals were associated if photographed "
+        f"{together_means(USUAL_MINUTES)}, and the half-weight index took a day as its sampling period.",
+        "Distances are great-circle distances between sites.",
+    ]
+    return " ".join(sentences)
+
+
+def _matching(catalogue: Catalogue) -> str:
+    used = (each.models for each in history.lines(catalogue) if each.models and not each.undone)
+    models = ", ".join(dict.fromkeys(model for each in dict.fromkeys(used) for model in each.split(", ")))
+    said = (
+        f"Candidates were ranked by verified keypoint matches and embedding similarity (models: {models})."
+        if models
+        else f"The catalogue's embedding is {catalogue.setting('embedding', DEFAULT_EMBEDDING)}; its history records "
+        "no model for any confirmed suggestion."
+    )
+    if (chosen := catalogue.setting("threshold")) is not None:
+        return f"{said} The confidence threshold for proposing a known individual was set by hand to {chosen:.2f}."
+    learned = _learned_threshold(catalogue)
+    return (
+        f"{said} The confidence threshold for proposing a known individual was calibrated on the catalogue's own "
+        f"reference photographs{'' if learned is None else f', and last stood at {learned:.2f}'}."
+    )
+
+
+def _learned_threshold(catalogue: Catalogue) -> float | None:
+    """From the cache, so that a report loads no model."""
+    try:
+        with np.load(catalogue.folder / "cache" / "calibration.npz") as file:
+            return float(json.loads(file["json"].tobytes())["threshold"])
+    except DAMAGED:
+        return None

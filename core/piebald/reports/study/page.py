@@ -1,0 +1,73 @@
+"""The study as one HTML file, which needs nothing beside it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from piebald.errors import PiebaldError
+from piebald.evaluation.html import data_address, write_page
+from piebald.exchange.format import Format
+from piebald.exchange.outgoing import Export
+from piebald.reports.study.company import CompanyView
+from piebald.reports.study.discovery import DiscoveryView
+from piebald.reports.study.firmness import FirmnessView
+from piebald.reports.study.method import method
+from piebald.reports.study.occasions import OccasionsView
+from piebald.reports.study.site_map import MapView
+from piebald.reports.study.underlay import underlay_of
+from piebald.study import impossible
+from piebald.study.survey import Survey, survey_of
+
+_MOST_ROWS = 2000
+
+
+def write_study(export: Export) -> int:
+    catalogue, wanted = export.catalogue, export.filter
+    if export.occasion_days < 1:
+        raise PiebaldError("An occasion must be at least one day long.")
+    if not export.confirmed():
+        raise PiebaldError(f"{catalogue.folder} has no confirmed photos to report on.")
+    survey = survey_of(catalogue, wanted)
+    scope = str(wanted) if wanted else ""
+    if not export.locations:
+        survey = _with_numbered_sites(survey)
+        scope = "a filter, whose wording may name a place" if "site" in wanted.pairs or wanted.words else scope
+    views = (
+        DiscoveryView(survey),
+        OccasionsView(survey, export.occasion_days),
+        MapView(survey, underlay_of(catalogue) if export.locations else (), locations=export.locations),
+        CompanyView(survey),
+        FirmnessView(survey),
+    )
+    sections = [
+        (
+            each,
+            data_address(each.draw(each.paper()).encoded()) if each.has_chart else "",
+            each.sheet.as_text(_MOST_ROWS),
+        )
+        for each in export.progress.track("Drawing", views, len(views))
+    ]
+    write_page(
+        export.out,
+        Path(__file__).with_name("study.html"),
+        title=f"Study report: {catalogue.name}" if export.locations else "Study report",
+        scope=scope,
+        account=survey.account(),
+        impossible=len(impossible.in_catalogue(catalogue, wanted)),
+        locations=export.locations,
+        sections=sections,
+        method=method(catalogue, survey, export.occasion_days),
+    )
+    return len(survey.captures)
+
+
+def _with_numbered_sites(survey: Survey) -> Survey:
+    """As the detectors of a trap file without locations are."""
+    alias = {name: f"site{number}" for number, name in enumerate(survey.sites, 1)} | {"": ""}
+    return replace(
+        survey,
+        captures=[each._replace(site=alias[each.site]) for each in survey.captures],
+        sites={alias[name]: replace(site, name=alias[name]) for name, site in survey.sites.items()},
+    )
+
+
+FORMAT = Format("study", "Study report, with charts (HTML)", ".html", write_study, options=("occasion_days",))
