@@ -3,12 +3,13 @@
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
+import threading
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
+from statistics import median
 
 import piebald
 from piebald import home
@@ -82,33 +83,39 @@ def _time_decisions(folder):
     window = _open_window(Path(folder))
     _longest_stall(lambda: window.workspace and window.workspace.waiting)
     workspace, desk = window.workspace, window.desk
-    _longest_stall(lambda: workspace.replay is not None)  # From here on, it is re-identifying the queue.
 
     def is_shown():
         return not any(job.lane in (Lane.DECIDE, Lane.READ) for job in workspace.runner.jobs)
 
-    rows = []
-    for place in [*desk.offered, "animal"]:
+    def decide_on(place):
+        """Milliseconds by the clock and of the processor, for each of seven decisions."""
         desk.show_animal(1) if place == "animal" else desk.go(place)
-        _longest_stall(is_shown)
-        seconds, stalls = [], []
         for _ in range(7):
-            (item,) = review.queue(workspace.catalogue, 1)
-            started = time.perf_counter()
+            pause_ends = time.time() + 0.5  # Long enough for the background work to take up the last one.
+            _longest_stall(lambda end=pause_ends: time.time() > end and is_shown())
+            (item,), name = review.queue(workspace.catalogue, 1), reading.names(workspace.catalogue)[0]
+            started = time.perf_counter(), time.process_time()
             if place == "identify":
                 desk.current.accept.click()
             else:
-                workspace.decide(review.confirm, item.ids, item.suggestion.candidates[0].name)
-            stalls.append(max(time.perf_counter() - started, _longest_stall(is_shown)))
+                workspace.decide(review.confirm, item.ids, name)
+            _longest_stall(is_shown)
             window.repaint()
-            seconds.append(time.perf_counter() - started)
-            pause_ends = time.time() + 0.6  # Long enough for the background work to take it up.
-            _longest_stall(lambda end=pause_ends: time.time() > end and is_shown())
-        figures = {"median ms": statistics.median(seconds), "slowest ms": max(seconds), "longest stall": max(stalls)}
-        rows.append({"screen": place} | {what: round(1000 * value) for what, value in figures.items()})
+            yield round(1000 * (time.perf_counter() - started[0])), round(1000 * (time.process_time() - started[1]))
+
+    rows = {place: {"screen": place} for place in [*desk.offered, "animal"]}
+    _longest_stall(lambda: workspace.replay is not None)
+    resume = threading.Event()
+    workspace.work("Pausing the background work", lambda _job: resume.wait())
+    for place, row in rows.items():
+        clock, processor = zip(*decide_on(place), strict=True)
+        row |= {"median ms": median(clock), "slowest ms": max(clock), "processor ms": median(processor)}
+    resume.set()
+    for place, row in rows.items():
+        row["median ms while the queue is identified again"] = median(clock for clock, _ in decide_on(place))
     window.close()
     window.wait_until_closed()
-    return rows
+    return list(rows.values())
 
 
 def _open_window(folder):
@@ -191,3 +198,28 @@ def _measure(folder, launched):
     window.close()
     window.wait_until_closed()
     return times
+
+
+def sides(folder):
+    """Two tiger flanks under one name stand for an animal's two sides. Half of each flank's photos have their side."""
+    from piebald.workflows import annotating, herd
+    from piebald.workflows.sides import suggest_sides
+
+    with enrolled("tigers") as tigers:
+        shutil.copytree(tigers.folder, folder / "tigers")
+    with piebald.Catalogue(folder / "tigers") as catalogue:
+        flanks = [reading.sightings_of(catalogue, each.id) for each in reading.individuals(catalogue)]
+        truths = {"its side is known": {}, "only the other side is known": {}}
+        for number, (left, right) in enumerate(zip(flanks[::2], flanks[1::2], strict=False)):
+            herd.merge(catalogue, right[0].individual_id, left[0].individual_id)
+            for photos, side, is_known in ((left, "left", True), (right, "right", number % 2)):
+                ids = [each.id for each in photos]
+                if is_known:
+                    annotating.set_side(catalogue, ids[:2], side)
+                case = "its side is known" if is_known else "only the other side is known"
+                truths[case] |= dict.fromkeys(ids[2:] if is_known else ids, side)
+        for case, truth in truths.items():
+            found = suggest_sides(catalogue, list(truth))
+            right = sum(truth[each.id] == side for each, side in found.items())
+            yield {"case": case, "photos": len(truth), "right": right, "wrong": len(found) - right}
+    shutil.rmtree(folder / "tigers")

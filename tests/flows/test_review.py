@@ -2,6 +2,7 @@
 
 import threading
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QDateTime, Qt
@@ -25,6 +26,7 @@ Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 NAMES = ("Ada", "Bo", "Cleo", "Dot", "Edda", "Fay", "Gus", "Hazel")
 VERDICTS = ("known", "unsure", "new", "empty", "empty", "empty")
 KNOWN, UNSURE, NEW, *EMPTY = range(9, 15)
+ASK_FOR_UPKEEP = upkeep.Upkeep.ask
 
 
 def suggest(catalogue, sighting_id, verdict, names=NAMES):
@@ -211,6 +213,35 @@ def test_empty_frames_are_cleared_at_once_but_for_those_clicked(person, reviewer
     assert reviewer.screen.state.sighting.id == KNOWN
     reviewer.press((Key.Key_Z, CONTROL))
     assert len(review.queue(person.catalogue)) == len(VERDICTS)
+
+
+def test_decisions_leave_learning_to_finish_and_a_new_animal_interrupts_it_once(person, reviewer, monkeypatch):
+    begun, may_end = [], threading.Event()
+
+    def learn(_catalogue, progress):
+        begun.append(progress)
+        while not may_end.wait(0.01):
+            progress.check()
+        return SimpleNamespace(replay=None, threshold=0.5)
+
+    monkeypatch.setattr(upkeep, "study_seeds", learn)
+    monkeypatch.setattr(upkeep, "engine_for", lambda *_arguments: SimpleNamespace(device_name="CPU"))
+    monkeypatch.setattr(upkeep, "refresh_queue", lambda *_arguments, **_options: 0)
+    monkeypatch.setattr(upkeep.advice, "seed_health", lambda *_arguments: ())
+    monkeypatch.setattr(upkeep.Upkeep, "ask", ASK_FOR_UPKEEP)
+    reviewer.job_may_end.set()
+    person.until(lambda: begun)
+    for key, learnings in ((Key.Key_Return, 1), (Key.Key_N, 2), (Key.Key_N, 2)):
+        reviewer.press(key)
+        if key == Key.Key_N:
+            person.answer()
+        person.until(lambda learnings=learnings: len(begun) >= learnings)
+        person.qtbot.wait(600)
+        assert len(begun) == learnings
+        begun[-1].check()
+    may_end.set()
+    person.settle()
+    assert len(begun) == 3
 
 
 def test_a_busy_screen_invites_nobody(person, reviewer):

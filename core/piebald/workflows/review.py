@@ -18,11 +18,14 @@ from piebald.matching.terms import checked_threshold
 from piebald.parallel import batches
 from piebald.photos.quality import flaw
 from piebald.progress import Progress
+from piebald.recent import Recent
 from piebald.wording import count, percent
 
 _REPEATS_ABOVE = 0.97
 _SEEDS_COMPARED = 12
 _CLEARED_AT_ONCE = 100
+_likenesses: Recent[np.ndarray] = Recent(2000)
+"""By crop key, which names the content. Decoding a dozen seeds would be most of a decision's time."""
 
 
 @dataclass(frozen=True)
@@ -160,8 +163,10 @@ def name_sightings(
     """A newly confirmed sighting becomes a seed, unless it is poor or repeats one. A moved one stays what it was."""
     catalogue = decision.catalogue
     editing.part_from_encounters(decision, [each.id for each in sightings], individual_id)
-    known = (_pixels(catalogue, key) for key in reading.newest_seed_keys(catalogue, individual_id, _SEEDS_COMPARED))
-    seeds = [_likeness_of(pixels) for pixels in known if pixels is not None]
+    known = (
+        _seed_likeness(catalogue, key) for key in reading.newest_seed_keys(catalogue, individual_id, _SEEDS_COMPARED)
+    )
+    seeds = [likeness for likeness in known if likeness is not None]
     for each in sightings:
         if each.individual_id == individual_id:
             continue
@@ -183,6 +188,13 @@ def _pixels(catalogue: Catalogue, crop_key: str) -> np.ndarray | None:
         return pictures.read_crop(catalogue, crop_key).pixels
     except UnreadablePhoto:
         return None
+
+
+def _seed_likeness(catalogue: Catalogue, crop_key: str) -> np.ndarray | None:
+    likeness = _likenesses.get(crop_key)
+    if likeness is None and (pixels := _pixels(catalogue, crop_key)) is not None:
+        likeness = _likenesses.put(crop_key, _likeness_of(pixels))
+    return likeness
 
 
 def _take_name_away(catalogue: Catalogue, sighting_ids: Sequence[int], status: str, summary: str) -> None:

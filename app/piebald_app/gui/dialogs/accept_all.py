@@ -5,7 +5,7 @@ from collections import Counter
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from piebald.matching.terms import KNOWN_FROM
-from piebald.wording import count
+from piebald.wording import count, percent
 from piebald.workflows import review
 from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.jobs import Lane
@@ -45,7 +45,9 @@ class AcceptAllDialog(Form):
         )
         self.tiles.set_tiles(
             [each.ids[0] for each in sure],
-            lambda row: Tile(sure[row].sightings[0].crop_key, f"{best[row].name}?", f"{best[row].confidence:.0%} sure"),
+            lambda row: Tile(
+                sure[row].sightings[0].crop_key, f"{best[row].name}?", f"{percent(best[row].confidence)} sure"
+            ),
         )
         self.go.setText(f"Accept {photos}")
         self.go.setEnabled(bool(sure))

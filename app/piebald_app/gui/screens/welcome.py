@@ -52,5 +52,6 @@ class Welcome(QWidget):
         self._folders = recent_catalogues()
         self.recent.clear()
         self.recent.addItems([f"{each.name}   –   {each.parent}" for each in self._folders])
-        self.recent.setFixedHeight((self.recent.sizeHintForRow(0) + 8) * len(self._folders) + 8 if self._folders else 0)
+        self.recent.setMaximumHeight((self.recent.sizeHintForRow(0) + 8) * len(self._folders) + 8)
+        self.recent.setVisible(bool(self._folders))
         self._recent_title.setVisible(bool(self._folders))
