@@ -112,11 +112,8 @@ class Desk(QWidget):
             self.go(place)
 
     def _start_again(self) -> None:
-        """Screens choose their words when they are built."""
-        while self._screens:
-            screen = self._screens.popitem()[1]
-            self._stack.removeWidget(screen)
-            screen.deleteLater()
+        """Screens choose their words when they are built. The old ones stay, hidden, for jobs that report to them."""
+        self._screens.clear()
         self.go(self.place if self.place in self.offered else "gallery")
 
     def _raise(self, place: str, kind: type[Screen]) -> Screen:

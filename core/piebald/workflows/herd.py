@@ -44,7 +44,7 @@ def retire(catalogue: Catalogue, individual_id: int, on: date | None) -> None:
     """Her records stay, and she is no longer a candidate. None brings her back."""
     name = reading.individual(catalogue, individual_id).name
     with decide(
-        catalogue, "retire", f"Retired {name} on {on}" if on else f"Brought {name} back into the herd"
+        catalogue, "retire", f"Retired {name} on {on}" if on else f"Brought {name} back from retirement"
     ) as decision:
         decision.update("individual", individual_id, retired_on=on and on.isoformat())
 

@@ -24,6 +24,7 @@ from piebald_app.gui.dialogs.annotate import AnnotateDialog
 from piebald_app.gui.dialogs.dating import ask_date
 from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
 from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
+from piebald_app.gui.jobs import Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.screens.identify_words import headline, queue_tile
 from piebald_app.gui.widgets.basics import (
@@ -378,9 +379,15 @@ class IdentifyScreen(Screen):
             AnnotateDialog(self, self.workspace, self.state.sighting).open()
 
     def _ask_accept_all(self) -> None:
-        self.workspace.read(
-            review.queue, lambda waiting: AcceptAllDialog(self, self.workspace, waiting).open(), owner=self
-        )
+        workspace, title = self.workspace, "Finding the sure ones"
+        if not any(job.title == title for job in workspace.runner.jobs):
+            workspace.runner.run(  # A long queue takes seconds, for which the screens' own reading must not wait.
+                Lane.ERRAND,
+                lambda _job: review.queue(workspace.catalogue),
+                lambda waiting: AcceptAllDialog(self, workspace, waiting).open(),
+                title=title,
+                owner=self,
+            )
 
     def _ask_photos(self) -> None:
         prompts.choose_photos(self, "Photos to identify", self.take)
