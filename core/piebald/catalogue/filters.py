@@ -1,5 +1,6 @@
 """The one filter. Screens, the study and every export ask the same question of the catalogue."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -96,11 +97,10 @@ def condition(catalogue: Catalogue, wanted: Filter) -> Condition:
 def sighting_ids(catalogue: Catalogue, wanted: Filter, status: str = "", order: str = "") -> list[int]:
     """`status` may also be "seed", and `order` is one of `reading.ORDERS`."""
     sql, values = _with_status(condition(catalogue, wanted), status)
-    return catalogue.column(
-        f"""SELECT s.id FROM sighting s LEFT JOIN photo p ON p.id = s.photo_id
-            LEFT JOIN individual i ON i.id = s.individual_id WHERE {sql} ORDER BY {ORDERS.get(order, "s.id")}""",
-        *values,
-    )
+    ids = f"""SELECT s.id FROM sighting s LEFT JOIN photo p ON p.id = s.photo_id
+              LEFT JOIN individual i ON i.id = s.individual_id WHERE {sql} ORDER BY {ORDERS.get(order, "s.id")}"""
+    # As one value: row by row takes twice as long, and waits for the interpreter's lock at each.
+    return json.loads(catalogue.value(f"SELECT json_group_array(id) FROM ({ids})", *values))
 
 
 def count(catalogue: Catalogue, wanted: Filter, status: str = "") -> int:
