@@ -262,6 +262,11 @@ def test_a_large_selection_survives_a_change_of_the_list(person, reviewer):
 
 
 def test_the_window_shrinks_and_remembers_its_size(person, reviewer):
+    person.window.resize(1060, 640)
+    person.until(lambda: not reviewer.screen.queue.isVisible())
+    person.until(lambda: person.window.desk.scroll_area.horizontalScrollBar().maximum() == 0)
+    reviewer.press(Key.Key_Down)
+    assert reviewer.screen.state.sighting.id == UNSURE
     person.window.resize(760, 500)
     reviewer.job_may_end.set()
     person.quit()

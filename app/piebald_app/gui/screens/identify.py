@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton
 
@@ -48,6 +48,9 @@ from piebald_app.gui.workspace import Workspace
 
 _PRESETS = {"Balanced": "balanced", "Fast": "fast", "Thorough": "thorough", "Research baseline": "wildfusion"}
 _PREFETCH = 3
+_LEFT = 240
+_ROOM_FOR_THE_LIST = 1090
+"""On a narrower screen, the list of waiting photos gives way to the evidence."""
 _PAGE = 40
 """Encounters listed at first, and added each time that the person nears the end."""
 
@@ -103,14 +106,14 @@ class IdentifyScreen(Screen):
         self.preset = choice(_PRESETS, lambda: setattr(workspace, "preset", self.preset.currentData()))
         self.preset.setToolTip("How much work each new photo gets")
         scenes = check_box(
-            "Several animals per photo",
+            "Several animals",
             workspace.find_animals,
             "Identify every animal in a photo, not only the main one",
         )
         scenes.toggled.connect(workspace.set_find_animals)
         self.accept_all = button("Accept all…", self._ask_accept_all, "check-all")
-        left = boxed(column(self.queue, self.slider))
-        left.setFixedWidth(240)
+        left = self._left = boxed(column(self.queue, self.slider))
+        left.setFixedWidth(_LEFT)
         self.clear_empty = button("Clear empty frames…", self._ask_clear_empty, "broom")
         buttons = row(
             self.accept, self.new, self.other, self.reject, self.unusable, self.skip, None, self.more, spacing=6
@@ -171,7 +174,11 @@ class IdentifyScreen(Screen):
         self.workspace.identify(paths)
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
-        self.candidates.set_tile_width(max((self.width() - 290) // 5, 90), 74)
+        self._left.setVisible(self.width() >= _ROOM_FOR_THE_LIST)
+        self.candidates.set_tile_width(max((self.width() - 50 - _LEFT * self._left.isVisibleTo(self)) // 5, 90), 74)
+
+    def minimumSizeHint(self) -> QSize:
+        return super().minimumSizeHint() - QSize((_LEFT + 12) * self._left.isVisibleTo(self), 0)
 
     def _add_shortcuts(self) -> None:
         keys: dict[str, Callable[[], object]] = {
@@ -186,6 +193,8 @@ class IdentifyScreen(Screen):
             "B": self._annotate,
             "U": self.unusable.click,
             "S": self.skip.click,
+            "Up": lambda: self.state.place and self._act(self.state.step, -1),
+            "Down": self.skip.click,
             "L": partial(self._set_side, "left"),
             "R": partial(self._set_side, "right"),
             "T": self._take_side,
