@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
@@ -23,7 +23,8 @@ def _cores() -> int:
 WORKERS = min(_cores(), _MOST_WORKERS)
 
 
-def read_ahead(work: Callable[[T], R], items: Iterable[T], workers: int = WORKERS) -> Iterator[R]:
+def read_ahead(work: Callable[[T], R], items: Iterable[T], workers: int = WORKERS) -> Generator[R, None, None]:
+    """Closing it waits for the work that has begun, and drops the rest."""
     pool = ThreadPoolExecutor(workers)
     running: deque[Future[R]] = deque()
     try:

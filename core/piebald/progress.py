@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import TypeVar
 
 from piebald.errors import Cancelled
@@ -39,9 +39,13 @@ class Progress:
     def track(self, label: str, items: Iterable[T], total: int) -> Iterator[T]:
         if total:
             self.start(label, total)
-        for item in items:
-            yield item
-            self.advance()
+        try:
+            for item in items:
+                yield item
+                self.advance()
+        finally:
+            if isinstance(items, Generator):
+                items.close()  # Or its workers would go on for as long as the error is kept.
 
     def cancel(self) -> None:
         self._stop.set()

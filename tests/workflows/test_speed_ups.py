@@ -1,6 +1,8 @@
 import os
+import sqlite3
 import subprocess
 import sys
+import time
 from functools import partial
 
 import numpy as np
@@ -10,6 +12,7 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 import piebald
+from piebald.catalogue.connections import Connections
 from piebald.features.device import choose_device
 from piebald.matching.grouping import join
 from piebald.parallel import read_ahead
@@ -50,7 +53,7 @@ def test_a_watched_folder_is_listed_only_where_it_changed(empty, tmp_path, monke
     camera = tmp_path / "camera"
     old = tiny_photo(camera / "monday" / "1.png", 1)
     for folder in (camera, old.parent):
-        os.utime(folder, (1e9, 1e9))
+        os.utime(folder, (0, 0))
     watcher, listed, scandir = Watcher(empty, camera), [], os.scandir
     assert (watcher.arrivals(), watcher.arrivals()) == ([], [old])
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(os.path.basename(path)) or scandir(path))
@@ -58,3 +61,34 @@ def test_a_watched_folder_is_listed_only_where_it_changed(empty, tmp_path, monke
     new = tiny_photo(camera / "tuesday" / "morning" / "2.png", 2)
     assert (watcher.arrivals(), watcher.arrivals()) == ([old], [old, new])
     assert set(listed) == {"camera", "tuesday", "morning"}
+
+
+def test_a_frame_written_over_the_last_one_arrives(herd, drawn, tmp_path):
+    latest = tiny_photo(tmp_path / "camera" / "latest.png", 1)
+    os.utime(latest.parent, (0, 0))
+    watcher = Watcher(herd, latest.parent)
+    watcher.take(watcher.arrivals() + watcher.arrivals(), preset="fast")
+    assert watcher.arrivals() == []
+    latest.write_bytes((drawn / "new" / "Daisy.jpg").read_bytes())
+    assert (watcher.arrivals(), watcher.arrivals()) == ([], [latest])
+
+
+def test_no_worker_outlives_a_cancelled_job():
+    progress, finished = piebald.Progress(), []
+    with pytest.raises(piebald.Cancelled) as kept:
+        for _ in progress.track("", read_ahead(lambda n: time.sleep(0.005) or finished.append(n), range(99), 4), 99):
+            progress.cancel()
+    at_cancel = len(finished)
+    time.sleep(0.05)
+    assert len(finished) == at_cancel < 99, kept
+
+
+def test_the_connections_of_ended_threads_are_closed():
+    opened = []
+    connections = Connections(lambda: opened.append(sqlite3.connect(":memory:", check_same_thread=False)) or opened[-1])
+    list(read_ahead(lambda _: (connections.mine(), time.sleep(0.01)), range(8), workers=4))
+    connections.mine().execute("SELECT 1")
+    assert len(opened) > 2
+    for each in opened[:-1]:
+        with pytest.raises(sqlite3.ProgrammingError):
+            each.execute("SELECT 1")

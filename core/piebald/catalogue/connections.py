@@ -12,10 +12,14 @@ class Connections:
     def __init__(self, connect: Callable[[], sqlite3.Connection]) -> None:
         self._connect = connect
         self._open: dict[tuple[int, bool], sqlite3.Connection] = {}
+        self._owners: dict[int, threading.Thread] = {}
+        self._turn = threading.Lock()
         self._thread = threading.local()
 
     def mine(self) -> sqlite3.Connection:
         key = threading.get_ident(), getattr(self._thread, "in_snapshot", False)
+        if self._owners.get(key[0]) is not threading.current_thread():
+            self._enter_thread()
         if key not in self._open:
             self._open[key] = self._connect()
         return self._open[key]
@@ -28,6 +32,16 @@ class Connections:
             yield self.mine()
         finally:
             self._thread.in_snapshot = before
+
+    def _enter_thread(self) -> None:
+        """Each job brings new threads, so the connections of those that have ended are closed."""
+        with self._turn:
+            self._owners[threading.get_ident()] = threading.current_thread()
+            # A thread that Python did not start, such as Qt's, stays listed, and so keeps its connections.
+            living = set(threading.enumerate())
+            self._owners = {number: each for number, each in self._owners.items() if each in living}
+            for key in [key for key in list(self._open) if key[0] not in self._owners]:
+                self._open.pop(key).close()
 
     def close(self) -> None:
         while self._open:

@@ -13,6 +13,8 @@ import numpy as np
 from safetensors.numpy import load, save
 
 Arrays = dict[str, np.ndarray]
+GLANCED = "~"
+"""After a key, it names the same crop as seen at a glance."""
 SPARE_BYTES = 1_000_000_000
 """The most that is kept about photos which are neither seeds nor waiting. The oldest goes first."""
 
@@ -66,8 +68,9 @@ class FeatureCache:
         for key, length in self._run(
             "SELECT key, sum(length(data)) FROM feature GROUP BY key ORDER BY -max(rowid)", [()]
         ):
-            room -= 0 if key in in_use else length
-            if room < 0 and key not in in_use:
+            is_spare = key.removesuffix(GLANCED) not in in_use
+            room -= length * is_spare
+            if room < 0 and is_spare:
                 dropped.append((key,))
         self._run("DELETE FROM feature WHERE key = ?", dropped)
 

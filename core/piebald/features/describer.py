@@ -1,7 +1,7 @@
 """A crop's features: each computed when first needed, then cached by content, box and model."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from piebald.errors import UnreadablePhoto
 from piebald.features import finder, views, weights
-from piebald.features.cache import Arrays, FeatureCache
+from piebald.features.cache import GLANCED, Arrays, FeatureCache
 from piebald.features.embedding import Embedder
 from piebald.features.networks import Networks, embedding_id
 from piebald.features.outline import Outline, glance_at, look_at
@@ -23,8 +23,6 @@ from piebald.recent import Recent
 VERSION = 3
 """Part of every cache key. Raise it when any feature is computed differently."""
 BATCH = 8
-_GLANCED = "~"
-"""After a key, it names the same crop as seen at a glance."""
 
 T = TypeVar("T")
 
@@ -110,13 +108,13 @@ class Describer:
 
     def glanced(self, key: str) -> str:
         """The key to describe it by if a glance will do: where the animal fills the picture."""
-        glance = key.removesuffix(_GLANCED) + _GLANCED
+        glance = key.removesuffix(GLANCED) + GLANCED
         return glance if self.finder and self.outline(glance).shows_animal else key
 
     def crop(self, key: str) -> Crop:
         """The animal: its close-up if it was found in a scene."""
         picture = self._picture(key)
-        close_up = self._close_up(picture)
+        close_up = None if key.endswith(GLANCED) else self._close_up(picture)
         return close_up.crop if close_up else picture.crop
 
     def keep_close_up(self, key: str) -> None:
@@ -136,8 +134,8 @@ class Describer:
 
     def cached_likeness(self, key: str, embedding: np.ndarray) -> float:
         """The cosine, or 0 for a crop that has not been described."""
-        own = self._recall(key, EMBEDDING, 0)
-        return 0.0 if own is None else float(own @ embedding)
+        recalled = (self._recall(each, EMBEDDING, 0) for each in (key, key + GLANCED))
+        return next((float(own @ embedding) for own in recalled if own is not None), 0.0)
 
     def one(self, key: str, feature: Feature[T], turn: float = 0) -> T:
         return self.get([key], feature, turn)[0]
@@ -158,8 +156,9 @@ class Describer:
             return len(batch)
 
         # Small batches while there are few, or some cores would get none.
-        for done in read_ahead(describe, batches(todo, min(len(todo) // (16 * WORKERS) + 1, BATCH))):
-            progress.advance(done)
+        with closing(read_ahead(describe, batches(todo, min(len(todo) // (16 * WORKERS) + 1, BATCH)))) as described:
+            for done in described:
+                progress.advance(done)
 
     def get(self, keys: Sequence[str], feature: Feature[T], turn: float = 0) -> list[T]:
         found = {key: self._recall(key, feature, turn) for key in keys}
@@ -179,7 +178,7 @@ class Describer:
 
     def look(self, key: str) -> Outline:
         picture = self._picture(key)
-        look = (glance_at if key.endswith(_GLANCED) else look_at)(picture, self.finder)
+        look = (glance_at if key.endswith(GLANCED) else look_at)(picture, self.finder)
         self._views.put(key, look.view)
         if look.close_up:
             self._close_ups.put(key, look.close_up)
@@ -190,7 +189,7 @@ class Describer:
         return look.outline
 
     def _picture(self, key: str) -> Picture:
-        key = key.removesuffix(_GLANCED)
+        key = key.removesuffix(GLANCED)
         lent = self._lent.get(key)
         # A fresh crop, so that the lent one does not hold on to its decoded pixels.
         return Picture(Crop(key, lent.crop.jpeg), lent.scene) if lent else self._read_picture(key)

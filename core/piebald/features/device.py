@@ -8,6 +8,7 @@ import sys
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import cv2
@@ -19,8 +20,6 @@ CPU = "cpu"
 _OUT_OF_MEMORY = ("out of memory", "alloc_failed", "allocation_failed", "not_initialized", "invalid buffer size",
     "unable to find an engine", "unable to find a valid cudnn algorithm", "can't allocate memory")  # fmt: skip
 """As torch, cuBLAS, cuDNN and Metal say it."""
-_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
-"""NVIDIA's, AMD's and WSL's."""
 _mps_turn = threading.RLock()
 
 
@@ -94,6 +93,6 @@ def tune_process() -> None:
 def _gpus_present() -> list[str]:
     if sys.platform == "darwin":
         return ["mps"] * (platform.machine() == "arm64")
-    if shutil.which("nvidia-smi") or any(map(os.path.exists, _GPU_DRIVERS)):
-        return ["cuda"]
-    return []
+    has_nvidia = shutil.which("nvidia-smi") or os.path.exists("/dev/nvidiactl")
+    # A ROCm build calls AMD's cards cuda too.
+    return ["cuda"] if has_nvidia or (os.path.exists("/dev/kfd") and "rocm" in version("torch")) else []

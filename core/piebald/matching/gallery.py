@@ -108,7 +108,7 @@ class Gallery:
 
     def key_for(self, key: str, effort: Effort) -> str:
         """What a query is described by. A seed has had its full look already."""
-        is_seed = self._index is not None and key in self._index.slot_of
+        is_seed = self._index is not None and self._index.slot_of.get(key) in self.at_slot
         return self.describer.glanced(key) if effort.at_a_glance and not is_seed else key
 
     def allowed(self, query: Query) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -135,8 +135,9 @@ def identify_each(
     progress.start("Identifying", len(entries))
     ready: dict[int, list[Result]] = {}
     emitted = 0
-    with job.decision.running() if job.decision else nullcontext():
-        for unit, found in read_ahead(job.examine, job.loaded(entries, detect, device)):
+    examined = read_ahead(job.examine, job.loaded(entries, detect, device))
+    with job.decision.running() if job.decision else nullcontext(), closing(examined):
+        for unit, found in examined:
             ready |= job.answer(unit, found)
             while emitted in ready:
                 yield from ready.pop(emitted)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ from piebald.workflows.identifying import identify
 
 _WHOLE_LOOK_EVERY = 600
 """Seconds. A file that is overwritten in place leaves its folder's time as it was, as some network drives always do."""
+_LATEST = 200
+"""So many of the files taken last are checked at every look: some cameras write each frame over the one before."""
 _COARSEST_CLOCK = 4 * 10**9
 """Nanoseconds. FAT keeps times to two seconds, so a folder that has just changed may change again unseen."""
 
@@ -41,7 +44,7 @@ class Watcher:
         self._record = catalogue.folder / "cache" / "watched.json"
         self._last_look: dict[str, list[int]] = {}
         self._taken: dict[str, list[int]] = {}
-        self._folders: dict[Path, int] = {}
+        self._folders: dict[Path, int | None] = {}
         self._whole_look_due = 0.0
         with suppress(OSError, ValueError):
             self._taken = dict(json.loads(self._record.read_bytes()))
@@ -49,9 +52,9 @@ class Watcher:
     def arrivals(self) -> list[Path]:
         """New files that have not grown since the last look: a camera may still be writing the others."""
         if time.monotonic() >= self._whole_look_due:
-            self._whole_look_due, self._folders = time.monotonic() + _WHOLE_LOOK_EVERY, {self.folder: 0}
+            self._whole_look_due, self._folders = time.monotonic() + _WHOLE_LOOK_EVERY, {self.folder: None}
         before, self._last_look = self._last_look, {}
-        for path in {*before, *self._in_changed_folders()}:
+        for path in {*before, *islice(reversed(self._taken), _LATEST), *self._in_changed_folders()}:
             with suppress(OSError):
                 status = os.stat(path)
                 if (state := [status.st_size, status.st_mtime_ns]) != self._taken.get(path):
@@ -67,7 +70,7 @@ class Watcher:
             except OSError:
                 changed = 0
             seen, is_fresh = self._folders.get(folder), abs(time.time_ns() - changed) < _COARSEST_CLOCK
-            self._folders[folder] = 0 if is_fresh else changed
+            self._folders[folder] = None if is_fresh else changed
             return changed != seen
 
         def is_new(folder: Path) -> bool:
@@ -84,7 +87,7 @@ class Watcher:
         source = Source("watched folder", [_dated(path) for path in paths])
         with unattended():
             results = identify(self.catalogue, source, queue=True, copy=True, progress=progress, **options)
-        self._taken |= states
+        self._taken = {path: state for path, state in self._taken.items() if path not in states} | states
         write_atomically(self._record, json.dumps(self._taken).encode())
         return sum(not each.error for each in results)
 
