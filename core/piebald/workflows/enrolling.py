@@ -88,6 +88,8 @@ def enrol(
     progress.start("Adding photos", len(entries))
     dated: list[Entry] = []
     clips: dict[Path, int | None] = dict.fromkeys(clips_of_one_animal(entries))
+    arrivals: dict[str, Path] = {}
+    is_labelled = "encounter" in read.columns  # Then a blank cell says that the photo is an encounter of its own.
     outputs.note_imported(catalogue, read.files)
     with decision.running():
         for batch in batches(load_each(entries, progress, detect, device), 16):
@@ -102,13 +104,19 @@ def enrol(
                 if isinstance(each, list) and _are_several(each):
                     clips.pop(each[0].entry.path, None)
             dated += [animal.entry for animal in animals]
+            arrivals |= {
+                each.crop.key: each.entry.path.parent
+                for each in animals
+                if not each.entry.identity and (each.entry.encounter or not is_labelled)
+            }
             paths = [keep_files(catalogue, animal, copy) for animal in animals]
             with decision.batch():
                 for animal, path in zip(animals, paths, strict=True):
-                    if conflict := _add(decision, animal, path, report, clips):
+                    if conflict := _add(decision, animal, path, report, clips, is_labelled):
                         report.skipped.append(Skipped(animal.entry, conflict))
                         progress.notice(str(report.skipped[-1]))
             progress.advance(len(batch))
+        bursts.gather(decision, arrivals, progress, look=study, device=device)
         if read.sites and (report.added or report.already_there or report.queued):
             with decision.batch():
                 sites.take_in(decision, read.sites, progress)
@@ -159,7 +167,7 @@ def _unnamed_if_several(animals: list[Loaded], progress: Progress) -> list[Loade
 
 
 def _add(
-    decision: Decision, animal: Loaded, path: Path, report: Enrolment, clips: dict[Path, int | None]
+    decision: Decision, animal: Loaded, path: Path, report: Enrolment, clips: dict[Path, int | None], is_labelled: bool
 ) -> str | None:
     """Returns the reason if it cannot be added. `clips` gets the encounter that each one's waiting frames share."""
     catalogue, entry = decision.catalogue, animal.entry
@@ -194,7 +202,11 @@ def _add(
         {"retired_on": entry.retired_on} if entry.retired_on else {}
     )
     individual_id = editing.individual_for(decision, name, **details)
-    in_burst = None if entry.encounter or entry.row else bursts.encounter_of_burst(catalogue, individual_id, entry.date)
+    in_burst = (
+        None
+        if entry.encounter or (entry.row and is_labelled)
+        else bursts.encounter_of_burst(catalogue, individual_id, entry.date)
+    )
     encounter_id = in_burst or editing.encounter_for(decision, individual_id, entry.encounter)
     decided = editing.confirmed_as(decision, individual_id, seed=entry.seed)
     if existing:

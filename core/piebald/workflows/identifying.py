@@ -200,8 +200,7 @@ class _Job:
 
     def join_bursts(self) -> None:
         if self.decision and self.queued_from:
-            with self.decision.batch():
-                joined = bursts.join_bursts(self.decision, self.queued_from, self.threshold)
+            joined = bursts.join_bursts(self.decision, self.queued_from, self.threshold)
             for ids in self.progress.track("Identifying bursts", joined, len(joined)):
                 suggest(self.engine, reading.sightings(self.engine.catalogue, ids), self.preset, Within(self.progress))
 
@@ -257,7 +256,7 @@ class _Job:
                     shared = encounter if found.together else None
                     sighting = reading.sighting(catalogue, editing.add_sighting(decision, animal, path, encounter))
                     self.queued.append(animal.entry)
-                    self.queued_from[sighting.id] = animal.entry.path.parent
+                self.queued_from[sighting.id] = animal.entry.path.parent
                 sightings.append(sighting)
         for each in sightings:
             self.engine.describer.keep_close_up(self.engine.key_for(each.crop_key, self.preset))
