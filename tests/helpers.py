@@ -2,10 +2,11 @@ import csv
 import os
 import subprocess
 import sys
+from collections import Counter
 
 from PIL import ExifTags, Image
 
-from piebald.catalogue import reading
+from piebald.catalogue import groups, reading
 from piebald.catalogue.schema import DECIDED_TABLES
 from piebald.photos.synthetic import draw_cow
 
@@ -47,6 +48,11 @@ def id_of(catalogue, name):
 
 def photos_of(catalogue, name):
     return [each.id for each in reading.sightings_of(catalogue, id_of(catalogue, name))]
+
+
+def group_sizes(catalogue):
+    """In the order of the groups' numbers."""
+    return [size for _, size in sorted(Counter(each.label for each in groups.members(catalogue)).items())]
 
 
 def cow_photo(path, coat, shot, taken_at=None):

@@ -33,6 +33,8 @@ PARTS = {
     "sides": "window:sides",
     "group": "tools:group",
     "audit": "tools:audit",
+    "mislabels": "tools:mislabels",
+    "sorting": "sorting:decisions",
     "estimate": "tools:estimate",
     "training": "training:recipes",
     "durability": "durability:kills_and_mixed_steps",

@@ -1,6 +1,7 @@
 """Grouping, the audit, and the honesty of `evaluate`."""
 
 import shutil
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 import piebald
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
+from tests.benchmark import planting
 from tests.benchmark.accuracy import results_of
 from tests.benchmark.common import PHOTOS, RESULTS, enrolled, rows_of, scores
 
@@ -27,7 +29,40 @@ def group(_folder):
         }
 
 
-def audit(folder):
+def audit(folder, sets=("tigers", "cow-faces"), draws=range(3)):
+    """Five mislabels, five split animals and five lumped pairs at once."""
+    for name in sets:
+        entries = read_sources(PHOTOS / name / "database.csv").entries
+        places = {str(each.path): place for place, each in enumerate(entries)}
+        for draw in draws:
+            names, faults = planting.planted([each.identity for each in entries], draw)
+            with piebald.Catalogue(_with_features_of(name, folder / f"{name}-{draw}")) as catalogue:
+                wrong = [replace(each, identity=n) for each, n in zip(entries, names, strict=True)]
+                piebald.enrol(catalogue, Source("planted", wrong), study=False)
+                doubts = piebald.audit(catalogue)
+                started = time.perf_counter()
+                piebald.audit(catalogue)
+                again = time.perf_counter() - started
+            shutil.rmtree(catalogue.folder)
+            rows = [(d.kind, places[d.sighting.photo.path], d.sighting.name, d.suggested) for d in doubts]
+            found = planting.found_first(faults, rows)
+            yield {
+                "set": name,
+                "draw": draw,
+                **found,
+                "of 15, in the first 20 rows": sum(found.values()),
+                "again, s": again,
+            }
+
+
+def _with_features_of(name, folder):
+    (folder / "cache").mkdir(parents=True, exist_ok=True)
+    enrolled(name).close()
+    shutil.copy(RESULTS / "catalogues" / name / "cache" / "features.sqlite", folder / "cache")
+    return folder
+
+
+def mislabels(folder):
     """5% of the seeds of `cows` get another cow's name; three draws."""
     entries = read_sources(PHOTOS / "cows" / "database.csv").entries
     names = sorted({each.identity for each in entries})
@@ -40,10 +75,7 @@ def audit(folder):
             replace(e, identity=str(random.choice([n for n in names if n != e.identity]))) if e.path in wrong else e
             for e in entries
         ]
-        (folder / str(draw) / "cache").mkdir(parents=True, exist_ok=True)
-        enrolled("cows").close()
-        shutil.copy(RESULTS / "catalogues/cows/cache/features.sqlite", folder / str(draw) / "cache")
-        with piebald.Catalogue(folder / str(draw)) as catalogue:
+        with piebald.Catalogue(_with_features_of("cows", folder / str(draw))) as catalogue:
             piebald.enrol(catalogue, Source("mislabelled", labelled), study=False)
             first = piebald.audit(catalogue)[: len(entries) // 10]
         found = {str(path) for path in wrong} & {each.sighting.photo.path for each in first}

@@ -8,7 +8,7 @@ from piebald.catalogue import reading
 from piebald_app.gui.dialogs.accept_all import AcceptAllDialog
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
 from piebald_app.gui.dialogs.prompts import Form
-from tests.helpers import cow_photo, id_of, photos_of
+from tests.helpers import cow_photo, group_sizes, id_of, photos_of
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 DAWN = datetime(2025, 5, 1, 6, 0)
@@ -23,17 +23,11 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
 
     groups = person.go("groups")
     person.drop([card])
-    person.until(lambda: groups.groups)
+    person.until(lambda: groups.group)
     person.settle()
-    assert [len(members) for members in groups.groups.values()] == [4, 4, 4]
+    assert group_sizes(catalogue) == [4, 4, 4]
+    assert groups.group.weakest
     person.look("groups")
-    person.click_tile(groups.photos, 0)
-    person.click(groups.split)
-    assert [len(members) for members in groups.groups.values()] == [3, 4, 4, 1]
-    person.click_tile(groups.list, 3)
-    first = groups.list.visualRect(groups.list.model().index(0)).center()
-    person.drop_data(groups.list.dragged(), groups.list.viewport(), QPointF(first))
-    assert [len(members) for members in groups.groups.values()] == [4, 4, 4]
     for name in ("T-01", None, None):
         person.click(groups.name)
         person.answer(name)

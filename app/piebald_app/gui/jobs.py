@@ -18,6 +18,7 @@ class Lane(Enum):
 
     LONG = "identifying, importing, training"
     ERRAND = "enrolling one animal, exporting"
+    AUDIT = "checking every seed, beside whatever else runs"
     DECIDE = "a person's decisions, in the order made"
     READ = "queries"
     EVIDENCE = "match lines"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from piebald.catalogue import editing
 from piebald.catalogue.decision import Decision, now
@@ -96,7 +96,7 @@ def standing(catalogue: Catalogue) -> list[Finding]:
                CROSS JOIN sighting o ON o.id = other_id AND +o.individual_id = other_individual_id
                ORDER BY f.confidence DESC, f.id"""
         )
-    found = (Finding(**dict(row) | {"part": tuple(json.loads(row["part"]))}) for row in rows)
+    found = (replace(Finding(**row), part=tuple(json.loads(row["part"]))) for row in rows)
     return [each for each in found if not answers.cover(each)]
 
 

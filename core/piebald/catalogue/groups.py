@@ -4,6 +4,7 @@ A group is the photos that share a label. A photo keeps its label when it is nam
 """
 
 import json
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
@@ -116,6 +117,10 @@ class Overview:
     def photos(self) -> int:
         return len(self._label_of)
 
+    def nearest(self, label: str) -> str | None:
+        """That group, or the next if it has gone."""
+        return self.labels[min(bisect_left(self.labels, label), len(self.labels) - 1)] if self.labels else None
+
     def follow(self, catalogue: Catalogue) -> None:
         read = f"SELECT g.id, {_LABEL} FROM {_WAITING} WHERE {_LABEL} IS NOT NULL"
         with catalogue.snapshot():
@@ -131,7 +136,7 @@ class Overview:
                 rows = catalogue.rows(f"{read} AND g.id {_AMONG}", as_list(changed))
             self._revision = catalogue.revision
         left = [self._label_of.pop(each) for each in changed if each in self._label_of]
-        new = {label for _, label in rows} - {label for _, label in rows if label in self._sizes}
+        new = {label for _, label in rows if label not in self._sizes}
         self._label_of.update(map(tuple, rows))
         self._sizes.subtract(left)
         self._sizes.update(label for _, label in rows)

@@ -1,0 +1,267 @@
+"""From how alike a catalogue's seeds are to its likely faults, as posterior probabilities on one scale.
+
+Two photos of one animal either match, or miss each other and score as strangers do. That mixture gives each pair a
+log likelihood ratio, and each kind of fault is a different way of explaining the pairs between two sets of seeds.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage, to_tree
+from scipy.spatial.distance import squareform
+from scipy.special import expit, logit, logsumexp
+
+from piebald.catalogue.findings import DUPLICATE, LUMPED, MISLABEL, Finding
+from piebald.matching.terms import OPPOSITE, Seed
+
+Leads = Mapping[int, Mapping[int, float]]
+"""For each seed that has been checked: the lead of each seed that it was compared with, over an ordinary one."""
+
+_PRIOR = {MISLABEL: 0.05, DUPLICATE: 0.15, LUMPED: 0.05}
+"""Of a seed, and of an animal. These and the constants below were chosen on faults planted in tigers and cow-faces."""
+_UNKNOWN_ANIMAL = 0.2
+"""The share of wrongly named photos that show nobody in the catalogue."""
+_SLOPE, _SURE_AT = 3.0, 4.0
+"""A match against a miss, in log odds, by asinh of the lead in strangers' deviations."""
+_EVEN_SHARE, _EVEN_FROM = 0.43, 0.6
+"""The odds are even at this share of what photos of one animal usually reach: if that is much, a little is chance."""
+_LEAST_DEVIATION = 0.7
+_NOT_SHORTLISTED = -0.3
+"""The lead assumed for a seed that the votes passed over."""
+_SEEDS_SHORTLISTED = 6
+_REPEAT_WEIGHT, _MOST_LOOKS, _DEPENDENCE = 0.5, 6, 0.62
+"""Pairs share photos, and a burst's frames repeat each other, so evidence grows more slowly than their number."""
+_USUAL_MISS_RATE, _MISS_RATE_WEIGHT = 0.3, 3
+_ACROSS_EXPONENT = 0.7
+"""Photos miss more often across encounters than within one."""
+_HANDICAP_WEIGHT, _LARGEST_HANDICAP = 8, 2.0
+_CUTS_TRIED = 12
+_MOST_FOR_HOLDING = 1.0
+"""Log odds that a cut gains if each part matches within itself."""
+_MOST_LUMPED = 0.15
+"""If more animals than this fall in two, that is how they are photographed, as from both flanks."""
+_WORTH_A_LOOK = 0.05
+
+
+def faults(seeds: Collection[Seed], leads: Leads) -> list[Finding]:
+    """Worst first. One fault gives one finding: what a likelier one explains is not listed again."""
+    herd = _Herd([each for each in seeds if each.id in leads], leads)
+    found = []
+    for suspect in sorted(filter(None, map(herd.mislabel, herd.seeds)), key=lambda each: -each.confidence):
+        # A wrongly named seed makes its true herd-mates look wrong too, until it is set aside.
+        if suspect.confidence >= _WORTH_A_LOOK and (finding := herd.mislabel(suspect.sighting_id)):
+            found.append(finding)
+            if finding.confidence > 0.5 and finding.other_individual_id != finding.individual_id:
+                herd.set_aside(finding.sighting_id)
+    lumps = [each for individual in herd.own if (each := herd.lump(individual))]
+    excess = max(sum(each.confidence for each in lumps) / max(_MOST_LUMPED * len(herd.own), 1), 1)
+    for lump in lumps:
+        lump = replace(lump, confidence=lump.confidence / excess)
+        found += herd.as_mislabels(lump) or [lump]
+    return _each_once([*found, *herd.duplicates()])
+
+
+def _each_once(findings: Sequence[Finding]) -> list[Finding]:
+    """A duplicate explains the mislabels between its two names, and a lump those of its photos."""
+    twins = {_pair(each) for each in findings if each.fault == DUPLICATE and each.confidence > 0.5}
+    kept, explained = [], set()
+    for each in sorted(findings, key=lambda each: (-each.confidence, each.sighting_id)):
+        is_explained = each.fault == MISLABEL and (_pair(each) in twins or each.sighting_id in explained)
+        if each.confidence >= _WORTH_A_LOOK and not is_explained:
+            kept.append(each)
+            explained |= {each.sighting_id} if each.fault == MISLABEL else set(each.part)
+    return kept
+
+
+def _pair(finding: Finding) -> frozenset[int]:
+    return frozenset((finding.individual_id, finding.other_individual_id))
+
+
+def both_ways(leads: Leads, among: Collection[int]) -> dict[int, dict[int, float]]:
+    """Each pair's mean over the directions in which it was measured."""
+    mutual: dict[int, dict[int, float]] = {each: {} for each in among}
+    for one in among:
+        for other, lead in leads.get(one, {}).items():
+            if other in mutual and other != one:
+                mutual[one][other] = mutual[other][one] = (lead + leads.get(other, {}).get(one, lead)) / 2
+    return mutual
+
+
+def _evened(seeds: Mapping[int, Seed], leads: Leads) -> Leads:
+    """Some photos look a little like everything, and some scatter widely over other animals' seeds."""
+    given, spread = defaultdict(list), {}
+    for seed in seeds.values():
+        others = {
+            n: lead for n, lead in leads[seed.id].items() if n in seeds and seeds[n].individual != seed.individual
+        }
+        for other, lead in others.items():
+            given[other].append(min(max(lead, -_LARGEST_HANDICAP), _LARGEST_HANDICAP))
+        if len(ordered := sorted(others.values())) >= _SEEDS_SHORTLISTED:
+            spread[seed.id] = ordered[-1 - len(ordered) // 5] - ordered[len(ordered) // 5]
+    handicap = {each: sum(own) / (len(own) + _HANDICAP_WEIGHT) for each, own in given.items()}
+    usual = float(np.median(list(spread.values()) or [0])) or 1.0
+    scale = {each: (1 + spread.get(each, usual) / usual) / 2 for each in seeds}
+    return {
+        each: {other: (lead - handicap.get(other, 0)) / scale[each] for other, lead in leads[each].items()}
+        for each in seeds
+    }
+
+
+class _Herd:
+    def __init__(self, seeds: Sequence[Seed], leads: Leads) -> None:
+        self.seeds = {each.id: each for each in sorted(seeds, key=lambda each: each.key)}
+        self.own: dict[int, list[int]] = defaultdict(list)
+        for each in self.seeds.values():
+            self.own[each.individual].append(each.id)
+        self._aside: set[int] = set()
+        self._leads = both_ways(_evened(self.seeds, leads), self.seeds)
+        pairs = [(a, b, lead) for a, row in self._leads.items() for b, lead in row.items()]
+        lead = np.array([each[2] for each in pairs])
+        is_own = np.array([self.seeds[a].individual == self.seeds[b].individual for a, b, _ in pairs], bool)
+        together = np.array([self.seeds[a].encounter == self.seeds[b].encounter for a, b, _ in pairs], bool)
+        spread = np.subtract(*np.quantile(lead[~is_own], [0.84, 0.5])) if (~is_own).any() else 0
+        self._deviation = max(float(spread), _LEAST_DEVIATION)
+        usual = np.median(np.arcsinh(lead[is_own] / self._deviation)) if is_own.any() else _SURE_AT
+        self._even_at = max(_EVEN_SHARE * min(float(usual), _SURE_AT), _EVEN_FROM)
+        owners = np.array([self.seeds[a].individual for a, *_ in pairs], int)
+        missed = expit(-self._match_odds(lead))
+        within = self._miss_rate(missed, owners, is_own & together, _USUAL_MISS_RATE, _MISS_RATE_WEIGHT)
+        # Where most animals were met once, names that span encounters may be the very faults, so they count less.
+        met_once = len(self.own) - len(set(owners[is_own & ~together]))
+        across = self._miss_rate(
+            missed, owners, is_own & ~together, within**_ACROSS_EXPONENT, _MISS_RATE_WEIGHT + met_once
+        )
+        ratios = self._log_ratio(lead, np.where(together, min(within, across), across))
+        self._unseen = float(self._log_ratio(np.array(_NOT_SHORTLISTED), np.array(across)))
+        self._ratios: dict[int, dict[int, float]] = {each: {} for each in self.seeds}
+        for (a, b, _), ratio in zip(pairs, ratios.tolist(), strict=True):
+            self._ratios[a][b] = ratio
+
+    def set_aside(self, seed_id: int) -> None:
+        self._aside.add(seed_id)
+
+    def mislabel(self, seed_id: int) -> Finding | None:
+        seed = self.seeds[seed_id]
+        mates = [each for each in self._present(seed.individual) if each in self._ratios[seed_id]]
+        if len(self.own[seed.individual]) == 1:
+            return None  # Her only photo, if it shows another, makes her a duplicate.
+        support = (
+            np.mean([self._ratios[seed_id][each] for each in mates]) * self._looks([seed_id], mates) if mates else 0
+        )
+        rival, rivals_odds = self._rival([seed_id])
+        wrong = np.logaddexp(rivals_odds + np.log(1 - _UNKNOWN_ANIMAL), np.log(_UNKNOWN_ANIMAL))
+        confidence = float(expit(logit(_PRIOR[MISLABEL]) + wrong - support))
+        others = self._present(rival) if rival and rivals_odds > np.log(_UNKNOWN_ANIMAL) else mates
+        return self._finding(MISLABEL, confidence, [seed_id], others) if others else None
+
+    def duplicates(self) -> Iterator[Finding]:
+        pairs = {
+            tuple(sorted((seed.individual, self.seeds[other].individual), key=lambda n: (len(self.own[n]), -n)))
+            for seed in self.seeds.values()
+            for other, ratio in self._ratios[seed.id].items()
+            if ratio > 0 and self.seeds[other].individual != seed.individual
+        }
+        for one, other in sorted(pairs):
+            # Seeds that were set aside as each other's are the best evidence that the two are one.
+            ours, theirs = (self._present(a, or_like=b) for a, b in ((one, other), (other, one)))
+            if ours and theirs:
+                shares = [self._mean_ratio(ours, theirs), self._mean_ratio(theirs, ours)]
+                odds = np.mean(shares) * self._looks(ours, theirs) - np.log(len(self.own))
+                yield self._finding(DUPLICATE, float(expit(logit(_PRIOR[DUPLICATE]) + odds)), ours, theirs)
+
+    def lump(self, individual: int) -> Finding | None:
+        by_side = defaultdict(list)
+        for each in self._present(individual):
+            by_side[self.seeds[each].side].append(each)
+        cuts = [cut for ids in by_side.values() if len(ids) >= 4 for cut in self._cuts(ids)]
+        if not cuts:
+            return None
+        odds, part, rest = max(cuts)
+        finding = self._finding(LUMPED, float(expit(logit(_PRIOR[LUMPED]) + odds)), part, rest)
+        return replace(finding, part=tuple(sorted(part)))
+
+    def as_mislabels(self, lump: Finding) -> list[Finding]:
+        """If the second animal is in the catalogue already, its photos merely have the wrong name."""
+        rest = [each for each in self._present(lump.individual_id) if each not in lump.part]
+        for part in (list(lump.part), rest):
+            rival, odds = self._rival(part)
+            if rival and odds + logit(_PRIOR[DUPLICATE]) > 0:
+                return [self._finding(MISLABEL, lump.confidence, [each], self._present(rival)) for each in part]
+        return []
+
+    def _cuts(self, ids: list[int]) -> Iterator[tuple[float, list[int], list[int]]]:
+        """Ways to part these in two, the smaller part first, with the log odds that the parts are two animals."""
+        ratios = np.array([[self._ratios[a].get(b, np.nan) for b in ids] for a in ids])
+        filled = np.where(np.isnan(ratios), self._unseen, ratios)
+        nodes = to_tree(linkage(squareform(filled.max() - filled, checks=False), "average"), rd=True)[1]
+        for node in nodes[-_CUTS_TRIED - 1 : -1]:
+            inside = np.isin(np.arange(len(ids)), node.pre_order())
+            between = ratios[inside][:, ~inside]
+            part, rest = sorted((np.array(ids)[each].tolist() for each in (inside, ~inside)), key=len)
+            if len(part) > 1 and not np.isnan(between).all():
+                # Among photos that all miss each other, no cut means anything.
+                held = min(np.nanmean([0, *ratios[each][:, each].ravel()]) for each in (inside, ~inside))
+                evenness = np.log(len(part) / len(rest))
+                odds = -np.nanmean(between) * self._looks(part, rest) + min(held, _MOST_FOR_HOLDING) + evenness
+                yield float(odds), part, rest
+
+    def _rival(self, ids: list[int]) -> tuple[int | None, float]:
+        """The other animal that these are most like, and the log likelihood ratio that they are any other at all."""
+        near = {
+            self.seeds[other].individual for each in ids for other, ratio in self._ratios[each].items() if ratio > 0
+        }
+        odds = {
+            rival: self._mean_ratio(ids, theirs) * self._looks(ids, theirs)
+            for rival in sorted(near - {self.seeds[ids[0]].individual})
+            if (theirs := self._present(rival))
+        }
+        if not odds:
+            return None, -np.inf
+        return max(odds, key=odds.__getitem__), float(logsumexp(list(odds.values())) - np.log(len(self.own)))
+
+    def _present(self, individual: int, or_like: int | None = None) -> list[int]:
+        return [
+            each
+            for each in self.own[individual]
+            if each not in self._aside or (or_like and self._rival([each])[0] in (or_like, None))
+        ]
+
+    def _mean_ratio(self, ours: list[int], theirs: list[int]) -> float:
+        """Where too few of theirs were shortlisted, the rest count as misses. Opposite flanks do not count."""
+        means, wanted = [], set(theirs)
+        sides = [self.seeds[each].side for each in theirs]
+        for each in ours:
+            comparable = len(sides) - sides.count(OPPOSITE.get(self.seeds[each].side, "none"))
+            found = [ratio for other, ratio in self._ratios[each].items() if other in wanted]
+            found += [self._unseen] * (min(comparable, _SEEDS_SHORTLISTED) - len(found))
+            means += [sum(found) / len(found)] if found else []
+        return sum(means) / max(len(means), 1)
+
+    def _looks(self, ours: list[int], theirs: list[int]) -> float:
+        """How many independent pairs the two sets amount to."""
+        product = 1.0
+        for ids in (ours, theirs):
+            encounters = len({self.seeds[each].encounter for each in ids})
+            product *= min(encounters + _REPEAT_WEIGHT * (len(ids) - encounters), _MOST_LOOKS)
+        return product**_DEPENDENCE
+
+    def _finding(self, fault: str, confidence: float, ours: list[int], theirs: list[int]) -> Finding:
+        """Shown by the most alike pair between the two sets."""
+        wanted = set(theirs)
+        measured = [(lead, a, b) for a in ours for b, lead in self._leads[a].items() if b in wanted]
+        _, one, other = max(measured, default=(0, ours[0], theirs[0]))
+        return Finding(fault, confidence, one, self.seeds[one].individual, other, self.seeds[other].individual)
+
+    def _match_odds(self, lead: np.ndarray) -> np.ndarray:
+        return _SLOPE * (np.minimum(np.arcsinh(lead / self._deviation), _SURE_AT) - self._even_at)
+
+    def _log_ratio(self, lead: np.ndarray, miss_rate: np.ndarray) -> np.ndarray:
+        return np.logaddexp(np.log(miss_rate), np.log1p(-miss_rate) + self._match_odds(lead))
+
+    @staticmethod
+    def _miss_rate(missed: np.ndarray, owners: np.ndarray, among: np.ndarray, prior: float, weight: float) -> float:
+        """The mean over animals, so that one with many seeds does not speak for all."""
+        _, animal, pairs = np.unique(owners[among], return_inverse=True, return_counts=True)
+        return float(((missed[among] / pairs[animal]).sum() + prior * weight) / (len(pairs) + weight))
