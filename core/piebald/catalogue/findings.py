@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import astuple, dataclass, replace
+from itertools import islice
 
 from piebald.catalogue import editing
 from piebald.catalogue.decision import Decision, now
@@ -86,7 +87,7 @@ def last_audit(catalogue: Catalogue) -> LastAudit | None:
     return next((LastAudit(**row) for row in catalogue.rows("SELECT * FROM last_audit")), None)
 
 
-def standing(catalogue: Catalogue) -> list[Finding]:
+def standing(catalogue: Catalogue, most: int | None = None) -> list[Finding]:
     """Worst first: those whose photos still have the names that they had, and which nobody has answered."""
     with catalogue.snapshot():
         answers = Answers(catalogue)
@@ -97,7 +98,7 @@ def standing(catalogue: Catalogue) -> list[Finding]:
                ORDER BY f.confidence DESC, f.id"""
         )
     found = (replace(Finding(**row), part=tuple(json.loads(row["part"]))) for row in rows)
-    return [each for each in found if not answers.cover(each)]
+    return list(islice((each for each in found if not answers.cover(each)), most))
 
 
 def likely_duplicates(catalogue: Catalogue) -> list[tuple[int, int, float]]:

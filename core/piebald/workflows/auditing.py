@@ -106,7 +106,7 @@ def audit(
 
 def kept_doubts(catalogue: Catalogue, most: int | None = None) -> list[Doubt]:
     """What the last audit found and nobody has dealt with, worst first. Needs no model."""
-    return _doubts(catalogue, findings.standing(catalogue)[:most])
+    return _doubts(catalogue, findings.standing(catalogue, most))
 
 
 def impossibilities(

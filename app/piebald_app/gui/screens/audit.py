@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QTimer
+
 from piebald.catalogue import findings, reading
 from piebald.catalogue.changes import Changes
 from piebald.catalogue.conflicts import Conflict, open_conflicts
@@ -26,7 +28,7 @@ from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
 from piebald_app.gui.workspace import Workspace
 
 _CHECK, _CHECKING = "Check every seed", "Checking every seed"
-_MOST_LISTED = 200
+_MOST_LISTED = 100
 """Of the audit's findings, and of impossible matches. More come as these are dealt with."""
 _NOT_ABOUT_TIME_OR_PLACE = frozenset({"checked", "grouped", "opinion", "rejection", "cover", "detail", "field"})
 
@@ -77,10 +79,13 @@ class AuditScreen(Screen):
             boxed(row(self.list, right, spacing=12)),
             empty_state("shield-search", "Nothing to look at", advice, button(_CHECK, self._run, primary=True)),
         )
+        self._times_soon = QTimer(self, singleShot=True, interval=500)  # After the decision has been shown.
+        self._times_soon.timeout.connect(self._read_times)
         workspace.fed.connect(self._note_changes)
 
     def query(self) -> Callable[[Catalogue], Any]:
-        self._read_times()
+        if not self._times_soon.isActive():
+            self._read_times()
         cannot_be = self._impossible
 
         def read(catalogue: Catalogue) -> tuple[list[Doubt | Clash], LastAudit | None]:
@@ -118,7 +123,7 @@ class AuditScreen(Screen):
     def _note_changes(self, changes: Changes) -> None:
         if changes.tables - _NOT_ABOUT_TIME_OR_PLACE:
             self._times_changed = True
-            self._read_times()
+            self._times_soon.start()
 
     def _read_times(self) -> None:
         """Impossible matches take a pass over every confirmed photo, so the list does not wait for them."""
@@ -130,7 +135,7 @@ class AuditScreen(Screen):
 
         def ended() -> None:
             self._is_reading_times = False
-            self._read_times()
+            self._times_soon.start()
 
         if self._times_changed and not self._is_reading_times and self.isVisible():
             self._times_changed, self._is_reading_times = False, True
