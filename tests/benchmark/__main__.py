@@ -30,6 +30,7 @@ PARTS = {
     "memory": "speed:memory",
     "window": "window:responsiveness",
     "decisions": "window:decisions",
+    "study": "study:opening",
     "sides": "window:sides",
     "group": "tools:group",
     "audit": "tools:audit",

@@ -61,7 +61,8 @@ class StudyScreen(Screen):
         for half in (self.chart, self.table):
             halves.addWidget(half)
         halves.setSizes([6000, 4000])
-        self.days = QSpinBox(minimum=1, maximum=3650, suffix=" day", keyboardTracking=False)
+        self.days = QSpinBox(minimum=1, maximum=3650, suffix=" day")
+        self.days.setKeyboardTracking(False)
         self.days.valueChanged.connect(lambda number: self.days.setSuffix(" day" if number == 1 else " days"))
         self.days.valueChanged.connect(self.refresh)
         self.together = choice({together_means(each): each for each in (SAME_PHOTO, 5, USUAL_MINUTES, 120, SAME_DAY)})
