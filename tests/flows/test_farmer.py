@@ -55,7 +55,7 @@ def test_a_farmer_enrols_watches_and_retires(person, tmp_path):
     person.settle()
     cow_photo(tmp_path / "barn" / "cam.jpg", 1, 60)
     person.until(lambda: roll.summary.text().startswith("1 of 3 seen today · 2 not seen for 3 days"))
-    assert ("7", "7 days ago", "Probably seen today", "3") in roll.table.rows
+    assert ("7", "7 days ago", "Probably seen today", "3", "") in roll.table.rows
     person.look("herd-list")
 
     person.window.desk.show_animal(id_of(person.catalogue, "7"))

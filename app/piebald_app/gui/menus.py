@@ -13,7 +13,8 @@ from piebald.workflows import work_kind
 from piebald.workflows.merging import Merged
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.export import ask_export
-from piebald_app.gui.dialogs.import_preview import ImportDialog
+from piebald_app.gui.dialogs.fields import FieldsDialog
+from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.manual import ManualDialog
 from piebald_app.gui.dialogs.models import ModelsDialog
 from piebald_app.gui.dialogs.site_import import if_site_table
@@ -76,6 +77,7 @@ class Menus:
         self.redo = self._add(edit, "Redo", Workspace.redo)
         self.redo.setShortcuts(Keys.Redo)
         edit.addSeparator()
+        self._add(edit, "Your own fields…", lambda w: FieldsDialog(window, w).open())
         self._add(edit, "Your name…", lambda w: ask_person(window, w))
         self._add(
             edit,
@@ -125,10 +127,7 @@ class Menus:
         ManualDialog(self._window, "biologist" if is_study else "farmer").show()
 
     def _import(self, workspace: Workspace, path: Path) -> None:
-        window = self._window
-        if_site_table(
-            window, workspace, path, lambda: ImportDialog(window, workspace, [path], folder_names=False).open()
-        )
+        open_import(self._window, workspace, [path], folder_names=False)
 
     def _add(self, menu: QMenu, text: str, act: Callable[[Workspace], object]) -> QAction:
         self._need_catalogue.append(

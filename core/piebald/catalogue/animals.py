@@ -1,13 +1,15 @@
 """More about each animal than her row holds: her own fields' values, her cover photos and her family."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from piebald.catalogue import editing
 from piebald.catalogue.decision import Decision
 from piebald.catalogue.fields import ANIMAL, Field
 from piebald.catalogue.records import Individual
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.sites import PLACE_COLUMNS, Place
+from piebald.catalogue.store import Catalogue, as_list
 
 _COVERS = "cover c JOIN sighting s ON s.id = c.sighting_id AND +s.individual_id = c.individual_id AND s.side = c.side"
 """A cover lapses while its photo is filed under another animal or side."""
@@ -66,3 +68,20 @@ def offspring(catalogue: Catalogue, mother_id: int) -> list[tuple[int, str | Non
     """Each one's id and birth date, eldest first."""
     sql = "SELECT id, born_on FROM individual WHERE mother_id = ? ORDER BY born_on IS NULL, born_on, id"
     return [(row["id"], row["born_on"]) for row in catalogue.rows(sql, mother_id)]
+
+
+def in_photos(catalogue: Catalogue, photo_ids: Sequence[int]) -> set[int]:
+    """The named animals."""
+    sql = "SELECT individual_id FROM sighting WHERE photo_id IN (SELECT value FROM json_each(?))"
+    return set(filter(None, catalogue.column(sql, as_list(photo_ids))))
+
+
+def seen_between(catalogue: Catalogue, first: datetime, last: datetime) -> list[tuple[int, Place]]:
+    """Who, and where."""
+    rows = catalogue.rows(
+        f"""SELECT DISTINCT individual_id, {PLACE_COLUMNS} FROM photo p JOIN sighting ON photo_id = p.id
+            WHERE taken_at BETWEEN ? AND ? AND +individual_id IS NOT NULL""",
+        first.isoformat(),
+        last.isoformat(),
+    )
+    return [(each[0], each[1:]) for each in rows]

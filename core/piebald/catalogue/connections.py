@@ -16,8 +16,12 @@ class Connections:
         self._turn = threading.Lock()
         self._thread = threading.local()
 
+    @property
+    def in_snapshot(self) -> bool:
+        return getattr(self._thread, "in_snapshot", False)
+
     def mine(self) -> sqlite3.Connection:
-        key = threading.get_ident(), getattr(self._thread, "in_snapshot", False)
+        key = threading.get_ident(), self.in_snapshot
         if self._owners.get(key[0]) is not threading.current_thread():
             self._enter_thread()
         if key not in self._open:
@@ -26,7 +30,7 @@ class Connections:
 
     @contextmanager
     def using(self, *, snapshot: bool) -> Iterator[sqlite3.Connection]:
-        before = getattr(self._thread, "in_snapshot", False)
+        before = self.in_snapshot
         self._thread.in_snapshot = snapshot
         try:
             yield self.mine()

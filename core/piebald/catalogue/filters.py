@@ -3,16 +3,17 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, NamedTuple
 
 from piebald.catalogue import fields
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
-from piebald.catalogue.reading import ORDERS
-from piebald.catalogue.records import SIDES
-from piebald.catalogue.sites import photo_ids_at, sites_of
+from piebald.catalogue.reading import ORDERS, sightings_where
+from piebald.catalogue.records import SIDES, Sighting
+from piebald.catalogue.remembering import OF_SITES, current_sites, remembered
+from piebald.catalogue.sites import photo_ids_at
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
@@ -65,6 +66,12 @@ class Filter:
         """Whether an animal needs a photo to pass it."""
         return bool(self.since or self.until or self.pairs.keys() & set(_OF_A_PHOTO))
 
+    @property
+    def of_photos(self) -> "Filter":
+        """The part that tells one animal's photos apart."""
+        kept = tuple((name, value) for name in _OF_A_PHOTO for value in self.pairs.get(name, ()))
+        return Filter(self.since, self.until, fields=kept)
+
     def where(self, *assignments: str) -> "Filter":
         """With these added, each spelt FIELD=VALUE."""
         if odd := [each for each in assignments if "=" not in each[1:]]:
@@ -106,6 +113,11 @@ def sighting_ids(catalogue: Catalogue, wanted: Filter, status: str = "", order: 
 def count(catalogue: Catalogue, wanted: Filter, status: str = "") -> int:
     sql, values = _with_status(condition(catalogue, wanted), status)
     return catalogue.value(f"SELECT count(*) FROM sighting s WHERE {sql}", *values)
+
+
+def sightings_of(catalogue: Catalogue, wanted: Filter, individual_id: int) -> list[Sighting]:
+    sql, values = condition(catalogue, wanted)
+    return sightings_where(catalogue, f"s.individual_id = ? AND {sql}", individual_id, *values)
 
 
 def count_undated(catalogue: Catalogue, wanted: Filter, status: str = "") -> int:
@@ -181,7 +193,7 @@ def choices(catalogue: Catalogue) -> Choices:
     seen = catalogue.rows("SELECT DISTINCT side, species FROM sighting")
     first, last = (catalogue.value(f"SELECT {end}(taken_at) FROM photo") for end in ("min", "max"))
     return Choices(
-        tuple(each.name for each in sites_of(catalogue)),
+        tuple(each.name for each in current_sites(catalogue)),
         tuple(side for side in SIDES if any(row["side"] == side for row in seen)),
         distinct(
             "SELECT species FROM individual UNION SELECT value FROM json_each(?)",
@@ -204,9 +216,7 @@ def _sighting_has(catalogue: Catalogue, name: str, value: str) -> Condition:
     if name == "site" and not value:
         return _photos(Condition("site_id IS NULL AND location = '' AND latitude IS NULL"))
     if name == "site":
-        return Condition(
-            "+s.photo_id IN (SELECT value FROM json_each(?))", (as_list(photo_ids_at(catalogue, [value])),)
-        )
+        return _among(catalogue, ("site", value), lambda: photo_ids_at(catalogue, [value], current_sites(catalogue)))
     hers = _animals(_animal_has(catalogue, name, value))
     if name != "species":
         return hers
@@ -271,20 +281,27 @@ def _animal_says(word: str) -> Condition:
 
 
 def _photo_says(catalogue: Catalogue, word: str) -> list[Condition]:
-    # The folders that all photos share say nothing about any of them.
-    ends = [catalogue.value(f"SELECT {end}(path) FROM photo") or "" for end in ("min", "max")]
-    shared = os.path.commonprefix(ends)  # noqa: RUF071  The paths may be those of another system.
-    start = max(map(shared.rfind, "/\\")) + 2
-    fold = "lower" if word.isascii() else "fold"  # SQLite's own is quicker, and knows only ASCII.
-    text = f"{fold}(substr(path, {start}) || ' ' || location)"
-    if word == "male":
-        text = f"replace({text}, 'female', '')"
+    def photo_ids() -> list[int]:
+        ends = [catalogue.value(f"SELECT {end}(path) FROM photo") or "" for end in ("min", "max")]
+        shared = os.path.commonprefix(ends)  # noqa: RUF071  The paths may be those of another system.
+        start = max(map(shared.rfind, "/\\")) + 2  # The folders that all photos share say nothing about any of them.
+        fold = "lower" if word.isascii() else "fold"  # SQLite's own is quicker, and knows only ASCII.
+        text = f"{fold}(substr(path, {start}) || ' ' || location)"
+        text = f"replace({text}, 'female', '')" if word == "male" else text
+        sites = current_sites(catalogue)
+        names = [each.name for each in sites if each.is_named and word in each.name.casefold()]
+        found = catalogue.column(f"SELECT id FROM photo WHERE instr({text}, ?)", word)
+        return found + (photo_ids_at(catalogue, names, sites) if names else [])
+
     return [
-        _photos(
-            Condition(f"instr({text}, ?) OR site_id IN (SELECT id FROM site WHERE instr(fold(name), ?))", (word,) * 2)
-        ),
-        Condition("s.side = ? OR instr(lower(s.species), ?)", (word,) * 2),
+        _among(catalogue, ("word", word), photo_ids),
+        Condition("s.side = ? OR s.species != '' AND instr(lower(s.species), ?)", (word,) * 2),
     ]
+
+
+def _among(catalogue: Catalogue, key: tuple[str, str], photo_ids: Callable[[], list[int]]) -> Condition:
+    listed = remembered(catalogue, key, OF_SITES, lambda: as_list(photo_ids()))
+    return Condition("s.photo_id IN (SELECT value FROM json_each(?))", (listed,))
 
 
 def _photos(inner: Condition) -> Condition:

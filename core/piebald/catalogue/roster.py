@@ -13,6 +13,8 @@ _MOST_CHANGES = 2000
 
 def everyone(catalogue: Catalogue) -> list[Individual]:
     """What `reading.individuals` gives."""
+    if catalogue.is_deciding:
+        return reading.individuals(catalogue)
     return catalogue.services.setdefault(_Roster, _Roster()).read(catalogue)
 
 

@@ -87,6 +87,11 @@ class Catalogue:
         """Grows with every change that a person makes."""
         return self.value("SELECT ifnull(max(id), 0) FROM change")
 
+    @property
+    def is_deciding(self) -> bool:
+        """Whether this thread is inside a transaction that writes, and may yet be rolled back."""
+        return self.db.in_transaction and not self._connections.in_snapshot
+
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         return self.db.execute(sql, values).fetchall()
 

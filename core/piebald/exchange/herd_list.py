@@ -67,7 +67,7 @@ class HerdList:
 
 
 def is_herd_list(path: Path, how: Reading | None = None) -> bool:
-    """It names animals, and no photos."""
+    """It names no photos, and has a heading that is about animals, or none that is about files."""
     if path.suffix.lower() not in sheets.SUFFIXES or not path.is_file():
         return False
     header, body = _sheet(path)
@@ -76,7 +76,11 @@ def is_herd_list(path: Path, how: Reading | None = None) -> bool:
         return False
     if any(is_media(cell) for _, row in body[:_SAMPLE] for cell in row):
         return False
-    return bool(stated.get(TAG) or stated.get("identity") or any(map(_meaning, header)))
+    return any(map(_meaning, header)) or (bool(body) and "path" not in columns.recognise(header))
+
+
+def headings_of(path: Path) -> list[str]:
+    return _sheet(path)[0]
 
 
 def read_herd_list(path: Path, how: Reading, known: Sequence[Field] = ()) -> HerdList:
@@ -93,7 +97,8 @@ def read_herd_list(path: Path, how: Reading, known: Sequence[Field] = ()) -> Her
     if tag is None:
         has = ", ".join(filter(None, header))[:200] or "nothing"
         raise PiebaldError(
-            f"{path} has no column of tags (its header has: {has}); head one “tag” (--column tag=HEADING)."
+            f"{path} has no “path” column of photos, and no column of tags (its header has: {has}); "
+            "say which column has the tags (--column tag=HEADING)."
         )
     found.columns = {meaning: header[place] for meaning, place in ((TAG, tag), (NAME, name)) if place is not None}
     ignored = [meaning for meaning, place in stated.items() if place is None]
@@ -227,7 +232,7 @@ def _sheet(path: Path) -> tuple[list[str], sheets.Body]:
     def fitness(row: list[str]) -> float:
         """A lone "Name" or "Cow" above the header is a title."""
         meanings = set(filter(None, map(_meaning, row)))
-        return len(meanings) + 0.5 * bool(meanings and sum(map(bool, row)) > 1) + 20 * ("path" in row)
+        return len(meanings) + 0.5 * (sum(map(bool, row)) > 1) + 20 * ("path" in row)
 
     try:
         return sheets.split_header(sheets.read_rows(path, fitness), fitness)

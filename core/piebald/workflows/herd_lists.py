@@ -62,7 +62,10 @@ class Plan:
         return [
             *self.warnings,
             *(f"Row {each.row.row} is skipped: {each.problem}." for each in self.steps if each.problem),
-            *(f"{what}: the column “{heading}”{new.get(what, '')}" for what, heading in self.source.columns.items()),
+            *(
+                f"{what.replace('_', ' ')}: the column “{heading}”{new.get(what, '')}"
+                for what, heading in self.source.columns.items()
+            ),
         ]
 
     def __str__(self) -> str:

@@ -17,6 +17,7 @@ from piebald.photos.entry import Entry, load
 from piebald.workflows import advice, herd
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_preview import ImportDialog
+from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import as_image
 from piebald_app.gui.widgets.basics import button, column, dropped_paths, label, literal, row
@@ -45,9 +46,7 @@ def take_seeds(parent: QWidget, workspace: Workspace, paths: Sequence[Path], nam
             ).open()
 
     def failed(_error: Exception) -> None:
-        ImportDialog(
-            parent, workspace, paths, folder_names=True
-        ).open()  # It explains, and can ask about dates and columns.
+        open_import(parent, workspace, paths, folder_names=True)  # It explains, and can ask about dates and columns.
 
     workspace.read(lambda _catalogue: read_sources(paths), route, failed=failed, owner=parent)
 

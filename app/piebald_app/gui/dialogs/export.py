@@ -1,64 +1,143 @@
-"""Choose a format, then where it goes."""
+"""Choose a format and what goes into it, then where it goes."""
 
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QWidget,
+)
 
+from piebald.catalogue import fields, filters
+from piebald.catalogue.fields import CHOICE, TEXT, Field
+from piebald.catalogue.filters import EVERYTHING, Filter
+from piebald.catalogue.records import CONFIRMED
+from piebald.catalogue.store import Catalogue
 from piebald.wording import count
 from piebald.workflows.exporting import FORMATS, export_to
+from piebald.workflows.work_kind import HERD
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
-from piebald_app.gui.widgets.basics import choice
+from piebald_app.gui.widgets.basics import boxed, check_box, choice, day_field, day_of, label, row
+from piebald_app.gui.widgets.filter_bar import FilterBar
 from piebald_app.gui.workspace import Workspace
 
+_FOR_STUDIES = ("wildbook", "camtrap-dp", "mark", "secr", "study")
+_SESSIONS = {"One": "one", "One for each year": "year", "One for each season of camera work": "season"}
+_WHOLE = "archive"
 
-def ask_export(parent: QWidget, workspace: Workspace) -> None:
-    days, submitter = QSpinBox(minimum=1, maximum=3650, suffix=" day"), QLineEdit()
-    days.valueChanged.connect(lambda number: days.setSuffix(" day" if number == 1 else " days"))
 
-    def show_what_applies() -> None:
-        rows = form.findChild(QFormLayout)
+def ask_export(parent: QWidget, workspace: Workspace, format: str = "csv") -> None:
+    ExportDialog(parent, workspace, format).open()
+
+
+class ExportDialog(prompts.Form):
+    def __init__(self, parent: QWidget, workspace: Workspace, format: str) -> None:
+        is_farm = workspace.kind == HERD
+        kind = choice({e.title: name for name, e in FORMATS.items() if not (is_farm and name in _FOR_STUDIES)})
+        kind.setCurrentIndex(max(kind.findData(format), 0))
+        days, has_start, start = QSpinBox(minimum=1, maximum=3650, suffix=" day"), check_box("Start on"), day_field()
+        days.valueChanged.connect(lambda number: days.setSuffix(" day" if number == 1 else " days"))
+        start.setEnabled(False)
+        has_start.toggled.connect(start.setEnabled)
+        printed = QListWidget(maximumHeight=112, flow=QListWidget.Flow.TopToBottom, isWrapping=True)
+        bar, passing = FilterBar(workspace), label(role="quiet", wrap=True)
+        group_by, sessions, submitter = choice({"None": ""}), choice(_SESSIONS), QLineEdit()
+        secret = QCheckBox("Leave out locations" if is_farm else "Leave out locations (for poached species)")
+        rows: dict[str, tuple[str, QWidget]] = {
+            "Format": ("", kind),
+            "Only": ("filter", bar),
+            "Goes out": ("", passing),
+            "Occasion": ("occasion_days", days),
+            "First occasion": ("start", boxed(row(has_start, start, None))),
+            "Groups": ("group_by", group_by),
+            "Sessions": ("sessions", sessions),
+            "Wildbook user": ("submitter", submitter),
+            "Print": ("fields", printed),
+            "": ("", secret),
+        }
+        text = "Only names that a person has confirmed are exported as identities."
+        widgets = {title: widget for title, (_, widget) in rows.items()}
+        super().__init__(parent, "Export", text, "Choose where…", lambda: self._ask_where(parent), widgets)
+        self.workspace, self.kind, self.bar, self.passing, self.printed = workspace, kind, bar, passing, printed
+        self._by_option = {option: widget for option, widget in rows.values() if option}
+        self._options = lambda: {
+            "locations": not secret.isChecked(),
+            "occasion_days": days.value(),
+            "start": day_of(start) if has_start.isChecked() else None,
+            "group_by": group_by.currentData(),
+            "sessions": sessions.currentData(),
+            "submitter": submitter.text().strip(),
+        }
+        self._group_by = group_by
+        self.text.setMinimumWidth(760)
+        if layout := self.layout():  # It fits the format's options, and widens as the filter grows.
+            layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        kind.currentIndexChanged.connect(self._show_what_applies)
+        workspace.filter_changed.connect(self._count)
+        workspace.read(fields.all_fields, self._offer_fields, owner=self)
+        self._show_what_applies()
+
+    @property
+    def _filter(self) -> Filter:
+        return EVERYTHING if self.kind.currentData() == _WHOLE else self.workspace.filter
+
+    def _show_what_applies(self) -> None:
+        rows, name = self.findChild(QFormLayout), self.kind.currentData()
         assert rows
-        for option, field in (("occasion_days", days), ("submitter", submitter)):
-            rows.setRowVisible(field, option in FORMATS[kind.currentData()].options)
-        form.adjustSize()
+        for option, widget in self._by_option.items():
+            rows.setRowVisible(widget, name != _WHOLE if option == "filter" else option in FORMATS[name].options)
+        self._count()
 
-    kind = choice({each.title: name for name, each in FORMATS.items()}, show_what_applies)
-    secret = QCheckBox("Leave out locations (for poached species)")
+    def _offer_fields(self, known: list[Field]) -> None:
+        for field in known:
+            item = QListWidgetItem(field.label, self.printed)
+            item.setData(Qt.ItemDataRole.UserRole, field.name)
+            item.setCheckState(Qt.CheckState.Checked)
+            if field.type in (CHOICE, TEXT) and not field.separator:
+                self._group_by.addItem(f"By {field.label}", field.name)
 
-    def ask_where() -> None:
-        name, locations, length = kind.currentData(), not secret.isChecked(), days.value()
-        user = submitter.text().strip()
+    def _count(self) -> None:
+        name, wanted = self.kind.currentData(), self._filter
+
+        def say(catalogue: Catalogue) -> str:
+            if name == _WHOLE:
+                return "Everything, whatever the filter: also the photos that wait, and the history."
+            if name == "herd-list":
+                passed, total = (len(filters.individual_ids(catalogue, each)) for each in (wanted, EVERYTHING))
+            else:
+                passed, total = (filters.count(catalogue, each, CONFIRMED) for each in (wanted, EVERYTHING))
+            everything = count(total, "animal" if name == "herd-list" else "confirmed photo")
+            return (
+                f"{passed:,} of {everything}. The filter leaves out {total - passed:,}." if wanted else f"{everything}."
+            )
+
+        self.workspace.read(say, self.passing.setText, owner=self)
+
+    def _ask_where(self, parent: QWidget) -> None:
+        workspace, chosen = self.workspace, FORMATS[self.kind.currentData()]
+        items = [self.printed.item(place) for place in range(self.printed.count())]
+        ticked = [each.data(Qt.ItemDataRole.UserRole) for each in items if each.checkState() == Qt.CheckState.Checked]
+        options: dict[str, Any] = self._options() | {"filter": self._filter, "excel": True}
+        options["fields"] = None if len(ticked) == len(items) else ticked
+        noun = "photo" if chosen.counts == "sighting" else chosen.counts
 
         def write(path: Path) -> None:
             workspace.work(
                 "Exporting",
-                lambda job: export_to(
-                    workspace.catalogue,
-                    name,
-                    path,
-                    locations=locations,
-                    occasion_days=length,
-                    progress=job,
-                    submitter=user,
-                    excel=True,
-                ),
-                lambda done: workspace.said.emit(f"Exported {count(done.sightings, 'photo')} to {done.path}."),
+                lambda job: export_to(workspace.catalogue, chosen.name, path, job, **options),
+                lambda done: workspace.said.emit(f"Exported {count(done.sightings, noun)} to {done.path}."),
                 lane=Lane.ERRAND,
             )
 
+        what = {"herd-list": " animals", "id-book": " ID book"}.get(chosen.name, "")
         prompts.choose_target(
-            parent, "Export to", f"{workspace.catalogue.name}{FORMATS[name].suffix or f' {name}'}", write
+            parent, "Export to", f"{workspace.catalogue.name}{what}{chosen.suffix or f' {chosen.name}'}", write
         )
-
-    text = "Only names that a person has confirmed are exported as identities."
-    form = prompts.Form(
-        parent,
-        "Export",
-        text,
-        "Choose where…",
-        ask_where,
-        {"Format": kind, "Occasion": days, "Wildbook user": submitter, "": secret},
-    )
-    show_what_applies()
-    form.open()

@@ -29,6 +29,7 @@ _FIELDS = {
     "bbox": "Box",
 }
 _SHOWN_ROWS = 5000
+DATE_ORDERS = {"Is the day or the month first?": None, "01/02 is 1 February": True, "01/02 is 2 January": False}
 
 
 class ImportDialog(prompts.Dialog):
@@ -56,10 +57,7 @@ class ImportDialog(prompts.Dialog):
             line.editingFinished.connect(lambda line=line: self._read_if_changed(line))
         self.account = QPlainTextEdit(readOnly=True)
         self.account.setFixedHeight(130)
-        self.dates = choice(
-            {"Is the day or the month first?": None, "01/02 is 1 February": True, "01/02 is 2 January": False},
-            self._read,
-        )
+        self.dates = choice(DATE_ORDERS, self._read)
         self.folder_names = check_box("Folder names are the animals' names", folder_names)
         self.folder_names.toggled.connect(self._guess_levels)
         self.copy = check_box("Copy the photos into the catalogue", any(map(is_on_memory_card, paths)))
@@ -176,7 +174,7 @@ class ImportDialog(prompts.Dialog):
         self._offer_levels(plan.source.levels)
         for line in (self.pattern, self.keyword):
             line.setVisible(bool(plan.source.levels))
-        account = "\n".join(map(_without_flags, [*plan.warnings, *plan.account()][:_SHOWN_ROWS]))
+        account = "\n".join(map(without_flags, [*plan.warnings, *plan.account()][:_SHOWN_ROWS]))
         self.account.setPlainText(account.replace(f" {self._top}", " "))  # Whole paths would crowd out the names.
         self.summary.setText(plan.summary)
         self.go.setEnabled(not all(plan.problems))
@@ -194,7 +192,7 @@ class ImportDialog(prompts.Dialog):
             self.dates.show()
             self.summary.setText(f"{str(error).rpartition(';')[0]}. Choose which comes first, above.")
         elif isinstance(error, PiebaldError):
-            self.summary.setText(_without_flags(str(error)))
+            self.summary.setText(without_flags(str(error)))
         else:
             self.workspace.runner.failed.emit(error)
 
@@ -221,7 +219,7 @@ def _short(path: str) -> str:
     return "/".join(re.split(r"[/\\]", path)[-4:])
 
 
-def _without_flags(text: str) -> str:
+def without_flags(text: str) -> str:
     """A message's hint about the command line, in brackets, means nothing here."""
     return re.sub(r" \((see )?--[^)]*\)", "", text)
 
@@ -237,7 +235,7 @@ def _with_rows(plan: Preview, top: str) -> tuple[Preview, list[tuple[str, ...]]]
             _short(entry.given.removeprefix(top)),
             entry.identity,
             f"{entry.date:%d %b %Y}" if entry.date else "",
-            problem or (entry.doubt and f"Waits for review: {_without_flags(entry.doubt)}"),
+            problem or (entry.doubt and f"Waits for review: {without_flags(entry.doubt)}"),
         )
         for entry, problem in pairs
     ]

@@ -11,11 +11,12 @@ from piebald.catalogue import reading, suggestions
 from piebald.catalogue.records import Candidate, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.wording import count
-from piebald.workflows import annotating, explaining, herd, review, sides
+from piebald.workflows import annotating, details, explaining, herd, review, sides
 from piebald_app.gui.dialogs import dating, prompts
 from piebald_app.gui.dialogs.annotate import SIDE_CHOICES, AnnotateDialog
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.naming import WhoDialog
+from piebald_app.gui.dialogs.viewer import Viewer
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import button, choice, menu_button
 from piebald_app.gui.widgets.tiles import Tile, TileView
@@ -33,6 +34,7 @@ class PhotoActions:
             "Split off as a new animal…": self._split,
             "Use as seeds": lambda: decide(herd.set_seed, ids(), True),
             "Stop using as seeds": lambda: decide(herd.set_seed, ids(), False),
+            "Use as the cover of its side": lambda: decide(details.set_cover, ids()[0]),
             "Set the side… (L or R)": self._side,
             "Suggest sides from the animal's other photos…": self._suggest_sides,
             "Set the place…": self._place,
@@ -62,12 +64,13 @@ class PhotoActions:
             tip="One file with these matches, to send to a colleague",
         )
         self.more = menu_button("Change", actions)
-        self.buttons: list[QPushButton] = [self.evidence, self.boxes, self.report, self.more]
+        self.look = button("View", lambda: view.opened.emit(ids()[0]), "magnify-plus-outline")
+        self.buttons: list[QPushButton] = [self.look, self.evidence, self.boxes, self.report, self.more]
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(
             lambda point: ids() and self.more.menu().popup(view.viewport().mapToGlobal(point))
         )
-        view.opened.connect(lambda sighting_id: CompareDialog(view, self._workspace, sighting_id).open())
+        view.opened.connect(lambda sighting_id: Viewer(view, self._workspace, view.ids, sighting_id).open())
         for key, side in (("L", "left"), ("R", "right")):
             shortcut = QShortcut(key, view)
             shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
@@ -77,7 +80,7 @@ class PhotoActions:
 
     def _enable(self) -> None:
         selected = len(self._view.selected_ids())
-        for each, most in zip(self.buttons, (2, 1, 500, selected), strict=True):
+        for each, most in zip(self.buttons, (selected, 2, 1, 500, selected), strict=True):
             each.setEnabled(0 < selected <= most)
         self.evidence.setText("Compare" if selected == 2 else "Evidence")
 

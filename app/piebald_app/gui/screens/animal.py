@@ -1,26 +1,54 @@
-"""One animal's page."""
+"""One animal's page: her story, her photos, her family and her details."""
 
+import html
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QModelIndex, QPoint, Qt
+from PySide6.QtWidgets import QLabel
 
-from piebald.catalogue import reading
+from piebald.catalogue import animals, fields, filters, roster
+from piebald.catalogue.fields import Field
+from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual, Sighting
+from piebald.catalogue.remembering import current_sites
+from piebald.catalogue.sites import Sites
 from piebald.catalogue.store import Catalogue
+from piebald.study.story import Event, story_of
 from piebald.wording import count
-from piebald.workflows import herd
+from piebald.workflows import details, herd
+from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
+from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.animal_form import AnimalForm
 from piebald_app.gui.widgets.basics import boxed, button, column, day_field, day_of, label, row
-from piebald_app.gui.widgets.charts import Timeline
+from piebald_app.gui.widgets.story import StoryTable
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
+from piebald_app.gui.words import words_for
 from piebald_app.gui.workspace import Workspace
+
+_STORY_HEIGHT = 220
+
+
+@dataclass(frozen=True)
+class _Page:
+    animal: Individual
+    sightings: list[Sighting]
+    """Those that pass the filter, in date order."""
+    covers: set[int]
+    story: list[Event]
+    sites: Sites
+    fields: list[Field]
+    own_values: dict[str, str]
+    family: dict[str, list[int]]
+    names: dict[int, str]
 
 
 class AnimalScreen(Screen):
@@ -29,45 +57,46 @@ class AnimalScreen(Screen):
         self.animal: Individual | None = None
         self.sightings: list[Sighting] = []
         self._id = 0
+        self._words = words_for(workspace.kind)
         self.tiles = TileView(workspace, 200)
         self.photo_actions = PhotoActions(self.tiles)
-        self.timeline = Timeline()
-        self.timeline.chosen.connect(
-            lambda encounter: self.tiles.select([each.id for each in self.sightings if each.encounter_id == encounter])
-        )
-        self.verdict, self.advice, self._sides = (
-            label(role="heading"),
-            label(role="quiet", wrap=True),
-            label(role="quiet"),
-        )
+        self.story = StoryTable(self._words)
+        self.story.selectionModel().currentChanged.connect(self._show_event)
+        self.story.activated.connect(self._open_event)
+        self.summary, self._sides = label(shrink=True), label(role="quiet")
+        self.show_all = button("Show all", lambda: workspace.set_filter(Filter()), "filter-off-outline")
+        self.verdict, self.advice = label(role="heading"), label(role="quiet", wrap=True)
+        self.family = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.family.linkActivated.connect(lambda link: self.wants_animal.emit(int(link)))
         self.form = AnimalForm()
         self.save = button("Save details", self._save)
+        self.add_field = button("Your own fields…", lambda: FieldsDialog(self, workspace).open())
         self.rename = button("Rename…", self._ask_rename, "pencil-outline")
-        self.retire = button(
-            "Retire…", self._ask_retire, "archive-outline", tip="For a sold or dead animal: the records stay"
+        self.retire = button(self._words.retire, self._ask_retire, "archive-outline", tip="The records stay")
+        buttons = row(self.add_field, self.save, stretch=self.save)
+        card = boxed(column(self.verdict, self.advice, self.form, buttons, spacing=6, stretch=self.form), "card", 12)
+        card.setFixedWidth(310)
+        self._story_row = row(self.story, stretch=self.story)
+        life = boxed(self._story_row)
+        life.setMaximumHeight(_STORY_HEIGHT)
+        photos = column(
+            row(self.summary, self.show_all, stretch=self.summary),
+            self.family,
+            life,
+            self.tiles,
+            row(*self.photo_actions.buttons, None, self._sides),
+            stretch=self.tiles,
         )
-        details = boxed(
-            column(self.verdict, self.advice, self.form, self.save, spacing=6, stretch=self.form), "card", 12
-        )
-        details.setFixedWidth(290)
-        photos = column(self.timeline, self.tiles, row(*self.photo_actions.buttons, None, self._sides))
         add = button(
             "Add photos",
             lambda: self.animal and EnrolDialog(self, workspace, self.animal.name).open(),
             "image-plus",
             primary=True,
         )
-        self.build(
-            "",
-            [
-                button("All animals", lambda: self.wants_place.emit("gallery"), "arrow-left"),
-                self.rename,
-                self.retire,
-                add,
-            ],
-            boxed(row(photos, details)),
-        )
+        back = button("All animals", lambda: self.wants_place.emit("gallery"), "arrow-left")
+        self.build("", [back, self.rename, self.retire, add], boxed(row(photos, card)))
         workspace.health_changed.connect(self._show_health)
+        workspace.filter_changed.connect(self.refresh)
 
     def show_individual(self, individual_id: int) -> None:
         self._id = individual_id
@@ -75,36 +104,27 @@ class AnimalScreen(Screen):
         self.refresh()
 
     def query(self) -> Callable[[Catalogue], Any]:
-        wanted = self._id
-        return lambda catalogue: (
-            wanted,
-            reading.individuals(catalogue, wanted),
-            reading.sightings_of(catalogue, wanted),
-            reading.names_by_id(catalogue),
-        )
+        return partial(_read, self._id, self.workspace.filter.of_photos)
 
-    def display(self, found: tuple[int, list[Individual], list[Sighting], dict[int, str]]) -> None:
-        asked, animals, sightings, names = found
+    def display(self, found: tuple[int, _Page | None]) -> None:
+        asked, page = found
         if asked != self._id:
             return
-        if not animals:
+        if page is None:
             self.wants_place.emit("gallery")
             return
-        self.form.show_animal(animals[0], names)
-        animal = self.animal = animals[0]
-        ordered = self.sightings = sorted(sightings, key=lambda each: (not each.is_seed, each.side or "~"))
-        self.title.setText(animal.name + (f" (retired on {animal.retired_on})" if animal.retired_on else ""))
-        self.retire.setText("Bring back" if animal.retired_on else "Retire…")
-        self.tiles.set_tiles([each.id for each in ordered], lambda place: _tile(ordered[place]))
-        self.timeline.encounters = list(
-            {each.encounter_id: each.photo.taken_at for each in sightings if each.photo.taken_at}.items()
-        )
-        self.timeline.title = (
-            f"{count(len(sightings), 'photo')} from "
-            f"{count(len({each.encounter_id for each in sightings}), 'encounter')}"
-        )
-        self.timeline.update()
-        sides = Counter(each.side or "with no side set" for each in ordered if each.is_seed)
+        animal, shown = self.animal, self.sightings = page.animal, page.sightings
+        self.form.show_animal(animal, page.fields, page.own_values, page.names)
+        retired = f" ({self._words.retired_on.lower()} {animal.retired_on})" if animal.retired_on else ""
+        self.title.setText(animal.name + retired)
+        self.retire.setText("Bring back" if animal.retired_on else self._words.retire)
+        self.tiles.set_tiles([each.id for each in shown], lambda place: _tile(shown[place], page.covers))
+        self.story.show_story(page.story, page.names)
+        self.summary.setText(_summary(page, self.workspace.filter.of_photos))
+        self.show_all.setVisible(len(shown) < animal.sightings)
+        self.family.setText(_family_links(page))
+        self.family.setVisible(bool(page.family))
+        sides = Counter(each.side or "with no side set" for each in shown if each.is_seed)
         self._sides.setText(f"Seeds: {', '.join(f'{number} {side}' for side, number in sides.items()) or 'none'}")
         self._show_health()
 
@@ -112,13 +132,27 @@ class AnimalScreen(Screen):
         if self.animal:
             take_seeds(self, self.workspace, paths, self.animal.name)
 
+    def _show_event(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self.tiles.select(self.story.events[index.row()].sighting_ids)
+
+    def _open_event(self, index: QModelIndex) -> None:
+        event = self.story.events[index.row()]
+        if event.sighting_ids:
+            self.tiles.opened.emit(event.sighting_ids[0])
+        elif event.others:
+            self.wants_animal.emit(event.others[0])
+
     def _show_health(self) -> None:
         health = self.workspace.health.get(self._id)
-        is_retired = self.animal and self.animal.retired_on
-        self.verdict.setText("Retired" if is_retired else health.verdict if health else "Checking the seeds…")
-        self.advice.setText(
-            "This animal is no longer suggested for new photos." if is_retired else health.advice if health else ""
-        )
+        if self.animal and self.animal.retired_on:
+            verdict, advice = self._words.retired, "This animal is no longer suggested for new photos."
+        elif self.animal and not self.animal.sightings:
+            verdict, advice = "Needs photos", "Drop three to five here, so that Piebald can recognise this animal."
+        else:
+            verdict, advice = (health.verdict, health.advice) if health else ("Checking the seeds…", "")
+        self.verdict.setText(verdict)
+        self.advice.setText(advice)
 
     def _save(self) -> None:
         if not self.animal:
@@ -130,7 +164,7 @@ class AnimalScreen(Screen):
             self.workspace.said.emit("Saved.")
             self.refresh()
 
-        self.workspace.decide(herd.set_details, animal_id, done=done, owner=self, **edits)
+        self.workspace.decide(details.set_values, [animal_id], edits, done=done, owner=self)
 
     def _ask_rename(self) -> None:
         if self.animal:
@@ -154,14 +188,56 @@ class AnimalScreen(Screen):
 
         prompts.Form(
             self,
-            "Retire this animal",
+            self._words.retire_title,
             "The records stay, but new photos will no longer be given this name.",
-            "Retire",
+            "Save",
             retire,
-            {"Sold or died on": day},
+            {self._words.retire_day: day},
         ).open()
 
 
-def _tile(sighting: Sighting) -> Tile:
-    role = " · ".join(filter(None, ("Seed" if sighting.is_seed else "Not a seed", sighting.side)))
-    return Tile(sighting.crop_key, role, sighting_tile(sighting).detail.split(" · ")[0])
+def _read(animal_id: int, wanted: Filter, catalogue: Catalogue) -> tuple[int, _Page | None]:
+    everyone = roster.everyone(catalogue)
+    if (animal := next((each for each in everyone if each.id == animal_id), None)) is None:
+        return animal_id, None
+    sightings, sites = filters.sightings_of(catalogue, wanted, animal_id), current_sites(catalogue)
+    sightings.sort(key=lambda each: str(each.photo.taken_at or "~"))
+    family = {"Offspring": [young for young, _ in animals.offspring(catalogue, animal_id)]}
+    if mother := animal.mother_id:
+        siblings = [young for young, _ in animals.offspring(catalogue, mother) if young != animal_id]
+        family = {"Mother": [mother], "Siblings": siblings} | family
+    return animal_id, _Page(
+        animal,
+        sightings,
+        animals.covers(catalogue, animal_id),
+        story_of(catalogue, animal, sightings, sites),
+        sites,
+        fields.all_fields(catalogue),
+        animals.own_values(catalogue, animal_id),
+        {kin: ids for kin, ids in family.items() if ids},
+        {each.id: each.name for each in everyone},
+    )
+
+
+def _summary(page: _Page, wanted: Filter) -> str:
+    shown, total = page.sightings, page.animal.sightings
+    if len(shown) < total:
+        return f"{len(shown):,} of {count(total, 'photo')} pass the filter: {wanted}"
+    sites = {each.site for each in page.story if each.site}
+    seen = f"{count(total, 'photo')} from {count(len({each.encounter_id for each in shown}), 'encounter')}"
+    return seen + f", at {count(len(sites), 'site')}" * bool(sites) if total else "No photos yet"
+
+
+def _family_links(page: _Page) -> str:
+    colour = theme.colour("accent").name()
+
+    def link(animal_id: int) -> str:
+        return f'<a href="{animal_id}" style="color: {colour}">{html.escape(page.names[animal_id])}</a>'
+
+    return " &nbsp;·&nbsp; ".join(f"{kin}: {', '.join(map(link, ids))}" for kin, ids in page.family.items())
+
+
+def _tile(sighting: Sighting, covers: set[int]) -> Tile:
+    roles = (sighting.side, "seed" if sighting.is_seed else "not a seed", "cover" * (sighting.id in covers))
+    day = sighting_tile(sighting).detail.split(" · ")[0]
+    return Tile(sighting.crop_key, day, " · ".join(filter(None, roles)), "accent" if roles[-1] else "quiet")
