@@ -7,14 +7,13 @@ from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.workflows import herd
 from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.screens.animal import AnimalScreen
-from piebald_app.gui.workspace import Workspace
+from piebald_app.gui.upkeep import Upkeep
 from tests.helpers import cow_photo
 
 
 @pytest.fixture
 def page(person, tmp_path, monkeypatch):
-    for name in ("_keep_up", "check_seeds_of"):  # Nothing here needs a model.
-        monkeypatch.setattr(Workspace, name, lambda *_: None)
+    monkeypatch.setattr(Upkeep, "ask", lambda *_: None)  # Nothing here needs a model.
     with piebald.Catalogue(tmp_path / "farm") as farm:
         for coat, name in enumerate(["Bella", "Daisy"]):
             piebald.enrol(farm, cow_photo(tmp_path / f"{name}.jpg", coat, 0), name=name, study=False)

@@ -1,18 +1,22 @@
 """A drawn herd to try Piebald on. The pictures are synthetic; everything done with them is the real thing."""
 
+from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
+from piebald.catalogue import fields
 from piebald.catalogue.store import Catalogue
+from piebald.exchange.sheets import write_text
 from piebald.files import replacing
 from piebald.home import home
 from piebald.metrics import NEW_INDIVIDUAL
 from piebald.photos.synthetic import draw_cow
 from piebald.progress import Progress
-from piebald.workflows import review
+from piebald.workflows import herd_lists, review, sites
 from piebald.workflows.enrolling import enrol
 from piebald.workflows.identifying import Result, identify
 
@@ -20,6 +24,38 @@ NAMES = ("Bella", "Clover", "Daisy", "Hazel", "Maple", "Olive", "Poppy", "Willow
 SYNTHETIC = "This demo herd is synthetic: Piebald drew the cows itself, then identified them as it would real photos."
 _SEEDS_EACH = 3
 _QUERY_COATS = (2, 0, 9, 5, 1, 7, 8, 3, 9, 4, 6, 0)
+_CALF_COATS = {"Pip": 10, "Fern": 11, "Bramble": 12}
+_OTHER_FLANK = 100
+"""Added to a coat's number: a cow's two sides are not alike."""
+_SITES = {
+    "Barn": (54.3010, -2.2010),
+    "Low meadow": (54.2975, -2.1925),
+    "Top field": (54.3072, -2.2065),
+    "Water trough": (54.3048, -2.1950),
+}
+_VISITS = (
+    (58, "Barn", "Bella Clover Daisy"),
+    (51, "Low meadow", "Bella Clover Hazel"),
+    (44, "Top field", "Daisy Maple Olive"),
+    (37, "Water trough", "Bella Clover Hazel Pip"),
+    (30, "Top field", "Daisy Maple Olive Poppy"),
+    (23, "Low meadow", "Bella< Clover< Pip Willow"),
+    (16, "Water trough", "Hazel Fern Maple Olive Poppy Willow"),
+    (12, "Top field", "Daisy< Maple< Bramble<"),
+    (9, "Barn", "Bella Pip Poppy Willow"),
+    (2, "Low meadow", "Hazel< Fern Olive< Poppy<"),
+)
+"""Days ago, where, and who passed, a few minutes apart. One marked < faced left."""
+_FAMILY = {"Pip": ("male", 40, "Bella"), "Fern": ("female", 21, "Hazel"), "Bramble": ("female", 14, "Daisy")}
+"""Each calf's sex, age in days and mother."""
+_MARKS = {"Clover": "Torn left ear", "Maple": "Scar on the right hock"}
+
+
+class _Shot(NamedTuple):
+    coat: int
+    number: int
+    taken_at: datetime
+    faces_left: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,24 +69,62 @@ def demo_folder() -> Path:
 
 
 def draw_herd(folder: Path, progress: Progress) -> dict[Path, str]:
-    """Seeds go to `folder/known/NAME`, and queries to `folder/today`. Returns each query's true answer."""
+    """Named photos go to `folder/known/NAME` and are listed in `known.csv`, and queries go to `folder/today`. Returns
+    each query's true answer.
+    """
     morning = datetime.now().replace(hour=6, minute=0, second=0, microsecond=0)
-    seeds = {
-        folder / "known" / name / f"{shot + 1}.jpg": (coat, shot, morning - timedelta(days=2 + 9 * shot + coat))
-        for coat, name in enumerate(NAMES)
-        for shot in range(_SEEDS_EACH)
-    }
+    coats, taken = {name: coat for coat, name in enumerate(NAMES)} | _CALF_COATS, Counter[str]()
+    shots, rows = {}, []
+    for days_ago, site, passers in _VISITS:
+        for place, passer in enumerate(passers.split()):
+            name, faces_left = passer.removesuffix("<"), passer.endswith("<")
+            at, number = morning - timedelta(days=days_ago, minutes=-4 * place), taken[name]
+            taken[name] += 1
+            path = Path("known", name, f"{number + 1}.jpg")
+            shots[folder / path] = _Shot(coats[name] + _OTHER_FLANK * faces_left, number, at, faces_left)
+            is_seed = number < (_SEEDS_EACH if name in NAMES else 1)
+            rows.append(
+                (path.as_posix(), name, at, "left" if faces_left else "right", site, "yes" if is_seed else "no")
+            )
     queries = {
-        folder / "today" / f"IMG_{101 + n}.jpg": (coat, 100 + n, morning + timedelta(minutes=7 * n))
+        folder / "today" / f"IMG_{101 + n}.jpg": _Shot(coat, 100 + n, morning + timedelta(minutes=7 * n))
         for n, coat in enumerate(_QUERY_COATS)
     }
-    todo = {path: what for path, what in (seeds | queries).items() if not path.exists()}
-    for path, (coat, shot, taken_at) in progress.track("Drawing the demo herd", todo.items(), len(todo)):
-        exif = Image.Exif()
-        exif[ExifTags.Base.DateTime] = f"{taken_at:%Y:%m:%d %H:%M:%S}"
+    todo = {path: shot for path, shot in (shots | queries).items() if not path.exists()}
+    for path, shot in progress.track("Drawing the demo herd", todo.items(), len(todo)):
+        exif, cow = Image.Exif(), draw_cow(shot.coat, shot.number)
+        exif[ExifTags.Base.DateTime] = f"{shot.taken_at:%Y:%m:%d %H:%M:%S}"
+        if path in queries:
+            exif[ExifTags.IFD.GPSInfo] = _gps_tags(*_SITES["Barn"])
         with replacing(path) as scratch:
-            draw_cow(coat, shot).save(scratch, quality=90, exif=exif)
-    return {path: NAMES[coat] if coat < len(NAMES) else NEW_INDIVIDUAL for path, (coat, _, _) in queries.items()}
+            (ImageOps.mirror(cow) if shot.faces_left else cow).save(scratch, quality=90, exif=exif)
+    if not (folder / "known.csv").exists():
+        _write_lists(folder, morning.date())
+        write_text(folder / "known.csv", ("path", "identity", "date", "side", "location", "seed"), rows)
+    return {path: NAMES[shot.coat] if shot.coat < len(NAMES) else NEW_INDIVIDUAL for path, shot in queries.items()}
+
+
+def _write_lists(folder: Path, today: date) -> None:
+    """Such as a person would bring."""
+    start = today - timedelta(days=_VISITS[0][0] + 2)
+    places = [(name, *position, start) for name, position in _SITES.items()]
+    write_text(folder / "sites.csv", ("site", "latitude", "longitude", "start"), places)
+    cows = [
+        (name, "female", today - timedelta(days=1000 + 173 * n), "adult", "", _MARKS.get(name, ""))
+        for n, name in enumerate(NAMES)
+    ]
+    calves = [(name, sex, today - timedelta(days=age), "young", dam, "") for name, (sex, age, dam) in _FAMILY.items()]
+    write_text(folder / "herd.csv", ("name", "sex", "born", "age class", "dam", "Marks"), [*cows, *calves])
+
+
+def _gps_tags(north: float, east: float) -> dict[int, object]:
+    tags = ExifTags.GPS
+    return {
+        tags.GPSLatitudeRef: "NS"[north < 0],
+        tags.GPSLatitude: (abs(north), 0, 0),
+        tags.GPSLongitudeRef: "EW"[east < 0],
+        tags.GPSLongitude: (abs(east), 0, 0),
+    }
 
 
 def run_demo(catalogue: Catalogue, *, device: str | None = None, progress: Progress | None = None) -> list[DemoResult]:
@@ -60,7 +134,10 @@ def run_demo(catalogue: Catalogue, *, device: str | None = None, progress: Progr
     progress = progress or Progress()
     folder = catalogue.folder / "photos"
     truths = draw_herd(folder, progress)
+    if not fields.own_fields(catalogue):
+        sites.import_sites(catalogue, folder / "sites.csv")
+        herd_lists.import_herd_list(catalogue, folder / "herd.csv")
     if not review.encounters_waiting(catalogue):
-        enrol(catalogue, folder / "known", device=device, progress=progress)
+        enrol(catalogue, folder / "known.csv", device=device, progress=progress)
     results = identify(catalogue, list(truths), queue=True, device=device, progress=progress)
     return [DemoResult(result, truth) for result, truth in zip(results, truths.values(), strict=True)]

@@ -1,8 +1,5 @@
 """The window's three small charts."""
 
-from collections.abc import Sequence
-from datetime import datetime
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QMouseEvent, QPainter, QPaintEvent, QPen
@@ -149,41 +146,3 @@ class Curve(Chart):
                 for x, y in self.points
             ]
         )
-
-
-class Timeline(Chart):
-    """One dot per encounter; a click chooses it."""
-
-    chosen = Signal(int)
-
-    def __init__(self) -> None:
-        super().__init__(84)
-        self.setFixedHeight(84)
-        self.encounters: Sequence[tuple[int, datetime]] = ()
-        self.title = ""
-
-    def draw(self, painter: QPainter, area: QRectF) -> None:
-        self.write(painter, 14, 16, self.title, "text", Align.AlignLeft)
-        if not self.encounters:
-            self.write(painter, 14, 48, "None of the photos has a date.", align=Align.AlignLeft)
-            return
-        painter.setPen(QPen(theme.colour("line"), 2))
-        painter.drawLine(QPointF(area.left(), 44), QPointF(area.right(), 44))
-        painter.setPen(theme.colour("surface"))
-        painter.setBrush(theme.colour("accent"))
-        places = self._places()
-        for x in places:
-            painter.drawEllipse(QPointF(x, 44), 7, 7)
-        free_from = 0.0
-        for x, (_, when) in sorted(zip(places, self.encounters, strict=True)):
-            if x >= free_from and (x == max(places) or x < max(places) - 90):
-                self.write(painter, x, 66, f"{when:%d %b %Y}")
-                free_from = x + 90
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.encounters:
-            self.chosen.emit(self.encounters[int(np.abs(self._places() - event.position().x()).argmin())][0])
-
-    def _places(self) -> np.ndarray:
-        seconds = np.array([(when - datetime.min).total_seconds() for _, when in self.encounters])
-        return self.area.left() + self.area.width() * (seconds - seconds.min()) / max(np.ptp(seconds), 1)
