@@ -32,6 +32,7 @@ PARTS = {
     "decisions": "window:decisions",
     "study": "study:opening",
     "sides": "window:sides",
+    "herd": "herd:screens",
     "group": "tools:group",
     "audit": "tools:audit",
     "mislabels": "tools:mislabels",

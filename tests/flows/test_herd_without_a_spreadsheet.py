@@ -6,6 +6,7 @@ import piebald
 from piebald.catalogue import animals, reading
 from piebald.catalogue.sites import Sites
 from piebald.workflows import details, herd, work_kind
+from piebald_app.gui import warm_up
 from piebald_app.gui.dialogs.export import ExportDialog
 from piebald_app.gui.dialogs.fields import EditManyDialog, FieldsDialog
 from piebald_app.gui.dialogs.list_import import ListDialog
@@ -26,6 +27,7 @@ PHOTOS = [
 @pytest.fixture
 def opened(person, tmp_path, monkeypatch):
     monkeypatch.setattr(Upkeep, "ask", lambda *_: None)  # Nothing here needs a model.
+    monkeypatch.setattr(warm_up, "import_engine", lambda: None)
 
     def open_as(kind):
         rows = [(tiny_photo(tmp_path / "in" / f"{n}.jpg", n), *row) for n, row in enumerate(PHOTOS)]
@@ -123,7 +125,7 @@ def test_a_page_tells_her_story_and_a_photo_opens_in_the_viewer(person, opened, 
     herd.set_details(catalogue, bagh, born_on="2025-02-01", mother_id=asha)
     details.add_field(catalogue, "Marks")
     person.drop([write_table(tmp_path / "sites.csv", "site lat lon", ("Lake", 26, 76.4), ("Ridge", 26.02, 76.43))])
-    person.click(person.dialog(ListDialog).go)
+    person.click(person.dialog(Form).go)
     person.settle()
     assert Sites(catalogue).named("Ridge").position == (26.02, 76.43)
 
@@ -131,11 +133,12 @@ def test_a_page_tells_her_story_and_a_photo_opens_in_the_viewer(person, opened, 
     page = person.window.desk.current
     person.settle()
     assert page.story.rows == [
-        ("01 Apr 2018", "", "Born"),
-        ("05 Jan 2025, 18:00", "Ridge", "Seen · 1 photo"),
-        ("01 Feb 2025", "", "Gave birth to <b>Bagh"),
-        ("02 Mar 2025, 06:00", "Lake", "Seen with <b>Bagh · 1 photo"),
+        ("01 Apr 2018", "", "", "Born"),
+        ("05 Jan 2025, 18:00", "Ridge", "1", "Seen"),
+        ("01 Feb 2025", "", "", "Gave birth to <b>Bagh"),
+        ("02 Mar 2025, 06:00", "Lake", "1", "Seen with <b>Bagh"),
     ]
+    assert page.map.isVisible() and person.until(lambda: page.map.drawing)
     assert "Offspring" in page.family.text() and "&lt;b&gt;Bagh" in page.family.text()
     page.form.editors["Marks"].setText("scar")
     person.click(page.save)
@@ -167,7 +170,7 @@ def test_a_page_tells_her_story_and_a_photo_opens_in_the_viewer(person, opened, 
     ]
     person.qtbot.keyClick(person.dialog(Form), Qt.Key.Key_Return)
     person.settle()
-    assert page.story.rows[-1][2] == "Dead or gone"
+    assert page.story.rows[-1][3] == "Dead or gone"
     page.family.linkActivated.emit(str(bagh))
     person.settle()
-    assert page.story.rows[0][2] == "Born to Asha"
+    assert page.story.rows[0][3] == "Born to Asha"

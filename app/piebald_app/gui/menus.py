@@ -17,7 +17,6 @@ from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.manual import ManualDialog
 from piebald_app.gui.dialogs.models import ModelsDialog
-from piebald_app.gui.dialogs.site_import import if_site_table
 from piebald_app.gui.dialogs.trouble import offer_backups
 from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.widgets.basics import literal

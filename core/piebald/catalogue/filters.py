@@ -12,8 +12,8 @@ from piebald.catalogue import fields
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
 from piebald.catalogue.reading import ORDERS, sightings_where
 from piebald.catalogue.records import SIDES, Sighting
-from piebald.catalogue.remembering import OF_SITES, current_sites, remembered
-from piebald.catalogue.sites import photo_ids_at
+from piebald.catalogue.remembering import remembered
+from piebald.catalogue.sites import SITES_COME_FROM, photo_ids_at, sites_of
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
@@ -193,7 +193,7 @@ def choices(catalogue: Catalogue) -> Choices:
     seen = catalogue.rows("SELECT DISTINCT side, species FROM sighting")
     first, last = (catalogue.value(f"SELECT {end}(taken_at) FROM photo") for end in ("min", "max"))
     return Choices(
-        tuple(each.name for each in current_sites(catalogue)),
+        tuple(each.name for each in sites_of(catalogue)),
         tuple(side for side in SIDES if any(row["side"] == side for row in seen)),
         distinct(
             "SELECT species FROM individual UNION SELECT value FROM json_each(?)",
@@ -216,7 +216,7 @@ def _sighting_has(catalogue: Catalogue, name: str, value: str) -> Condition:
     if name == "site" and not value:
         return _photos(Condition("site_id IS NULL AND location = '' AND latitude IS NULL"))
     if name == "site":
-        return _among(catalogue, ("site", value), lambda: photo_ids_at(catalogue, [value], current_sites(catalogue)))
+        return _among(catalogue, ("site", value), lambda: photo_ids_at(catalogue, [value]))
     hers = _animals(_animal_has(catalogue, name, value))
     if name != "species":
         return hers
@@ -288,7 +288,7 @@ def _photo_says(catalogue: Catalogue, word: str) -> list[Condition]:
         fold = "lower" if word.isascii() else "fold"  # SQLite's own is quicker, and knows only ASCII.
         text = f"{fold}(substr(path, {start}) || ' ' || location)"
         text = f"replace({text}, 'female', '')" if word == "male" else text
-        sites = current_sites(catalogue)
+        sites = sites_of(catalogue)
         names = [each.name for each in sites if each.is_named and word in each.name.casefold()]
         found = catalogue.column(f"SELECT id FROM photo WHERE instr({text}, ?)", word)
         return found + (photo_ids_at(catalogue, names, sites) if names else [])
@@ -300,7 +300,7 @@ def _photo_says(catalogue: Catalogue, word: str) -> list[Condition]:
 
 
 def _among(catalogue: Catalogue, key: tuple[str, str], photo_ids: Callable[[], list[int]]) -> Condition:
-    listed = remembered(catalogue, key, OF_SITES, lambda: as_list(photo_ids()))
+    listed = remembered(catalogue, key, SITES_COME_FROM, lambda: as_list(photo_ids()))
     return Condition("s.photo_id IN (SELECT value FROM json_each(?))", (listed,))
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Collection, Hashable
 from typing import Any, TypeVar
 
-from piebald.catalogue.sites import Sites
 from piebald.catalogue.store import Catalogue, as_list
 
 T = TypeVar("T")
-OF_SITES = ("photo", "site", "camera_period")
 _MOST = 16
 
 
@@ -32,7 +30,3 @@ def remembered(catalogue: Catalogue, key: Hashable, tables: Collection[str], wor
             answers.pop(oldest, None)
         answers[key] = now, last_photo, answer
         return answer
-
-
-def current_sites(catalogue: Catalogue) -> Sites:
-    return remembered(catalogue, Sites, OF_SITES, lambda: Sites(catalogue))

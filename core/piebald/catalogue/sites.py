@@ -9,16 +9,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from piebald.catalogue.positions import Neighbourhood, Position, middle_of, position_of
 from piebald.catalogue.records import Photo
+from piebald.catalogue.remembering import remembered
 from piebald.catalogue.store import Catalogue, as_list
 from piebald.wording import natural_order
 
 Place = tuple[int | None, str, float | None, float | None]
 """What a photo says of where it was taken: its site_id, location, latitude and longitude."""
 PLACE_COLUMNS = "site_id, location, latitude, longitude"
+SITES_COME_FROM = ("photo", "site", "camera_period")
 
 
 @dataclass(frozen=True)
@@ -126,23 +128,9 @@ class Sites:
         return own or (site.position if site else None)
 
 
-class _Kept(NamedTuple):
-    state: tuple[Any, ...]
-    sites: Sites
-
-    def close(self) -> None:
-        """As a catalogue asks of all that it keeps."""
-
-
 def sites_of(catalogue: Catalogue) -> Sites:
-    """For readers: worked out again only when a photo or a site has changed. Inside a decision, use `Sites`."""
-    with catalogue.snapshot():
-        last = "SELECT max(id) FROM change WHERE kind IN ('photo', 'site', 'camera_period')"
-        state = catalogue.value(last), catalogue.value("SELECT max(id) FROM photo")
-        kept = catalogue.services.get(Sites)
-        if kept is None or kept.state != state:
-            kept = catalogue.services[Sites] = _Kept(state, Sites(catalogue))
-    return kept.sites
+    """Worked out again only when a photo or a site has changed."""
+    return remembered(catalogue, Sites, SITES_COME_FROM, lambda: Sites(catalogue))
 
 
 def photo_ids_at(catalogue: Catalogue, names: Iterable[str], sites: Sites | None = None) -> list[int]:

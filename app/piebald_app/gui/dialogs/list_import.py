@@ -1,21 +1,19 @@
-"""A table of animals or of sites, shown before anything changes; and the choice between that and a photo import."""
+"""A list of animals, shown before anything changes; and the choice between that, sites and photos."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
 
 from piebald.catalogue.store import Catalogue
 from piebald.errors import AmbiguousDates, PiebaldError
 from piebald.exchange import herd_list
-from piebald.exchange.site_table import read_sites
 from piebald.exchange.source import Reading
-from piebald.wording import count
-from piebald.workflows import herd_lists, importing, sites
+from piebald.workflows import herd_lists, importing
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_preview import DATE_ORDERS, ImportDialog, without_flags
+from piebald_app.gui.dialogs.site_import import ask_import_sites
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, row
 from piebald_app.gui.widgets.table import Table
@@ -33,8 +31,10 @@ def open_import(parent: QWidget, workspace: Workspace, paths: Sequence[Path], *,
         if photos := [path for path, kind in zip(paths, kinds, strict=True) if kind == importing.PHOTOS]:
             ImportDialog(parent, workspace, photos, folder_names=folder_names).open()
         for path, kind in zip(paths, kinds, strict=True):
-            if kind != importing.PHOTOS:
-                ListDialog(parent, workspace, path, kind).open()
+            if kind == importing.ANIMALS:
+                ListDialog(parent, workspace, path).open()
+            elif kind == importing.SITES:
+                ask_import_sites(parent, workspace, path)
 
     workspace.read(
         lambda _catalogue: list(map(importing.kind_of, paths)),
@@ -49,37 +49,31 @@ class _Preview:
     rows: list[tuple[str, ...]]
     account: list[str]
     summary: str
-    tones: list[str] = field(default_factory=list)
-    columns: dict[str, str] = field(default_factory=dict)
+    tones: list[str]
+    columns: dict[str, str]
 
 
 class ListDialog(prompts.Dialog):
-    def __init__(self, parent: QWidget, workspace: Workspace, path: Path, kind: str) -> None:
+    def __init__(self, parent: QWidget, workspace: Workspace, path: Path) -> None:
         super().__init__(parent, "Import")
-        self.workspace, self._path, self._of_animals = workspace, path, kind == importing.ANIMALS
+        self.workspace, self._path = workspace, path
         self._columns: dict[str, str] = {}
-        self.mapping = {meaning: choice({}) for meaning in _MAPPED if self._of_animals}
+        self.mapping = {meaning: choice({}) for meaning in _MAPPED}
         grid = QGridLayout()
         for place, (meaning, box) in enumerate(self.mapping.items()):
             box.activated.connect(lambda _index, meaning=meaning: self._map(meaning))
             grid.addWidget(label(_MAPPED[meaning], "quiet"), 0, place)
             grid.addWidget(box, 1, place)
-        self.table = Table(
-            {"Row": 50, "Animal": 160, "Outcome": 100, "Details": 200}
-            if self._of_animals
-            else {"Site": 220, "Position": 200, "Camera ran": 200}
-        )
+        self.table = Table({"Row": 50, "Animal": 160, "Outcome": 100, "Details": 200})
         self.account = QPlainTextEdit(readOnly=True, maximumHeight=120)
         self.dates = choice(DATE_ORDERS, self._read)
         self.summary = label(wrap=True)
         self.go = button("Import", self._import, primary=True)
-        advice = (
-            "by tag. A blank cell changes nothing, and other columns become fields" if self._of_animals else "by name"
-        )
+        advice = "They are added or updated by tag. A blank cell changes nothing, and other columns become fields."
         self.fill(
             column(
-                label(f"Import the {kind} in {path.name}", "heading", shrink=True),
-                label(f"They are added or updated {advice}.", "quiet", wrap=True),
+                label(f"Import the animals in {path.name}", "heading", shrink=True),
+                label(advice, "quiet", wrap=True),
                 boxed(grid),
                 self.table,
                 self.account,
@@ -106,9 +100,9 @@ class ListDialog(prompts.Dialog):
         self.go.setEnabled(False)
         self.summary.setText("Reading…")
         how = self._how = Reading(day_first=self.dates.currentData(), columns=dict(self._columns))
-        path, preview = self._path, _of_animals if self._of_animals else _of_sites
+        path = self._path
         self.workspace.read(
-            lambda catalogue: preview(catalogue, path, how),
+            lambda catalogue: _preview(catalogue, path, how),
             lambda found: self._how is how and self._show(found),
             failed=lambda error: self._how is how and self._explain(error),
             owner=self,
@@ -135,11 +129,9 @@ class ListDialog(prompts.Dialog):
 
     def _import(self) -> None:
         workspace, path, how = self.workspace, self._path, self._how
-        take: Callable[..., Any] = herd_lists.import_herd_list if self._of_animals else sites.import_sites
-        tells = not self._of_animals  # A list's remarks were all in the preview.
         workspace.runner.run(
             Lane.DECIDE,
-            lambda job: str(take(workspace.catalogue, path, how, job if tells else None)),
+            lambda _job: str(herd_lists.import_herd_list(workspace.catalogue, path, how)),
             workspace.said.emit,
             title="Importing",
             changes=True,
@@ -147,7 +139,7 @@ class ListDialog(prompts.Dialog):
         self.accept()
 
 
-def _of_animals(catalogue: Catalogue, path: Path, how: Reading) -> _Preview:
+def _preview(catalogue: Catalogue, path: Path, how: Reading) -> _Preview:
     plan = herd_lists.preview(catalogue, path, how)
     steps = sorted(plan.steps, key=lambda each: _FIRST_TO_LAST.index(each.outcome))
     return _Preview(
@@ -157,16 +149,3 @@ def _of_animals(catalogue: Catalogue, path: Path, how: Reading) -> _Preview:
         [_TONES.get(each.outcome, "text") for each in steps],
         plan.source.columns,
     )
-
-
-def _of_sites(_catalogue: Catalogue, path: Path, how: Reading) -> _Preview:
-    table = read_sites(path, how)
-    rows: list[tuple[str, ...]] = [
-        (
-            site.name,
-            "{:.5f}, {:.5f}".format(*site.position) if site.position else "",
-            "; ".join(f"{each.first_day} to {each.last_day or 'now'}" for each in site.periods),
-        )
-        for site in table.sites
-    ]
-    return _Preview(rows, table.remarks, f"{count(len(rows), 'site')} will be added or updated.")

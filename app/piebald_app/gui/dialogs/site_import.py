@@ -1,28 +1,17 @@
 """Importing a table of sites, after a look at how it was understood."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from piebald.errors import AmbiguousDates
-from piebald.exchange.site_table import SiteTable, is_site_table, read_sites
+from piebald.exchange.site_table import SiteTable, read_sites
 from piebald.exchange.source import Reading
 from piebald.workflows.sites import import_sites
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import choice
 from piebald_app.gui.workspace import Workspace
-
-
-def if_site_table(parent: QWidget, workspace: Workspace, path: Path, otherwise: Callable[[], object]) -> None:
-    workspace.runner.run(
-        Lane.READ,
-        lambda _job: is_site_table(path),
-        lambda is_one: ask_import_sites(parent, workspace, path) if is_one else otherwise(),
-        failed=lambda _error: otherwise(),
-        owner=parent,
-    )
 
 
 def ask_import_sites(parent: QWidget, workspace: Workspace, path: Path, day_first: bool | None = None) -> None:

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QFormLayout, QGraphicsScene, QGraphicsView, QWidge
 
 from piebald.catalogue import animals, pictures, reading
 from piebald.catalogue.records import PENDING, Sighting
-from piebald.catalogue.remembering import current_sites
+from piebald.catalogue.sites import sites_of
 from piebald.catalogue.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.photos.box import Box
@@ -193,7 +193,7 @@ def _about(catalogue: Catalogue, sighting_id: int) -> tuple[Sighting | None, dic
     if not (found := reading.sightings(catalogue, [sighting_id])):
         return None, {}, False
     sighting, photo = found[0], found[0].photo
-    at, site = photo.taken_at, current_sites(catalogue).of(photo)
+    at, site = photo.taken_at, sites_of(catalogue).of(photo)
     taken = "No date" if at is None else f"{at:%d %b %Y}" + f", {at:%H:%M:%S}" * (at.time() != time())
     others = [each.name for each in reading.sightings_in_photo(catalogue, photo.id) if each.id != sighting_id]
     is_cover = bool(sighting.individual_id) and sighting_id in animals.covers(catalogue, sighting.individual_id)

@@ -15,8 +15,7 @@ from piebald.catalogue import animals, fields, filters, roster
 from piebald.catalogue.fields import Field
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual, Sighting
-from piebald.catalogue.remembering import current_sites
-from piebald.catalogue.sites import Sites
+from piebald.catalogue.sites import Sites, sites_of
 from piebald.catalogue.store import Catalogue
 from piebald.study.story import Event, story_of
 from piebald.wording import count
@@ -29,12 +28,13 @@ from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.animal_form import AnimalForm
 from piebald_app.gui.widgets.basics import boxed, button, column, day_field, day_of, label, row
+from piebald_app.gui.widgets.site_map import SiteMap
 from piebald_app.gui.widgets.story import StoryTable
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
 from piebald_app.gui.words import words_for
 from piebald_app.gui.workspace import Workspace
 
-_STORY_HEIGHT = 220
+_STORY_HEIGHT = 230
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,15 @@ class AnimalScreen(Screen):
         self.animal: Individual | None = None
         self.sightings: list[Sighting] = []
         self._id = 0
+        self._mapped: object = None
         self._words = words_for(workspace.kind)
         self.tiles = TileView(workspace, 200)
         self.photo_actions = PhotoActions(self.tiles)
         self.story = StoryTable(self._words)
         self.story.selectionModel().currentChanged.connect(self._show_event)
         self.story.activated.connect(self._open_event)
+        self.map = SiteMap(workspace)
+        self.map.setFixedWidth(280)
         self.summary, self._sides = label(shrink=True), label(role="quiet")
         self.show_all = button("Show all", lambda: workspace.set_filter(Filter()), "filter-off-outline")
         self.verdict, self.advice = label(role="heading"), label(role="quiet", wrap=True)
@@ -76,8 +79,7 @@ class AnimalScreen(Screen):
         buttons = row(self.add_field, self.save, stretch=self.save)
         card = boxed(column(self.verdict, self.advice, self.form, buttons, spacing=6, stretch=self.form), "card", 12)
         card.setFixedWidth(310)
-        self._story_row = row(self.story, stretch=self.story)
-        life = boxed(self._story_row)
+        life = boxed(row(self.story, self.map, stretch=self.story))
         life.setMaximumHeight(_STORY_HEIGHT)
         photos = column(
             row(self.summary, self.show_all, stretch=self.summary),
@@ -87,6 +89,7 @@ class AnimalScreen(Screen):
             row(*self.photo_actions.buttons, None, self._sides),
             stretch=self.tiles,
         )
+        photos.setStretchFactor(life, 1)
         add = button(
             "Add photos",
             lambda: self.animal and EnrolDialog(self, workspace, self.animal.name).open(),
@@ -120,6 +123,9 @@ class AnimalScreen(Screen):
         self.retire.setText("Bring back" if animal.retired_on else self._words.retire)
         self.tiles.set_tiles([each.id for each in shown], lambda place: _tile(shown[place], page.covers))
         self.story.show_story(page.story, page.names)
+        if (whereabouts := (animal.id, [(e.at, e.sighting_ids) for e in page.story], page.sites)) != self._mapped:
+            self._mapped = whereabouts  # Drawing is slow, and most decisions do not move her.
+            self.map.show_animal(animal.id)
         self.summary.setText(_summary(page, self.workspace.filter.of_photos))
         self.show_all.setVisible(len(shown) < animal.sightings)
         self.family.setText(_family_links(page))
@@ -200,7 +206,7 @@ def _read(animal_id: int, wanted: Filter, catalogue: Catalogue) -> tuple[int, _P
     everyone = roster.everyone(catalogue)
     if (animal := next((each for each in everyone if each.id == animal_id), None)) is None:
         return animal_id, None
-    sightings, sites = filters.sightings_of(catalogue, wanted, animal_id), current_sites(catalogue)
+    sightings, sites = filters.sightings_of(catalogue, wanted, animal_id), sites_of(catalogue)
     sightings.sort(key=lambda each: str(each.photo.taken_at or "~"))
     family = {"Offspring": [young for young, _ in animals.offspring(catalogue, animal_id)]}
     if mother := animal.mother_id:

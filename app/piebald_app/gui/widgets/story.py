@@ -14,7 +14,7 @@ _NAMES_SHOWN = 6
 
 class StoryTable(Table):
     def __init__(self, words: Words) -> None:
-        super().__init__({"When": 150, "Where": 120, "Photos": 56, "What": 200})
+        super().__init__({"When": 140, "Where": 110, "Photos": 56, "What": 200})
         self.verticalHeader().setDefaultSectionSize(24)
         self.setAccessibleName("This animal's story")
         self.events: Sequence[Event] = ()
