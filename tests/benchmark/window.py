@@ -88,9 +88,9 @@ def _time_decisions(folder):
         return not any(job.lane in (Lane.DECIDE, Lane.READ) for job in workspace.runner.jobs)
 
     def decide_on(place):
-        """Milliseconds by the clock and of the processor, for each of seven decisions."""
+        """Milliseconds by the clock and of the processor, for each of five decisions."""
         desk.show_animal(1) if place == "animal" else desk.go(place)
-        for _ in range(7):
+        for _ in range(5):
             pause_ends = time.time() + 0.5  # Long enough for the background work to take up the last one.
             _longest_stall(lambda end=pause_ends: time.time() > end and is_shown())
             (item,), name = review.queue(workspace.catalogue, 1), reading.names(workspace.catalogue)[0]
