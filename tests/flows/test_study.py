@@ -165,12 +165,12 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
 
     # Ann again, 5.6 km from where she was five minutes before.
     review = person.go("identify")
-    person.drop([cow_photo(tmp_path / "later" / "Pond" / "9.jpg", 0, 9, datetime(2025, 3, 5, 6, 5))])
+    person.drop([cow_photo(tmp_path / "later" / "9.jpg", 0, 9, datetime(2025, 3, 5, 6, 5))])
     person.until(lambda: review.state.candidate)
     person.settle()
-    if not review.state.sighting.photo.location:
-        decide(annotating.set_location, [review.state.sighting.id], "Pond")
-        person.settle()
+    assert not review.panel.warnings.text()
+    decide(annotating.set_location, [review.state.sighting.id], "Pond")
+    person.settle()
     assert review.state.candidate.name == "Ann"
     assert "5.6 km, from Ridge to Pond, within 5 minutes" in review.panel.warnings.text()
     person.look("impossible")

@@ -4,14 +4,14 @@ from datetime import date
 import pytest
 
 import piebald
-from piebald.catalogue import filters, history, reading
+from piebald.catalogue import filters, history, reading, site_folders
 from piebald.catalogue.positions import Neighbourhood, Position, metres_between
 from piebald.catalogue.sites import Period, Sites
 from piebald.exchange.site_table import is_site_table, read_sites
 from piebald.exchange.source import Reading
 from piebald.workflows import annotating, sites
 from piebald_app.cli import main
-from tests.helpers import contents, photos_of, rows_of
+from tests.helpers import contents, photos_of, rows_of, tiny_photo
 
 
 def photos_at(catalogue):
@@ -33,6 +33,17 @@ def test_places_and_near_fixes_are_sites_with_nothing_stored(enrol_rows):
     assert filters.count(catalogue, piebald.Filter(site="GPS 2.0000, 36.0000")) == 2
     sites.edit_site(catalogue, "GPS 2.0000, 36.0000", "Pond", Position(2, 36), [])
     assert photos_at(enrol_rows("lat lon identity", (2.0002, 36, "Ann")))["Pond"] == 3
+
+
+def test_a_person_says_which_folders_are_sites(empty, tmp_path):
+    for number, folder in enumerate(("Fig tree/100MEDIA", "Fig tree/101MEDIA", "K7/100MEDIA")):
+        tiny_photo(tmp_path / "cards" / folder / f"{number}.jpg", number)
+    piebald.enrol(empty, tmp_path / "cards", how=Reading(folder_names=False), queue_unnamed=True, study=False)
+    levels = site_folders.levels(empty)
+    assert list(map(list, levels)) == [["cards"], ["Fig tree", "K7"], ["100MEDIA", "101MEDIA"]]
+    sites.place_by_folder(empty, levels[1])
+    assert photos_at(empty) == {"Fig tree": 2, "K7": 1}
+    assert not site_folders.levels(empty)
 
 
 def test_the_nearest_is_found_anywhere_on_earth():

@@ -32,7 +32,14 @@ def import_engine() -> None:
             ctypes.CDLL(None).dlopen(os.fsencode(Path(spec.origin).parent / "lib" / name), os.RTLD_NOW | mode)
     for module in ("matching.matcher", "matching.evidence", "features.learned_keypoints"):
         import_module(f"piebald.{module}")
+    import_charts()
     gc.freeze()  # The libraries' million objects live for good; searching them for garbage is what takes time.
+
+
+def import_charts() -> None:
+    """Or the first chart would wait half a second for its library."""
+    for module in ("figure", "backends.backend_agg"):
+        import_module(f"matplotlib.{module}")
 
 
 def _collect() -> None:

@@ -87,6 +87,7 @@ class Sites:
         counts: defaultdict[str, int] = defaultdict(int)
         for place, name in self.name_at.items():
             counts[name] += photos[place]
+        self.photos_without: int = sum(photos.values()) - sum(counts.values())
         periods = _periods(catalogue)
         self._by_name: dict[str, Site] = {}
         for name in sorted({*counts, *finder.stored}, key=natural_order):

@@ -10,7 +10,8 @@ from piebald import limits
 from piebald.catalogue import editing, fields, outputs
 from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.positions import ONE_SITE_METRES, Position, distance_in_words, metres_between
-from piebald.catalogue.sites import Period, Site, Sites, folded, name_for, photo_ids_at
+from piebald.catalogue.site_folders import Level
+from piebald.catalogue.sites import Period, Site, Sites, folded, name_for, photo_ids_at, place_columns
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.site_table import read_sites
@@ -101,6 +102,16 @@ def delete_site(catalogue: Catalogue, name: str) -> None:
         if site.photos or not site.id:
             raise PiebaldError(f"{site.name} has {count(site.photos, 'photo')}; merge it into another site instead.")
         editing.delete(decision, "site", site.id)
+
+
+def place_by_folder(catalogue: Catalogue, level: Level) -> None:
+    """Each folder's name becomes the site of its photos. `level` is one of `site_folders.levels`."""
+    photos = count(sum(map(len, level.values())), "photo")
+    with decide(catalogue, _ACTION, f"Took the sites of {photos} from their folders") as decision:
+        for name, photo_ids in level.items():
+            columns = place_columns(catalogue, name)
+            for photo_id in photo_ids:
+                decision.update("photo", photo_id, **columns)
 
 
 def set_top_speed(catalogue: Catalogue, kilometres_an_hour: float) -> None:

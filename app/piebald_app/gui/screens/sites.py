@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QDoubleSpinBox, QSplitter
+from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSplitter
 
-from piebald.catalogue.sites import Site, sighting_ids_at
+from piebald.catalogue import site_folders
+from piebald.catalogue.sites import Site, sighting_ids_at, sites_of
 from piebald.catalogue.store import Catalogue
 from piebald.exchange.sheets import SUFFIXES
 from piebald.reports.study.drawing import Mark
@@ -36,6 +37,7 @@ class _Found:
     view: MapView
     rows: list[tuple[str, ...]]
     top_speed: float
+    without_site: int
 
 
 class SitesScreen(Screen):
@@ -58,15 +60,15 @@ class SitesScreen(Screen):
         self.merge = button("Merge…", self._ask_merge, "call-merge", tip="Select two or more that are one place")
         self.delete = button("Delete", self._delete, "delete-outline", tip="Only a site without photos")
         self.speed = button("Top speed…", self._ask_speed, "speedometer", tip="For flagging impossible matches")
-        self.add, self.load = self._ways_to_add()
+        self.add, self.from_folders, self.load = self._ways_to_add()
         body = column(self.summary, halves, row(self.edit, self.photos, self.merge, self.delete, None, self.speed))
         body.setStretchFactor(halves, 1)
         advice = (
             "Sites come from your photos' folders and GPS, or from a table with the columns site, latitude, longitude, "
             "start and end. You can drop the table here."
         )
-        empty = empty_state("map-marker-outline", "No sites yet", advice, self._ways_to_add()[1])
-        self.build("Sites", [self.add, self.load], boxed(body), empty)
+        empty = empty_state("map-marker-outline", "No sites yet", advice, *self._ways_to_add()[1:])
+        self.build("Sites", [self.add, self.from_folders, self.load], boxed(body), empty)
 
     @property
     def selected(self) -> list[Site]:
@@ -85,6 +87,8 @@ class SitesScreen(Screen):
             said += f" {count(unplaced, 'has', 'have')} no position, which the map and a trap file need."
         if untimed := sum(not each.periods for each in self.sites):
             said += f" {count(untimed, 'has', 'have')} no camera period, from which effort is counted."
+        if found.without_site:
+            said += f" {count(found.without_site, 'photo has', 'photos have')} no site."
         self.summary.setText(said)
         self._enable()
 
@@ -94,12 +98,36 @@ class SitesScreen(Screen):
         else:
             super().take(paths, where)
 
-    def _ways_to_add(self) -> tuple[Any, Any]:
+    def _ways_to_add(self) -> tuple[QPushButton, QPushButton, QPushButton]:
         def choose() -> None:
             prompts.choose_file(self, "A table of sites", _TABLES, self._import)
 
         add = button("Add a site…", lambda: SiteForm(self, self.workspace).open(), "plus")
-        return add, button("Import a table…", choose, "table-arrow-left", primary=True)
+        folders = button(
+            "From folders…",
+            lambda: self.workspace.read(site_folders.levels, self._ask_level, owner=self),
+            "folder-outline",
+            tip="For photos that have no site yet",
+        )
+        return add, folders, button("Import a table…", choose, "table-arrow-left", primary=True)
+
+    def _ask_level(self, levels: list[site_folders.Level]) -> None:
+        if not levels:
+            self.workspace.said.emit("No photo that lacks a site lies in a folder of yours.")
+            return
+        level = choice({})
+        for each in levels:
+            names = ", ".join(list(each)[:4]) + ", …" * (len(each) > 4)
+            level.addItem(f"{names} ({count(sum(map(len, each.values())), 'photo')})")
+        level.setCurrentIndex(min(1, len(levels) - 1))
+        prompts.Form(
+            self,
+            "Which folders are sites?",
+            "Each photo that has no named site gets the name of its folder at this level.",
+            "Use these",
+            lambda: self.workspace.decide(sites.place_by_folder, levels[level.currentIndex()]),
+            {"": level},
+        ).open()
 
     def _import(self, path: Path) -> None:
         ask_import_sites(self, self.workspace, path)
@@ -153,7 +181,7 @@ def _read(catalogue: Catalogue) -> _Found:
         (name, str(site.position or "Not known"), f"{site.photos:,}", f"{view.animals[name]:,}", _periods(site))
         for name, site in view.survey.sites.items()
     ]
-    return _Found(view, rows, impossible.top_speed(catalogue))
+    return _Found(view, rows, impossible.top_speed(catalogue), sites_of(catalogue).photos_without)
 
 
 def _periods(site: Site) -> str:
