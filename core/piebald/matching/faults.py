@@ -19,13 +19,13 @@ from piebald.matching.terms import OPPOSITE, Seed
 Leads = Mapping[int, Mapping[int, float]]
 """For each seed that has been checked: the lead of each seed that it was compared with, over an ordinary one."""
 
-_PRIOR = {MISLABEL: 0.05, DUPLICATE: 0.15, LUMPED: 0.05}
+_PRIOR = {MISLABEL: 0.08, DUPLICATE: 0.15, LUMPED: 0.05}
 """Of a seed, and of an animal. These and the constants below were chosen on faults planted in tigers and cow-faces."""
 _UNKNOWN_ANIMAL = 0.2
 """The share of wrongly named photos that show nobody in the catalogue."""
 _SLOPE, _SURE_AT = 3.0, 4.0
 """A match against a miss, in log odds, by asinh of the lead in strangers' deviations."""
-_EVEN_SHARE, _EVEN_FROM = 0.43, 0.6
+_EVEN_SHARE, _EVEN_FROM = 0.43, 0.45
 """The odds are even at this share of what photos of one animal usually reach: if that is much, a little is chance."""
 _LEAST_DEVIATION = 0.7
 _NOT_SHORTLISTED = -0.3
@@ -40,9 +40,9 @@ _HANDICAP_WEIGHT, _LARGEST_HANDICAP = 8, 2.0
 _CUTS_TRIED = 12
 _MOST_FOR_HOLDING = 1.0
 """Log odds that a cut gains if each part matches within itself."""
-_MOST_LUMPED = 0.15
+_MOST_LUMPED = 0.12
 """If more animals than this fall in two, that is how they are photographed, as from both flanks."""
-_WORTH_A_LOOK = 0.05
+_WORTH_A_LOOK = 0.1
 
 
 def faults(seeds: Collection[Seed], leads: Leads) -> list[Finding]:
@@ -179,7 +179,8 @@ class _Herd:
         if not cuts:
             return None
         odds, part, rest = max(cuts)
-        finding = self._finding(LUMPED, float(expit(logit(_PRIOR[LUMPED]) + odds)), part, rest)
+        typical = [max(ids, key=lambda each: self._mean_ratio([each], ids)) for ids in (part, rest)]
+        finding = self._finding(LUMPED, float(expit(logit(_PRIOR[LUMPED]) + odds)), typical[:1], typical[1:])
         return replace(finding, part=tuple(sorted(part)))
 
     def as_mislabels(self, lump: Finding) -> list[Finding]:
@@ -198,6 +199,9 @@ class _Herd:
         nodes = to_tree(linkage(squareform(filled.max() - filled, checks=False), "average"), rd=True)[1]
         for node in nodes[-_CUTS_TRIED - 1 : -1]:
             inside = np.isin(np.arange(len(ids)), node.pre_order())
+            if 1 < inside.sum() < len(ids) - 1:  # A poor photo joins the tree last, so it chooses its side again.
+                own = ~np.eye(len(ids), dtype=bool)
+                inside = np.greater(*(filled.mean(axis=1, where=own & side) for side in (inside, ~inside)))
             between = ratios[inside][:, ~inside]
             part, rest = sorted((np.array(ids)[each].tolist() for each in (inside, ~inside)), key=len)
             if len(part) > 1 and not np.isnan(between).all():
