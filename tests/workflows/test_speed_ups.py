@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import piebald
 from piebald.catalogue.connections import Connections
+from piebald.errors import Cancelled
 from piebald.features.device import choose_device
 from piebald.matching.grouping import join
 from piebald.parallel import read_ahead
@@ -75,7 +76,7 @@ def test_a_frame_written_over_the_last_one_arrives(herd, drawn, tmp_path):
 
 def test_no_worker_outlives_a_cancelled_job():
     progress, finished = piebald.Progress(), []
-    with pytest.raises(piebald.Cancelled) as kept:
+    with pytest.raises(Cancelled) as kept:
         for _ in progress.track("", read_ahead(lambda n: time.sleep(0.005) or finished.append(n), range(99), 4), 99):
             progress.cancel()
     at_cancel = len(finished)
