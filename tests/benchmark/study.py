@@ -20,13 +20,17 @@ SIGHTINGS, ANIMALS, SITES, DAYS = 50_000, 2_000, 100, 730
 
 def opening(folder):
     timed = {}
-    for kind in ("site folders", "a GPS fix in each photo"):
+    for kind in ("site folders", "GPS only"):
         with piebald.Catalogue(folder / "large") as catalogue:
             _fill(catalogue, named=kind == "site folders")
         timed[kind] = in_fresh_process(_measure, folder)
         shutil.rmtree(folder / "large")
     for what in timed["site folders"]:
-        yield {"what": what} | {f"ms, {kind}": round(1000 * seconds[what]) for kind, seconds in timed.items()}
+        yield {"what": what} | {
+            f"{kind}: {clock} ms": round(1000 * each)
+            for kind, seconds in timed.items()
+            for clock, each in zip(("wall", "CPU"), seconds[what], strict=True)
+        }
 
 
 def _fill(catalogue, *, named):
@@ -79,10 +83,11 @@ def _measure(folder):
     def time_until_drawn(act):
         until(lambda: window.workspace and window.workspace.is_idle)
         before, started = getattr(getattr(window.desk.current, "chart", None), "drawing", None), time.perf_counter()
+        used = time.process_time()
         act()
         until(lambda: window.desk.current.chart.drawing not in (None, before))
         window.repaint()
-        return time.perf_counter() - started
+        return time.perf_counter() - started, time.process_time() - used
 
     home.remember(person="Benchmark")
     prepare(QApplication([]))

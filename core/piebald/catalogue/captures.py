@@ -1,12 +1,15 @@
 """Confirmed sightings with only what a study needs of them, so that 50,000 are read in a moment."""
 
+from collections import defaultdict
 from datetime import date, datetime
+from operator import attrgetter
 from typing import NamedTuple
 
-from piebald.catalogue import filters, reading
+from piebald.catalogue import filters
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.sites import PLACE_COLUMNS, Place, Sites
 from piebald.catalogue.store import Catalogue, as_list
+from piebald.wording import natural_order
 
 
 class Capture(NamedTuple):
@@ -49,24 +52,27 @@ def captures_of(catalogue: Catalogue, sites: Sites, individual_id: int, also: li
 
 def animals(catalogue: Catalogue, only: int | None = None) -> dict[int, Animal]:
     """In natural name order."""
-    rows = catalogue.rows(
-        f"""SELECT i.id, name, sex, iif(i.species = '', ifnull(max(s.species), ''), i.species),
-                max(side = 'left'), max(side = 'right'), born_on, retired_on
-            FROM individual i LEFT JOIN sighting s ON s.individual_id = i.id
-            WHERE {"? IS NULL" if only is None else "i.id = ?"} GROUP BY i.id""",
-        only,
+    flanks: defaultdict[int, set[str]] = defaultdict(set)
+    kinds: dict[int, str] = {}
+    which = "? IS NULL" if only is None else "{} = ?"
+    for animal, side, species in catalogue.tuples(
+        f"SELECT DISTINCT +individual_id, side, species FROM sighting WHERE {which.format('individual_id')}", only
+    ):
+        flanks[animal].update({side} & {"left", "right"})
+        kinds[animal] = max(kinds.get(animal, ""), species)
+    rows = catalogue.tuples(
+        f"SELECT id, name, sex, species, born_on, retired_on FROM individual WHERE {which.format('id')}", only
     )
-    rows.sort(key=lambda row: reading.natural_order(row[1]))
     return {
-        animal: Animal(name, sex, species, frozenset(["left"] * bool(left) + ["right"] * bool(right)), born, retired)
-        for animal, name, sex, species, left, right, born, retired in rows
+        animal: Animal(name, sex, species or kinds.get(animal, ""), frozenset(flanks[animal]), born, retired)
+        for animal, name, sex, species, born, retired in sorted(rows, key=lambda row: natural_order(row[1]))
     }
 
 
-def photo_days(catalogue: Catalogue) -> list[date]:
-    """Every day on which any photo was taken, named or not."""
-    days = catalogue.column("SELECT DISTINCT substr(taken_at, 1, 10) FROM photo WHERE taken_at IS NOT NULL ORDER BY 1")
-    return list(map(date.fromisoformat, days))
+def last_photo_day(catalogue: Catalogue) -> date | None:
+    """Of any photo, named or not, that is not dated in the future."""
+    last = catalogue.value("SELECT max(taken_at) FROM photo WHERE taken_at < ?", f"{date.today()}~")
+    return date.fromisoformat(last[:10]) if last else None
 
 
 def deciders(catalogue: Catalogue, sighting_ids: list[int]) -> list[tuple[str, int, int]]:
@@ -90,16 +96,15 @@ def second_opinions(catalogue: Catalogue, sighting_ids: list[int]) -> list[tuple
 
 
 def _captures(catalogue: Catalogue, sites: Sites, condition: str, *values: object) -> list[Capture]:
-    cursor = catalogue.db.cursor()
-    cursor.row_factory = None
-    rows = cursor.execute(
+    rows = catalogue.tuples(
         f"""SELECT s.id, s.individual_id, taken_at, s.encounter_id, s.photo_id, utc_offset, clock_suspect,
                 {PLACE_COLUMNS}
-            FROM sighting s JOIN photo p ON p.id = s.photo_id WHERE {condition} ORDER BY ifnull(taken_at, '~'), s.id""",
-        values,
+            FROM sighting s JOIN photo p ON p.id = s.photo_id WHERE {condition} ORDER BY s.id""",
+        *values,
     )
-    name_at, parsed = sites.name_at.get, datetime.fromisoformat
-    return [
-        Capture(r[0], r[1], r[2] and parsed(r[2]), name_at(place := r[7:], ""), r[3], r[4], place, r[5], bool(r[6]))
+    make, name_at, parsed = Capture._make, sites.name_at.get, datetime.fromisoformat
+    found = [
+        make((r[0], r[1], r[2] and parsed(r[2]), name_at(place := r[7:], ""), r[3], r[4], place, r[5], r[6] == 1))
         for r in rows
     ]
+    return sorted((each for each in found if each.at), key=attrgetter("at")) + [each for each in found if not each.at]

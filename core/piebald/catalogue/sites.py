@@ -5,7 +5,7 @@ too, and no import depends on another. A site is stored once a person or a table
 """
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -63,12 +63,11 @@ class Sites:
     """All of a catalogue's sites at one moment, in natural name order, and the one that each photo belongs to."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        places = catalogue.rows(f"SELECT {PLACE_COLUMNS}, count(*) FROM photo GROUP BY 1, 2, 3, 4 ORDER BY min(id)")
+        photos: Counter[Place] = Counter(catalogue.tuples(f"SELECT {PLACE_COLUMNS} FROM photo ORDER BY id"))
         self._finder = finder = _Finder(catalogue)
-        photos: dict[Place, int] = {each[:4]: each[4] for each in places}
         self.name_at: dict[Place, str] = {}
         fixes: defaultdict[str, list[Position]] = defaultdict(list)
-        for place in photos:
+        for place in (each for each in photos if each[0] or each[1]):
             if name := finder.by_name(place) or (place[1].strip() and finder.imply(place[1].strip())):
                 self.name_at[place] = name
                 fixes[name] += filter(None, [position_of(*place[2:])])
@@ -137,7 +136,7 @@ def sites_of(catalogue: Catalogue) -> Sites:
 def photo_ids_at(catalogue: Catalogue, names: Iterable[str], sites: Sites | None = None) -> list[int]:
     sites = sites_of(catalogue) if sites is None else sites
     wanted = {site.name for site in map(sites.named, names) if site}
-    rows = catalogue.db.execute(f"SELECT {PLACE_COLUMNS}, id FROM photo")
+    rows = catalogue.tuples(f"SELECT {PLACE_COLUMNS}, id FROM photo")
     return [each[4] for each in rows if sites.name_at.get(each[:4]) in wanted]
 
 

@@ -95,6 +95,12 @@ class Catalogue:
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         return self.db.execute(sql, values).fetchall()
 
+    def tuples(self, sql: str, *values: Any) -> list[Any]:
+        """Quicker than `rows`, for tens of thousands."""
+        cursor = self.db.cursor()
+        cursor.row_factory = None
+        return cursor.execute(sql, values).fetchall()
+
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.db.execute(sql, values)]
 

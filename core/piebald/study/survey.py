@@ -82,14 +82,14 @@ def survey_of(catalogue: Catalogue, wanted: Filter = EVERYTHING) -> Survey:
             {each.name: each for each in sites if each.name in chosen},
             wanted,
             waiting=filters.count(catalogue, wanted, PENDING),
-            disputed=sum(each.id in in_doubt for each in found),
+            disputed=sum(each.id in in_doubt for each in found) if in_doubt else 0,
             duplicates=[
                 each
                 for each in findings.standing(catalogue)
                 if each.fault == findings.DUPLICATE and {each.individual_id, each.other_individual_id} <= seen
             ],
             is_audited=findings.last_audit(catalogue) is not None,
-            last_photo=max((each for each in captures.photo_days(catalogue) if each <= date.today()), default=None),
+            last_photo=captures.last_photo_day(catalogue),
         )
 
 

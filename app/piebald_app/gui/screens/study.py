@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QModelIndex, QPoint
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QSplitter, QTabBar, QWidget
 
-from piebald.catalogue.filters import Filter
+from piebald.catalogue import findings
 from piebald.catalogue.store import Catalogue
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView
@@ -48,7 +48,7 @@ class StudyScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.view: View | None = None
-        self._kept: tuple[tuple[int, Filter], Survey] | None = None
+        self._kept: tuple[object, Survey] | None = None
         self.filter_bar, self.account = FilterBar(workspace), label(role="quiet", wrap=True)
         self.tabs = QTabBar(drawBase=False, expanding=False)
         for each in VIEWS:
@@ -100,17 +100,16 @@ class StudyScreen(Screen):
         kind, wanted, kept = VIEWS[self.tabs.currentIndex()], self.workspace.filter, self._kept
         days, minutes = self.days.value(), self.together.currentData()
 
-        def read(catalogue: Catalogue) -> tuple[tuple[int, Filter], _Found]:
-            key = catalogue.revision, wanted
-            # An audit's findings are no decision, so the revision does not tell of them.
-            survey = kept[1] if kept and kept[0] == key and kind is not FirmnessView else survey_of(catalogue, wanted)
+        def read(catalogue: Catalogue) -> tuple[object, _Found]:
+            key = catalogue.revision, wanted, findings.last_audit(catalogue)  # An audit is no decision.
+            survey = kept[1] if kept and kept[0] == key else survey_of(catalogue, wanted)
             options: dict[type[View], Any] = {OccasionsView: [days], CompanyView: [minutes]}
             view = MapView(survey, underlay_of(catalogue)) if kind is MapView else kind(survey, *options.get(kind, ()))
             return key, _Found(view, survey.account(), view.sheet.as_text(_SHOWN_ROWS))
 
         return read
 
-    def display(self, found: tuple[tuple[int, Filter], _Found]) -> None:
+    def display(self, found: tuple[object, _Found]) -> None:
         key, read = found
         view = self.view = read.view
         self._kept = key, view.survey
