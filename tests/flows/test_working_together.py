@@ -3,12 +3,12 @@ import shutil
 import piebald
 from piebald.catalogue import reading
 from piebald.workflows import herd
-from piebald_app.gui.workspace import Workspace
+from piebald_app.gui.upkeep import Upkeep
 from tests.helpers import cow_photo
 
 
 def test_a_conflict_is_settled_in_the_window_and_a_failing_screen_recovers(person, tmp_path, monkeypatch):
-    monkeypatch.setattr(Workspace, "_keep_up", lambda *_: None)  # Nothing here needs a model.
+    monkeypatch.setattr(Upkeep, "_round", lambda *_: None)  # Nothing here needs a model.
     with piebald.Catalogue(tmp_path / "mine") as mine:
         piebald.enrol(mine, cow_photo(tmp_path / "1.jpg", 0, 0), name="Bella", study=False)
     with piebald.Catalogue(shutil.copytree(mine.folder, tmp_path / "theirs")) as theirs:
