@@ -25,8 +25,17 @@ SYNTHETIC = "This demo herd is synthetic: Piebald drew the cows itself, then ide
 _SEEDS_EACH = 3
 _QUERY_COATS = (2, 0, 9, 5, 1, 7, 8, 3, 9, 4, 6, 0)
 _CALF_COATS = {"Pip": 10, "Fern": 11, "Bramble": 12}
-_OTHER_FLANK = 100
-"""Added to a coat's number: a cow's two sides are not alike."""
+_LEFT_COATS = {
+    "Bella": 104,
+    "Clover": 106,
+    "Daisy": 107,
+    "Hazel": 108,
+    "Maple": 100,
+    "Olive": 113,
+    "Poppy": 114,
+    "Bramble": 101,
+}
+"""A cow's left side has other patches than her right, in the same colour."""
 _SITES = {
     "Barn": (54.3010, -2.2010),
     "Low meadow": (54.2975, -2.1925),
@@ -81,7 +90,7 @@ def draw_herd(folder: Path, progress: Progress) -> dict[Path, str]:
             at, number = morning - timedelta(days=days_ago, minutes=-4 * place), taken[name]
             taken[name] += 1
             path = Path("known", name, f"{number + 1}.jpg")
-            shots[folder / path] = _Shot(coats[name] + _OTHER_FLANK * faces_left, number, at, faces_left)
+            shots[folder / path] = _Shot((_LEFT_COATS if faces_left else coats)[name], number, at, faces_left)
             is_seed = number < (_SEEDS_EACH if name in NAMES else 1)
             rows.append(
                 (path.as_posix(), name, at, "left" if faces_left else "right", site, "yes" if is_seed else "no")
@@ -134,10 +143,10 @@ def run_demo(catalogue: Catalogue, *, device: str | None = None, progress: Progr
     progress = progress or Progress()
     folder = catalogue.folder / "photos"
     truths = draw_herd(folder, progress)
-    if not fields.own_fields(catalogue):
+    if is_new := not fields.own_fields(catalogue):
         sites.import_sites(catalogue, folder / "sites.csv")
         herd_lists.import_herd_list(catalogue, folder / "herd.csv")
-    if not review.encounters_waiting(catalogue):
+    if is_new or not review.encounters_waiting(catalogue):
         enrol(catalogue, folder / "known.csv", device=device, progress=progress)
     results = identify(catalogue, list(truths), queue=True, device=device, progress=progress)
     return [DemoResult(result, truth) for result, truth in zip(results, truths.values(), strict=True)]
