@@ -110,6 +110,20 @@ def test_nothing_is_guessed_in_silence(farm, tmp_path, rows, said):
     assert said in "\n".join(import_herd_list(farm, listing(tmp_path, f"tag,name,dam\n{rows}\n")).account())
 
 
+@pytest.mark.parametrize(
+    ("cell", "kind", "value"),
+    [
+        ("1,480.25", "number", "1480.25"),
+        ("1.480,25", "number", "1480.25"),
+        ("1,250", "text", "1,250"),
+        ("007", "text", "007"),
+    ],
+)
+def test_a_column_is_a_number_only_beyond_doubt(tmp_path, cell, kind, value):
+    plan = preview(None, listing(tmp_path, f"tag;size\nA;{cell}\n"))
+    assert (plan.new_fields[0].type, str(plan.steps[0])) == (kind, f"size: {value}")
+
+
 def test_the_command_imports_a_list_and_asks_about_dates(tmp_path, capsys):
     table, folder = listing(tmp_path, "tag,born\nA,01/02/2020\n"), tmp_path / "new"
     with pytest.raises(AmbiguousDates):

@@ -37,6 +37,9 @@ _RANKS = {
 }
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,8})([.,][0-9]+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_GROUPED = re.compile(
+    r"-?[1-9][0-9]{0,2}(?:(,)[0-9]{3})+\.[0-9]+|-?[1-9][0-9]{0,2}(?:([. \xa0\u202f])[0-9]{3})+,[0-9]+"
+)
 _SUM = re.compile(r"(grand |sub ?)?totals?\b.*", re.IGNORECASE)
 _SAMPLE = 50
 
@@ -298,9 +301,15 @@ def _named(number: int, row: list[str], tag: int, name: int | None, width: int) 
 
 def _type_of(texts: Sequence[str]) -> str:
     """007 is a code and no number, and 1,250 could be either of two."""
-    if all(_NUMBER.fullmatch(each) and not _THOUSANDS_OR_DECIMALS.fullmatch(each) for each in texts):
+    if all(_NUMBER.fullmatch(_ungrouped(each)) and not _THOUSANDS_OR_DECIMALS.fullmatch(each) for each in texts):
         return NUMBER
     return DATE if all(_is_plainly_a_day(each) for each in texts) else TEXT
+
+
+def _ungrouped(text: str) -> str:
+    """Beside a decimal mark, the mark of thousands is plain to see: 1,480.25 and 1.480,25."""
+    found = _GROUPED.fullmatch(text)
+    return text.replace(found[1] or found[2], "") if found else text
 
 
 def _is_plainly_a_day(text: str) -> bool:
@@ -318,7 +327,7 @@ def _value(each: Field, text: str, day_first: bool) -> str:
         if _THOUSANDS_OR_DECIMALS.fullmatch(text):
             raise ValueError("its comma could mark thousands or decimals")
         try:
-            return each.stored(text.replace(",", "."))
+            return each.stored(_ungrouped(text).replace(",", "."))
         except PiebaldError as error:
             raise ValueError("it is not a number") from error
     if each.type == ANIMAL:
