@@ -114,7 +114,12 @@ def test_a_table_as_people_save_it(tmp_path, capsys):
     table.write_text("site,lat,lon\nA,x,y\n")
     with pytest.raises(piebald.PiebaldError, match=r"stations\.csv has no usable site.*row 2"):
         read_sites(table, Reading())
-    for other in ("tag,site\n7,Barn\n", "name,location\nBella,Barn\n", "file,site,lat,lon\na.jpg,A,1,2\n"):
+    for other in (
+        "tag,site\n7,Barn\n",
+        "name,location\nBella,Barn\n",
+        "no,location,breed\n7,Barn,Jersey\n",
+        "file,site,lat,lon\na.jpg,A,1,2\n",
+    ):
         table.write_text(other)
         assert not is_site_table(table)
 

@@ -14,6 +14,7 @@ from piebald.files import copy_atomically, write_atomically
 from piebald.photos.crop import encode_jpeg
 from piebald.photos.entry import whole_picture
 from piebald.progress import Progress
+from piebald.study.company import USUAL_MINUTES
 from piebald.wording import count
 
 
@@ -60,6 +61,8 @@ class Export:
     """The field that divides MARK's animals into groups."""
     sessions: str = "one"
     """How secr's sessions are divided: one, year or season."""
+    together_minutes: int = USUAL_MINUTES
+    """In the study report, how close in time two animals at one site must be to count as together."""
 
     @property
     def final(self) -> Path:

@@ -58,8 +58,14 @@ def is_site_table(path: Path) -> bool:
         return False
     if "path" in words:
         return False
-    is_placed = {"latitude", "longitude"} <= found.keys() or len(words & _GRID) > 1
-    return is_placed or (bool(words & set(_SITE.split())) and ("name" not in words or "start" in found))
+    if {"latitude", "longitude"} <= found.keys() or len(words & _GRID) > 1:
+        return True
+    # A list of animals may say where each is kept, so without positions there must be no other kind of name.
+    return (
+        bool(words & set(_SITE.split()))
+        and words.isdisjoint({"name", "id"})
+        and ("start" in found or len(found) == len(words - {""}))
+    )
 
 
 def read_sites(path: Path, how: Reading) -> SiteTable:

@@ -158,7 +158,11 @@ class StudyScreen(Screen):
         catalogue, secret = self.workspace.catalogue, QCheckBox("Leave out locations (for poached species)")
 
         def ask_where() -> None:
-            options = {"filter": self.workspace.filter, "occasion_days": self.days.value()}
+            options = {
+                "filter": self.workspace.filter,
+                "occasion_days": self.days.value(),
+                "together_minutes": self.together.currentData(),
+            }
             locations = not secret.isChecked()
             self._write(
                 f"{catalogue.name} study.html",

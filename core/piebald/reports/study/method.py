@@ -8,7 +8,7 @@ from piebald.catalogue import captures, history
 from piebald.catalogue.store import Catalogue
 from piebald.features.weights import DEFAULT_EMBEDDING
 from piebald.matching.cache_files import DAMAGED
-from piebald.study.company import USUAL_MINUTES, together_means
+from piebald.study.company import together_means
 from piebald.study.survey import Survey
 from piebald.version import VERSION
 from piebald.wording import count
@@ -16,7 +16,7 @@ from piebald.wording import count
 _NOBODY = "an unrecorded person"
 
 
-def method(catalogue: Catalogue, survey: Survey, occasion_days: int) -> str:
+def method(catalogue: Catalogue, survey: Survey, occasion_days: int, minutes: int) -> str:
     ids = [each.id for each in survey.captures]
     deciders, opinions = captures.deciders(catalogue, ids), captures.second_opinions(catalogue, ids)
     suggested = sum(number for _, _, number in deciders)
@@ -29,18 +29,20 @@ def method(catalogue: Catalogue, survey: Survey, occasion_days: int) -> str:
         f"Only identities that a person confirmed were used: {count(len(ids), 'sighting')} of "
         f"{count(len(survey.animals), 'individual')}, confirmed by "
         f"{', '.join(f'{who or _NOBODY} ({number:,})' for who, number, _ in deciders)}.",
-        f"{suggested:,} of these were candidates that the software had ranked, and {len(ids) - suggested:,} were named "
-        "directly, as a group or on import.",
+        f"Of these, {suggested:,} had been offered as candidates by the software; any others were named directly, as a "
+        "group or on import."
+        if suggested
+        else "All were named directly, as a group or on import.",
         f"A second opinion was given by {', '.join(f'{who} ({number:,})' for who, number in opinions)}."
         if opinions
         else "No second opinion is recorded.",
-        f"{count(survey.disputed, 'sighting was', 'sightings were')} still disputed and counted as named, and "
-        f"{survey.waiting:,} awaited review and {'was' if survey.waiting == 1 else 'were'} left out.",
+        f"Identities still in dispute ({survey.disputed:,}) were counted as named." * bool(survey.disputed),
+        f"Sightings not yet reviewed ({survey.waiting:,}) were left out." * bool(survey.waiting),
         f"An occasion was {count(occasion_days, 'day')}. Two animals were associated if photographed "
-        f"{together_means(USUAL_MINUTES)}, and the half-weight index took a day as its sampling period.",
+        f"{together_means(minutes)}, and the half-weight index took a day as its sampling period.",
         "Distances are great-circle distances between sites.",
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _matching(catalogue: Catalogue) -> str:
@@ -56,8 +58,8 @@ def _matching(catalogue: Catalogue) -> str:
         return f"{said} The confidence threshold for proposing a known individual was set by hand to {chosen:.2f}."
     learned = _learned_threshold(catalogue)
     return (
-        f"{said} The confidence threshold for proposing a known individual was calibrated on the catalogue's own "
-        f"reference photographs{'' if learned is None else f', and last stood at {learned:.2f}'}."
+        f"{said} The confidence threshold for proposing a known individual was left to the software, which calibrates "
+        f"it on the catalogue's own reference photographs{'' if learned is None else f' (last at {learned:.2f})'}."
     )
 
 

@@ -35,7 +35,7 @@ def write_study(export: Export) -> int:
         DiscoveryView(survey),
         OccasionsView(survey, export.occasion_days),
         MapView(survey, underlay_of(catalogue) if export.locations else (), locations=export.locations),
-        CompanyView(survey),
+        CompanyView(survey, export.together_minutes),
         FirmnessView(survey),
     )
     sections = [
@@ -55,7 +55,7 @@ def write_study(export: Export) -> int:
         impossible=len(impossible.in_catalogue(catalogue, wanted)),
         locations=export.locations,
         sections=sections,
-        method=method(catalogue, survey, export.occasion_days),
+        method=method(catalogue, survey, export.occasion_days, export.together_minutes),
     )
     return len(survey.captures)
 
