@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from piebald.metrics import NEW_INDIVIDUAL
     from piebald.progress import Progress
     from piebald.workflows.auditing import audit
+    from piebald.workflows.comparing import Compared, compare
     from piebald.workflows.enrolling import enrol
     from piebald.workflows.evaluating import evaluate
     from piebald.workflows.exporting import export
@@ -24,9 +25,9 @@ if TYPE_CHECKING:
     from piebald.workflows.upkeep import info, relink
 
 __all__ = [
-    "NEW_INDIVIDUAL", "Catalogue", "Filter", "PiebaldError", "Progress", "Reading", "Result", "__version__", "audit",
-    "enrol", "evaluate", "export", "group", "identify", "identify_each", "info", "merge_catalogue", "redo", "relink",
-    "train", "undo",
+    "NEW_INDIVIDUAL", "Catalogue", "Compared", "Filter", "PiebaldError", "Progress", "Reading", "Result", "__version__",
+    "audit", "compare", "enrol", "evaluate", "export", "group", "identify", "identify_each", "info", "merge_catalogue",
+    "redo", "relink", "train", "undo",
 ]  # fmt: skip
 
 _HOMES = {
@@ -38,6 +39,7 @@ _HOMES = {
     "metrics": ("NEW_INDIVIDUAL",),
     "progress": ("Progress",),
     "workflows.auditing": ("audit",),
+    "workflows.comparing": ("Compared", "compare"),
     "workflows.enrolling": ("enrol",),
     "workflows.evaluating": ("evaluate",),
     "workflows.exporting": ("export",),

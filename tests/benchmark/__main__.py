@@ -16,6 +16,7 @@ from tests.benchmark.common import PHOTOS, RESULTS
 PARTS = {
     "sets": "field:sets",
     "verdicts": "field:verdicts",
+    "telling": "evidence:telling",
     "stations": "field:stations",
     "presets": "accuracy:presets",
     "signals": "accuracy:signals",

@@ -1,5 +1,6 @@
 """Every photo set, with the probe and the priors fitted without it."""
 
+import json
 from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
@@ -39,7 +40,8 @@ def results_of(name):
         with held_out(name), piebald.Catalogue(catalogue_folder(name)) as catalogue:
             piebald.enrol(catalogue, folder_of(name) / "database.csv")
             results = piebald.identify(catalogue, folder_of(name) / "queries.csv")
-        sheets.write_rows(path, HEADER, [each.row() for each in results])
+        rows = [[*r.row(), json.dumps([(c.name, c.confidence, c.telling) for c in r.candidates])] for r in results]
+        sheets.write_rows(path, (*HEADER, "candidates"), rows)
     return rows_of(path)
 
 

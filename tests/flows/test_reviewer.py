@@ -55,9 +55,9 @@ def test_a_reviewer_checks_somebody_elses_catalogue(person, herd_folder, tmp_pat
     person.until(lambda: view.shown)
     assert panel.other.id != first
     agreed = int(panel.summary.text().split()[0])
-    panel.outliers.setChecked(True)
+    panel.everything.setChecked(True)
     assert int(panel.summary.text().split()[0]) > agreed
-    panel.outliers.setChecked(False)
+    panel.everything.setChecked(False)
     spot, none = QPointF(*view.on_screen()[-1, 0]), Qt.MouseButton.NoButton
     QApplication.sendEvent(
         view, QMouseEvent(QEvent.Type.MouseMove, spot, spot, none, none, Qt.KeyboardModifier.NoModifier)

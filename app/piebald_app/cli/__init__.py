@@ -12,6 +12,7 @@ from piebald.errors import PiebaldError
 from piebald.version import VERSION
 from piebald_app.cli import (
     audit,
+    compare,
     conflicts,
     demo,
     enrol,
@@ -38,6 +39,7 @@ _COMMANDS = (
     demo,
     enrol,
     identify,
+    compare,
     info,
     group,
     audit,

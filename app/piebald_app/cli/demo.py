@@ -35,7 +35,7 @@ def run(options: shared.Options, progress: TerminalProgress) -> int:
             query, seed = reading.sightings(catalogue, [best.sighting_id or 0, best.candidates[0].seed_id])
             picture = catalogue.folder / "evidence.png"
             picture.unlink(missing_ok=True)
-            evidence = explaining.compare(catalogue, query.crop_key, seed.crop_key, progress)
+            evidence = explaining.compare(catalogue, query.crop_key, seed.crop_key, progress, kinds=())
             explaining.save_picture(
                 evidence, picture, caption=f"{Path(best.path).name} and a seed of {seed.name} (synthetic)"
             )

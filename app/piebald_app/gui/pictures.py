@@ -12,7 +12,9 @@ from PySide6.QtGui import QImage
 from piebald.catalogue import close_ups
 from piebald.catalogue.store import Catalogue
 from piebald.errors import UnreadablePhoto
+from piebald.matching.terms import DECIDING_KIND
 from piebald.recent import Recent
+from piebald.reports.evidence_style import Tone, shading
 from piebald.workflows.explaining import compare
 from piebald_app.gui.jobs import Job, JobRunner, Lane
 
@@ -82,46 +84,59 @@ class Shown:
     query: QImage
     seed: QImage
     aligned: QImage | None
+    """The seed, bent onto the query."""
+    shading: QImage | None
+
+    @classmethod
+    def of(cls, evidence: "Evidence", tone: Tone) -> "Shown":
+        query, seed = (as_image(tone.applied(each)) for each in (evidence.query, evidence.seed))
+        if evidence.overlaid is None or (shaded := shading(evidence)) is None:
+            return cls(evidence, query, seed, None, None)
+        image = QImage(shaded.data, shaded.shape[1], shaded.shape[0], QImage.Format.Format_RGBA8888).copy()
+        return cls(evidence, query, seed, as_image(tone.applied(evidence.overlaid.seed, evidence.seed)), image)
 
 
 class Evidences(QObject):
+    """By pair, and by the kind of match that is wanted beside the deciding one."""
+
     arrived = Signal()
 
     def __init__(self, catalogue: Catalogue, runner: JobRunner, device: str | None) -> None:
         super().__init__()
         self._catalogue, self._runner, self._device = catalogue, runner, device
         self._ready: Recent[Shown] = Recent(24)
-        self._wanted: list[Pair] = []
-        self._unreadable: set[Pair] = set()
+        self._wanted: list[tuple[Pair, str]] = []
+        self._failed: set[tuple[Pair, str]] = set()
         self._busy = False
 
-    def get(self, pair: Pair) -> Shown | None:
-        return self._ready.get(pair)
+    def get(self, pair: Pair, kind: str = DECIDING_KIND) -> Shown | None:
+        return self._ready.get((pair, kind))
 
-    def want(self, pairs: Sequence[Pair]) -> None:
+    def has_failed(self, pair: Pair, kind: str) -> bool:
+        return (pair, kind) in self._failed
+
+    def want(self, pairs: Sequence[Pair], kind: str = DECIDING_KIND) -> None:
         """The one on screen first, then those to prefetch. Replaces what was wanted before."""
-        self._wanted = list(pairs)
+        self._wanted = [(pair, kind) for pair in pairs]
         self._next()
 
     def forget(self) -> None:
         self._ready.clear()
+        self._failed.clear()
 
     def _next(self) -> None:
-        pair = next(
-            (each for each in self._wanted if self._ready.get(each) is None and each not in self._unreadable), None
-        )
-        if pair and not self._busy:
+        wanted = next((each for each in self._wanted if not self.get(*each) and each not in self._failed), None)
+        if wanted and not self._busy:
             self._busy = True
-            self._runner.run(Lane.EVIDENCE, partial(self._make, pair), ended=partial(self._made, pair))
+            self._runner.run(Lane.EVIDENCE, partial(self._make, *wanted), ended=partial(self._made, *wanted))
 
-    def _make(self, pair: Pair, job: Job) -> None:
-        evidence = compare(self._catalogue, *pair, job, device=self._device)
-        aligned = None if evidence.aligned_seed is None else as_image(evidence.aligned_seed)
-        self._ready.put(pair, Shown(evidence, as_image(evidence.query), as_image(evidence.seed), aligned))
+    def _make(self, pair: Pair, kind: str, job: Job) -> None:
+        evidence = compare(self._catalogue, *pair, job, device=self._device, kinds=[kind])
+        self._ready.put((pair, kind), Shown.of(evidence, Tone()))
 
-    def _made(self, pair: Pair) -> None:
+    def _made(self, pair: Pair, kind: str) -> None:
         self._busy = False
-        if self._ready.get(pair) is None:
-            self._unreadable.add(pair)
+        if self.get(pair, kind) is None:
+            self._failed.add((pair, kind))
         self.arrived.emit()
         self._next()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from piebald.matching.evidence_telling import telling
+from piebald.matching.evidence_telling import TellingMatches
 from piebald.matching.examination import Examination
 from piebald.matching.fusion import Fusion
 from piebald.matching.measures import Measures
@@ -49,12 +49,12 @@ def answer(
     confidences, p_new = fusion.probabilities(measures, rows, stranger_share)
     if is_empty := bool(measures.traits.may_be_empty and confidences[0] < _SURELY_NOT_EMPTY):
         confidences, p_new = confidences * _EMPTY_DISCOUNT, p_new * _EMPTY_DISCOUNT
-    matches = []
+    matches, telling = [], TellingMatches(photo.comparison)
     for row, confidence in zip(rows, confidences, strict=True):
         individual = int(measures.individuals[row])
         comparison = next(each.comparison for each in (photo, *together) if each.comparison.best_seeds(individual))
         seed = comparison.best_seeds(individual)[0]
         turn = round(comparison.turn_to(seed), 1)
-        told = len(telling(photo.comparison, seed)) if photo.seeds else 0
+        told = len(telling.with_seed(seed)) if photo.seeds else 0
         matches.append(Match(individual, seed.id, float(confidence), turn, fusion.shares(measures, row), told))
     return Answer(tuple(matches), p_new, is_empty)

@@ -1,28 +1,29 @@
 """The keypoint matches behind a suggestion, in each crop's own pixels."""
 
-from dataclasses import astuple, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from piebald.features import views
 from piebald.features.describer import Describer
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
-from piebald.matching import nearest, verify
-from piebald.matching.comparison import snapped_turn
+from piebald.matching import evidence_pair, nearest, verify
+from piebald.matching.comparison import Comparison, snapped_turn
+from piebald.matching.evidence_overlay import Overlaid, overlaid
+from piebald.matching.evidence_pair import Usual
+from piebald.matching.evidence_telling import NO_TELLING, Telling, TellingMatches
+from piebald.matching.matcher import Matcher
 from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import KeypointSignal
 from piebald.matching.signals.learned import glue_side
-from piebald.matching.signals.overlay import Overlay, likeness_under
-from piebald.matching.terms import Stage
+from piebald.matching.terms import DECIDING_KIND, Query, Seed, Stage
 from piebald.matching.whitening import DescriptorSpace
 from piebald.progress import Progress
 
 _GLUED_KEYPOINTS = 384
 _INLIER_SUPPORT = 0.25
-_ENOUGH_TO_TURN = 8
-_MOST_MUTUAL = 150
 
 
 @dataclass(frozen=True)
@@ -35,61 +36,103 @@ class Lines:
     inlier: np.ndarray
     """(M,) whether the match agrees with the pose of the rest."""
 
+    def __len__(self) -> int:
+        return len(self.strength)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Lines"]) -> "Lines":
+        return cls(*(np.concatenate([getattr(each, name) for each in parts]) for name in cls.__dataclass_fields__))
+
 
 @dataclass(frozen=True)
 class Evidence:
     query: np.ndarray
     """(height, width, 3) RGB."""
     seed: np.ndarray
+    telling: dict[str, Lines]
+    """By kind of keypoint; a kind that was not asked for, or whose weights are missing, is absent."""
     lines: dict[str, Lines]
-    """By kind of keypoint; a kind whose weights are missing is absent."""
-    aligned_seed: np.ndarray | None
-    """The seed warped onto the query; None if no pose was found."""
-    overlay: float
+    """All matches, telling or not."""
+    overlaid: Overlaid | None = None
+    """None if no pose was found."""
     to_seed: np.ndarray | None = None
     """(2, 3), from the query's pixels to the seed's."""
+    usual: Usual = field(default_factory=Usual)
+
+    @property
+    def count(self) -> int:
+        """The telling matches that the decision rested on, which are drawn by default."""
+        return len(self.telling[DECIDING_KIND])
 
 
-def evidence_for(describer: Describer, query_key: str, seed_key: str, progress: Progress) -> Evidence:
-    """Needs no index, so any two crops can be compared, beside any running job."""
-    outlines = describer.outline(query_key), describer.outline(seed_key)
-    lines: dict[str, Lines] = {}
-    agreements: list[verify.Agreement] = []
-    turn = 0.0
+def evidence_for(
+    matcher: Matcher, query: Query, seed: Seed, preset: str, kinds: Collection[str], progress: Progress
+) -> Evidence:
+    """The deciding kind is always there. Each other kind runs its network on a photo of every rival too."""
+    describer, seed = matcher.describer, evidence_pair.with_likeliest_name(matcher, seed)
+    comparison = evidence_pair.compared(matcher, query, seed, preset)
+    keys = (comparison.query if comparison else query).key, seed.key
+    outlines = describer.outline(keys[0]), describer.outline(keys[1])
+    pixels = describer.crop(keys[0]).pixels, describer.crop(keys[1]).pixels
+    if comparison is None:
+        nothing = dict.fromkeys([DECIDING_KIND, *kinds], _as_lines(NO_TELLING, outlines))
+        return Evidence(*pixels, nothing, nothing)
+    telling = {DECIDING_KIND: _as_lines(TellingMatches(comparison).with_seed(seed), outlines)}
+    agreements, turn = list(comparison.agreements[seed].values()), snapped_turn(comparison.turn_to(seed))
+    found: dict[str, list[Lines]] = {}
     for signal in SIGNALS:
         progress.check()
-        if not isinstance(signal, KeypointSignal) or not describer.can(signal.feature, progress):
+        if not isinstance(signal, KeypointSignal) or signal.drawn_as not in (DECIDING_KIND, *kinds):
             continue
-        ours = describer.one(query_key, signal.feature, turn if signal.minds_heading else 0)
-        theirs = describer.one(seed_key, signal.feature)
-        glue = describer.networks.glue(signal.name, progress) if signal.stage == Stage.LEARNED else None
-        if glue:
-            glued = glue.match([(glue_side(ours, turn, _GLUED_KEYPOINTS), glue_side(theirs, 0, _GLUED_KEYPOINTS))])[0]
-            pairs, strength = glued.pairs, glued.confidence
-        else:
-            pairs, strength = _mutual(ours, theirs)
-        counted = ~verify.is_scenery(ours, theirs, pairs[:, 0], pairs[:, 1], outlines)
-        pairs, strength, inliers = pairs[counted], strength[counted], np.zeros(0, int)
-        if agreed := verify.fitted(ours, theirs, pairs[:, 0], pairs[:, 1], np.ones(len(pairs))):
-            agreements.append(agreed)
-            inliers = agreed.rows[agreed.credit > _INLIER_SUPPORT]
-            if not signal.minds_heading and len(inliers) >= _ENOUGH_TO_TURN:
-                turn = snapped_turn(max(agreements, key=lambda each: each.strength).turn)
-        if kind := signal.drawn_as:
-            ends = _in_pixels(outlines[0], ours.xy[pairs[:, 0]]), _in_pixels(outlines[1], theirs.xy[pairs[:, 1]])
-            parts = [*ends, strength, np.isin(pairs[:, 0], inliers)]
-            if kind in lines:
-                parts = [np.concatenate(both) for both in zip(astuple(lines[kind]), parts, strict=True)]
-            lines[kind] = Lines(*parts)
-    query, seed = describer.crop(query_key).pixels, describer.crop(seed_key).pixels
+        if describer.can(signal.feature, progress):
+            every = _all_matches(describer, signal, keys, turn, progress)
+            found.setdefault(signal.drawn_as, []).append(every)
+            if signal.stage == Stage.LEARNED:
+                telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, turn), outlines)
+    lines = {kind: Lines.joined([*parts, _not_among(telling[kind], parts)]) for kind, parts in found.items()}
+    usual = evidence_pair.usual_counts(matcher.calibration, query.species, comparison.effort.stage)
     if not agreements:
-        return Evidence(query, seed, lines, None, 0.0)
-    pose = verify.joint_pose(agreements)
-    ours_laid, theirs_laid = describer.get([query_key, seed_key], Overlay.feature)
-    likeness = likeness_under(ours_laid, theirs_laid, pose)
-    to_seed = views.compose(views.invert(outlines[1].crop_to_unit), views.compose(pose, outlines[0].crop_to_unit))
-    aligned = cv2.warpAffine(seed, to_seed, query.shape[1::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return Evidence(query, seed, lines, aligned, likeness, to_seed)
+        return Evidence(*pixels, telling, lines, usual=usual)
+    pose = views.compose(verify.joint_pose(agreements), outlines[0].crop_to_unit)
+    to_seed = views.compose(views.invert(outlines[1].crop_to_unit), pose)
+    return Evidence(*pixels, telling, lines, overlaid(*pixels, outlines, agreements), to_seed, usual)
+
+
+def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, turn: float) -> Telling:
+    """The networks are slow, so each rival is there with its best seed only."""
+    others = dict.fromkeys(each.individual for each in comparison.cohort if each.individual != seed.individual)
+    seeds = [seed, *(comparison.best_seeds(each)[0] for each in others)]
+    few = Comparison(comparison.gallery, comparison.query, comparison.effort, None, seeds, seeds)
+    few.match(signal.feature, seeds, [turn])
+    return TellingMatches(few, [signal]).with_seed(seed)
+
+
+def _all_matches(
+    describer: Describer, signal: KeypointSignal, keys: tuple[str, str], turn: float, progress: Progress
+) -> Lines:
+    ours = describer.one(keys[0], signal.feature, turn if signal.minds_heading else 0)
+    theirs, outlines = describer.one(keys[1], signal.feature), (describer.outline(keys[0]), describer.outline(keys[1]))
+    if glue := describer.networks.glue(signal.name, progress) if signal.stage == Stage.LEARNED else None:
+        glued = glue.match([(glue_side(ours, turn, _GLUED_KEYPOINTS), glue_side(theirs, 0, _GLUED_KEYPOINTS))])[0]
+        pairs, strength = glued.pairs, glued.confidence
+    else:
+        pairs, strength = _mutual(ours, theirs)
+    counted = ~verify.is_scenery(ours, theirs, pairs[:, 0], pairs[:, 1], outlines)
+    (rows, columns), strength = pairs[counted].T, strength[counted]
+    agreed = verify.fitted(ours, theirs, rows, columns, np.ones(len(rows)))
+    inlier = np.isin(rows, agreed.rows[agreed.credit > _INLIER_SUPPORT] if agreed else [])
+    return Lines(_in_pixels(outlines[0], ours.xy[rows]), _in_pixels(outlines[1], theirs.xy[columns]), strength, inlier)
+
+
+def _not_among(lines: Lines, others: Sequence[Lines]) -> Lines:
+    starts = {tuple(xy) for each in others for xy in each.query_xy.round(1).tolist()}
+    kept = np.array([tuple(xy) not in starts for xy in lines.query_xy.round(1).tolist()], bool)
+    return Lines(lines.query_xy[kept], lines.seed_xy[kept], lines.strength[kept], lines.inlier[kept])
+
+
+def _as_lines(found: Telling, outlines: tuple[Outline, Outline]) -> Lines:
+    ends = _in_pixels(outlines[0], found.query_xy), _in_pixels(outlines[1], found.seed_xy)
+    return Lines(*ends, found.merit / found.merit.max(initial=1e-9), np.ones(len(found), bool))
 
 
 def _in_pixels(outline: Outline, xy: np.ndarray) -> np.ndarray:
@@ -97,9 +140,10 @@ def _in_pixels(outline: Outline, xy: np.ndarray) -> np.ndarray:
 
 
 def _mutual(ours: Keypoints, theirs: Keypoints) -> tuple[np.ndarray, np.ndarray]:
+    if not len(ours) or not len(theirs):
+        return np.zeros((0, 2), int), np.zeros(0)
     space = DescriptorSpace.fit(np.concatenate([ours.vectors(), theirs.vectors()]))
     first, second = (nearest.as_matrix(space.project(each.vectors())) for each in (ours, theirs))
     (found,) = nearest.neighbours(first, [second])
     rows = np.flatnonzero(found.mutual)
-    rows = rows[np.argsort(found.distance[rows])[:_MOST_MUTUAL]]
     return np.column_stack([rows, found.index[rows]]), (1.2 - found.distance[rows]).clip(0.05, 1)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from piebald.features.describer import Describer
 from piebald.matching import cascade, wildfusion
-from piebald.matching.evidence_telling import telling
+from piebald.matching.evidence_telling import TellingMatches
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning import priors
@@ -92,7 +92,8 @@ class Matcher:
         if not photo.seeds:
             return answer
         photo.look()
-        counts = [len(telling(photo.comparison, self.gallery.seeds[each.seed])) for each in answer.matches]
+        telling = TellingMatches(photo.comparison)
+        counts = [len(telling.with_seed(self.gallery.seeds[each.seed])) for each in answer.matches]
         return replace(
             answer, matches=tuple(replace(m, telling=n) for m, n in zip(answer.matches, counts, strict=True))
         )

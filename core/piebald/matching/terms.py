@@ -21,8 +21,9 @@ USUAL_STRANGER_SHARE = 0.25
 _USUAL_SHARE_WEIGHT = 40
 """In decisions."""
 _STRANGER_SHARES = (0.08, 0.7)
-LINE_COLOURS = {"aliked": (86, 180, 233), "disk": (230, 159, 0), "sift": (240, 228, 66)}
-"""The kinds of match that evidence draws, in colours that colour-blind people can tell apart (Okabe and Ito's)."""
+LINE_COLOURS = {"sift": (0, 229, 255), "aliked": (150, 255, 90), "disk": (255, 240, 60)}
+"""The kinds of match that evidence draws, in colours that no coat has."""
+DECIDING_KIND = "sift"
 
 
 @dataclass(frozen=True)

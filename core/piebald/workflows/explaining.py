@@ -1,32 +1,94 @@
 """Why a match was suggested: for the screen, a picture or a report."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from piebald.catalogue import outputs, reading, suggestions
-from piebald.catalogue.records import Sighting
+import numpy as np
+
+from piebald.catalogue import close_ups, outputs, pictures, reading, suggestions
+from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import engine_for
+from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.evaluation.html import data_address, write_page
 from piebald.matching.learning import priors
+from piebald.matching.terms import DECIDING_KIND, DEFAULT_PRESET, LINE_COLOURS, Query, Seed
+from piebald.photos.box import Box
+from piebald.photos.crop import LONGEST_SIDE
+from piebald.photos.entry import whole_picture
 from piebald.progress import Progress, Within
-from piebald.wording import percent
+from piebald.reports import evidence_words as words
+from piebald.reports.evidence_style import SHADES, Tone
+from piebald.wording import count, percent
 from piebald.workflows.auditing import other_seeds
 
 if TYPE_CHECKING:
     from piebald.matching.evidence import Evidence
 
+_PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", "": "PNG"}
+_LARGEST_DETAIL = 6000
+
 
 def compare(
-    catalogue: Catalogue, query_key: str, seed_key: str, progress: Progress | None = None, *, device: str | None = None
+    catalogue: Catalogue,
+    query_key: str,
+    seed_key: str,
+    progress: Progress | None = None,
+    *,
+    device: str | None = None,
+    kinds: Collection[str] = tuple(LINE_COLOURS),
 ) -> "Evidence":
-    """Any two sightings, by their crop keys."""
+    """Any two sightings, by their crop keys. A waiting one is examined as its suggestion was."""
     from piebald.matching.evidence import evidence_for
+    from piebald.matching.evidence_pair import unnamed
 
-    progress = progress or Progress()
-    return evidence_for(engine_for(catalogue, device, progress).describer, query_key, seed_key, progress)
+    progress, preset = progress or Progress(), DEFAULT_PRESET
+    ours, theirs = (reading.sighting_with_crop(catalogue, key) for key in (query_key, seed_key))
+    seed = as_seed(theirs) if theirs else unnamed(seed_key)
+    query = query_against(as_seed(ours) if ours else unnamed(query_key), seed)
+    if ours and ours.status == PENDING:
+        barred = suggestions.ruled_out(catalogue, [ours.id])[ours.id]
+        query = replace(query, ruled_out=frozenset(barred - {seed.individual}))
+        if suggestion := suggestions.read(catalogue, [ours.id]).get(ours.id):
+            preset = suggestion.models.rpartition("; ")[2]
+    with engine_for(catalogue, device, progress).matcher_to_read(progress) as matcher:
+        return evidence_for(matcher, query, seed, preset, kinds, progress)
+
+
+def as_seed(sighting: Sighting) -> Seed:
+    from piebald.matching.evidence_pair import UNNAMED
+
+    individual = sighting.individual_id or UNNAMED
+    return Seed(sighting.id, sighting.crop_key, individual, sighting.encounter_id, sighting.side, sighting.species)
+
+
+def query_against(photo: Seed, other: Seed) -> Query:
+    """A named photo must not find itself, its burst or its own animal among the rivals of `other`."""
+    from piebald.matching.evidence_pair import UNNAMED
+
+    query = Query(photo.key, photo.side, photo.species)
+    if photo.individual == UNNAMED or photo.key == other.key:
+        return query
+    if photo.individual != other.individual:
+        return replace(query, ruled_out=frozenset([photo.individual]))
+    return replace(query, hide_itself=True, own_encounter=-1 if photo.encounter == other.encounter else photo.encounter)
+
+
+def full_detail(catalogue: Catalogue, sighting: Sighting) -> np.ndarray | None:
+    """RGB: what the evidence shows, from the original. None if that is away, or has no more detail."""
+    photo = sighting.photo
+    box = close_ups.box_of(catalogue, sighting) or Box(0, 0, photo.width, photo.height)
+    if max(box.width, box.height) <= LONGEST_SIDE or not (path := pictures.original(catalogue, photo)):
+        return None
+    scale = min(_LARGEST_DETAIL / max(box.width, box.height), 1)
+    try:
+        image = whole_picture(path, photo.frame_ms, round(scale * max(photo.width, photo.height)))
+    except UnreadablePhoto:
+        return None
+    corners = np.array([box.x, box.y, box.x + box.width, box.y + box.height]) * image.width / photo.width
+    return np.asarray(image.crop(tuple(corners.round().tolist())))
 
 
 def in_plain_words(shares: Sequence[tuple[str, float]]) -> str:
@@ -38,52 +100,81 @@ def in_plain_words(shares: Sequence[tuple[str, float]]) -> str:
     )
 
 
+def picture_format(path: Path) -> str:
+    if path.suffix.lower() not in _PICTURE_FORMATS:
+        raise PiebaldError(f"{path} is no name for a picture; end it in .png or .jpg.")
+    return _PICTURE_FORMATS[path.suffix.lower()]
+
+
 def save_picture(
     evidence: "Evidence",
     path: Path,
-    kinds: Sequence[str] = ("aliked", "disk", "sift"),
+    kind: str = DECIDING_KIND,
     caption: str = "",
     catalogue: Catalogue | None = None,
+    *,
+    captions: Sequence[str] = ("", ""),
+    everything: bool = False,
+    tone: Tone | None = None,
 ) -> None:
+    """`caption` stands above the picture, and `captions` above each photo."""
     from piebald.reports.evidence_picture import draw_evidence
 
+    picture = draw_evidence(evidence, kind, captions, caption, everything=everything, tone=tone)
     with outputs.staged(path, catalogue) as output:
-        draw_evidence(evidence, kinds, caption).save(
-            output.path, "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG"
-        )
+        picture.save(output.path, picture_format(path))
 
 
 def write_report(
     catalogue: Catalogue, sighting_ids: Sequence[int], path: Path, progress: Progress | None = None
 ) -> None:
     """One HTML file that needs nothing else. It names no place."""
-    from piebald.reports.evidence_picture import draw_evidence
-
     progress = progress or Progress()
     outputs.check(path, catalogue)
-    matches = []
-    for sighting in progress.track("Writing the report", reading.sightings(catalogue, sighting_ids), len(sighting_ids)):
-        standing = standing_of(catalogue, sighting)
-        other = standing.other
-        evidence = other and compare(catalogue, sighting.crop_key, other.crop_key, Within(progress))
-        matches.append(
-            {
-                "title": standing.title,
-                "standing": standing.text,
-                "confirmed": sighting.name is not None,
-                "file": Path(sighting.photo.path).name,
-                "taken_at": sighting.photo.taken_at,
-                "other_file": other and Path(other.photo.path).name,
-                "reasons": standing.reasons,
-                "picture": evidence and data_address(draw_evidence(evidence)),
-                "counts": evidence
-                and {kind.upper(): int(lines.inlier.sum()) for kind, lines in evidence.lines.items()},
-                "opinions": reading.opinions(catalogue, sighting.id),
-            }
-        )
+    chosen = reading.sightings(catalogue, sighting_ids)
+    matches = [
+        _reported(catalogue, each, Within(progress))
+        for each in progress.track("Writing the report", chosen, len(chosen))
+    ]
+    confirmed, disputed = (sum(each[what] for each in matches) for what in ("confirmed", "disputed"))
+    summary = f"{count(len(matches), 'photo')}: {confirmed} confirmed by a person, {disputed or 'none'} disputed."
     with outputs.staged(path, catalogue, progress) as output:
-        title = f"Matches in {catalogue.name}"
-        write_page(output.path, "matches.html", title=title, person=catalogue.person, matches=matches)
+        page = {"title": f"Matches in {catalogue.name}", "person": catalogue.person, "summary": summary}
+        write_page(output.path, "matches.html", matches=matches, shades=SHADES, **page)
+
+
+def _reported(catalogue: Catalogue, sighting: Sighting, progress: Progress) -> dict[str, Any]:
+    from piebald.reports.evidence_picture import draw_evidence
+
+    standing, opinions = standing_of(catalogue, sighting), reading.opinions(catalogue, sighting.id)
+    match = {
+        "title": standing.title,
+        "standing": standing.text,
+        "confirmed": sighting.name is not None,
+        "disputed": any(not each.agrees and not each.settled for each in opinions),
+        "file": Path(sighting.photo.path).name,
+        "taken": words.moment(sighting.photo.taken_at) or "no date",
+        "other_taken": "",
+        "reasons": standing.reasons,
+        "models": standing.models,
+        "opinions": opinions,
+        "picture": "",
+    }
+    if not (other := standing.other):
+        return match | {"no_picture": "there is no other photo to compare it with"}
+    try:
+        evidence = compare(catalogue, sighting.crop_key, other.crop_key, progress, kinds=())
+    except UnreadablePhoto as error:
+        return match | {"no_picture": f"it, or the photo to compare it with, cannot be shown: {error}"}
+    captions = words.caption_of(sighting), words.caption_of(other)
+    return match | {
+        "other_file": Path(other.photo.path).name,
+        "other_taken": words.moment(other.photo.taken_at) or "no date",
+        "picture": data_address(draw_evidence(evidence, captions=captions)),
+        "telling": evidence.count,
+        "in_context": words.telling_in_context(evidence),
+        "coat": words.shares_of_coat(evidence),
+    }
 
 
 @dataclass(frozen=True)
@@ -95,6 +186,7 @@ class Standing:
     other: Sighting | None
     """The photo that best shows why."""
     reasons: str
+    models: str = ""
 
 
 def standing_of(catalogue: Catalogue, sighting: Sighting) -> Standing:
@@ -108,19 +200,20 @@ def standing_of(catalogue: Catalogue, sighting: Sighting) -> Standing:
         else next(iter(other_seeds(catalogue, sighting)), None)
     )
     reasons = in_plain_words(candidate.shares) if candidate else ""
-    machine = (
-        f" Piebald was {percent(candidate.confidence)} sure ({suggestion.models})." if suggestion and candidate else ""
-    )
+    models = suggestion.models if suggestion and candidate else ""
+    machine = f" Piebald was {percent(candidate.confidence)} sure that this is {candidate.name}." if candidate else ""
     if sighting.name:
         return Standing(
             sighting.name,
             f"Confirmed by {sighting.decided_by} on {(sighting.decided_at or '')[:10]}.{machine}",
             other,
             reasons,
+            models,
         )
     return Standing(
         f"{candidate.name}?" if candidate else "Unknown",
         f"A suggestion only: nobody has confirmed it.{machine}",
         other,
         reasons,
+        models,
     )

@@ -20,6 +20,7 @@ from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.fields import EditManyDialog
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
+from piebald_app.gui.widgets.evidence_comparison import ComparisonBox
 from piebald_app.gui.widgets.filter_bar import FilterBar
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.words import words_for
@@ -151,14 +152,17 @@ class GalleryScreen(Screen):
                 herd.merge, next(each for each in ids if each != kept.currentData()), kept.currentData()
             )
 
-        prompts.Form(
+        form = prompts.Form(
             self,
             "Merge two names",
             "Their photos become one animal's. The History screen can undo this at any time.",
             "Merge",
             merge,
-            {"Keep the name": kept},
-        ).open()
+            {"": ComparisonBox.of_animals(self.workspace, *ids), "Keep the name": kept},
+        )
+        form.setMinimumWidth(920)
+        kept.setFocus()
+        form.open()
 
 
 def _looks_like_photo(path: Path) -> bool:

@@ -1,81 +1,73 @@
 """The evidence view with its controls: one sighting against one or more others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+import numpy as np
+from PySide6.QtGui import QAction, QImage, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
 from piebald.catalogue.records import Sighting
 from piebald.files import safe_name
-from piebald.matching.terms import LINE_COLOURS
-from piebald.wording import count
+from piebald.matching.terms import DECIDING_KIND
+from piebald.reports import evidence_style as style
+from piebald.reports import evidence_words as words
+from piebald.reports.evidence_words import caption_of as caption_of
 from piebald.workflows import explaining
 from piebald_app.gui.dialogs import prompts
-from piebald_app.gui.jobs import Lane
-from piebald_app.gui.pictures import Pair
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, row
-from piebald_app.gui.widgets.evidence_view import EvidenceView
+from piebald_app.gui.jobs import Job, Lane
+from piebald_app.gui.pictures import Pair, Shown, as_image
+from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, row
+from piebald_app.gui.widgets.evidence_spots import MOST_SPOTS, SPOT_SIDE, SpotPairs
+from piebald_app.gui.widgets.evidence_view import EvidenceView, Mode
 from piebald_app.gui.workspace import Workspace
 
-_KINDS = {
-    "All matches": "",
-    "Small details (ALIKED)": "aliked",
-    "Fine texture (DISK)": "disk",
-    "Spots and corners (SIFT)": "sift",
-}
-
-
-def caption_of(sighting: Sighting) -> str:
-    when = sighting.photo.taken_at
-    return " · ".join(
-        filter(
-            None,
-            (
-                sighting.name,
-                Path(sighting.photo.path).name,
-                f"{when:%d %b %Y %H:%M}".removesuffix(" 00:00") if when else "",
-                sighting.side,
-            ),
-        )
-    )
+_KINDS = {"What decided (SIFT)": DECIDING_KIND, "Small details (ALIKED)": "aliked", "Fine texture (DISK)": "disk"}
+_ROOM_FOR_SPOTS = 720
 
 
 class EvidencePanel(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.workspace = workspace
+        self.workspace, self.tone = workspace, style.Tone()
         self.query: Sighting | None = None
         self.others: list[Sighting] = []
         self._place = 0
         self._prefetch: Sequence[Pair] = ()
         self._drawn: object = None
-        self.view = EvidenceView()
-        self.kind = choice(_KINDS, self._draw_lines)
-        self.kind.setToolTip("Three ways to find shared spots: blue lines are ALIKED, orange DISK, and yellow SIFT")
-        self.outliers, self.blink = QCheckBox("Stray lines"), QCheckBox("Blink")
-        self.outliers.setToolTip("Also show matches that disagree with the rest")
-        self.blink.setToolTip("Lay one photo over the other, and switch between them")
-        self.outliers.toggled.connect(self._draw_lines)
-        self.blink.toggled.connect(self.view.set_blinking)
-        self.summary, self._position = label(role="quiet", shrink=True), label(role="quiet")
+        self._drawn_pair: Pair | None = None
+        self._detailed: object = None
+        self.view, self.spots = EvidenceView(), SpotPairs()
+        self.kind = choice(_KINDS, lambda: self.step(0))
+        self.kind.setToolTip("Three ways to find shared spots. The other two are second opinions, and take a moment.")
+        self.everything = check_box("All matches", tip="Also those that any two animals of a kind share (M)")
+        self.everything.toggled.connect(self._draw_lines)
+        self.shade = self._mode_button("Differences", "Shade where the markings agree and where they differ (G)")
+        self.wipe = self._mode_button("Wipe", "Lay one photo over the other, and wipe between them with the mouse (W)")
+        self.blink = self._mode_button("Blink", "Lay one photo over the other, and switch between them (K)")
+        self._modes = {self.shade: Mode.SHADED, self.wipe: Mode.WIPE, self.blink: Mode.BLINK}
+        self.summary, self._position = label(wrap=True), label(role="quiet")
+        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.summary.setFixedHeight(2 * self.summary.fontMetrics().lineSpacing() + 2)
         self.back = button("", lambda: self.step(-1), "chevron-left", tip="The previous photo of this animal")
         self.forward = button("", lambda: self.step(1), "chevron-right", tip="The next photo of this animal")
         self._save = button("", self._ask_save, "content-save-outline", tip="Save as a picture")
-        controls = row(
-            self.kind,
-            self.outliers,
-            self.blink,
-            self.summary,
-            self.back,
-            self._position,
-            self.forward,
-            self._save,
-            stretch=self.summary,
-        )
         self.warnings = label(wrap=True)
         self._warning_strip = boxed(row(self.warnings), "banner", 6)
         self._warning_strip.hide()
-        self.setLayout(column(self._warning_strip, self.view, controls, spacing=6))
+        self.setLayout(
+            column(
+                self._warning_strip,
+                pictures := row(self.view, self.spots, spacing=4),
+                row(self.summary, self.back, self._position, self.forward, stretch=self.summary),
+                row(self.kind, self.everything, None, *self._modes, self._light_button(), self._save, spacing=4),
+                spacing=4,
+                stretch=pictures,
+            )
+        )
+        self.spots.chosen.connect(self.view.zoom_to_spot)
+        self.view.zoomed.connect(self._load_detail)
         workspace.evidences.arrived.connect(self._draw)
         workspace.thumbnails.arrived.connect(self._draw)
 
@@ -109,52 +101,146 @@ class EvidencePanel(QWidget):
             caption_of(self.query) if self.query else "",
             caption_of(self.other) if self.other else "",
         )
-        self.workspace.evidences.want([*filter(None, [self._pair()]), *self._prefetch])
+        self.workspace.evidences.want([*filter(None, [self._pair()]), *self._prefetch], self.kind.currentData())
         self._draw()
         self.view.update()
 
     def save(self, path: Path) -> None:
         if shown := self.view.shown:
-            kinds, caption = self._kinds(), "  |  ".join(self.view.captions)
-            self.workspace.runner.run(
-                Lane.ERRAND,
-                lambda _job: explaining.save_picture(shown.evidence, path, kinds, caption, self.workspace.catalogue),
-                lambda _: self.workspace.said.emit(f"Saved {path}."),
+            save = partial(
+                explaining.save_picture,
+                shown.evidence,
+                path,
+                self.kind.currentData(),
+                self.warnings.text(),
+                self.workspace.catalogue,
+                captions=self.view.captions,
+                everything=self.everything.isChecked(),
+                tone=self.tone,
             )
+            self.workspace.runner.run(
+                Lane.ERRAND, lambda _job: save(), lambda _: self.workspace.said.emit(f"Saved {path}.")
+            )
+
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        self.spots.setVisible(self.width() >= _ROOM_FOR_SPOTS)
+        self._draw_lines()
+
+    def _mode_button(self, text: str, tip: str) -> QPushButton:
+        made = button(text, None, tip=tip)
+        made.setCheckable(True)
+        made.toggled.connect(partial(self._set_mode, made))
+        return made
+
+    def _set_mode(self, pressed: QPushButton, is_on: bool) -> None:
+        for each in self._modes:
+            if is_on and each is not pressed:
+                each.setChecked(False)
+        self.view.set_mode(next((mode for each, mode in self._modes.items() if each.isChecked()), Mode.MATCHES))
+        self._draw_lines()
+
+    def _light_button(self) -> QPushButton:
+        made, menu = button("", None, "brightness-6", tip="Brightness, contrast and lines"), QMenu(self)
+        menu.addActions(
+            [
+                self._action("Brighter", ["+", "="], lambda: self._set_tone(self.tone.stepped(brightness=1))),
+                self._action("Darker", ["-"], lambda: self._set_tone(self.tone.stepped(brightness=-1))),
+                self._action("More contrast", ["."], lambda: self._set_tone(self.tone.stepped(contrast=1))),
+                self._action("Less contrast", [","], lambda: self._set_tone(self.tone.stepped(contrast=-1))),
+                self._action("Usual brightness and contrast", ["0"], lambda: self._set_tone(style.Tone())),
+            ]
+        )
+        self.hide_lines = self._action("Hide the lines and dots", ["H"], self._draw_lines)
+        self.hide_lines.setCheckable(True)
+        menu.addSeparator()
+        menu.addAction(self.hide_lines)
+        made.setMenu(menu)
+        for key, control in {"M": self.everything, "G": self.shade, "W": self.wipe, "K": self.blink}.items():
+            self._action(control.text(), [key], control.click)
+        return made
+
+    def _action(self, text: str, keys: list[str], act: Callable[[], object]) -> QAction:
+        action = QAction(text, self)
+        action.setShortcuts([QKeySequence(each) for each in keys])
+        action.triggered.connect(lambda: act())
+        self.addAction(action)
+        return action
+
+    def _set_tone(self, tone: style.Tone) -> None:
+        self.tone = tone
+        self._draw()
 
     def _pair(self) -> Pair | None:
         return (self.query.crop_key, self.other.crop_key) if self.query and self.other else None
 
-    def _kinds(self) -> list[str]:
-        return [self.kind.currentData()] if self.kind.currentData() else list(LINE_COLOURS)
-
     def _draw(self) -> None:
-        pair = self._pair()
-        shown = self.workspace.evidences.get(pair) if pair else None
-        images = (
-            (shown.query, shown.seed)
-            if shown
-            else tuple(
-                self.workspace.thumbnails.get(each.crop_key, 800) if each else None for each in (self.query, self.other)
-            )
-        )
-        state = pair, [None if each is None else each.cacheKey() for each in images]
+        pair, kind, evidences = self._pair(), self.kind.currentData(), self.workspace.evidences
+        shown = evidences.get(pair, kind) if pair else None
+        if shown:
+            images: Sequence[QImage | None] = shown.query, shown.seed
+        else:
+            both = self.query, self.other
+            images = [self.workspace.thumbnails.get(each.crop_key, 800) if each else None for each in both]
+        keys = [None if each is None else each.cacheKey() for each in images]
+        state = pair, kind, self.tone, keys, pair and evidences.has_failed(pair, kind)
         if state != self._drawn:
-            self._drawn = state
-            self.view.set_pictures(images[0], images[1], shown)
+            if shown and self.tone != style.Tone():
+                shown = Shown.of(shown.evidence, self.tone)
+                images = shown.query, shown.seed
+            self.view.set_pictures(images[0], images[1], shown, keep_zoom=pair == self._drawn_pair)
+            self._drawn, self._drawn_pair, self._detailed = state, pair, None
             self._draw_lines()
+            self._load_detail()
 
     def _draw_lines(self) -> None:
-        shown, kinds = self.view.shown, self._kinds()
-        lines = self.view.set_lines(kinds, outliers=self.outliers.isChecked())
-        self._save.setEnabled(shown is not None)
-        self.blink.setEnabled(shown is not None and shown.aligned is not None)
+        shown, kind, everything = self.view.shown, self.kind.currentData(), self.everything.isChecked()
+        evidence = shown.evidence if shown and kind in shown.evidence.telling else None
+        self._save.setEnabled(evidence is not None)
+        for each in self._modes:
+            each.setEnabled(each.isChecked() or (shown is not None and shown.aligned is not None))
+        self.summary.setText(self._summary())
+        if evidence is None:
+            self.view.set_lines(None, kind, [], is_hidden=False)
+            self.spots.set_pairs(None)
+            return
+        spots = style.spot_pairs(evidence, evidence.telling[kind], min(self.spots.room, MOST_SPOTS), 2 * SPOT_SIDE)
+        self.spots.set_pairs([(as_image(self.tone.applied(a)), as_image(self.tone.applied(b))) for _, a, b in spots])
+        telling = evidence.telling[kind]
+        ends = [np.array([telling.query_xy[place], telling.seed_xy[place]]) for place, *_ in spots]
+        lines = evidence.lines[kind] if everything else telling
+        self.view.set_lines(lines, kind, [] if self.spots.isHidden() else ends, is_hidden=self.hide_lines.isChecked())
+
+    def _summary(self) -> str:
+        shown, kind, pair = self.view.shown, self.kind.currentData(), self._pair()
         if shown is None:
-            self.summary.setText("Finding the matching spots…" if self._pair() else "")
-        elif not set(kinds) & set(shown.evidence.lines):
-            self.summary.setText("Its weights are missing: see Edit, Models.")
-        else:
-            self.summary.setText(count(lines, "matching spot"))
+            has_failed = pair and self.workspace.evidences.has_failed(pair, kind)
+            return "These two could not be compared." if has_failed else "Finding the telling matches…" if pair else ""
+        if kind not in shown.evidence.telling:
+            return "Its weights are missing: see Edit, Models."
+        if self.view.mode != Mode.MATCHES:
+            return words.shares_of_coat(shown.evidence)
+        say = words.all_matches if self.everything.isChecked() else words.telling_in_context
+        return say(shown.evidence, kind)
+
+    def _load_detail(self) -> None:
+        """Once for each pair, when it is first zoomed into."""
+        shown, tone, state = self.view.shown, self.tone, self._drawn
+        if shown is None or self.view.zoom <= 1 or self._detailed is state:
+            return
+        self._detailed = state
+        photos = (self.query, shown.evidence.query), (self.other, shown.evidence.seed)
+
+        def load(_job: Job) -> list[QImage | None]:
+            found: list[QImage | None] = []
+            for sighting, reduced in photos:
+                wanted = sighting if self._drawn is state else None
+                pixels = explaining.full_detail(self.workspace.catalogue, wanted) if wanted else None
+                found.append(None if pixels is None else as_image(tone.applied(pixels, reduced)))
+            return found
+
+        self.workspace.runner.run(
+            Lane.PICTURES, load, lambda found: self._drawn is state and self.view.set_details(found), owner=self
+        )
 
     def _ask_save(self) -> None:
         name = safe_name(self.other.name or "evidence") if self.other else "evidence"

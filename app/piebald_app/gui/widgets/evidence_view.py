@@ -1,93 +1,119 @@
-"""Two photos side by side, with lines between the spots that they share."""
+"""Two photos, side by side with their matches or laid over each other."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from piebald.matching.terms import LINE_COLOURS
+from piebald.reports import evidence_style as style
 from piebald_app.gui.pictures import Shown
 from piebald_app.gui.widgets.tiles import fitted
 
-_BACKDROP = QColor("#1c2024")
+if TYPE_CHECKING:
+    from piebald.matching.evidence import Lines
+
+_BACKDROP, _TEXT = QColor(*style.BACKDROP), QColor("#e8edef")
 _CAPTION = 26
-_MOST_LINES = 70
-_CELLS = 16
 _LOUPE = 132
+_SPOT_ZOOM = 4
+_CROWD = 80
+
+
+class Mode(Enum):
+    MATCHES = auto()
+    SHADED = auto()
+    WIPE = auto()
+    BLINK = auto()
 
 
 class EvidenceView(QWidget):
     """Scroll to zoom and drag to pan; the other photo follows to the same spot on the animal."""
 
+    zoomed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.shown: Shown | None = None
         self.images: list[QImage | None] = [None, None]
+        self.details: list[QImage | None] = [None, None]
+        """The same pictures from the originals, once a person has zoomed in."""
         self.captions = ("", "")
-        self.zoom = 1.0
+        self.mode, self.zoom, self.wiped = Mode.MATCHES, 1.0, 0.5
         self.hovered: int | None = None
         self.ends = np.zeros((0, 2, 2))
-        """(lines, photo, xy), in each photo's pixels."""
-        self._pens: list[QColor] = []
+        """(matches, photo, xy), in each photo's pixels."""
+        self._colours: list[QColor] = []
+        self._joined: list[int] = []
+        self._spots: list[np.ndarray] = []
+        self._is_bare = False
         self._centres = [QPointF(), QPointF()]
         self._grabbed: tuple[int, QPointF] | None = None
         self._seed_on_top = False
         self._blink = QTimer(self, interval=550)
         self._blink.timeout.connect(self._flip)
         self.setMouseTracking(True)
-        self.setMinimumSize(360, 180)
+        self.setMinimumSize(360, 150)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setToolTip("Scroll to zoom, drag to move, double-click to see all. Point at a line's end to magnify it.")
+        self.setToolTip("Scroll to zoom, drag to move, double-click to see all. Point at a dot to magnify it.")
+
+    @property
+    def showing(self) -> Mode:
+        """`mode`, unless the photos cannot be laid over each other."""
+        return self.mode if self.shown and self.shown.aligned is not None else Mode.MATCHES
 
     @property
     def is_blinking(self) -> bool:
-        return self._blink.isActive() and self.shown is not None and self.shown.aligned is not None
+        return self.showing == Mode.BLINK
 
-    def set_pictures(self, query: QImage | None, seed: QImage | None, shown: Shown | None) -> None:
-        self.images, self.shown = [query, seed], shown
-        self.reset_zoom()
-
-    def set_lines(self, kinds: Sequence[str], *, outliers: bool) -> int:
-        """Returns how many there are; only the strongest are drawn, or they would hide the animal."""
-        found = [
-            (float(lines.strength[place]), bool(lines.inlier[place]), kind, lines.query_xy[place], lines.seed_xy[place])
-            for kind, lines in (self.shown.evidence.lines.items() if self.shown else ())
-            if kind in kinds
-            for place in np.flatnonzero(lines.inlier | outliers)
-        ]
-        drawn = []
-        for inliers in (False, True):
-            # One line for each part of the photo, or the strongest would all crowd onto one marking.
-            cell = max(self.shown.query.width(), self.shown.query.height()) / _CELLS if self.shown else 1
-            ordered = sorted((line for line in found if line[1] == inliers), key=lambda line: line[0])
-            spread = {tuple(line[3] // cell): line for line in ordered}
-            drawn += sorted(spread.values(), key=lambda line: line[0])[-_MOST_LINES if inliers else -_MOST_LINES // 3 :]
-        self.ends = np.array([line[3:] for line in drawn]).reshape(-1, 2, 2) + 0.5
-        self._pens = [
-            QColor(*(LINE_COLOURS[kind] if inlier else (204, 121, 167)), int(35 + 150 * strength))
-            for strength, inlier, kind, *_ in drawn
-        ]
-        self.hovered = None
+    def set_pictures(
+        self, query: QImage | None, seed: QImage | None, shown: Shown | None, *, keep_zoom: bool = False
+    ) -> None:
+        sizes = [[None if each is None else each.size() for each in both] for both in (self.images, [query, seed])]
+        self.images, self.details, self.shown = [query, seed], [None, None], shown
+        if not keep_zoom or sizes[0] != sizes[1]:
+            self.reset_zoom()
         self.update()
-        return len(found)
 
-    def set_blinking(self, on: bool) -> None:
-        (self._blink.start if on else self._blink.stop)()
+    def set_details(self, details: list[QImage | None]) -> None:
+        self.details = details
         self.update()
+
+    def set_lines(self, lines: "Lines | None", kind: str, spots: Sequence[np.ndarray], *, is_hidden: bool) -> None:
+        """`spots` are the ends, (photo, xy), of the matches to number."""
+        self.ends, self._colours, self._joined, self.hovered = np.zeros((0, 2, 2)), [], [], None
+        self._spots, self._is_bare = [each + 0.5 for each in spots], is_hidden
+        if lines is not None and self.shown and not is_hidden:
+            self.ends = np.stack([lines.query_xy, lines.seed_xy], axis=1) + 0.5
+            self._colours = [QColor(*(LINE_COLOURS[kind] if fits else style.STRAY_COLOUR)) for fits in lines.inlier]
+            self._joined = style.joined_by_lines(self.shown.evidence, lines)
+        self.update()
+
+    def set_mode(self, mode: Mode) -> None:
+        self.mode = mode
+        (self._blink.start if mode == Mode.BLINK else self._blink.stop)()
+        self.update()
+
+    def zoom_to_spot(self, place: int) -> None:
+        if place < len(self._spots):
+            self.zoom, self._centres = _SPOT_ZOOM, [QPointF(*each) for each in self._spots[place].tolist()]
+            self.zoomed.emit()
+            self.update()
 
     def reset_zoom(self) -> None:
         self.zoom = 1.0
         self._centres = [QPointF() if image is None else QRectF(image.rect()).center() for image in self.images]
         self.update()
 
-    def on_screen(self) -> np.ndarray:
-        """`ends`, in this widget's coordinates."""
+    def on_screen(self, ends: np.ndarray | None = None) -> np.ndarray:
+        """The matches' ends, or these, in this widget's coordinates."""
         maps = [self._transform(side) for side in (0, 1)]
-        return self.ends * np.array([[each.m11()] for each in maps]) + np.array(
-            [[each.dx(), each.dy()] for each in maps]
-        )
+        scales, shifts = np.array([[each.m11()] for each in maps]), np.array([[each.dx(), each.dy()] for each in maps])
+        return (self.ends if ends is None else ends) * scales + shifts
 
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -95,17 +121,25 @@ class EvidenceView(QWidget):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(_BACKDROP)
             painter.drawRoundedRect(self.rect(), 8, 8)
-            if self.is_blinking and self.shown:
-                self._paint_photo(
-                    painter,
-                    0,
-                    self.shown.aligned if self._seed_on_top else self.images[0],
-                    self.captions[self._seed_on_top],
-                )
-                return
-            for side in (0, 1):
-                self._paint_photo(painter, side, self.images[side], self.captions[side])
-            self._paint_lines(painter)
+            self._paint_photo(painter, 0, self._best(0))
+            if not self._is_stacked:
+                self._paint_photo(painter, 1, self._best(1))
+            if self.is_blinking:
+                self._paint_caption(painter, self._pane(0), self.captions[self._seed_on_top])
+            else:
+                for side, caption in enumerate(self.captions):
+                    self._paint_caption(painter, QRectF(side * self.width() / 2, 0, self.width() / 2, 1), caption)
+            if self.shown is None or self.showing == Mode.MATCHES:
+                self._paint_lines(painter)
+            elif self.showing == Mode.SHADED:
+                self._paint_photo(painter, 0, self.shown.shading)
+                self._paint_key(painter)
+            elif self.showing == Mode.WIPE:
+                edge = self.wiped * self.width()
+                self._paint_photo(painter, 0, self.shown.aligned, start=edge)
+                _outlined(painter, QLineF(edge, _CAPTION, edge, self.height() - 6), QColor("white"), 2)
+            elif self._seed_on_top:
+                self._paint_photo(painter, 0, self.shown.aligned)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         side = self._side_at(event.position())
@@ -115,6 +149,7 @@ class EvidenceView(QWidget):
             self.reset_zoom()
         else:
             self._hold(side, spot, event.position())
+            self.zoomed.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         side = self._side_at(event.position())
@@ -127,19 +162,15 @@ class EvidenceView(QWidget):
         self.reset_zoom()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._grabbed:
+        cursor, hovered = np.array([event.position().x(), event.position().y()]), None
+        if self.showing == Mode.WIPE:
+            self.wiped = float(np.clip(cursor[0] / self.width(), 0, 1))
+            self.update()
+        if self._grabbed and self.zoom > 1:
             self._hold(*self._grabbed, event.position())
-            return
-        hovered = None
-        if len(self.ends) and not self.is_blinking:
-            ends, cursor = self.on_screen(), np.array([event.position().x(), event.position().y()])
-            along = ends[:, 1] - ends[:, 0]
-            share = (((cursor - ends[:, 0]) * along).sum(1) / ((along**2).sum(1) + 1e-9)).clip(0, 1)
-            to_line = np.linalg.norm(ends[:, 0] + share[:, None] * along - cursor, axis=1)
-            to_end = np.linalg.norm(ends - cursor, axis=2).min(1)
-            hovered = (
-                int(to_end.argmin()) if to_end.min() < 10 else int(to_line.argmin()) if to_line.min() < 4 else None
-            )
+        elif len(self.ends) and self.showing == Mode.MATCHES:
+            to_end = np.linalg.norm(self.on_screen() - cursor, axis=2).min(1)
+            hovered = int(to_end.argmin()) if to_end.min() < 10 else None
         if hovered != self.hovered:
             self.hovered = hovered
             self.update()
@@ -148,15 +179,22 @@ class EvidenceView(QWidget):
         self.hovered = None
         self.update()
 
+    @property
+    def _is_stacked(self) -> bool:
+        return self.showing in (Mode.WIPE, Mode.BLINK)
+
+    def _best(self, side: int) -> QImage | None:
+        return self.images[side] if self.zoom <= 1 or self.details[side] is None else self.details[side]
+
     def _flip(self) -> None:
         self._seed_on_top = not self._seed_on_top
         self.update()
 
     def _side_at(self, point: QPointF) -> int:
-        return int(point.x() > self.width() / 2 and not self.is_blinking)
+        return int(point.x() > self.width() / 2 and not self._is_stacked)
 
     def _pane(self, side: int) -> QRectF:
-        width = self.width() if self.is_blinking else self.width() / 2
+        width = self.width() if self._is_stacked else self.width() / 2
         return QRectF(side * width, 0, width, self.height()).adjusted(6, _CAPTION, -6, -6)
 
     def _transform(self, side: int) -> QTransform:
@@ -180,37 +218,58 @@ class EvidenceView(QWidget):
             )
         self.update()
 
-    def _paint_photo(self, painter: QPainter, side: int, image: QImage | None, caption: str) -> None:
-        pane = self._pane(side)
-        painter.setPen(QColor("#e8edef"))
-        text = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideRight, int(pane.width()))
-        painter.drawText(QRectF(pane.left(), 0, pane.width(), _CAPTION), Qt.AlignmentFlag.AlignCenter, text)
-        if image is not None:
+    def _paint_caption(self, painter: QPainter, over: QRectF, caption: str) -> None:
+        painter.setPen(_TEXT)
+        text = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideRight, int(over.width()) - 12)
+        painter.drawText(QRectF(over.left(), 0, over.width(), _CAPTION), Qt.AlignmentFlag.AlignCenter, text)
+
+    def _paint_photo(self, painter: QPainter, side: int, image: QImage | None, start: float = 0) -> None:
+        """`image` is stretched over that side's photo, and painted from `start` rightwards."""
+        photo, pane = self.images[side], self._pane(side)
+        if image is not None and photo is not None:
             painter.save()
-            painter.setClipRect(pane)
-            painter.setTransform(self._transform(side), True)
-            painter.drawImage(0, 0, image)
+            painter.setClipRect(pane.adjusted(max(start - pane.left(), 0), 0, 0, 0))
+            painter.drawImage(self._transform(side).mapRect(QRectF(photo.rect())), image)
             painter.restore()
+
+    def _paint_key(self, painter: QPainter) -> None:
+        widths = [painter.fontMetrics().horizontalAdvance(name) + 30 for name in style.SHADES]
+        left, top = self._pane(0).center().x() - sum(widths) / 2, self.height() - _CAPTION
+        painter.fillRect(QRectF(left - 8, top, sum(widths) + 8, _CAPTION), _BACKDROP)
+        painter.setPen(_TEXT)
+        for (name, colour), width in zip(style.SHADES.items(), widths, strict=True):
+            painter.fillRect(QRectF(left, top + 7, 12, 12), QColor(*colour))
+            painter.drawText(QRectF(left + 17, top, width, _CAPTION), Qt.AlignmentFlag.AlignVCenter, name)
+            left += width
 
     def _paint_lines(self, painter: QPainter) -> None:
         panes = self._pane(0), self._pane(1)
         lines = [QLineF(*each) for each in self.on_screen().reshape(-1, 4).tolist()]
-        for line, colour in zip(lines, self._pens, strict=True):
-            if panes[0].contains(line.p1()) and panes[1].contains(line.p2()):
-                painter.setPen(QPen(colour, 1))
-                painter.drawLine(line)
-                painter.setPen(QPen(QColor(colour.rgb()), 4, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-                painter.drawPoints([line.p1(), line.p2()])
+        for place in self._joined:
+            if panes[0].contains(lines[place].p1()) and panes[1].contains(lines[place].p2()):
+                _outlined(painter, lines[place], self._colours[place], 1)
+        radius = 3.2 if len(lines) < _CROWD * self.zoom else 2.3
+        painter.setPen(QPen(QColor("black"), radius / 4))
+        for line, colour in zip(lines, self._colours, strict=True):
+            painter.setBrush(colour)
+            for pane, point in zip(panes, (line.p1(), line.p2()), strict=True):
+                if pane.contains(point):
+                    painter.drawEllipse(point, radius, radius)
+        painter.setBrush(QColor("white"))
+        for number, spot in enumerate([] if self._is_bare else self._spots, 1):
+            for pane, (x, y) in zip(panes, self.on_screen(spot).tolist(), strict=True):
+                if pane.contains(x, y):
+                    painter.drawEllipse(badge := QRectF(x - 8, y - 8, 16, 16))
+                    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(number))
         if self.hovered is not None:
-            painter.setPen(QPen(QColor("white"), 2))
-            painter.drawLine(lines[self.hovered])
+            _outlined(painter, lines[self.hovered], QColor("white"), 2)
             for side in (0, 1):
                 self._paint_loupe(painter, side, QPointF(*self.ends[self.hovered, side].tolist()))
 
     def _paint_loupe(self, painter: QPainter, side: int, spot: QPointF) -> None:
         image = self.images[side]
         assert image is not None
-        reach = 0.09 * (image.width() * image.height()) ** 0.5
+        reach = style.SPOT_REACH * (image.width() * image.height()) ** 0.5
         is_low = self.on_screen()[self.hovered or 0, 0, 1] > self.height() / 2
         frame = QRectF(
             self.width() / 2 + (4 if side else -_LOUPE - 4),
@@ -223,3 +282,10 @@ class EvidenceView(QWidget):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(frame)
         painter.drawEllipse(frame.center(), 5, 5)
+
+
+def _outlined(painter: QPainter, line: QLineF, colour: QColor, width: float) -> None:
+    """The dark edge keeps it visible on any coat."""
+    for pen in (QPen(QColor(0, 0, 0, 110), width + 2), QPen(colour, width)):
+        painter.setPen(pen)
+        painter.drawLine(line)

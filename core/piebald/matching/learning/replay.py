@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piebald.matching.comparison import Memo
-from piebald.matching.evidence_telling import deciding, telling
+from piebald.matching.evidence_telling import TellingMatches, deciding
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures
@@ -106,4 +106,4 @@ def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: di
 def _telling_with(photo: Examination, individual: int) -> list[int]:
     best = photo.comparison.best_seeds(individual)
     stages = (Stage.COARSE, Stage.FINE)
-    return [len(telling(photo.comparison, best[0], deciding(stage))) if best else 0 for stage in stages]
+    return [len(TellingMatches(photo.comparison, deciding(each)).with_seed(best[0])) if best else 0 for each in stages]

@@ -1,0 +1,74 @@
+"""Any two things in the catalogue: how likely they are one animal, above the evidence."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from piebald.catalogue import reading
+from piebald.catalogue.records import Individual, Sighting
+from piebald.catalogue.store import Catalogue
+from piebald.errors import PiebaldError
+from piebald.workflows import comparing
+from piebald_app.gui.jobs import Job, Lane
+from piebald_app.gui.widgets.basics import column, label
+from piebald_app.gui.widgets.evidence_panel import EvidencePanel
+from piebald_app.gui.workspace import Workspace
+
+Things = Callable[[Catalogue], tuple[Sighting | Individual, Sighting | Individual]]
+
+
+class ComparisonBox(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace, self.panel = workspace, EvidencePanel(workspace)
+        self.chance = label(role="heading", wrap=True)
+        self.odds: comparing.Odds | None = None
+        self._things: Things | None = None
+        self.setLayout(column(self.chance, self.panel, stretch=self.panel))
+        self.clear()
+
+    @classmethod
+    def of_animals(cls, workspace: Workspace, first_id: int, second_id: int) -> "ComparisonBox":
+        box = cls(workspace)
+        box.setMinimumHeight(420)
+        box.weigh(lambda catalogue: (reading.individual(catalogue, first_id), reading.individual(catalogue, second_id)))
+        return box
+
+    def clear(self) -> None:
+        self.odds = self._things = None
+        self.chance.hide()
+        self.panel.set_warnings([])
+
+    def weigh(self, things: Things) -> None:
+        """`things` reads the two from the catalogue, in the background."""
+        catalogue = self.workspace.catalogue
+
+        def work(job: Job) -> tuple[comparing.Odds, list[Sighting]]:
+            first, second = things(catalogue)
+            odds = comparing.odds_of(catalogue, first, second, job, self.workspace.device)
+            return odds, reading.sightings_of(catalogue, second.id) if isinstance(second, Individual) else []
+
+        self.clear()
+        self._things = things
+        self.chance.setText("Comparing…")
+        self.chance.show()
+        self.panel.compare(None, [])
+        self.workspace.runner.run(
+            Lane.EVIDENCE,
+            work,
+            lambda found: self._show(*found) if self._things is things else None,
+            failed=lambda error: self._explain(error) if self._things is things else None,
+            owner=self,
+        )
+
+    def _show(self, odds: comparing.Odds, others: list[Sighting]) -> None:
+        self.odds = odds
+        self.chance.setText(str(odds))
+        self.panel.set_warnings(odds.cautions)
+        rest = [each for each in others if each.is_seed and each != odds.first.sighting]
+        self.panel.compare(odds.first.sighting, list(dict.fromkeys(filter(None, [odds.second.sighting, *rest]))))
+
+    def _explain(self, error: Exception) -> None:
+        self.chance.setText(str(error) if isinstance(error, PiebaldError) else "They could not be compared.")
+        if not isinstance(error, PiebaldError):
+            self.workspace.runner.failed.emit(error)
