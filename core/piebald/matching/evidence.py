@@ -77,7 +77,8 @@ def evidence_for(
     if comparison is None:
         nothing = dict.fromkeys([DECIDING_KIND, *kinds], _as_lines(NO_TELLING, outlines))
         return Evidence(*pixels, nothing, nothing)
-    telling = {DECIDING_KIND: _as_lines(TellingMatches(comparison).with_seed(seed), outlines)}
+    decided = TellingMatches(comparison).with_seed(seed)
+    telling = {DECIDING_KIND: _as_lines(decided, outlines)}
     agreements, turn = list(comparison.agreements[seed].values()), snapped_turn(comparison.turn_to(seed))
     found: dict[str, list[Lines]] = {}
     for signal in SIGNALS:
@@ -95,7 +96,7 @@ def evidence_for(
         return Evidence(*pixels, telling, lines, usual=usual)
     pose = views.compose(verify.joint_pose(agreements), outlines[0].crop_to_unit)
     to_seed = views.compose(views.invert(outlines[1].crop_to_unit), pose)
-    return Evidence(*pixels, telling, lines, overlaid(*pixels, outlines, agreements), to_seed, usual)
+    return Evidence(*pixels, telling, lines, overlaid(*pixels, outlines, agreements, decided.query_xy), to_seed, usual)
 
 
 def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, turn: float) -> Telling:

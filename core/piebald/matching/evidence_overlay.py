@@ -16,8 +16,9 @@ _SIDE = 240
 """Pixels to the unit, at which the markings are compared. The lengths below are in these pixels."""
 _WINDOW, _GRAIN, _SHADING, _EVENING = 12, 0.9, 4, 4
 _FARTHEST_SLIDE, _SMOOTH_SLIDE = 12, 5
-_AGREEING = 0.45
-"""A correlation. Different animals reach it on about a sixth of the coat."""
+_ALIKE, _BEYOND_CHANCE = 0.45, 0.8
+"""Correlations. Any two striped coats can be bent to the first, so it is agreement only near a telling match."""
+_NEAR_TELLING = 30
 _ON_ANIMAL, _ON_THEIR_ANIMAL = 0.4, 0.25
 _FAINTEST, _PLAIN = 2.0, 0.45
 """Contrast in which no marking can be made out: in grey levels, and against that of the photo's clear parts."""
@@ -36,8 +37,13 @@ class Overlaid:
 
 
 def overlaid(
-    query: np.ndarray, seed: np.ndarray, outlines: tuple[Outline, Outline], agreements: Sequence[verify.Agreement]
+    query: np.ndarray,
+    seed: np.ndarray,
+    outlines: tuple[Outline, Outline],
+    agreements: Sequence[verify.Agreement],
+    telling_xy: np.ndarray,
 ) -> Overlaid:
+    """`telling_xy` are the query's ends of the telling matches, in unit coordinates."""
     ours, theirs = (
         views.fitted(views.View(pixels, outline.crop_to_unit), _SIDE)
         for pixels, outline in zip((query, seed), outlines, strict=True)
@@ -55,7 +61,11 @@ def overlaid(
     )
     spread = np.sqrt(_blurred(first * first, _WINDOW) * _blurred(second * second, _WINDOW) + 1e-6)
     findings = np.where(first_shows | second_shows, DIFFER, UNSEEN).astype(np.uint8)
-    findings[_blurred(first * second, _WINDOW) > _AGREEING * spread] = AGREE
+    correlation, is_told = _blurred(first * second, _WINDOW) / spread, np.zeros((height, width), np.uint8)
+    for x, y in views.transform(views.invert(ours.to_unit), telling_xy).round().astype(int).tolist():
+        cv2.circle(is_told, (x, y), _NEAR_TELLING, (1,), cv2.FILLED)
+    findings[correlation > _ALIKE] = UNSEEN
+    findings[correlation > np.where(is_told, _ALIKE, _BEYOND_CHANCE)] = AGREE
     findings[~in_view] = UNSEEN
     findings[~animal] = NOT_ANIMAL
     in_seed = views.transform(views.invert(outlines[1].crop_to_unit), in_units).reshape(height, width, 2)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 BACKDROP = (28, 32, 36)
 STRAY_COLOUR = (204, 121, 167)
-SHADES = {"agree": (0, 158, 115), "differ": (230, 60, 150), "cannot be seen": (150, 150, 150)}
+SHADES = {"agree": (0, 158, 115), "differ": (230, 60, 150), "unseen or unclear": (150, 150, 150)}
 """The key. "Differ" is hatched too, for those who see little colour."""
 SPOT_REACH = 0.08
 """Half the side of an enlarged spot, against the root of its photo's area."""

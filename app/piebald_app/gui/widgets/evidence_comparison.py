@@ -1,6 +1,7 @@
 """Any two things in the catalogue: how likely they are one animal, above the evidence."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -38,37 +39,35 @@ class ComparisonBox(QWidget):
         self.odds = self._things = None
         self.chance.hide()
         self.panel.set_warnings([])
+        self.panel.saved_heading = ""
 
     def weigh(self, things: Things) -> None:
         """`things` reads the two from the catalogue, in the background."""
         catalogue = self.workspace.catalogue
 
-        def work(job: Job) -> tuple[comparing.Odds, list[Sighting]]:
-            first, second = things(catalogue)
-            odds = comparing.odds_of(catalogue, first, second, job, self.workspace.device)
-            return odds, reading.sightings_of(catalogue, second.id) if isinstance(second, Individual) else []
+        def work(job: Job) -> Callable[[], None]:
+            try:
+                first, second = things(catalogue)
+                odds = comparing.odds_of(catalogue, first, second, job, self.workspace.device)
+            except PiebaldError as error:  # Not a failed job: they may have been merged, and this box closed.
+                return partial(self._say, str(error))
+            others = reading.sightings_of(catalogue, second.id) if isinstance(second, Individual) else []
+            return partial(self._show, odds, others)
 
         self.clear()
         self._things = things
         self.chance.setText("Comparing…")
         self.chance.show()
         self.panel.compare(None, [])
-        self.workspace.runner.run(
-            Lane.EVIDENCE,
-            work,
-            lambda found: self._show(*found) if self._things is things else None,
-            failed=lambda error: self._explain(error) if self._things is things else None,
-            owner=self,
-        )
+        self.workspace.runner.run(Lane.EVIDENCE, work, lambda show: self._things is things and show(), owner=self)
 
     def _show(self, odds: comparing.Odds, others: list[Sighting]) -> None:
         self.odds = odds
         self.chance.setText(str(odds))
         self.panel.set_warnings(odds.cautions)
+        self.panel.saved_heading = " ".join([str(odds), *odds.cautions])
         rest = [each for each in others if each.is_seed and each != odds.first.sighting]
         self.panel.compare(odds.first.sighting, list(dict.fromkeys(filter(None, [odds.second.sighting, *rest]))))
 
-    def _explain(self, error: Exception) -> None:
-        self.chance.setText(str(error) if isinstance(error, PiebaldError) else "They could not be compared.")
-        if not isinstance(error, PiebaldError):
-            self.workspace.runner.failed.emit(error)
+    def _say(self, text: str) -> None:
+        self.chance.setText(text)

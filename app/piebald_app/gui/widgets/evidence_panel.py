@@ -33,6 +33,8 @@ class EvidencePanel(QWidget):
         self.workspace, self.tone = workspace, style.Tone()
         self.query: Sighting | None = None
         self.others: list[Sighting] = []
+        self.saved_heading = ""
+        """Above a saved picture. The warnings are left out of it, as they may name a place."""
         self._place = 0
         self._prefetch: Sequence[Pair] = ()
         self._drawn: object = None
@@ -112,7 +114,7 @@ class EvidencePanel(QWidget):
                 shown.evidence,
                 path,
                 self.kind.currentData(),
-                self.warnings.text(),
+                self.saved_heading,
                 self.workspace.catalogue,
                 captions=self.view.captions,
                 everything=self.everything.isChecked(),
@@ -235,6 +237,8 @@ class EvidencePanel(QWidget):
             for sighting, reduced in photos:
                 wanted = sighting if self._drawn is state else None
                 pixels = explaining.full_detail(self.workspace.catalogue, wanted) if wanted else None
+                if pixels is not None and not _is_one_shape(pixels, reduced):
+                    pixels = None  # The fast preset shows a photo whole, even if the animal has been cut out of it.
                 found.append(None if pixels is None else as_image(tone.applied(pixels, reduced)))
             return found
 
@@ -245,3 +249,7 @@ class EvidencePanel(QWidget):
     def _ask_save(self) -> None:
         name = safe_name(self.other.name or "evidence") if self.other else "evidence"
         prompts.choose_target(self, "Save the evidence", f"{name}.png", self.save)
+
+
+def _is_one_shape(first: np.ndarray, second: np.ndarray) -> bool:
+    return bool(np.isclose(first.shape[0] / first.shape[1], second.shape[0] / second.shape[1], rtol=0.02))
