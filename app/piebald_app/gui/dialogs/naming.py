@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -39,6 +40,7 @@ class _AnimalsDialog(Form):
         self.field, self.hint = field, label(role="quiet", shrink=True)
         self.list = TileView(workspace, 220, as_list=True, many=False)
         self.list.setFixedWidth(256)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Typing goes on after a click.
         self.panel = EvidencePanel(workspace)
         self.otherwise = button("", lambda: (self.reject(), otherwise()))
         body = column(row(field, self.otherwise, stretch=field), self.hint, row(self.list, self.panel))

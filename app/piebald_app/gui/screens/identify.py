@@ -246,8 +246,9 @@ class IdentifyScreen(Screen):
     def _show_verdict(self, candidate: Candidate | None) -> None:
         state = self.state
         self.headline.setText(headline(state))
-        shares = in_plain_words(candidate.shares) if candidate and state.verdict != EMPTY else ""
-        self.reasons.setText(shares and f"Likeness comes from: {shares}")
+        shares = sorted(candidate.shares if candidate and state.verdict != EMPTY else (), key=lambda each: -each[1])
+        self.reasons.setText(f"Likeness comes mostly from: {in_plain_words(shares[:3])}" if shares else "")
+        self.reasons.setToolTip(in_plain_words(shares))
         default = self._default_button()
         for each, text, key, icon in (
             (self.accept, literal(f"It is {candidate.name[:18]}") if candidate else "No candidate", "", "check"),
