@@ -92,12 +92,12 @@ def condition(catalogue: Catalogue, wanted: Filter) -> Condition:
     """Holds for the sightings that pass, of any status. It needs only `sighting s` in the query."""
     parts = []
     if wanted.since:
-        parts.append(_photos(Condition("taken_at >= ?", (wanted.since.isoformat(),))))
+        parts.append(_taken(">=", wanted.since.isoformat()))
     if wanted.until:
-        parts.append(_photos(Condition("taken_at < ?", (f"{wanted.until.isoformat()}~",))))  # After any time of day.
+        parts.append(_taken("<", f"{wanted.until.isoformat()}~"))  # After any time of day.
     for name, values in wanted.pairs.items():
         parts.append(_any(_sighting_has(catalogue, name, value) for value in values))
-    parts += [_any([_animals(_animal_says(word)), *_photo_says(catalogue, word)]) for word in _words(wanted)]
+    parts += [_any([_animals(_animal_says(catalogue, word)), *_photo_says(catalogue, word)]) for word in _words(wanted)]
     return _all(parts)
 
 
@@ -142,7 +142,7 @@ def individual_ids(catalogue: Catalogue, wanted: Filter) -> set[int]:
         found.update(catalogue.column(f"SELECT DISTINCT +s.individual_id FROM sighting s WHERE {sql}", *values))
     if not wanted.is_about_photos and "" not in wanted.pairs.get("species", ()):  # Her photos may know it.
         asked = [_any(_animal_has(catalogue, name, each) for each in values) for name, values in wanted.pairs.items()]
-        sql, values = _all([*asked, *map(_animal_says, _words(wanted))])
+        sql, values = _all([*asked, *(_animal_says(catalogue, word) for word in _words(wanted))])
         found.update(catalogue.column(f"SELECT id FROM individual WHERE {sql}", *values))
     return {each for each in found if each}
 
@@ -245,7 +245,9 @@ def _animal_has(catalogue: Catalogue, name: str, value: str) -> Condition:
     if not value:
         return Condition(f"ifnull({column}, '') = ''")
     if field.name == "sex":
-        return Condition("fold(sex) IN (SELECT value FROM json_each(?))", (as_list(fields.spellings_of_sex(value)),))
+        return Condition(
+            f"{_folded('sex', value)} IN (SELECT value FROM json_each(?))", (as_list(fields.spellings_of_sex(value)),)
+        )
     if field.type == ANIMAL:
         return Condition(f"{column} IN (SELECT id FROM individual WHERE fold(name) = ?)", (folded,))
     if field.type in (NUMBER, DATE):
@@ -273,11 +275,26 @@ def _words(wanted: Filter) -> list[str]:
     return [each for each in words if each not in _FILLERS] or words
 
 
-def _animal_says(word: str) -> Condition:
-    """A sex is a whole word, or "male" would find every female."""
-    text = f"replace(fold({_ANIMAL_TEXT}), 'female', '')" if word == "male" else f"fold({_ANIMAL_TEXT})"
-    sexes = fields.spellings_of_sex(word) if len(word) > 1 else []
-    return Condition(f"instr({text}, ?) OR fold(sex) IN (SELECT value FROM json_each(?))", (word, as_list(sexes)))
+def _animal_says(catalogue: Catalogue, word: str) -> Condition:
+    def animal_ids() -> str:
+        sexes = as_list(fields.spellings_of_sex(word) if len(word) > 1 else [])
+        sql = f"""SELECT json_group_array(id) FROM individual
+                  WHERE {_folded("sex", word)} IN (SELECT value FROM json_each(?))
+                  OR instr({_searched(_ANIMAL_TEXT, word)}, ?)"""
+        return catalogue.value(sql, sexes, word)
+
+    listed = remembered(catalogue, ("animals", word), ("individual", "detail"), animal_ids)
+    return Condition("id IN (SELECT value FROM json_each(?))", (listed,))
+
+
+def _folded(text: str, word: str) -> str:
+    """SQLite's own function is the quicker, and knows only ASCII."""
+    return f"{'lower' if word.isascii() else 'fold'}({text})"
+
+
+def _searched(text: str, word: str) -> str:
+    """Or "male" would find every female."""
+    return f"replace({_folded(text, word)}, 'female', '')" if word == "male" else _folded(text, word)
 
 
 def _photo_says(catalogue: Catalogue, word: str) -> list[Condition]:
@@ -285,23 +302,26 @@ def _photo_says(catalogue: Catalogue, word: str) -> list[Condition]:
         ends = [catalogue.value(f"SELECT {end}(path) FROM photo") or "" for end in ("min", "max")]
         shared = os.path.commonprefix(ends)  # noqa: RUF071  The paths may be those of another system.
         start = max(map(shared.rfind, "/\\")) + 2  # The folders that all photos share say nothing about any of them.
-        fold = "lower" if word.isascii() else "fold"  # SQLite's own is quicker, and knows only ASCII.
-        text = f"{fold}(substr(path, {start}) || ' ' || location)"
-        text = f"replace({text}, 'female', '')" if word == "male" else text
+        text = _searched(f"substr(path, {start}) || ' ' || location", word)
         sites = sites_of(catalogue)
         names = [each.name for each in sites if each.is_named and word in each.name.casefold()]
         found = catalogue.column(f"SELECT id FROM photo WHERE instr({text}, ?)", word)
         return found + (photo_ids_at(catalogue, names, sites) if names else [])
 
-    return [
-        _among(catalogue, ("word", word), photo_ids),
-        Condition("s.side = ? OR s.species != '' AND instr(lower(s.species), ?)", (word,) * 2),
-    ]
+    found = [Condition("s.species != '' AND instr(lower(s.species), ?)", (word,))]
+    found += [Condition("s.side = ?", (word,))] if word in SIDES else []
+    in_photos = _among(catalogue, ("word", word), photo_ids)
+    return found if in_photos.values == ("[]",) else [in_photos, *found]
 
 
 def _among(catalogue: Catalogue, key: tuple[str, str], photo_ids: Callable[[], list[int]]) -> Condition:
     listed = remembered(catalogue, key, SITES_COME_FROM, lambda: as_list(photo_ids()))
     return Condition("s.photo_id IN (SELECT value FROM json_each(?))", (listed,))
+
+
+def _taken(sign: str, moment: str) -> Condition:
+    """Asked of each sighting in turn, which costs little once a site or an animal has narrowed them down."""
+    return Condition(f"(SELECT taken_at FROM photo WHERE id = s.photo_id) {sign} ?", (moment,))
 
 
 def _photos(inner: Condition) -> Condition:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from PySide6.QtCore import QDate
+from PySide6.QtCore import QDate, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -28,6 +28,8 @@ class FilterBar(QWidget):
         self.workspace = workspace
         self._choices = Choices()
         self._is_stale, self._is_reading = True, False
+        self._soon = QTimer(self, singleShot=True, interval=300)  # The screen's own reading goes first.
+        self._soon.timeout.connect(self._read_choices)
         self.search = search_box("Search: any words, in any order", lambda: self._set(words=self.search.text()))
         self.search.setMinimumWidth(130)
         self.dates = button("", self.ask_dates, "calendar-range")
@@ -105,7 +107,7 @@ class FilterBar(QWidget):
     def _follow(self, changes: Changes) -> None:
         if changes.tables & _CHOICES_COME_FROM:
             self._is_stale = True
-            self._read_choices()
+            self._soon.start()
 
     def _read_choices(self) -> None:
         def take(choices: Choices) -> None:
