@@ -11,6 +11,7 @@ from piebald.workflows.auditing import other_seeds
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.widgets.basics import boxed, button, column, label, row
 from piebald_app.gui.widgets.evidence_comparison import ComparisonBox
+from piebald_app.gui.widgets.impossible_note import ImpossibleNote
 from piebald_app.gui.workspace import Workspace
 
 
@@ -102,6 +103,7 @@ class CompareDialog(prompts.Dialog):
         )
         if not is_pair and not self._has_begun:
             self.panel.compare(sighting, others)
+            ImpossibleNote(self.panel).check([sighting.id], sighting.individual_id)
         self._has_begun = True
 
     def _give(self, agrees: bool) -> None:

@@ -14,6 +14,7 @@ from piebald.wording import count, percent
 from piebald_app.gui.dialogs.prompts import Form, name_field
 from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, row
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
+from piebald_app.gui.widgets.impossible_note import ImpossibleNote
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
@@ -42,6 +43,7 @@ class _AnimalsDialog(Form):
         self.list.setFixedWidth(256)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Typing goes on after a click.
         self.panel = EvidencePanel(workspace)
+        self._impossible = ImpossibleNote(self.panel)
         self.otherwise = button("", lambda: (self.reject(), otherwise()))
         body = column(row(field, self.otherwise, stretch=field), self.hint, row(self.list, self.panel))
         super().__init__(parent, title, "", "Confirm", act, {"": boxed(body)})
@@ -104,6 +106,7 @@ class _AnimalsDialog(Form):
     def _choose(self) -> None:
         self._enable()
         self.panel.compare(self.sighting, [])
+        self._impossible.check([self.sighting.id], self.chosen.id if self.chosen else None)
         if (animal := self.chosen) is None:
             return
         sighting, candidate = self.sighting, self.candidates.get(animal.id)
