@@ -101,7 +101,7 @@ class Book(FPDF):
         return "".join(f"[U+{ord(letter):04X}]" if letter in self.unprintable else letter for letter in plain)
 
     def _add_fallbacks(self, texts: Sequence[str]) -> None:
-        families = []
+        families: list[str] = []
         for font, letters in pdf_fonts.fallbacks_for(texts):
             if letters & self.unprintable:
                 try:

@@ -58,7 +58,8 @@ class FieldsDialog(_Decider):
         self.table = Table({"Field": 200, "Type": 150, "Filled in for": 100})
         self.table.selectionModel().currentChanged.connect(lambda now, _before: self._choose(now.row()))
         self.name = QLineEdit(placeholderText="Such as Marks, Weight or Group")
-        self.choices = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True, maximumHeight=90)
+        self.choices = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
+        self.choices.setMaximumHeight(90)
         self._rows = QFormLayout()
         self.type = choice(_TYPES, lambda: self._rows.setRowVisible(self.choices, self.type.currentData() == CHOICE))
         for title, editor in (("Name", self.name), ("Type", self.type), ("Choices", self.choices)):

@@ -1,6 +1,6 @@
 """Who was seen today, who has not been seen for a while, and who still needs photos."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -29,9 +29,23 @@ _WHO = {"Everyone": "", "Seen today": "today", "Not seen for at least": "missing
 
 
 @dataclass(frozen=True)
+class _Rows(Sequence[tuple[str, ...]]):
+    """Worded as they come into view, since a herd may have thousands."""
+
+    rolls: list[herd.Roll]
+    names: Mapping[int, str]
+
+    def __len__(self) -> int:
+        return len(self.rolls)
+
+    def __getitem__(self, place: Any) -> Any:
+        return _row(self.rolls[place], self.names)
+
+
+@dataclass(frozen=True)
 class _Listing:
     animals: list[Individual]
-    rows: list[tuple[str, ...]]
+    rows: _Rows
     tones: list[str]
     summary: str
     is_empty: bool
@@ -134,7 +148,7 @@ def _listing(threshold: float, wanted: Filter, who: str, days: int, catalogue: C
     rolls = [each for each in present if each.animal.id in passed]
     lately = {each.animal.id for each in rolls if each.seen_within(days)}
     groups = {
-        "today": [each for each in rolls if each.seen_within(1)],
+        "today": [each for each in rolls if each.animal.id in lately and each.seen_within(1)],
         "missing": [each for each in rolls if each.animal.sightings and each.animal.id not in lately],
         "no photos": [each for each in rolls if not each.animal.sightings],
     }
@@ -149,7 +163,7 @@ def _listing(threshold: float, wanted: Filter, who: str, days: int, catalogue: C
     shown = sorted(groups.get(who, rolls), key=lambda each: (each.animal.id in lately, not each.animal.sightings))
     return _Listing(
         [each.animal for each in shown],
-        [_row(each, names) for each in shown],
+        _Rows(shown, names),
         ["text" if each.animal.id in lately else "caution" if each.animal.sightings else "quiet" for each in shown],
         " · ".join(said),
         not present,

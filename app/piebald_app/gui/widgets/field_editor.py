@@ -44,7 +44,8 @@ def editor_for(field: Field) -> Editor:
     if field.type in (CHOICE, ANIMAL):
         editor = Choice()
     elif field.separator == "\n":
-        editor = QPlainTextEdit(tabChangesFocus=True, minimumHeight=64)
+        editor = QPlainTextEdit(tabChangesFocus=True)
+        editor.setMinimumHeight(64)
     else:
         editor = QLineEdit(placeholderText={DATE: "YYYY-MM-DD", NUMBER: "A number"}.get(field.type, ""))
     editor.setAccessibleName(field.label)

@@ -69,10 +69,12 @@ class FilterBar(QWidget):
         prompts.Form(self, "Filter by date", "Photos without a date are left out.", "Filter", apply, rows).open()
 
     def ask_field(self) -> None:
-        offered = {field.label: (field, values) for field, values in self._choices.fields}
-        if not offered:
-            return
-        value = QComboBox(editable=True, minimumWidth=280)
+        self.workspace.read(filters.choices, self._offer_fields, owner=self)
+
+    def _offer_fields(self, choices: Choices) -> None:
+        offered = {field.label: (field, values) for field, values in choices.fields}
+        value = QComboBox(editable=True)
+        value.setMinimumWidth(280)
 
         def offer() -> None:
             field, values = offered[which.currentText()]
@@ -96,7 +98,8 @@ class FilterBar(QWidget):
         prompts.Form(self, "Filter by a detail", advice, "Filter", apply, {"Field": which, "Value": value}).open()
 
     def _box(self, name: str) -> QComboBox:
-        box = QComboBox(maximumWidth=150, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        box = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        box.setMaximumWidth(150)
         box.setAccessibleName(f"Filter by {name}")
         box.currentIndexChanged.connect(lambda _index: self._set(**{name: box.currentData() or ""}))
         return box
