@@ -24,6 +24,8 @@ PARTS = {
     "turned": "accuracy:turned",
     "few-seeds": "accuracy:few_seeds",
     "release": "release:beside_the_release",
+    "group-speed": "release:grouping",
+    "group-2000": "release:grouping_2000",
     "cores": "release:cores",
     "hotspotter": "hotspotter:beside_hotspotter",
     "speed": "speed:presets",

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from sklearn.metrics import adjusted_rand_score
 
 from tests.photo_sets import folder_of, table_of
 
@@ -66,6 +67,21 @@ def beside_the_release(folder):
         for what, before in took["release"].items():
             row[what] = f"{before:.0f} to {took['now'][what]:.0f}, {before / took['now'][what]:.2f}×"
         yield row
+
+
+def grouping(folder, name="whales"):
+    """Every photo of the set, in a random order, on one core."""
+    rows = table_of(name, "database") + table_of(name, "answers")
+    rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
+    for version, source in sources(folder).items():
+        core, photos = sorted(os.sched_getaffinity(0))[:1], step("group", name, rows, folder)
+        (done,) = timed(source, core, folder / version, "", photos)
+        index = adjusted_rand_score([each["identity"] for each in rows], done["first"])
+        yield {"version": version, "photos": len(rows), "seconds": round(done["seconds"]), "adjusted Rand index": index}
+
+
+def grouping_2000(folder):
+    return grouping(folder, "whales-2000")
 
 
 def cores(folder):

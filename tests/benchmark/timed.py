@@ -1,6 +1,6 @@
 """One timing, in a process of its own. It uses only the public contract, so the first release runs it too.
 
-python timed.py CORES CATALOGUE TABLE STEP...   where a step is PRESET=FOLDER, and prints a JSON list.
+python timed.py CORES CATALOGUE TABLE STEP...   where a step is PRESET=FOLDER or group=FOLDER. Prints a JSON list.
 """
 
 import json
@@ -20,9 +20,12 @@ if __name__ == "__main__":
         if table:
             piebald.enrol(catalogue, table)
         for preset, photos in (step.split("=", 1) for step in steps):
-            results = piebald.identify(catalogue, photos, preset=preset, device="cpu")
+            if preset == "group":
+                first = [each.group for each in piebald.group(photos, device="cpu")]
+            else:
+                results = piebald.identify(catalogue, photos, preset=preset, device="cpu")
+                first = [each.candidates[0].name if each.candidates else "" for each in results]
             now, own_now = time.perf_counter(), time.thread_time()
-            first = [each.candidates[0].name if each.candidates else "" for each in results]
             timings.append({"seconds": now - started, "in the calling thread": own_now - own_started, "first": first})
             started, own_started = now, own_now
     print(json.dumps(timings))

@@ -10,23 +10,21 @@ from sklearn.metrics import adjusted_rand_score
 import piebald
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
+from piebald.matching import grouping
 from tests.benchmark import planting
 from tests.benchmark.accuracy import results_of
-from tests.benchmark.common import PHOTOS, RESULTS, enrolled, rows_of, scores
+from tests.benchmark.common import PHOTOS, RESULTS, enrolled, scores
+from tests.fitting.cases import PhotoSet
+from tests.fitting.held_out import catalogue_folder, held_out
 
 
 def group(_folder):
     for name in ("cows", "cow-faces"):
-        truth = {
-            row["path"]: row["identity"]
-            for table in ("database.csv", "answers.csv")
-            for row in rows_of(PHOTOS / name / table)
-        }
-        grouped = piebald.group([PHOTOS / name / path for path in truth])
-        yield {
-            "set": name,
-            "adjusted Rand index": adjusted_rand_score(list(truth.values()), [each.group for each in grouped]),
-        }
+        with held_out(name):
+            photos = PhotoSet(name, catalogue_folder(name) / "cache")
+            truth = {seed.key: seed.individual for seed in photos.seeds} | dict(photos.queries)
+            groups = grouping.group(photos.describer, [grouping.Unnamed(key, key) for key in truth], piebald.Progress())
+        yield {"set": name, "adjusted Rand index": adjusted_rand_score(list(truth.values()), groups)}
 
 
 def audit(folder, sets=("tigers", "cow-faces"), draws=range(3)):

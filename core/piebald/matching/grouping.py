@@ -19,12 +19,14 @@ from piebald.parallel import read_ahead
 from piebald.progress import Progress
 
 # Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
-_AMONG_PHOTOS = Effort(stage=Stage.FINE, cohort=(1,) * 48, shortlist=(), turns=2, ordinary_rank=15)
-_AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 10, turns=2)
+_AMONG_PHOTOS = Effort(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), turns=2, ordinary_rank=12)
+_AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 4, turns=2)
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
 _SAME_ANIMAL = 1.35
 _SAME_GROUP = 0.8
+_WORTH_ASKING = 0.9
+"""A group with no link this strong to another is not identified against the others."""
 
 Links = dict[tuple[int, int], float]
 
@@ -46,18 +48,29 @@ def group(describer: Describer, items: Sequence[Unnamed], progress: Progress) ->
     first_of: dict[str, int] = {}
     labels = [first_of.setdefault(item.encounter or item.key, place) for place, item in enumerate(unique, 1)]
     gallery = Gallery(describer)
-    for find_links, least in ((_photo_links, _SAME_ANIMAL), (_group_links, _SAME_GROUP)):
-        pairs = list(zip(unique, labels, strict=True))
-        gallery.change(
-            Seed(place, item.key, label, label, item.side, item.species) for place, (item, label) in enumerate(pairs, 1)
-        )
+    places = range(1, len(unique) + 1)
+
+    def seat() -> set[tuple[int, int]]:
+        """Each group becomes an individual of the gallery. Returns the pairs that share a photo."""
+        rows = list(zip(places, unique, labels, strict=True))
+        gallery.change(Seed(place, item.key, label, label, item.side, item.species) for place, item, label in rows)
         gallery.sync(progress, settle=True)
         in_photo = defaultdict(set)
-        for item, label in pairs:
+        for _, item, label in rows:
             in_photo[item.photo].add(label)
-        apart = {(a, b) for together in in_photo.values() for a in together for b in together if a != b}
-        joined = join(find_links(gallery, progress), least, apart)
-        labels = [joined.get(label, label) for label in labels]
+        return {(a, b) for together in in_photo.values() for a in together for b in together if a != b}
+
+    apart = seat()
+    links = _photo_links(gallery, progress)
+    joined = join(links, _SAME_ANIMAL, apart)
+    labels = [joined.get(label, label) for label in labels]
+    near = (pair for pair, link in links.items() if link + links.get(pair[::-1], 0) >= 2 * _WORTH_ASKING)
+    in_doubt = {
+        joined[each] for one, other in near if one != other and joined[one] != joined[other] for each in (one, other)
+    }
+    apart = seat()
+    joined = join(_group_links(gallery, in_doubt, progress), _SAME_GROUP, apart)
+    labels = [joined.get(label, label) for label in labels]
     number_of = {label: number for number, (label, _) in enumerate(Counter(labels).most_common(), 1)}
     by_key = {item.key: number_of[label] for item, label in zip(unique, labels, strict=True)}
     return [by_key[item.key] for item in items]
@@ -130,12 +143,12 @@ def _photo_links(gallery: Gallery, progress: Progress) -> Links:
     return relative | {pair: max(relative[pair], 2 * _SAME_ANIMAL) for pair in unmistakable}
 
 
-def _group_links(gallery: Gallery, progress: Progress) -> Links:
+def _group_links(gallery: Gallery, groups: set[int], progress: Progress) -> Links:
     """How surely, on average, one group's photos are identified as another group."""
     members = defaultdict(list)
     for seed in gallery.seeds.values():
         members[seed.individual].append(seed)
-    asked = [seed for seeds in members.values() for seed in seeds[:5]]
+    asked = [seed for group in sorted(groups) for seed in members[group][:5]]
     links: Links = defaultdict(float)
     space, fusion = embedding_space(gallery), prior_fusion(Stage.FINE)
     measured = _measured(gallery, asked, _AMONG_GROUPS, space)
