@@ -18,6 +18,7 @@ PARTS = {
     "verdicts": "field:verdicts",
     "telling": "evidence:telling",
     "stations": "field:stations",
+    "fast": "accuracy:fast",
     "presets": "accuracy:presets",
     "signals": "accuracy:signals",
     "learned": "field:learned",

@@ -7,31 +7,26 @@ import numpy as np
 from PIL import Image
 
 import piebald
-from piebald.exchange import sheets
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
 from piebald.matching.learning.calibration import calibrate, is_right
 from piebald.matching.signals import SIGNALS
 from piebald.matching.terms import Stage
 from piebald.metrics import closed_set_scores
-from piebald.workflows.identifying import HEADER
-from tests.benchmark.common import PHOTOS, RESULTS, SETS, enrolled, rows_of, scores
+from tests.benchmark.common import PHOTOS, SETS, enrolled, rows_of, scores
+from tests.benchmark.field import results_of
 from tests.fitting.held_out import held_out, studies_of
 from tests.photo_sets import SPECIES_SETS
 
 
-def results_of(name, preset):
-    """The baseline takes ten minutes a set, so its results outlive --again."""
-    path = RESULTS / ("baseline" if preset == "wildfusion" else "presets") / f"{name}-{preset}.csv"
-    if not path.exists():
-        with enrolled(name) as catalogue:
-            results = piebald.identify(catalogue, PHOTOS / name / "queries.csv", preset=preset)
-        sheets.write_rows(path, HEADER, [each.row() for each in results])
-    return rows_of(path)
+def fast(_folder):
+    for name in SPECIES_SETS:
+        yield {"set": name} | scores(name, results_of(name, "fast"))
 
 
 def presets(_folder):
-    for preset in ("balanced", "fast", "thorough", "wildfusion"):
+    """The baseline takes ten minutes a set."""
+    for preset in ("thorough", "wildfusion"):
         for name in SETS:
             yield {"preset": preset, "set": name} | scores(name, results_of(name, preset))
 

@@ -34,12 +34,12 @@ ANIMAL_PIXELS = 400
 """The long side of a pasted crop, in a frame of 1024 × 768."""
 
 
-def results_of(name):
-    path = RESULTS / "sets" / f"{name}.csv"
+def results_of(name, preset="balanced"):
+    path = RESULTS / "sets" / f"{name}-{preset}.csv"
     if not path.exists():
         with held_out(name), piebald.Catalogue(catalogue_folder(name)) as catalogue:
             piebald.enrol(catalogue, folder_of(name) / "database.csv")
-            results = piebald.identify(catalogue, folder_of(name) / "queries.csv")
+            results = piebald.identify(catalogue, folder_of(name) / "queries.csv", preset=preset)
         rows = [[*r.row(), json.dumps([(c.name, c.confidence, c.telling) for c in r.candidates])] for r in results]
         sheets.write_rows(path, (*HEADER, "candidates"), rows)
     return rows_of(path)
