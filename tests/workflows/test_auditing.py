@@ -1,5 +1,7 @@
 import shutil
+from contextlib import contextmanager
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -96,3 +98,65 @@ def test_a_stopped_audit_goes_on_where_it_was(herd, monkeypatch):
     assert hazel in [[each.id for each in part] for part in auditing.second_animal(herd, worst)]
     auditing.mark_right(herd, worst)
     assert "lumped" not in [each.kind for each in piebald.audit(herd)]
+
+
+@pytest.fixture
+def blind(empty, tmp_path, monkeypatch):
+    """Three animals with four seeds each, and an engine that knows the truth in place of a model."""
+    rows = [(tiny_photo(tmp_path / f"{n}.jpg", n), name) for n, name in enumerate("AAAABBBBCCCB")]
+    piebald.enrol(empty, write_table(tmp_path / "t.csv", "path identity", *rows), study=False)
+    leads = leads_for("-AAAABBBBCCCC")
+
+    @contextmanager
+    def matcher(_progress):
+        seeds = {each.id: Seed(each.id, each.crop_key, each.individual_id, each.id) for each in reading.seeds(empty)}
+        yield SimpleNamespace(gallery=SimpleNamespace(seeds=seeds))
+
+    def measure(gallery, seed, mates):
+        assert {seed, *mates} <= set(gallery.seeds.values())
+        return {each: leads[seed.id][each.id] for each in gallery.seeds.values() if each != seed}
+
+    engine = SimpleNamespace(matcher=matcher, describer=SimpleNamespace(signature=""))
+    monkeypatch.setattr(auditing, "engine_for", lambda *_: engine)
+    monkeypatch.setattr(checks, "leads_of", measure)
+    return empty
+
+
+def after_first_seed(monkeypatch, act):
+    measure, acts = checks.leads_of, [act]
+    monkeypatch.setattr(checks, "leads_of", lambda *given: (measure(*given), acts and acts.pop()())[0])
+
+
+def test_a_stopped_audit_keeps_earlier_findings_that_it_did_not_reach(blind, monkeypatch):
+    (doubt,) = piebald.audit(blind)
+    assert (doubt.sighting.id, doubt.suggested, "%" in doubt.reason) == (12, "C", False)
+    (blind.folder / "cache" / "audit.sqlite").unlink()
+    progress = piebald.Progress()
+    after_first_seed(monkeypatch, progress.cancel)
+    with pytest.raises(Cancelled):
+        piebald.audit(blind, progress=progress)
+    assert auditing.kept_doubts(blind) == [doubt]
+
+
+def test_seeds_may_go_or_change_name_while_the_audit_runs(blind, monkeypatch):
+    after_first_seed(monkeypatch, lambda: (animals.delete_sightings(blind, [6]), review.confirm(blind, [12], "C")))
+    assert piebald.audit(blind) == []
+
+
+def test_a_reader_audits_beside_a_writer(blind):
+    notices = []
+    progress = piebald.Progress()
+    progress.notice = notices.append
+    with piebald.Catalogue(blind.folder, read_only=True) as reader:
+        assert [each.kind for each in piebald.audit(reader, progress=progress)] == ["mislabel"]
+    assert "were not kept" in notices[0]
+
+
+def test_all_one_animal_does_not_vouch_for_a_later_merge(blind):
+    lump = findings.Finding("lumped", 0.9, 1, 1, 3, 1, (1, 2))
+    findings.save(blind, [lump], 12, 12)
+    auditing.mark_right(blind, auditing.kept_doubts(blind)[0])
+    animals.merge(blind, 2, 1)
+    assert not findings.Answers(blind).cover(lump)
+    history.undo(blind)
+    assert findings.Answers(blind).cover(lump)

@@ -4,6 +4,7 @@ import random
 import shutil
 from contextlib import suppress
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from PIL import ExifTags, Image
@@ -13,7 +14,7 @@ from piebald.catalogue import conflicts, groups, history, reading
 from piebald.exchange import archive
 from piebald.exchange.source import Reading
 from piebald.photos.entry import Entry
-from piebald.workflows import annotating, bursts, grouping, herd, review, sorting
+from piebald.workflows import annotating, bursts, grouping, herd, review, sides, sorting
 from tests.helpers import contents, group_sizes, tiny_photo, write_table
 
 DAWN = datetime(2025, 5, 1, 6)
@@ -182,3 +183,80 @@ def test_bursts_among_photos_of_no_catalogue(tmp_path):
     seen = [("a", 0), ("b", 1), ("a", 8), ("a", 30)]
     entries = [Entry(tmp_path / f / f"{s}.jpg", "", date=DAWN + timedelta(seconds=s)) for f, s in seen]
     assert bursts.among(entries) == {0: "burst 0", 2: "burst 0"}
+
+
+def table_of(tmp_path, header, *rows):
+    rows = [(tiny_photo(tmp_path / f"{n}.jpg", n), *row) for n, row in enumerate(rows)]
+    return write_table(tmp_path / "t.csv", f"path {header}", *rows)
+
+
+@pytest.mark.parametrize("name", ["", "Bella"])
+@pytest.mark.parametrize(
+    ("header", "one", "other"),
+    [
+        ("date", ["2025-05-01"], ["2025-05-01"]),
+        ("date", ["2025-05-01"], ["2025-05-01 00:00:04"]),
+        ("date", ["2025-05-01 12:00"], ["2025-05-01 12:00"]),
+        ("date location", ["2025-05-01 06:00:01", "Ford"], ["2025-05-01 06:00:04", "Ridge"]),
+        ("date latitude longitude", ["2025-05-01 06:00:01", 10, 20], ["2025-05-01 06:00:04", 10.1, 20]),
+    ],
+)
+def test_rough_times_and_different_places_make_no_burst(empty, tmp_path, name, header, one, other):
+    table = table_of(tmp_path, f"identity {header}", (name, *one), (name, *other))
+    piebald.enrol(empty, table, queue_unnamed=True, study=False)
+    assert reading.counts(empty)["encounters"] == 2
+
+
+def test_two_cameras_in_one_folder_make_no_burst(empty, tmp_path):
+    rows = [(f"2025-05-01 06:00:0{n + 1}", camera) for n, camera in enumerate("ABA")]
+    bring(empty, table_of(tmp_path, "date camera", *rows))
+    assert encounter_sizes(empty) == [2, 1]
+
+
+def test_a_steady_stream_of_animals_is_not_one_encounter(empty, tmp_path):
+    seconds = [9 * cow + frame for cow in range(8) for frame in (1, 2)]
+    bring(empty, [shot(tmp_path / f"{n}.jpg", n, second) for n, second in enumerate(seconds)])
+    assert encounter_sizes(empty) == [2] * 8
+    entries = [Entry(tmp_path / f"{s}.jpg", "", date=DAWN + timedelta(seconds=s)) for s in seconds]
+    assert len(set(bursts.among(entries).values())) == 8
+
+
+def test_importing_again_leaves_sorted_photos_in_their_encounters(empty, tmp_path):
+    rows = [("2025-05-01 06:00:01", ""), ("2025-05-01 06:00:04", "")]
+    bring(empty, table_of(tmp_path, "date encounter", *rows))
+    propose(empty, [1, 2])
+    sorting.move(empty, [2])
+    bring(empty, table_of(tmp_path, "date notes", *rows))
+    assert encounter_sizes(empty) == [1, 1]
+
+
+def test_photos_sent_back_from_a_named_group_are_free_to_regroup(season):
+    sorting.keep(season, label_of(season, 5))
+    review.confirm(season, [5, 6, 7], "Bella")
+    before = contents(season)
+    review.send_back(season, [6, 7])
+    propose(season, [1, 2, 3, 4, 6], [7, 8, 9])
+    assert parts(season) == [[1, 2, 3, 4, 6], [7, 8, 9]]
+    history.undo(season)
+    history.undo(season)
+    assert contents(season) == before
+
+
+def test_a_suggested_side_never_replaces_one_set_meanwhile(season):
+    suggested = dict.fromkeys(reading.sightings(season, [3, 4, 5]), "left")
+    annotating.set_side(season, [3], "right")
+    herd.delete_sightings(season, [5])
+    sides.set_sides(season, suggested)
+    assert [each.side for each in reading.sightings(season, [3, 4])] == ["right", "left"]
+
+
+def test_a_reader_can_group_the_queue(season, monkeypatch):
+    monkeypatch.setattr(grouping, "engine_for", lambda *_, **__: SimpleNamespace(describer=None))
+    monkeypatch.setattr("piebald.matching.grouping.group", lambda *_: [1] * 5 + [2] * 4)
+    monkeypatch.setattr(grouping, "_measure_likenesses", lambda *_: None)
+    with piebald.Catalogue(season.folder, read_only=True) as reader:
+        found = grouping.Groups(grouping.group_queue(reader))
+    found.move([1])
+    assert list(map(len, found.members.values())) == [3, 4, 2]
+    grouping.group_queue(season, None, lambda: None)
+    assert group_sizes(season) == [5, 4]

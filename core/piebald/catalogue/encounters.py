@@ -1,4 +1,4 @@
-"""Which waiting photos may still be gathered into encounters."""
+"""Which photos may still be gathered into encounters."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,7 +8,7 @@ from piebald.catalogue.store import Catalogue, as_list
 
 def free_to_join(catalogue: Catalogue, spans: Iterable[tuple[datetime, datetime]]) -> list[int]:
     """Waiting sightings in these spans of time that are alone in their photos, in encounters that no person has made
-    or parted.
+    or parted, and in groups that no person has sorted.
     """
     return catalogue.column(
         """SELECT DISTINCT s.id FROM json_each(?) span
@@ -16,11 +16,22 @@ def free_to_join(catalogue: Catalogue, spans: Iterable[tuple[datetime, datetime]
            ON p.taken_at BETWEEN json_extract(span.value, '$[0]') AND json_extract(span.value, '$[1]')
            CROSS JOIN sighting s ON s.photo_id = p.id AND +s.status = 'pending'
            WHERE NOT EXISTS (SELECT 1 FROM sighting o WHERE o.photo_id = p.id AND o.id != s.id)
+           AND NOT EXISTS (SELECT 1 FROM grouped g WHERE g.sighting_id = s.id AND coalesce(chosen, kept) IS NOT NULL)
            AND NOT EXISTS (
                SELECT 1 FROM change c CROSS JOIN history h ON h.id = c.history_id
                WHERE c.kind = 'encounter' AND c.row_id = s.encounter_id AND h.action IN ('encounter', 'sort'))
            ORDER BY s.id""",
         as_list(_united(spans)),
+    )
+
+
+def of_animal_between(catalogue: Catalogue, individual_id: int, earliest: datetime, latest: datetime) -> list[int]:
+    return catalogue.column(
+        """SELECT s.id FROM sighting s JOIN photo p ON p.id = s.photo_id
+           WHERE s.individual_id = ? AND +p.taken_at BETWEEN ? AND ?""",
+        individual_id,
+        earliest.isoformat(),
+        latest.isoformat(),
     )
 
 

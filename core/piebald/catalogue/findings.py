@@ -1,7 +1,7 @@
 """What the last audit found, and what people have said is right. Only the second is part of the history."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import islice
 
@@ -10,6 +10,7 @@ from piebald.catalogue.decision import Decision, now
 from piebald.catalogue.store import Catalogue
 
 MISLABEL, DUPLICATE, LUMPED = "mislabel", "duplicate", "lumped"
+_STRONG_FROM, _FAIR_FROM = 0.85, 0.5
 _KEPT_IN_FORMAT_1 = "Checked in the audit:"
 """How the note of an agreeing opinion starts, which was that format's "this is right"."""
 
@@ -18,6 +19,7 @@ _KEPT_IN_FORMAT_1 = "Checked in the audit:"
 class Finding:
     fault: str
     confidence: float
+    """From 0 to 1. It ranks the findings, and is not calibrated, so people are shown `strength` instead."""
     sighting_id: int
     individual_id: int
     other_id: int
@@ -25,6 +27,17 @@ class Finding:
     other_individual_id: int
     part: tuple[int, ...] = ()
     """Of LUMPED: the sightings that seem to be a second animal."""
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """What it is about, whichever photos show it best."""
+        if self.fault == MISLABEL:
+            return self.fault, self.sighting_id
+        return self.fault, *sorted((self.individual_id, self.other_individual_id))
+
+
+def strength(confidence: float) -> str:
+    return "strong" if confidence >= _STRONG_FROM else "fair" if confidence >= _FAIR_FROM else "weak"
 
 
 @dataclass(frozen=True)
@@ -71,14 +84,30 @@ def answer(
     editing.set_keyed(decision, "checked", {"fault": fault, **about}, {})
 
 
-def save(catalogue: Catalogue, findings: Iterable[Finding], checked: int, seeds: int) -> None:
-    """In place of the last audit's."""
+def ask_again(decision: Decision, individual_ids: Collection[int]) -> None:
+    """Before a merge: that each name covered one animal says nothing about the two together."""
+    for individual_id in individual_ids:
+        for row_id in decision.ids("checked", fault=LUMPED, individual_id=individual_id):
+            decision.delete("checked", row_id)
+
+
+def save(
+    catalogue: Catalogue, findings: Sequence[Finding], checked: int, seeds: int, not_reached: Collection[int] = ()
+) -> None:
+    """In place of the last audit's, but for those about seeds that this one has `not_reached`."""
     with catalogue.transaction() as db:
+        subjects = {each.subject for each in findings}
+        earlier = [
+            each
+            for each in _stored(catalogue)
+            if each.subject not in subjects
+            and any(seed in not_reached for seed in (each.sighting_id, each.other_id, *each.part))
+        ]
         db.execute("DELETE FROM finding")
         db.execute("DELETE FROM last_audit")
         db.executemany(
             "INSERT INTO finding VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            ((*astuple(each)[:-1], json.dumps(each.part)) for each in findings),
+            ((*astuple(each)[:-1], json.dumps(each.part)) for each in (*findings, *earlier)),
         )
         db.execute("INSERT INTO last_audit VALUES (?, ?, ?)", (now(), checked, seeds))
 
@@ -90,15 +119,18 @@ def last_audit(catalogue: Catalogue) -> LastAudit | None:
 def standing(catalogue: Catalogue, most: int | None = None) -> list[Finding]:
     """Worst first: those whose photos still have the names that they had, and which nobody has answered."""
     with catalogue.snapshot():
-        answers = Answers(catalogue)
-        rows = catalogue.rows(
-            """SELECT fault, f.confidence, sighting_id, f.individual_id, other_id, other_individual_id, part
-               FROM finding f CROSS JOIN sighting s ON s.id = sighting_id AND +s.individual_id = f.individual_id
-               CROSS JOIN sighting o ON o.id = other_id AND +o.individual_id = other_individual_id
-               ORDER BY f.confidence DESC, f.id"""
-        )
-    found = (replace(Finding(**row), part=tuple(json.loads(row["part"]))) for row in rows)
-    return list(islice((each for each in found if not answers.cover(each)), most))
+        answers, found = Answers(catalogue), _stored(catalogue)
+        return list(islice((each for each in found if not answers.cover(each)), most))
+
+
+def _stored(catalogue: Catalogue) -> Iterator[Finding]:
+    rows = catalogue.rows(
+        """SELECT fault, f.confidence, sighting_id, f.individual_id, other_id, other_individual_id, part
+           FROM finding f CROSS JOIN sighting s ON s.id = sighting_id AND +s.individual_id = f.individual_id
+           CROSS JOIN sighting o ON o.id = other_id AND +o.individual_id = other_individual_id
+           ORDER BY f.confidence DESC, f.id"""
+    )
+    return (replace(Finding(**row), part=tuple(json.loads(row["part"]))) for row in rows)
 
 
 def likely_duplicates(catalogue: Catalogue) -> list[tuple[int, int, float]]:

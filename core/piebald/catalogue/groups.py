@@ -85,6 +85,11 @@ def keep(decision: Decision, labels: Collection[str]) -> None:
         decision.update("grouped", row_id, kept=label)
 
 
+def release(decision: Decision, sighting_id: int) -> None:
+    """It is in no group, and counts as never sorted."""
+    editing.set_keyed(decision, "grouped", {"sighting_id": sighting_id}, None)
+
+
 def save_likenesses(catalogue: Catalogue, rows: Mapping[tuple[int, str], Mapping[int, float]]) -> None:
     """For a sighting and its crop's key: how alike each other sighting is."""
     with catalogue.transaction() as db:

@@ -99,16 +99,6 @@ def sightings_of_picture(catalogue: Catalogue, loaded: Loaded) -> list[Sighting]
     return sightings_where(catalogue, "p.hash = ? AND p.frame_ms IS ?", loaded.photo_hash, loaded.entry.frame_ms)
 
 
-def encounter_near(catalogue: Catalogue, individual_id: int, earliest: datetime, latest: datetime) -> int | None:
-    return catalogue.value(
-        """SELECT s.encounter_id FROM sighting s JOIN photo p ON p.id = s.photo_id
-           WHERE s.individual_id = ? AND +p.taken_at BETWEEN ? AND ? LIMIT 1""",
-        individual_id,
-        earliest.isoformat(),
-        latest.isoformat(),
-    )
-
-
 def sighting_with_crop(catalogue: Catalogue, crop_key: str) -> Sighting | None:
     return next(iter(sightings_where(catalogue, "s.crop_key = ?", crop_key)), None)
 

@@ -1,4 +1,4 @@
-"""From how alike a catalogue's seeds are to its likely faults, as posterior probabilities on one scale.
+"""From how alike a catalogue's seeds are to its likely faults, ranked on one scale that is not calibrated.
 
 Two photos of one animal either match, or miss each other and score as strangers do. That mixture gives each pair a
 log likelihood ratio, and each kind of fault is a different way of explaining the pairs between two sets of seeds.

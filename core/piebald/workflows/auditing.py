@@ -18,7 +18,7 @@ from piebald.matching.learning import priors
 from piebald.matching.terms import Seed
 from piebald.progress import Progress, Within
 from piebald.study import impossible
-from piebald.wording import count, percent
+from piebald.wording import count
 
 MISLABEL, DISPUTE = findings.MISLABEL, "dispute"
 _KEEP_EVERY_SECONDS = 20
@@ -71,7 +71,7 @@ def audit(
 
     def keep() -> list[Finding]:
         found = faults(mates, leads)
-        _keep(catalogue, found, len(mates) - len(todo), len(mates), progress)
+        _keep(catalogue, found, {seed.id for seed in todo}, len(mates), progress)
         on_change()
         return found
 
@@ -85,11 +85,18 @@ def audit(
             for seed in progress.track("Checking every seed", list(todo), len(todo)):
                 # A turn for each seed, so that enrolling and identifying go on meanwhile.
                 with engine.matcher(Within(progress)) as matcher:
+                    present = matcher.gallery.seeds  # People may have removed or renamed some since the start.
+                    own = [present[each.id] for each in todo[seed] if each.id in present]
                     try:
-                        measured = checks.leads_of(matcher.gallery, seed, todo.pop(seed))
+                        measured = (
+                            checks.leads_of(matcher.gallery, present[seed.id], own) if seed.id in present else None
+                        )
                     except UnreadablePhoto as error:
                         progress.notice(f"Seed {seed.id} was not checked: {error}.")
-                        continue
+                        measured = None
+                del todo[seed]
+                if measured is None:
+                    continue
                 take(seed, by_key := {other.key: lead for other, lead in measured.items()})
                 notebook.put(note_of(seed), json.dumps(by_key))
                 if (began := time.monotonic()) > due and not catalogue.read_only:
@@ -150,14 +157,17 @@ def second_animal(catalogue: Catalogue, doubt: Doubt) -> tuple[list[Sighting], l
     return [each for each in photos if each.id in goes], [each for each in photos if each.id not in goes]
 
 
-def _keep(catalogue: Catalogue, found: Sequence[Finding], checked: int, seeds: int, progress: Progress) -> None:
+def _keep(
+    catalogue: Catalogue, found: Sequence[Finding], not_reached: set[int], seeds: int, progress: Progress
+) -> None:
     """A reader is the writer just for this moment, so a long audit locks nobody out."""
+    checked = seeds - len(not_reached)
     if not catalogue.read_only:
-        findings.save(catalogue, found, checked, seeds)
+        findings.save(catalogue, found, checked, seeds, not_reached)
     elif not catalogue.untouched:
         try:
             with Catalogue(catalogue.folder, create=False) as writer:
-                findings.save(writer, found, checked, seeds)
+                findings.save(writer, found, checked, seeds, not_reached)
         except PiebaldError as error:
             progress.notice(f"The findings were not kept in the catalogue: {error}")
 
@@ -192,7 +202,7 @@ def _doubt(finding: Finding, one: Sighting, other: Sighting) -> Doubt:
             else f"It is unlike the other photos of {one.name}"
         )
         claim = "the name is wrong"
-    reason += f". The chance that {claim} is about {percent(finding.confidence)}."
+    reason += f". That is {findings.strength(finding.confidence)} evidence that {claim}."
     return Doubt(finding.fault, one, suggested, finding.confidence, other, part=finding.part, reason=reason)
 
 

@@ -1,16 +1,17 @@
 """Photos taken moments apart, in one folder, are one encounter, by whichever door they come in."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
-from piebald.catalogue import editing, encounters, reading, seeds, suggestions
+from piebald.catalogue import editing, encounters, reading, seeds, sites, suggestions
 from piebald.catalogue.history import Decision
 from piebald.catalogue.notebook import Notebook
-from piebald.catalogue.records import PENDING, Sighting
+from piebald.catalogue.records import PENDING, Photo, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import suggest
@@ -21,31 +22,53 @@ from piebald.photos.entry import Entry
 from piebald.progress import Progress, Within
 
 GAP = timedelta(seconds=10)
+_LONGEST_PASS, _GAP_IN_A_STREAM = timedelta(minutes=1), timedelta(seconds=2)
+_POSITION_DECIMALS = 3
+"""About 100 metres."""
 T = TypeVar("T")
 
 
-def encounter_of_burst(catalogue: Catalogue, individual_id: int, taken_at: datetime | None) -> int | None:
-    if taken_at is None or not _has_time(taken_at):
+def encounter_of_burst(catalogue: Catalogue, individual_id: int, entry: Entry) -> int | None:
+    """That of a photo of this animal which was taken moments apart, and is not known to be from another place."""
+    if entry.date is None or not _has_time(entry.date):
         return None
-    return reading.encounter_near(catalogue, individual_id, taken_at - GAP, taken_at + GAP)
+    place = sites.folded(sites.place_columns(catalogue, entry.location)["location"])
+    near = encounters.of_animal_between(catalogue, individual_id, entry.date - GAP, entry.date + GAP)
+    for each in reading.sightings(catalogue, near):
+        photo = each.photo
+        facts = (place, sites.folded(photo.location)), (_position(entry), _position(photo))
+        is_elsewhere = any(ours and theirs and ours != theirs for ours, theirs in facts)
+        if (
+            _has_time(photo.taken_at)
+            and not is_elsewhere
+            and not (entry.row and _are_rough([entry.date, photo.taken_at]))
+        ):
+            return each.encounter_id
+    return None
+
+
+def origin(entry: Entry) -> Path:
+    """Its folder, in which each camera that the source tells apart counts as a folder of its own."""
+    return entry.path.parent / f"camera {entry.camera}" if entry.camera else entry.path.parent
 
 
 def among(entries: Sequence[Entry]) -> dict[int, str]:
     """For photos in no catalogue: a label for each that is in a burst, by its place."""
     in_photo = Counter(each.path for each in entries)
     shots = (
-        (place, (each.path.parent, each.camera, each.location, each.species), each.time)
+        (place, (origin(each), each.location, _position(each), each.species), each.time)
         for place, each in enumerate(entries)
         if each.time and _has_time(each.date) and each.frame_ms is None and in_photo[each.path] == 1
     )
-    return {place: f"burst {run[0]}" for run in _runs(shots) for place in run}
+    passes = (part for run in _runs(shots) for part in _passes(run, lambda place: entries[place].date))
+    return {place: f"burst {part[0]}" for part in passes for place in part}
 
 
 def find(catalogue: Catalogue, folders: Mapping[int, Path]) -> list[list[Sighting]]:
-    """The bursts of waiting photos that have one of these in them. `folders` says where each one came from.
+    """The bursts of waiting photos that have one of these in them. `folders` has the `origin` of each.
 
     Earlier arrivals count too, because a watched camera's burst can come in two parts. What a person has put in or
-    taken out of an encounter is left alone.
+    taken out of an encounter, or sorted into a group, is left alone.
     """
     new = reading.sightings(catalogue, list(folders))
     spans = [(at - GAP, at + GAP) for each in new if (at := each.photo.taken_at) and _has_time(at)]
@@ -60,7 +83,7 @@ def find(catalogue: Catalogue, folders: Mapping[int, Path]) -> list[list[Sightin
                 notebook.put(each.crop_key, str(folders[each.id]))
             folder = folders.get(each.id) or Path(notebook.get(each.crop_key) or lies_in)
             if photo.taken_at and _has_time(photo.taken_at) and (photo.frame_ms is None or not each.encounter_label):
-                camera = folder.absolute(), photo.location, each.species, each.encounter_label
+                camera = folder.absolute(), photo.location, _position(photo), each.species, each.encounter_label
                 shots.append((each, camera, LocalTime(photo.taken_at, photo.utc_offset)))
     return [run for run in _runs(shots) if any(each.id in folders for each in run)]
 
@@ -69,6 +92,7 @@ def join_bursts(decision: Decision, folders: Mapping[int, Path], threshold: floa
     """Makes encounters of what `find` finds, in batches of its own. Returns the sightings of each that grew.
 
     A burst is cut where the photos are surely of different animals, as when cows follow each other through a race.
+    Where nobody is recognised, `_passes` goes by the times alone.
     """
     catalogue, grown = decision.catalogue, []
     for some in batches(find(catalogue, folders), 50):
@@ -101,19 +125,41 @@ def gather(
     join_bursts(decision, folders, KNOWN_FROM)
 
 
-def _by_animal(catalogue: Catalogue, burst: Sequence[Sighting], threshold: float) -> list[list[Sighting]]:
+def _by_animal(catalogue: Catalogue, burst: Sequence[Sighting], threshold: float) -> Iterator[list[Sighting]]:
     suggested = suggestions.read(catalogue, [each.id for each in burst])
+    shows = {each: best.individual_id for each, said in suggested.items() if (best := said.best(threshold))}
     runs: list[list[Sighting]] = []
     sure_of: set[int] = set()
     for each in burst:
-        best = suggested[each.id].best(threshold) if each.id in suggested else None
-        own = {best.individual_id} if best else set()
+        own = {shows[each.id]} if each.id in shows else set()
         if not runs or len(sure_of | own) > 1:
             runs.append([])
             sure_of = set()
         runs[-1].append(each)
         sure_of |= own
-    return runs
+    for run in runs:
+        is_recognised = 2 * sum(each.id in shows for each in run) > len(run)
+        yield from [run] if is_recognised else _passes(run, lambda each: each.photo.taken_at)
+
+
+def _passes(run: list[T], time_of: Callable[[T], datetime | None]) -> list[list[T]]:
+    """The parts of a run that the times alone show to be one animal each.
+
+    A run that goes on for long may be a whole herd going by, or a time lapse, so only its quick bursts count.
+    """
+    timed = [(at, each) for each in run if (at := time_of(each))]
+    parts = [timed]
+    if timed[-1][0] - timed[0][0] > _LONGEST_PASS:
+        parts = [timed[:1]]
+        for before, shot in pairwise(timed):
+            if shot[0] - before[0] > _GAP_IN_A_STREAM:
+                parts.append([])
+            parts[-1].append(shot)
+    return [
+        [each for _, each in part]
+        for part in parts
+        if len(part) > 1 and part[-1][0] - part[0][0] <= _LONGEST_PASS and not _are_rough([at for at, _ in part])
+    ]
 
 
 def _runs(shots: Iterable[tuple[T, Hashable, LocalTime]]) -> Iterator[list[T]]:
@@ -130,6 +176,17 @@ def _runs(shots: Iterable[tuple[T, Hashable, LocalTime]]) -> Iterator[list[T]]:
             runs[-1].append(photo)
             last = time
         yield from (run for run in runs if len(run) > 1)
+
+
+def _position(photo: Entry | Photo) -> tuple[float, float] | None:
+    if photo.latitude is None or photo.longitude is None:
+        return None
+    return round(photo.latitude, _POSITION_DECIMALS), round(photo.longitude, _POSITION_DECIMALS)
+
+
+def _are_rough(times: Iterable[datetime | None]) -> bool:
+    """Times without seconds were typed, or cut short by a spreadsheet, as noon may stand for a whole day."""
+    return not any(each and each.second for each in times)
 
 
 def _has_time(taken_at: datetime | None) -> bool:

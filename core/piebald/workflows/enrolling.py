@@ -105,7 +105,7 @@ def enrol(
                     clips.pop(each[0].entry.path, None)
             dated += [animal.entry for animal in animals]
             arrivals |= {
-                each.crop.key: each.entry.path.parent
+                each.crop.key: bursts.origin(each.entry)
                 for each in animals
                 if not each.entry.identity and (each.entry.encounter or not is_labelled)
             }
@@ -205,7 +205,7 @@ def _add(
     in_burst = (
         None
         if entry.encounter or (entry.row and is_labelled)
-        else bursts.encounter_of_burst(catalogue, individual_id, entry.date)
+        else bursts.encounter_of_burst(catalogue, individual_id, entry)
     )
     encounter_id = in_burst or editing.encounter_for(decision, individual_id, entry.encounter)
     decided = editing.confirmed_as(decision, individual_id, seed=entry.seed)

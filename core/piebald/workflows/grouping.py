@@ -1,7 +1,7 @@
 """Start from nothing: unnamed photos into likely individuals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from piebald.catalogue import groups, reading
@@ -10,7 +10,7 @@ from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.loading import make_describer
-from piebald.errors import UnreadablePhoto
+from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources
 from piebald.features.weights import DEFAULT_EMBEDDING
@@ -73,12 +73,41 @@ def group(
     return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
 
 
-def group_queue(
-    catalogue: Catalogue, progress: Progress | None = None, on_change: Callable[[], object] = lambda: None
-) -> list[list[Sighting]]:
-    """Group the photos that wait for review, and store that as one undo step. Returns the groups, largest first.
+class Groups:
+    """Groups in memory, for a script to tidy before it names them. `sorting` edits the stored ones."""
 
-    A group that a person has sorted may gain photos, but loses none, and is never joined to another such.
+    def __init__(self, groups: Sequence[Sequence[Sighting]] = ()) -> None:
+        self.members = {number: list(each) for number, each in enumerate(groups, 1)}
+
+    def move(self, sighting_ids: Collection[int], target: int | None = None) -> int:
+        """With their whole encounters; into a new group if there is no `target`. Returns the group."""
+        target = target or max(self.members, default=0) + 1
+        everyone = [each for members in self.members.values() for each in members]
+        encounters = {each.encounter_id for each in everyone if each.id in sighting_ids}
+        joined = list(
+            dict.fromkeys(self.members.get(target, []) + [each for each in everyone if each.encounter_id in encounters])
+        )
+        if len({each.photo.id for each in joined}) < len(joined):
+            raise PiebaldError("Two animals in one photo cannot be the same individual.")
+        self.members = {
+            n: [each for each in members if each.encounter_id not in encounters] for n, members in self.members.items()
+        }
+        self.members = {n: members for n, members in (self.members | {target: joined}).items() if members}
+        return target
+
+    def among(self, waiting: Collection[int]) -> dict[int, list[Sighting]]:
+        """Only the sightings that still wait; a group comes back if its naming is undone."""
+        groups = {number: [each for each in members if each.id in waiting] for number, members in self.members.items()}
+        return {number: members for number, members in groups.items() if members}
+
+
+def group_queue(
+    catalogue: Catalogue, progress: Progress | None = None, on_stored: Callable[[], object] | None = None
+) -> list[list[Sighting]]:
+    """The photos that wait for review, largest group first. Changes nothing, unless `on_stored` is given: then the
+    groups are stored as one undo step, and it is called whenever there is more of them to read.
+
+    A group that a person has sorted may gain photos but loses none, and two such are never stored as one.
     """
     from piebald.matching import grouping
 
@@ -103,13 +132,16 @@ def group_queue(
     clusters = defaultdict(list)
     for each, number in zip(waiting, numbers, strict=True):
         clusters[number].append(each)
-    store(catalogue, [clusters[number] for number in sorted(clusters)])
-    on_change()
+    proposed = [clusters[number] for number in sorted(clusters)]
+    if on_stored is None:
+        return proposed
+    store(catalogue, proposed)
+    on_stored()
     label_of, found = groups.labels_of(catalogue, [each.id for each in waiting]), defaultdict(list)
     for each in waiting:
         if each.id in label_of:
             found[label_of[each.id]].append(each)
-    _measure_likenesses(catalogue, list(found.values()), progress, on_change)
+    _measure_likenesses(catalogue, list(found.values()), progress, on_stored)
     return sorted(found.values(), key=len, reverse=True)
 
 

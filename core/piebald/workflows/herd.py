@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from piebald.catalogue import conflicts, editing, reading, roster, waiting
+from piebald.catalogue import conflicts, editing, findings, reading, roster, waiting
 from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.history import decide, now
 from piebald.catalogue.records import Individual
@@ -55,6 +55,7 @@ def merge(catalogue: Catalogue, gone_id: int, kept_id: int) -> None:
         raise PiebaldError("An animal cannot be merged with itself.")
     gone, kept = reading.individual(catalogue, gone_id), reading.individual(catalogue, kept_id)
     with decide(catalogue, "merge", f"Merged {gone.name} into {kept.name}") as decision:
+        findings.ask_again(decision, (gone_id, kept_id))
         editing.merge_rows(decision, "individual", gone_id, kept_id)
 
 

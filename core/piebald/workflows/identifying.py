@@ -256,7 +256,7 @@ class _Job:
                     shared = encounter if found.together else None
                     sighting = reading.sighting(catalogue, editing.add_sighting(decision, animal, path, encounter))
                     self.queued.append(animal.entry)
-                self.queued_from[sighting.id] = animal.entry.path.parent
+                self.queued_from[sighting.id] = bursts.origin(animal.entry)
                 sightings.append(sighting)
         for each in sightings:
             self.engine.describer.keep_close_up(self.engine.key_for(each.crop_key, self.preset))

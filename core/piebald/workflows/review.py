@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from piebald.catalogue import editing, pictures, reading, suggestions
+from piebald.catalogue import editing, groups, pictures, reading, suggestions
 from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import EMPTY, PENDING, UNUSABLE, Sighting, Suggestion
 from piebald.catalogue.rules import clean_name
@@ -202,6 +202,8 @@ def _take_name_away(catalogue: Catalogue, sighting_ids: Sequence[int], status: s
         editing.part_from_encounters(decision, sighting_ids, None)
         for each in reading.sightings(catalogue, sighting_ids):
             decision.update("sighting", each.id, **editing.unnamed(decision, status))
+            if status == PENDING and each.name:  # The group that it was named with was wrong about it.
+                groups.release(decision, each.id)
 
 
 def _likeness_of(pixels: np.ndarray) -> np.ndarray:

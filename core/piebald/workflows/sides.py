@@ -52,7 +52,9 @@ def suggest_sides(
 
 
 def set_sides(catalogue: Catalogue, sides: dict[Sighting, str]) -> None:
-    """As one undo step."""
-    with decide(catalogue, "side", f"Set the suggested side of {count(len(sides), 'photo')}") as decision:
+    """As one undo step, but for photos that were given a side or removed meanwhile."""
+    blank = {each.id for each in reading.sightings(catalogue, [each.id for each in sides]) if not each.side}
+    with decide(catalogue, "side", f"Set the suggested side of {count(len(blank), 'photo')}") as decision:
         for each, side in sides.items():
-            decision.update("sighting", each.id, side=side)
+            if each.id in blank:
+                decision.update("sighting", each.id, side=side)

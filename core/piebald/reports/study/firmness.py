@@ -1,10 +1,11 @@
 """How firm the count is: the range that the doubts leave open, and each doubt."""
 
+from piebald.catalogue.findings import strength
 from piebald.reports.study.drawing import Drawing, Look, Mark
 from piebald.reports.study.view import Sheet, View, mark_of
 from piebald.study.firmness import firmness
 from piebald.study.survey import Survey
-from piebald.wording import count, percent
+from piebald.wording import count
 
 
 class FirmnessView(View):
@@ -18,7 +19,7 @@ class FirmnessView(View):
         doubts = {"Left side only": firm.left_only, "Right side only": firm.right_only, "Seen once": firm.seen_once}
         self._single = [(animal, doubt) for doubt, animals in doubts.items() for animal in animals]
         rows = [
-            (self.name(one), "Likely duplicate", self.name(other), percent(finding.confidence))
+            (self.name(one), "Likely duplicate", self.name(other), f"{strength(finding.confidence)} evidence")
             for (one, other), finding in zip(pairs, survey.duplicates, strict=True)
         ]
         rows += [(self.name(animal), doubt, "", "") for animal, doubt in self._single]
