@@ -184,7 +184,7 @@ def main(arguments: list[str]) -> int:
         provide_qt_libraries()
     if action == "test":
         provide_test_weights()
-        return subprocess.call([str(PYTHON), "-m", "pytest", *rest], cwd=ROOT)
+        return subprocess.call([str(PYTHON), "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *rest], cwd=ROOT)
     if action == "check":
         checks = ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]
         return sum(not succeeds(SCRIPTS / tool, *words, cwd=ROOT) for tool, *words in checks)
