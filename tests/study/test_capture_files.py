@@ -80,3 +80,9 @@ def test_mark_gets_groups_a_start_and_a_range(study, tmp_path):
     ]
     with pytest.raises(piebald.PiebaldError, match="no field called “pack”"):
         piebald.export(study, "mark", tmp_path / "p.inp", group_by="pack")
+
+
+def test_a_place_name_that_covers_a_park_is_no_silent_detector(enrol_rows, tmp_path, listener):
+    rows = [("Ann", "Mara", "2025-03-01", 1, 36), ("Ann", "Mara", "2025-03-02", 1.1, 36)]
+    piebald.export(enrol_rows("identity site date lat lon", *rows), "secr", tmp_path / "o.txt", progress=listener)
+    assert "some photos of Mara were taken over 1,000 m from it" in " ".join(listener.notices)

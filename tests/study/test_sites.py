@@ -6,7 +6,7 @@ import pytest
 import piebald
 from piebald.catalogue import filters, history, reading, site_folders
 from piebald.catalogue.positions import Neighbourhood, Position, metres_between
-from piebald.catalogue.sites import Period, Sites
+from piebald.catalogue.sites import Period, Site, Sites
 from piebald.exchange.site_table import is_site_table, read_sites
 from piebald.exchange.source import Reading
 from piebald.workflows import annotating, sites
@@ -144,3 +144,54 @@ def test_sites_travel_through_camtrap_dp_and_merges(study, tmp_path):
         ("Ridge", "02", "03"),
         ("Salt lick", "03", "03"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_of_sites"),
+    [
+        ('Name,Position\nA,"1, 2"', True),
+        ('Site,GPS,Habitat\nA,"1, 2",bush', True),
+        ("Camera ID,Latitude,Longitude,Start,End\nA,1,2,2025-01-01,ongoing", True),
+        ("Site ID,Name,Start,End\nA,Ford,2025-01-01,2025-01-02", True),
+        ("Site,Habitat\nA,bush", True),
+        ("Name,Position\nBella,leader", False),
+        ("Location,Name,Breed\nBarn,Bella,Jersey", False),
+        ("Location,No,Breed\nBarn,7,Jersey", False),
+        ("Individual ID,Location,Lat,Lon\nAnn,Ford,1,2", False),
+        ("Ear tag no,Location,From\n7,Barn,2025-01-01", False),
+    ],
+)
+def test_sites_and_animals_are_not_taken_for_each_other(tmp_path, text, is_of_sites):
+    (table := tmp_path / "t.csv").write_text(text)
+    assert is_site_table(table) == is_of_sites
+    assert not is_of_sites or [each.name for each in read_sites(table, Reading()).sites] == ["A"]
+
+
+def test_importing_again_after_a_merge_moves_nothing(study, tmp_path, listener):
+    sites.merge_sites(study, ["Salt lick", "Ridge"], "Ridge")
+    before = contents(study)
+    sites.import_sites(study, tmp_path / "sites.csv", progress=listener)
+    assert contents(study) == before
+    assert "former name of Ridge, which keeps its position, 5.6 km away" in " ".join(listener.notices)
+
+
+def test_cameras_that_start_on_one_day_lose_no_effort(empty, tmp_path, listener):
+    short, long = Period("2025-01-01", "2025-01-05"), Period("2025-01-01", "2025-01-25")
+    sites.add_site(empty, "Pond", None, [short])
+    sites.add_site(empty, "Pool", None, [long, short])
+    sites.merge_sites(empty, ["Pond", "Pool"], "Pond")
+    (table := tmp_path / "t.csv").write_text("site,start,end\nFord,2025-01-01,2025-01-25\nFord,2025-01-01,2025-01-05")
+    sites.import_sites(empty, table)
+    assert [each.periods for each in Sites(empty)] == [(long,), (long,)]
+    table.write_text("site,start,end\nFord,2025-01-10,2025-01-25\nPond,2025-01-25,2025-02-25")
+    sites.import_sites(empty, table, progress=listener)
+    assert [each[:42] for each in listener.notices if "overlaps" in each] == [
+        "Ford also keeps its period from 2025-01-01"
+    ]
+
+
+def test_unnamed_deployments_at_one_spot_are_one_site(study, listener):
+    spots = [Position(0.0003, 39), Position(5, 39), Position(5.0003, 39)]
+    with history.decide(study, "site", "Took in sites") as decision:
+        assert sites.take_in(decision, [Site("", each) for each in spots], listener).added == 1
+    assert Sites(study).named("Ridge").position == (0, 39)

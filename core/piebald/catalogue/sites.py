@@ -44,6 +44,15 @@ class Period:
         return self.first_day <= day <= (self.last_day or date.max)
 
 
+def distinct_periods(periods: Iterable[Period]) -> tuple[Period, ...]:
+    """A site keeps one for each camera and start. The longest stays, so that no effort is lost."""
+    kept: dict[tuple[str, str], Period] = {}
+    for each in periods:
+        key = each.camera, each.started_at
+        kept[key] = max(kept.get(key, each), each, key=lambda one: (one.last_day or date.max, one.ended_at or ""))
+    return tuple(kept.values())
+
+
 @dataclass(frozen=True)
 class Site:
     name: str

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from piebald.catalogue.fields import plain_sex
-from piebald.catalogue.positions import Position, east_and_north, middle_of
+from piebald.catalogue.positions import Position, east_and_north, metres_between, middle_of, position_of
 from piebald.exchange.capture_history import dated_survey
 from piebald.exchange.format import Format
 from piebald.exchange.outgoing import Export, UniqueNames
@@ -18,6 +18,8 @@ from piebald.wording import count
 
 _NO_CAPTURES = "NONE"
 """In place of an animal, secr's mark of a session in which none was seen."""
+_FAR_METRES = 1000
+"""A GPS fix is seldom this wrong."""
 _UTM_LATITUDES = (-80, 84)
 _UTM_REACH = 9
 """Degrees of longitude from the middle site. Farther out, one zone's metres are off by a percent or more."""
@@ -110,6 +112,11 @@ def _write_traps(
     sites = [each for each in survey.sites.values() if each.name in visited | ran or not each.periods]
     if idle := [each.name for each in sites if not each.position]:
         export.progress.notice(f"Left out of the trap file for want of a position: {', '.join(idle[:8])}.")
+    if spread := _spread_out(survey):
+        export.progress.notice(
+            f"Each site is one detector, but by their GPS some photos of {', '.join(spread[:8])} were taken over "
+            f"{_FAR_METRES:,} m from it. Check the position, or give each camera's photos a place of their own."
+        )
     metres, frame = _projected({e.name: e.position for e in sites if e.position}, locations=export.locations)
 
     def write(path: Path, session: _Session | None) -> Path:
@@ -127,6 +134,13 @@ def _write_traps(
         return [write(_beside(export.out), found[0] if ran else None)]
     write(_beside(export.out), None)
     return [write(_beside(export.out, f"-{each.name}"), each) for each in found]
+
+
+def _spread_out(survey: Survey) -> list[str]:
+    """A place's name may be that of a whole park, and a table's position may have lost its sign."""
+    fixes = {(each.site, position_of(*each.place[2:])) for each in survey.captures if each.site}
+    placed = ((name, fix, survey.sites[name].position) for name, fix in fixes)
+    return sorted({name for name, fix, at in placed if fix and at and metres_between(fix, at) > _FAR_METRES})
 
 
 def _usage(export: Export, survey: Survey, session: _Session, names: Sequence[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -94,8 +94,7 @@ def write_data(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]])
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]], separator: str = ",") -> None:
     """A leading apostrophe keeps a spreadsheet from running text as a formula; reading takes it off again."""
     writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-    writer.writerow(header)
-    for row in rows:
+    for row in chain([header], rows):
         writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from piebald.catalogue import fields
 from piebald.catalogue.positions import ONE_SITE_METRES, Position, distance_in_words, metres_between
-from piebald.catalogue.sites import Period, Site, folded
+from piebald.catalogue.sites import Period, Site, distinct_periods, folded
 from piebald.errors import PiebaldError
 from piebald.exchange import columns, dates, sheets
 from piebald.exchange.cells import degrees, is_blank
@@ -30,7 +30,8 @@ _HEADINGS = {
     "notes": "notes note comments comment remarks deploymentcomments",
 }
 _MEANING = {word: (meaning, rank) for meaning, words in _HEADINGS.items() for rank, word in enumerate(words.split())}
-_OF_ANIMALS = {"identity", "individual", "animal", "animalid", "tag", "eartag", "cow", "sex", "dam", "mother"}
+_OF_ANIMALS = re.compile(r"(identity|individual|animal|(ear)?tag|cow)(id|no|number|name)?|sex|dam|mother|[ev]id|rfid")
+_STILL_RUNNING = {"ongoing", "running", "still running", "active", "present", "current"}
 _GRID = {"x", "y", "easting", "northing", "utmx", "utmy"}
 _SEXAGESIMAL = re.compile(
     r"([NSEW]?)\s*(\d+(?:\.\d+)?)\s*[°º]?\s*(?:(\d+(?:\.\d+)?)\s*['′’]\s*)?(?:(\d+(?:\.\d+)?)\s*(?:\"|″|”|'')\s*)?([NSEW]?)"
@@ -54,18 +55,19 @@ def is_site_table(path: Path) -> bool:
         return False
     header, body = _sheet(path)
     words, found = set(map(columns.squeezed, header)), _recognise(header)
-    if words & _OF_ANIMALS or "site" not in found or any(is_media(cell) for _, row in body[:50] for cell in row):
+    if any(map(_OF_ANIMALS.fullmatch, words)) or "site" not in found or "path" in words:
         return False
-    if "path" in words:
+    if any(is_media(cell) for _, row in body[:50] for cell in row):
         return False
     if {"latitude", "longitude"} <= found.keys() or len(words & _GRID) > 1:
         return True
-    # A list of animals may say where each is kept, so without positions there must be no other kind of name.
-    return (
-        bool(words & set(_SITE.split()))
-        and words.isdisjoint({"name", "id"})
-        and ("start" in found or len(found) == len(words - {""}))
-    )
+    if "position" in found and any(_is_position(row[found["position"]]) for _, row in body[:50]):
+        return True
+    # A list of animals may say where each is kept, so without positions the sites must come before any other name.
+    leads = columns.squeezed(header[0]) in _SITE.split()
+    if words & {"name", "id", "no", "number"}:
+        return leads and "start" in found
+    return leads or (bool(words & set(_SITE.split())) and ("start" in found or len(found) == len(words - {""})))
 
 
 def read_sites(path: Path, how: Reading) -> SiteTable:
@@ -112,7 +114,7 @@ def gathered(rows: Iterable[Site], remarks: list[str]) -> list[Site]:
         sites[key] = replace(
             first,
             position=first.position or row.position,
-            periods=tuple(dict.fromkeys(first.periods + row.periods)),
+            periods=distinct_periods(first.periods + row.periods),
             notes=fields.joined([first.notes, row.notes], "\n"),
         )
     return list(sites.values())
@@ -138,13 +140,26 @@ def _site(cells: dict[str, str], day_first: bool) -> Site:
         raise ValueError("it names no site")
     halves = [cells.get("latitude", ""), cells.get("longitude", "")]
     if "position" in cells and not any(halves):
-        halves = re.split(r"\s*;\s*|,\s+|(?<=[NS])\s+(?=\d)", cells["position"])
-        halves = halves if len(halves) == 2 else re.split(r"[,\s]+", cells["position"])
-        if len(halves) != 2:
-            raise ValueError(f"its position “{cells['position']}” is not a latitude and a longitude")
-    ends = cells.get("start", ""), cells.get("end", "")
+        halves = _halves(cells["position"])
+    end = cells.get("end", "")
+    ends = cells.get("start", ""), "" if end.casefold() in _STILL_RUNNING else end
     periods = (parse_period(*ends, cells.get("camera", ""), day_first),) if any(ends) else ()
     return Site(cells["site"], parse_position(*halves), periods, cells.get("notes", ""))
+
+
+def _halves(position: str) -> list[str]:
+    halves = re.split(r"\s*;\s*|,\s+|(?<=[NS])\s+(?=\d)", position)
+    halves = halves if len(halves) == 2 else re.split(r"[,\s]+", position)
+    if len(halves) != 2:
+        raise ValueError(f"its position “{position}” is not a latitude and a longitude")
+    return halves
+
+
+def _is_position(text: str) -> bool:
+    try:
+        return bool(parse_position(*_halves(text)))
+    except ValueError:
+        return False
 
 
 def _degrees(text: str, what: str, limit: int, sides: str) -> float:
@@ -172,6 +187,8 @@ def _recognise(header: list[str]) -> dict[str, int]:
     chosen: dict[str, int] = {}
     for meaning, _, place in sorted(known, key=lambda each: each[1]):
         chosen.setdefault(meaning, place)
+    if "site" not in chosen and "camera" in chosen:  # Many surveys know a place only by its camera.
+        chosen["site"] = chosen.pop("camera")
     return dict(sorted(chosen.items(), key=lambda each: each[1]))
 
 

@@ -4,14 +4,15 @@ import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from piebald import limits
 from piebald.catalogue import editing, fields, outputs
 from piebald.catalogue.history import Decision, decide
-from piebald.catalogue.positions import ONE_SITE_METRES, Position, distance_in_words, metres_between
+from piebald.catalogue.positions import ONE_SITE_METRES, Neighbourhood, Position, distance_in_words, metres_between
 from piebald.catalogue.site_folders import Level
-from piebald.catalogue.sites import Period, Site, Sites, folded, name_for, photo_ids_at, place_columns
+from piebald.catalogue.sites import Period, Site, Sites, distinct_periods, folded, name_for, photo_ids_at, place_columns
 from piebald.catalogue.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.site_table import read_sites
@@ -92,6 +93,7 @@ def merge_sites(catalogue: Catalogue, names: Sequence[str], into: str) -> None:
                 former += decision.require("site", site.id)["other_names"].splitlines()
                 editing.merge_rows(decision, "site", site.id, kept_id)
         decision.update("site", kept_id, notes=fields.joined([each.notes for each in (kept, *gone)], "\n"))
+        _set_periods(decision, kept_id, [period for each in (kept, *gone) for period in each.periods])
         _remember_names(decision, kept_id, former)
         _gather(decision, kept_id, photo_ids)
 
@@ -153,17 +155,22 @@ def import_sites(
 def take_in(decision: Decision, stated: Sequence[Site], progress: Progress) -> SitesImported:
     """What a table or a package says of its sites, as part of an open decision."""
     catalogue, report = decision.catalogue, SitesImported()
-    sites = Sites(catalogue)
-    for given in stated:
-        name = given.name or name_for(given.position or Position(0, 0))
-        site = sites.named(name) or (sites.near(given.position) if given.position and not given.name else None)
-        given, before = _checked(replace(given, name=name)), catalogue.revision
+    sites, added = Sites(catalogue), Neighbourhood[Site]()
+    for row in stated:
+        given, before = (
+            _checked(replace(row, name=row.name or name_for(row.position or Position(0, 0)))),
+            catalogue.revision,
+        )
+        site = sites.named(given.name)
+        if not site and not row.name and row.position:
+            site = sites.near(row.position) or added.nearest(row.position)
         site_id = _stored(decision, site or given)
-        if given.position and (given.name == name or not site):
-            moved = metres_between(site.position, given.position) if site and site.position else 0
-            if moved > ONE_SITE_METRES:
-                progress.notice(f"{name} is now {distance_in_words(moved)} from where it was.")
+        if given.position and _takes_position(site, given.name, given.position, progress):
             decision.update("site", site_id, **_columns(given.position))
+        if given.position and not site:
+            added.add(given.position, replace(given, id=site_id, is_surveyed=True))
+        if site:
+            _tell_of_overlaps(site, given, progress)
         notes = decision.require("site", site_id)["notes"]
         decision.update("site", site_id, notes=fields.joined([notes, given.notes], "\n"))
         for period in given.periods:
@@ -173,6 +180,35 @@ def take_in(decision: Decision, stated: Sequence[Site], progress: Progress) -> S
         report.updated += bool(site) and catalogue.revision > before
         report.unchanged += catalogue.revision == before
     return report
+
+
+def _takes_position(site: Site | None, name: str, position: Position, progress: Progress) -> bool:
+    """The old row of a site that was merged away must not move the site that stayed."""
+    if not site or not site.position:
+        return True
+    apart, takes = metres_between(site.position, position), folded(name) == folded(site.name) or not site.is_surveyed
+    if apart > ONE_SITE_METRES:
+        progress.notice(
+            f"{site.name} is now {distance_in_words(apart)} from where it was."
+            if takes
+            else f"{name} is a former name of {site.name}, which keeps its position, {distance_in_words(apart)} away."
+        )
+    return takes
+
+
+def _tell_of_overlaps(site: Site, given: Site, progress: Progress) -> None:
+    """A corrected start makes a second period, and the wrong one would go on counting as effort."""
+    if folded(given.name) != folded(site.name):
+        return
+    had, listed = ({(each.camera, each.first_day) for each in one.periods} for one in (site, given))
+    new = [each for each in given.periods if (each.camera, each.first_day) not in had]
+    for old in (each for each in site.periods if (each.camera, each.first_day) not in listed):
+        ends = ((each, min(each.last_day or date.max, old.last_day or date.max)) for each in new)
+        if any(each.camera == old.camera and max(each.first_day, old.first_day) < end for each, end in ends):
+            progress.notice(
+                f"{site.name} also keeps its period from {old.first_day}, which overlaps a new one; "
+                "if that was wrong, delete it on the Sites screen."
+            )
 
 
 def _require(sites: Sites, name: str) -> Site:
@@ -229,7 +265,7 @@ def _put_period(decision: Decision, site_id: int, period: Period) -> None:
 
 
 def _set_periods(decision: Decision, site_id: int, periods: Sequence[Period]) -> None:
-    wanted = {(each.camera, each.started_at): each.ended_at for each in periods}
+    wanted = {(each.camera, each.started_at): each.ended_at for each in distinct_periods(periods)}
     for period_id in decision.ids("camera_period", site_id=site_id):
         row = decision.require("camera_period", period_id)
         if (row["camera"], row["started_at"]) not in wanted:
