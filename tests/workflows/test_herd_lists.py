@@ -1,4 +1,5 @@
 import random
+import zipfile
 from datetime import date
 
 import pytest
@@ -258,3 +259,54 @@ def test_the_roster_always_equals_a_fresh_reading(farm):
         if not reading.sighting_count(farm):
             piebald.undo(farm) or piebald.redo(farm)
         assert roster.everyone(farm) == reading.individuals(farm)
+
+
+def test_fields_about_places_stay_home_with_the_locations(farm, tmp_path, listener):
+    import_herd_list(farm, listing(tmp_path, "tag,Location,Lat,Plate,@SUM(1)\nBella,Hiddenvale,12.3456,B7,x"))
+    for name in ("csv", "herd-list"):
+        piebald.export(farm, name, tmp_path / "out.csv", locations=False, progress=listener)
+        text = (tmp_path / "out.csv").read_text()
+        assert ",Plate,'@SUM(1)," in text
+        assert not any(each in text for each in ("Hiddenvale", "12.3456", "Location"))
+    assert "Left out with the locations: Location as listed, Lat." in listener.notices
+    assert str(preview(farm, tmp_path / "out.csv")).startswith("0 new animals, 2 unchanged")
+    there = piebald.Filter().where("location as listed=Hiddenvale")
+    piebald.export(farm, "study", tmp_path / "out.html", locations=False, filter=there)
+    assert "Hiddenvale" not in (tmp_path / "out.html").read_text()
+    with pytest.raises(PiebaldError, match="would name places"):
+        piebald.export(farm, "mark", tmp_path / "out.inp", locations=False, group_by="lat")
+    piebald.export(farm, "archive", tmp_path / "out.piebald", locations=False)
+    with zipfile.ZipFile(tmp_path / "out.piebald") as archive:
+        assert not any(b"Hiddenvale" in archive.read(each) for each in archive.namelist())
+    before = known(farm)
+    with piebald.Catalogue(tmp_path / "colleague") as colleague:
+        piebald.merge_catalogue(colleague, tmp_path / "out.piebald")
+        assert known(colleague)["Bella"] == {"Plate": "B7", "@SUM(1)": "x"}
+        for source in (tmp_path / "out.piebald", colleague.folder):
+            piebald.merge_catalogue(farm, source)
+        piebald.merge_catalogue(colleague, farm.folder)
+        assert known(colleague) == known(farm) == before
+
+
+def test_a_second_list_says_what_it_replaces_and_spares_a_namesake(farm, tmp_path, listener):
+    import_herd_list(farm, listing(tmp_path, "tag;name;dob;Weight\n007;Bella;2019-03-31;600\n8;Daisy;2018-01-01;"))
+    text = "tag;name;dob;dam;Weight\n91;Bella;;7;1.250\n92;Daisy;2025-02-02;BELLA;\n007;;;;612,5"
+    import_herd_list(farm, listing(tmp_path, text), progress=listener)
+    assert known(farm)["Daisy"]["Born on"] == "2018-01-01"
+    assert known(farm)["91"] == {"Other names": "Bella", "Mother": "Bella"}
+    assert set(known(farm)) == {"Bella", "Daisy", "91", "92"}
+    assert "The list replaces Bella's Weight (600 → 612.5)." in listener.notices
+    assert "could mark thousands" in " ".join(listener.notices)
+
+
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [
+        ("--where name=bella --where name=Daisi", "the nearest is “Daisy”"),
+        ("--where site=Barn", "no site called “Barn”"),
+        ("--start 2021-01-01", "--start is only for mark and secr"),
+    ],
+)
+def test_an_export_ignores_nothing_that_it_was_asked(farm, tmp_path, capsys, options, why):
+    assert main(["export", str(farm.folder), "--format", "csv", "--out", str(tmp_path / "o.csv"), *options.split()])
+    assert why in capsys.readouterr().err

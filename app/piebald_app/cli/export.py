@@ -67,6 +67,12 @@ def _day(text: str) -> date:
 def run(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.workflows.exporting import FORMATS, export_to
 
+    usual = {"start": None, "group_by": "", "sessions": "one", "fields": None}
+    for name in (each for each, value in usual.items() if getattr(options, each) != value):
+        takers = [each.name for each in FORMATS.values() if name in each.options]
+        if options.format in FORMATS and options.format not in takers:
+            flag = "field" if name == "fields" else name.replace("_", "-")
+            raise piebald.PiebaldError(f"--{flag} is only for {' and '.join(takers)}, so nothing was exported.")
     with piebald.Catalogue(options.catalogue, read_only=True) as catalogue:
         done = export_to(
             catalogue,

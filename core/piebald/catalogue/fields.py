@@ -20,6 +20,10 @@ _RESERVED = (
     "confirmedby confirmedat cover fieldtypes"
 )
 """What a filter or an exported table means by these is settled."""
+_OF_A_PLACE = re.compile(
+    r"(?<![a-z])(locations?|locality|places?|sites?|stations?|gps|utm|coordinates|latitude|longitude|lat|lon|lng|"
+    r"easting|northing)(?![a-z])|^(long|position)( \(.*\))?$"
+)
 _SEXES = {"female": ("female", "f", "♀"), "male": ("male", "m", "♂")}
 
 
@@ -138,6 +142,11 @@ def clean_name(text: str) -> str:
 
 def is_reserved(name: str) -> bool:
     return _squeezed(name) in _RESERVED.split()
+
+
+def is_about_places(field: Field) -> bool:
+    """A person's own field, by a word of its name. It stays out of an export without locations."""
+    return bool(field.id and _OF_A_PLACE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", field.name).casefold()))
 
 
 def plain_sex(text: str) -> str:

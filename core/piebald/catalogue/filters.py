@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from piebald.catalogue import fields
+from piebald.catalogue import fields, reading
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
 from piebald.catalogue.reading import ORDERS, sightings_where
 from piebald.catalogue.records import SIDES, Sighting
@@ -162,6 +163,15 @@ def check(catalogue: Catalogue, wanted: Filter) -> None:
                 _bounds(field, value)
             if name == "side" and value and value.casefold() not in SIDES:
                 raise PiebaldError(f"“{value}” is not a side; choose among {', '.join(SIDES)}.")
+            # Beside a value that is spelt rightly, a slip would quietly leave out a whole site or animal.
+            if name == "site" and value and not (sites := sites_of(catalogue)).named(value):
+                raise PiebaldError(f"There is no site called “{value}”{_perhaps(value, [e.name for e in sites])}.")
+            if name == "name" and value and not individual_ids(catalogue, Filter(fields=((name, value),))):
+                raise PiebaldError(f"There is no animal called “{value}”{_perhaps(value, reading.names(catalogue))}.")
+
+
+def _perhaps(slip: str, among: Sequence[str]) -> str:
+    return "".join(f"; the nearest is “{each}”" for each in get_close_matches(slip, among, 1))
 
 
 @dataclass(frozen=True)

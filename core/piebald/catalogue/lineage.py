@@ -133,11 +133,11 @@ def write(db: sqlite3.Connection, line_id: int, table: str, uid: str, **record: 
 
 
 def write_summary(catalogue: Catalogue, db: sqlite3.Connection, line_id: int, without: Collection[str]) -> None:
-    """Into a copy that loses its undo records. `without` names the tables and cells that it will say nothing of."""
+    """Into a copy that loses its undo records. `without` has the tables, cells and uids that it says nothing of."""
     ledger = read(catalogue)
     db.execute("INSERT INTO learned VALUES (?, ?)", (line_id, json.dumps(ledger.seen)))
     for table in ledger.records.keys() - without:
-        for record in ledger.records[table].values():
+        for record in (each for each in ledger.records[table].values() if each.uid not in without):
             stamps = {cell: () if cell in without else record.stamps(cell) for cell in record.writes}
             known = {"aliases": sorted(record.aliases), "fate": record.fate, "stamps": stamps}
             write(db, line_id, table, record.uid, **known, items=record.items if record.row else {})

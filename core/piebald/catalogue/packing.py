@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from piebald.catalogue import backups, conflicts, lineage, pictures, reading
+from piebald.catalogue import backups, conflicts, fields, lineage, pictures, reading
 from piebald.catalogue.store import DATABASE, Catalogue
 
 _PLACE_CELLS = ("location", "location_id", "position", "site_id")
@@ -48,9 +48,21 @@ def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
             UPDATE history SET origin = 'an archive without locations';"""
     )
     _forget_quoted_places(db)
+    forgotten = _forget_fields_of_places(catalogue, db)
     db.execute(guard)
     if line_id := db.execute("SELECT min(id) FROM history WHERE NOT is_merge").fetchone()[0]:
-        lineage.write_summary(catalogue, db, line_id, without={"site", "camera_period", *_PLACE_CELLS})
+        lineage.write_summary(catalogue, db, line_id, without={"site", "camera_period", *_PLACE_CELLS, *forgotten})
+
+
+def _forget_fields_of_places(catalogue: Catalogue, db: sqlite3.Connection) -> list[str]:
+    """Returns the uids of the rows that went."""
+    uids = []
+    for each in filter(fields.is_about_places, fields.own_fields(catalogue)):
+        for table, column in (("detail", "field_id"), ("field", "id")):
+            gone = db.execute(f"DELETE FROM {table} WHERE {column} = ? RETURNING id, uid", [each.id]).fetchall()
+            db.executemany("DELETE FROM conflict WHERE kind = ? AND row_id = ?", ((table, row[0]) for row in gone))
+            uids += [row[1] for row in gone]
+    return uids
 
 
 def _forget_quoted_places(db: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path, PurePosixPath
 
 from piebald import limits
-from piebald.catalogue import crops, outputs, packing, pictures, reading
+from piebald.catalogue import crops, fields, outputs, packing, pictures, reading
 from piebald.catalogue.store import DATABASE
 from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
 from piebald.exchange.outgoing import Export
@@ -26,6 +26,7 @@ def write_archive(export: Export) -> int:
             "An archive is the whole catalogue with its history, so it cannot be filtered; "
             "camtrap-dp sends a part with its photos."
         )
+    export.shareable(fields.own_fields(catalogue))
     sightings, photos = reading.sightings(catalogue), reading.photos(catalogue)
     files = {each.relative_to(catalogue.folder): each for each in (catalogue.folder / "models").rglob("[!.]*.*")}
     away = lost = 0

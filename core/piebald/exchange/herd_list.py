@@ -37,6 +37,8 @@ _RANKS = {
 }
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,8})([.,][0-9]+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS_BY_POINT = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+_DECIMAL_COMMA = re.compile(r"-?[0-9.]+,[0-9]{1,2}")
 _GROUPED = re.compile(
     r"-?[1-9][0-9]{0,2}(?:(,)[0-9]{3})+\.[0-9]+|-?[1-9][0-9]{0,2}(?:([. \xa0\u202f])[0-9]{3})+,[0-9]+"
 )
@@ -169,6 +171,7 @@ def read_rows(
     found.columns |= {each.heading: found.headings[place] for place, each in chosen.items()}
     days = [(number, row[place]) for number, row in body for place, each in chosen.items() if each.type == DATE]
     day_first = dates.day_comes_first(days, found.path) if how.day_first is None else how.day_first
+    with_commas = {place for place in chosen if any(_DECIMAL_COMMA.fullmatch(row[place]) for _, row in body)}
     for number, row in body:
         if (listed := named.get(number)) is None:
             continue
@@ -180,6 +183,8 @@ def read_rows(
                 cells.is_blank(text) and (each.type != TEXT or each.name == "species") and text not in each.choices
             ):
                 try:
+                    if each.type == NUMBER and place in with_commas and _THOUSANDS_BY_POINT.fullmatch(text):
+                        raise ValueError("beside decimal commas, its point could mark thousands or decimals")
                     values[each.name] = _value(each, text, day_first)
                 except ValueError as error:
                     where = f"{found.path.name}, row {number}"
@@ -198,7 +203,8 @@ def write_herd_list(export: Export) -> int:
         export.progress.notice(
             f"Left out by the filter ({export.filter}): {count(len(everyone) - len(listed), 'animal')}."
         )
-    found, types = columns_of(catalogue, everyone, fields.all_fields(catalogue)), declaration(catalogue)
+    written = export.shareable(fields.all_fields(catalogue))
+    found, types = columns_of(catalogue, everyone, written), declaration(written)
     header = ["identity", *found, *[FIELD_TYPES] * bool(types)]
     rows = [
         [each.name, *(values.get(each.id) for values in found.values()), *[types * (each is listed[0])] * bool(types)]
@@ -224,9 +230,9 @@ def columns_of(
     }
 
 
-def declaration(catalogue: Catalogue) -> str:
+def declaration(written: Sequence[Field]) -> str:
     """For the column `FIELD_TYPES`; empty if nobody has defined a field."""
-    own = fields.own_fields(catalogue)
+    own = [each for each in written if each.id]
     types: dict[str, Any] = {each.name: each.choices if each.type == CHOICE else each.type for each in own}
     return json.dumps(types, ensure_ascii=False) if own else ""
 

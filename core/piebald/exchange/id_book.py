@@ -42,7 +42,7 @@ def write_id_book(export: Export) -> int:
     entries = _entries(export)
     about = [count(len(entries), "animal"), f"{date.today():%d %b %Y}"]
     about += [f"only {export.filter}"] if export.filter and export.locations else []
-    title = f"{catalogue.name} · {' · '.join(about)}"
+    title = " · ".join([catalogue.name if export.locations else "ID book", *about])
     book = Book(title, [text for each in entries for text in (each.name, *each.facts)])
     covers = animals.covers(catalogue)
     for entry in export.progress.track("Making the ID book", entries, len(entries)):
@@ -64,6 +64,7 @@ def _entries(export: Export) -> list[Entry]:
     known = fields.all_fields(catalogue)
     notes_last = sorted(known, key=lambda each: each.name == "notes")  # They are what may be cut short.
     printed = notes_last if export.fields is None else [fields.require(known, each) for each in export.fields if each]
+    printed = export.shareable(printed)
     for each in export.confirmed():
         photos[each.individual_id].append(each)
     if not photos:

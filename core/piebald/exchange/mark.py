@@ -52,6 +52,8 @@ def _values(export: Export, survey: Survey) -> dict[int, str]:
     if field is None:
         names = ", ".join(each.heading for each in known)
         raise PiebaldError(f"There is no field called “{export.group_by}” to group by; choose among {names}.")
+    if not export.locations and fields.is_about_places(field):
+        raise PiebaldError(f"Groups by {field.name} would name places, and locations are to be left out.")
     if field.id:
         details = reading.details(export.catalogue)
         return {animal: details.get(animal, {}).get(field.name, "") for animal in survey.animals}

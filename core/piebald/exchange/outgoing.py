@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from piebald.catalogue import filters, pictures, reading
+from piebald.catalogue.fields import Field, is_about_places
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED, PENDING, UNUSABLE, Photo, Sighting
 from piebald.catalogue.store import Catalogue
@@ -98,6 +99,13 @@ class Export:
             + (f", {undated:,} of them only for lack of a date" if undated else "")
             + (f", and so {count(animals, 'animal')} altogether." if animals else ".")
         )
+
+    def shareable(self, wanted: Sequence[Field]) -> list[Field]:
+        """Without locations, less those that are about places, of which the person is told."""
+        withheld = [each for each in wanted if not self.locations and is_about_places(each)]
+        if withheld:
+            self.progress.notice(f"Left out with the locations: {', '.join(each.name for each in withheld)}.")
+        return [each for each in wanted if each not in withheld]
 
     def tracked(self, sightings: Sequence[Sighting]) -> Iterator[Sighting]:
         return self.progress.track("Exporting", sightings, len(sightings))

@@ -33,7 +33,7 @@ def _table(export: Export) -> tuple[list[str], list[list[Any]]]:
     """After the fixed columns come those of the other fields and of covers, where the catalogue has any."""
     catalogue, fixed = export.catalogue, _COLUMNS.split() + (_PLACE.split() if export.locations else [])
     everyone, confirmed = {each.id: each for each in reading.individuals(catalogue)}, export.confirmed()
-    further = [each for each in fields.all_fields(catalogue) if each.name not in fixed]
+    further = [each for each in export.shareable(fields.all_fields(catalogue)) if each.name not in fixed]
     values = herd_list.columns_of(catalogue, everyone.values(), further)
     more: dict[str, list[Any]] = {
         field.heading: [values[field.heading].get(each.individual_id or 0) for each in confirmed]
@@ -42,7 +42,7 @@ def _table(export: Export) -> tuple[list[str], list[list[Any]]]:
     }
     if covers := animals.covers(catalogue):
         more["cover"] = ["yes" * (each.id in covers) for each in confirmed]
-    if types := herd_list.declaration(catalogue):
+    if types := herd_list.declaration(further):
         more[herd_list.FIELD_TYPES] = [types * (each is confirmed[0]) for each in confirmed]
     if not export.filter and (unseen := sum(not each.sightings for each in everyone.values())):
         export.progress.notice(

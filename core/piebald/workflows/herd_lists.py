@@ -68,6 +68,16 @@ class Plan:
             ),
         ]
 
+    def replaced(self) -> list[str]:
+        """The values that the list writes over, which may be newer than its own."""
+        lost = [
+            f"{step.name}'s {each.label} ({before} → {after})"
+            for step in self.steps
+            for each, (before, after) in step.changes.items()
+            if before and not each.separator
+        ]
+        return [f"The list replaces {_some(lost)}."] if lost else []
+
     def __str__(self) -> str:
         outcomes = Counter(each.outcome for each in self.steps)
         rest = [f"{outcomes[each]:,} {each}" for each in (UPDATED, UNCHANGED, SKIPPED) if outcomes[each]]
@@ -90,7 +100,7 @@ def import_herd_list(
         plan = preview(catalogue, table, how)
         _carry_out(decision, plan)
     outputs.note_imported(catalogue, [plan.source.path])
-    for line in plan.account():
+    for line in plan.account() + plan.replaced():
         (progress or Progress()).notice(line)
     return plan
 
@@ -149,7 +159,7 @@ def _matched(rows: list[Listed], everyone: list[Individual], warnings: list[str]
     """By tag; else she may have been renamed or merged, or enrolled under her name before her tag was known."""
     tags = {each.tag for each in rows if not each.problem}
     by_name = {each.name: each for each in everyone}
-    unclaimed = {each.name: each for each in everyone if each.name not in tags}
+    unclaimed = {e.name: e for e in everyone if tags.isdisjoint([e.name, *fields.items_of(e.other_names, ", ")])}
     aliases = _only_owners((alias, each.name) for each in everyone for alias in fields.items_of(each.other_names, ", "))
     called = _only_owners((each.name, each.tag) for each in rows if not each.problem)
     near = {_loosely(each.name): each.name for each in everyone}
@@ -160,8 +170,14 @@ def _matched(rows: list[Listed], everyone: list[Individual], warnings: list[str]
             continue
         if not step.animal and row.tag not in first:
             step.animal = by_name.get(aliases.get(row.tag, ""))
-            if not step.animal and row.name in called:
-                step.animal = unclaimed.get(row.name)
+            if not step.animal and row.name in called and (namesake := unclaimed.get(row.name)):
+                if namesake.born_on and row.values.get("born_on", namesake.born_on) != namesake.born_on:
+                    warnings.append(
+                        f"Row {row.row}: {row.tag} has another birth date than the catalogue's {namesake.name}, "
+                        "so she is taken for a new animal; merge them if they are one."
+                    )
+                else:
+                    step.animal = namesake
             if step.animal:
                 step.name = step.animal.name
             elif (twin := near.setdefault(_loosely(row.tag), row.tag)) != row.tag:
@@ -190,10 +206,17 @@ class _Family:
                 self._by_alias[alias].add(animal.name)
         for step in steps:
             self._by_alias[step.row.name].add(step.name)
+        self._by_spelling = defaultdict(set)
+        for text, name in self._by_tag.items():
+            self._by_spelling[_loosely(text)].add(name)
+        for text, owners in self._by_alias.items():
+            self._by_spelling[_loosely(text)] |= owners if text else set()
         self._mothers = {each.name: names[each.mother_id] for each in everyone if each.mother_id}
 
     def mother_of(self, step: Step, text: str) -> str:
         candidates = [self._by_tag[text]] if text in self._by_tag else sorted(self._by_alias[text] - {step.name})
+        if not candidates and len(candidates := sorted(self._by_spelling[_loosely(text)] - {step.name})) == 1:
+            self._plan.warnings.append(f"Row {step.row.row}: the mother “{text}” is taken for {candidates[0]}.")
         if len(candidates) > 1:
             raise PiebaldError(f"The mother “{text}” could be {' or '.join(candidates)}.")
         mother = candidates[0] if candidates else text

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from piebald.catalogue import fields
 from piebald.errors import PiebaldError
 from piebald.evaluation.html import data_address, write_page
 from piebald.exchange.format import Format
@@ -30,7 +31,9 @@ def write_study(export: Export) -> int:
     scope = str(wanted) if wanted else ""
     if not export.locations:
         survey = _with_numbered_sites(survey)
-        scope = "a filter, whose wording may name a place" if "site" in wanted.pairs or wanted.words else scope
+        of_places = list(filter(fields.is_about_places, fields.own_fields(catalogue)))
+        if wanted.words or any(name == "site" or fields.called(of_places, name) for name in wanted.pairs):
+            scope = "a filter, whose wording may name a place"
     views = (
         DiscoveryView(survey),
         OccasionsView(survey, export.occasion_days),
