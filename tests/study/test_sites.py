@@ -4,12 +4,12 @@ from datetime import date
 import pytest
 
 import piebald
-from piebald.catalogue import filters, history, reading, site_folders
+from piebald.catalogue import fields, filters, history, reading, site_folders
 from piebald.catalogue.positions import Neighbourhood, Position, metres_between
 from piebald.catalogue.sites import Period, Site, Sites
 from piebald.exchange.site_table import is_site_table, read_sites
 from piebald.exchange.source import Reading
-from piebald.workflows import annotating, sites
+from piebald.workflows import annotating, details, sites
 from piebald_app.cli import main
 from tests.helpers import contents, photos_of, rows_of, tiny_photo
 
@@ -195,3 +195,19 @@ def test_unnamed_deployments_at_one_spot_are_one_site(study, listener):
     with history.decide(study, "site", "Took in sites") as decision:
         assert sites.take_in(decision, [Site("", each) for each in spots], listener).added == 1
     assert Sites(study).named("Ridge").position == (0, 39)
+
+
+def test_a_colleagues_spelling_makes_no_second_site_or_field(study, tmp_path):
+    details.add_field(study, "Coat")
+    before = contents(study)
+    with piebald.Catalogue(tmp_path / "theirs") as theirs:
+        sites.add_site(theirs, "salt_lick", None, [Period("2025-04-01", "2025-04-05")])
+        details.add_field(theirs, "coat", "number")
+    for _ in range(2):
+        piebald.merge_catalogue(study, tmp_path / "theirs")
+    lick = Sites(study).named("salt_lick")
+    assert (len(Sites(study)), lick.name, lick.photos, len(lick.periods)) == (4, "Salt lick", 2, 2)
+    assert [(each.name, each.type) for each in fields.own_fields(study)] == [("Coat", "text")]
+    assert len(contents(study)["conflict"]) == 3, "two spellings and the type"
+    history.undo(study)
+    assert contents(study) == before

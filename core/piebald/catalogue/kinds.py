@@ -94,7 +94,7 @@ KINDS = {
         Kind(
             "field",
             "field",
-            (_NAME, _cell("type", "type", "text"), _cell("choices", "choices", separator="\n")),
+            (_NAME, _cell("type", "type"), _cell("choices", "choices", separator="\n")),
             is_named=True,
         ),
         Kind(

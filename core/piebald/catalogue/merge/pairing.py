@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from piebald.catalogue.decision import Row
 from piebald.catalogue.kinds import KINDS, Kind
 from piebald.catalogue.lineage import Ledger, Record
+from piebald.catalogue.sites import folded
 from piebald.photos.box import Box
 
 _SAME_BOX = 0.7
@@ -71,6 +72,8 @@ class Pairing:
                 self._join_photos(column)
         elif kind.is_named:
             self._match(kind, lambda _ledger, row: row["name"])
+            if kind.table != "individual":  # One catalogue, too, takes Ridge and ridge for one site or field.
+                self._match(kind, lambda _ledger, row: folded(row["name"]))
         else:
             self._match(kind, lambda ledger, row: self._values(kind, ledger, row, kind.key or kind.fixed))
         if kind.table == "sighting":
