@@ -14,6 +14,11 @@ own_modules = [
     for top in ("core", "app")
     for file in (ROOT / top).glob("piebald*/**/*.py")
 ]
+own_data = [
+    (str(file), str(file.parent.relative_to(ROOT / "core")))
+    for kind in ("html", "json")
+    for file in (ROOT / "core").glob(f"piebald/**/*.{kind}")
+]
 analysis = Analysis(
     [str(ROOT / "app" / "piebald_app" / "__main__.py")],
     pathex=[str(ROOT / "core"), str(ROOT / "app")],
@@ -21,8 +26,7 @@ analysis = Analysis(
     datas=[
         (str(ROOT / "docs"), "piebald_app/manual"),
         (str(ROOT / "resources" / "*.*"), "piebald_app/resources"),
-        (str(ROOT / "core" / "piebald" / "evaluation" / "*.html"), "piebald/evaluation"),
-        (str(ROOT / "core" / "piebald" / "reports" / "study" / "*.html"), "piebald/reports/study"),
+        *own_data,
         *copy_metadata("kornia"),
         *copy_metadata("timm"),
         *copy_metadata("torchvision"),
