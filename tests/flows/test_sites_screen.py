@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 import piebald
-from piebald.workflows import herd
-from piebald_app.gui import upkeep
+from piebald.workflows import herd, sites
+from piebald_app.gui import upkeep, warm_up
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.mark_photos import MarkPhotos
 from piebald_app.gui.dialogs.prompts import Form
@@ -14,6 +14,7 @@ from tests.helpers import id_of, tiny_photo, write_table
 @pytest.fixture
 def no_models(monkeypatch):
     monkeypatch.setattr(upkeep.Upkeep, "ask", lambda _self: None)
+    monkeypatch.setattr(warm_up, "import_engine", lambda: None)
     monkeypatch.setattr(Evidences, "want", lambda *_arguments: None)
 
 
@@ -45,6 +46,7 @@ def test_folders_and_a_table_become_sites_that_merge_and_undo(no_models, person,
     person.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert len(listed()) == 2
 
+    screen.table.clearSelection()
     screen.table.selectRow(0)
     person.click(screen.photos)
     photos = person.dialog(MarkPhotos)
@@ -53,3 +55,26 @@ def test_folders_and_a_table_become_sites_that_merge_and_undo(no_models, person,
     evidence = person.dialog(CompareDialog)
     person.settle()
     assert "before Ann was born on 2025-06-01" in evidence.panel.warnings.text()
+
+    evidence.reject()
+    photos.accept()
+
+    (tmp_path / "river.geojson").write_text('{"type": "LineString", "coordinates": [[35.9, 1], [36.1, 1]]}')
+    person.drop([tmp_path / "river.geojson"])
+    person.workspace.decide(sites.add_site, "A", None, [], "")
+    assert len(listed()) == 3
+    assert (len(screen.map.view.underlay), [each.name for each in screen.selected]) == (1, ["K"])
+
+    study = person.go("study")
+    study.tabs.setCurrentIndex(2)
+    person.settle()
+    assert study.table.horizontalScrollBar().maximum() == 0
+    person.drop([write_table(tmp_path / "more.csv", "site lat lon", ("K", 1.01, 36))])
+    person.answer()
+    person.until(lambda: study.view.survey.sites["K"].position)
+    study.tabs.setCurrentIndex(4)
+    person.settle()
+    assert study.account.text().endswith("3 matches are impossible as dated: see the audit.")
+    person.workspace.set_filter(piebald.Filter(words="nobody"))
+    person.settle()
+    assert study.summary.text() == "No confirmed sighting passes the filter."

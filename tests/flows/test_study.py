@@ -149,6 +149,8 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
         return tmp_path / name
 
     assert export("id-book", "book.pdf").read_bytes().startswith(b"%PDF")
+    assert "/* Cy */ 011 1;" in export("mark", "cows.inp").read_text()  # The occasions of two days, as on the screen.
+    study.days.setValue(1)
     assert sorted(line[11:] for line in export("secr", "cows.txt").read_text().splitlines()[1:]) == sorted(
         f"{name} {day} {site} {'female' if name == 'Ann' else 'NA'}" for name, site, day, *_ in SEEN
     )

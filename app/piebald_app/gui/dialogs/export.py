@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
@@ -20,6 +20,7 @@ from piebald.catalogue.fields import CHOICE, TEXT, Field
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED
 from piebald.catalogue.store import Catalogue
+from piebald.study.company import USUAL_MINUTES
 from piebald.wording import count
 from piebald.workflows.exporting import FORMATS, export_to
 from piebald.workflows.work_kind import HERD
@@ -34,17 +35,26 @@ _SESSIONS = {"One": "one", "One for each year": "year", "One for each season of 
 _WHOLE = "archive"
 
 
-def ask_export(parent: QWidget, workspace: Workspace, format: str = "csv") -> None:
-    ExportDialog(parent, workspace, format).open()
+def ask_export(
+    parent: QWidget,
+    workspace: Workspace,
+    format: str = "csv",
+    occasion_days: int = 1,
+    together_minutes: int = USUAL_MINUTES,
+) -> None:
+    ExportDialog(parent, workspace, format, occasion_days, together_minutes).open()
 
 
 class ExportDialog(prompts.Form):
-    def __init__(self, parent: QWidget, workspace: Workspace, format: str) -> None:
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, format: str, occasion_days: int, together_minutes: int
+    ) -> None:
         is_farm = workspace.kind == HERD
         kind = choice({e.title: name for name, e in FORMATS.items() if not (is_farm and name in _FOR_STUDIES)})
         kind.setCurrentIndex(max(kind.findData(format), 0))
         days, has_start, start = QSpinBox(minimum=1, maximum=3650, suffix=" day"), check_box("Start on"), day_field()
         days.valueChanged.connect(lambda number: days.setSuffix(" day" if number == 1 else " days"))
+        days.setValue(occasion_days)
         start.setEnabled(False)
         has_start.toggled.connect(start.setEnabled)
         printed = QListWidget()
@@ -73,18 +83,20 @@ class ExportDialog(prompts.Form):
         self._options = lambda: {
             "locations": not secret.isChecked(),
             "occasion_days": days.value(),
+            "together_minutes": together_minutes,
             "start": day_of(start) if has_start.isChecked() else None,
             "group_by": group_by.currentData(),
             "sessions": sessions.currentData(),
             "submitter": submitter.text().strip(),
         }
-        self._group_by = group_by
+        self._group_by, self._start, self._has_start = group_by, start, has_start
         self.text.setMinimumWidth(760)
         if layout := self.layout():  # It fits the format's options, and widens as the filter grows.
             layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         kind.currentIndexChanged.connect(self._show_what_applies)
         workspace.filter_changed.connect(self._count)
         workspace.read(fields.all_fields, self._offer_fields, owner=self)
+        workspace.read(filters.choices, self._offer_start, owner=self)
         self._show_what_applies()
 
     @property
@@ -106,6 +118,12 @@ class ExportDialog(prompts.Form):
             if field.type in (CHOICE, TEXT) and not field.separator:
                 self._group_by.addItem(f"By {field.label}", field.name)
 
+    def _offer_start(self, choices: filters.Choices) -> None:
+        """Today would come after every photo."""
+        first = self.workspace.filter.since or (choices.days[0] if choices.days else None)
+        if first and not self._has_start.isChecked():
+            self._start.setDate(QDate(first.year, first.month, first.day))
+
     def _count(self) -> None:
         name, wanted = self.kind.currentData(), self._filter
 
@@ -117,9 +135,10 @@ class ExportDialog(prompts.Form):
             else:
                 passed, total = (filters.count(catalogue, each, CONFIRMED) for each in (wanted, EVERYTHING))
             everything = count(total, "animal" if name == "herd-list" else "confirmed photo")
-            return (
+            said = (
                 f"{passed:,} of {everything}. The filter leaves out {total - passed:,}." if wanted else f"{everything}."
             )
+            return f"Each animal's best two, from {said}" if name == "id-book" else said
 
         self.workspace.read(say, self.passing.setText, owner=self)
 
@@ -129,7 +148,8 @@ class ExportDialog(prompts.Form):
         ticked = [each.data(Qt.ItemDataRole.UserRole) for each in items if each.checkState() == Qt.CheckState.Checked]
         options: dict[str, Any] = self._options() | {"filter": self._filter, "excel": True}
         options["fields"] = None if len(ticked) == len(items) else ticked
-        noun = "photo" if chosen.counts == "sighting" else chosen.counts
+        has_photos = chosen.counts == "sighting" and "occasion_days" not in chosen.options
+        noun = "photo" if has_photos else chosen.counts
 
         def write(path: Path) -> None:
             workspace.work(

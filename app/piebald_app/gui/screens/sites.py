@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QItemSelectionModel, QPoint
 from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSplitter
 
 from piebald.catalogue import site_folders
@@ -14,7 +14,7 @@ from piebald.catalogue.store import Catalogue
 from piebald.exchange.sheets import SUFFIXES
 from piebald.reports.study.drawing import Mark
 from piebald.reports.study.site_map import MapView
-from piebald.reports.study.underlay import underlay_of
+from piebald.reports.study.underlay import set_underlay, underlay_of
 from piebald.study import impossible
 from piebald.study.survey import survey_of
 from piebald.wording import count
@@ -25,7 +25,7 @@ from piebald_app.gui.dialogs.site_form import SiteForm
 from piebald_app.gui.dialogs.site_import import ask_import_sites
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
-from piebald_app.gui.widgets.study_chart import StudyChart
+from piebald_app.gui.widgets.study_chart import MAP_SUFFIXES, StudyChart
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.workspace import Workspace
 
@@ -78,9 +78,11 @@ class SitesScreen(Screen):
         return _read
 
     def display(self, found: _Found) -> None:
+        selected = {each.name for each in self.selected}
         self.sites, self._top_speed = list(found.view.survey.sites.values()), found.top_speed
         self.set_empty(not self.sites)
         self.table.set_rows(found.rows, ["text" if each.position else "caution" for each in self.sites])
+        self._select(selected)
         self.map.set_view(found.view)
         said = f"{count(len(self.sites), 'site')}."
         if unplaced := sum(not each.position for each in self.sites):
@@ -95,6 +97,8 @@ class SitesScreen(Screen):
     def take(self, paths: list[Path], where: QPoint | None = None) -> None:
         if paths[0].suffix.lower() in SUFFIXES:
             self._import(paths[0])
+        elif paths[0].suffix.lower() in MAP_SUFFIXES:
+            self.workspace.decide(set_underlay, paths[0])
         else:
             super().take(paths, where)
 
@@ -131,6 +135,15 @@ class SitesScreen(Screen):
 
     def _import(self, path: Path) -> None:
         ask_import_sites(self, self.workspace, path)
+
+    def _select(self, names: set[str]) -> None:
+        """So that the person keeps their place while they edit one site after another."""
+        flags = QItemSelectionModel.SelectionFlag
+        for place, site in enumerate(self.sites):
+            if site.name in names:
+                self.table.selectionModel().setCurrentIndex(
+                    self.table.model().index(place, 0), flags.Select | flags.Rows
+                )
 
     def _enable(self) -> None:
         chosen = self.selected

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QSplitter, QTabBar, QWidget
 
 from piebald.catalogue import findings
 from piebald.catalogue.store import Catalogue
+from piebald.exchange.sheets import SUFFIXES
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView
 from piebald.reports.study.firmness import FirmnessView
@@ -17,17 +18,20 @@ from piebald.reports.study.occasions import OccasionsView
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import set_underlay, underlay_of
 from piebald.reports.study.view import View, save_picture, save_table
+from piebald.study import impossible
 from piebald.study.company import SAME_DAY, SAME_PHOTO, USUAL_MINUTES, together_means
 from piebald.study.survey import Survey, survey_of
+from piebald.wording import count
 from piebald.workflows.exporting import export_to
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.mark_photos import show_mark
+from piebald_app.gui.dialogs.site_import import ask_import_sites
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
-from piebald_app.gui.widgets.study_chart import StudyChart
+from piebald_app.gui.widgets.study_chart import MAP_SUFFIXES, StudyChart
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.workspace import Workspace
 
@@ -57,10 +61,12 @@ class StudyScreen(Screen):
         self.table = Table({})
         self.table.horizontalHeader().setResizeContentsPrecision(20)
         self.table.activated.connect(self._open_row)
-        halves = QSplitter(childrenCollapsible=False, handleWidth=8)
+        halves = self._halves = QSplitter(childrenCollapsible=False, handleWidth=8)
         for half in (self.chart, self.table):
             halves.addWidget(half)
         halves.setSizes([6000, 4000])
+        self._is_split_by_hand = False
+        halves.splitterMoved.connect(lambda: setattr(self, "_is_split_by_hand", True))
         self.days = QSpinBox(minimum=1, maximum=3650, suffix=" day")
         self.days.setKeyboardTracking(False)
         self.days.valueChanged.connect(lambda number: self.days.setSuffix(" day" if number == 1 else " days"))
@@ -84,7 +90,7 @@ class StudyScreen(Screen):
         self.save_table = button("Save table…", lambda: self._save(save_table, ".csv"), "table")
         self.save_table.setToolTip("As CSV; or end the name in .xlsx")
         self.report = button("Report…", self._ask_report, "file-document-outline", tip="All five views in one file")
-        self.export = button("Export…", lambda: ask_export(self, workspace), "export", tip="ID book, secr, MARK")
+        self.export = button("Export…", self._ask_export, "export", tip="ID book, secr, MARK")
         hint = label("Click a mark, or double-click a row, to see its photos.", "quiet", shrink=True)
         tools = row(*self._options.values(), hint, self.save_picture, self.save_table, stretch=hint)
         body = column(self.filter_bar, self.account, self.tabs, self.summary, halves, tools, stretch=halves)
@@ -105,7 +111,10 @@ class StudyScreen(Screen):
             survey = kept[1] if kept and kept[0] == key else survey_of(catalogue, wanted)
             options: dict[type[View], Any] = {OccasionsView: [days], CompanyView: [minutes]}
             view = MapView(survey, underlay_of(catalogue)) if kind is MapView else kind(survey, *options.get(kind, ()))
-            return key, _Found(view, survey.account(), view.sheet.as_text(_SHOWN_ROWS))
+            account = survey.account()
+            if kind is FirmnessView and (flagged := len(impossible.in_catalogue(catalogue, wanted))):
+                account += f" {count(flagged, 'match is', 'matches are')} impossible as dated: see the audit."
+            return key, _Found(view, account, view.sheet.as_text(_SHOWN_ROWS))
 
         return read
 
@@ -116,23 +125,39 @@ class StudyScreen(Screen):
         self.set_empty(not view.survey.captures and not view.survey.wanted)
         self.account.setText(read.account)
         cut = len(read.rows) < len(view.sheet.rows)
-        self.summary.setText(view.summary + f" The table shows its first {_SHOWN_ROWS:,} rows; save it for all." * cut)
+        summary = view.summary if view.survey.captures else "No confirmed sighting passes the filter."
+        self.summary.setText(summary + f" The table shows its first {_SHOWN_ROWS:,} rows; save it for all." * cut)
         self.table.set_headings(view.sheet.headings)
         self.table.set_rows(read.rows)
-        for place in range(len(view.sheet.headings)):
-            needed = self.table.sizeHintForColumn(place) + _BETWEEN_COLUMNS
-            self.table.setColumnWidth(place, max(needed, self.table.horizontalHeader().sectionSizeHint(place)))
+        self._fit_table()
         self.chart.set_view(view)
         self.no_underlay.setVisible(isinstance(view, MapView) and bool(view.underlay))
         self.save_picture.setEnabled(view.has_chart)
         self.save_table.setEnabled(bool(read.rows) or view.has_chart)
 
     def take(self, paths: list[Path], where: QPoint | None = None) -> None:
-        if paths[0].suffix.lower() in (".geojson", ".json"):
+        if paths[0].suffix.lower() in MAP_SUFFIXES:
             self.tabs.setCurrentIndex(VIEWS.index(MapView))
             self._set_underlay(paths[0])
+        elif paths[0].suffix.lower() in SUFFIXES and isinstance(self.view, MapView):
+            ask_import_sites(self, self.workspace, paths[0])
         else:
             super().take(paths, where)
+
+    def _fit_table(self) -> None:
+        """The table takes up to half the room, rather than hide its last columns."""
+        header = self.table.horizontalHeader()
+        widths = [
+            max(self.table.sizeHintForColumn(place) + _BETWEEN_COLUMNS, header.sectionSizeHint(place))
+            for place in range(header.count())
+        ]
+        if not self._is_split_by_hand:
+            room = self._halves.width()
+            needed = sum(widths) + self.table.verticalScrollBar().sizeHint().width() + _BETWEEN_COLUMNS
+            share = min(max(needed, room * 2 // 5), room // 2)
+            self._halves.setSizes([room - share, share])
+        for place, width in enumerate(widths):
+            self.table.setColumnWidth(place, width)
 
     def _change_view(self) -> None:
         for kind, options in self._options.items():
@@ -153,6 +178,9 @@ class StudyScreen(Screen):
         if view := self.view:
             name = f"{self.workspace.catalogue.name} {view.title.lower().rstrip('?')}{suffix}"
             self._write(name, lambda path, _job: save(self.workspace.catalogue, view, path))
+
+    def _ask_export(self) -> None:
+        ask_export(self, self.workspace, "secr", self.days.value(), self.together.currentData())
 
     def _ask_report(self) -> None:
         catalogue, secret = self.workspace.catalogue, QCheckBox("Leave out locations (for poached species)")

@@ -24,6 +24,7 @@ from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import button, column, row
 from piebald_app.gui.workspace import Workspace
 
+MAP_SUFFIXES = (".geojson", ".json")
 _ZOOM_STEP = 1.5
 _DRAG_FROM = 5
 
