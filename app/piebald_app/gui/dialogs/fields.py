@@ -13,7 +13,7 @@ from piebald.workflows import details
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import button, choice, column, label, row
-from piebald_app.gui.widgets.field_editor import editor_for, show_value, value_of
+from piebald_app.gui.widgets.field_editor import Choice, editor_for, show_value, value_of
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.words import words_for
 from piebald_app.gui.workspace import Workspace
@@ -162,7 +162,17 @@ class EditManyDialog(_Decider):
             if field.separator
             else "It replaces what each one has. Leave it empty to clear that."
         )
+        changed = self.editor.currentIndexChanged if isinstance(self.editor, Choice) else self.editor.textChanged
+        changed.connect(self._word_button)
+        self._word_button()
         self.adjustSize()
+
+    def _word_button(self) -> None:
+        """The dialog opens on an empty value, and Enter must not wipe that field unasked."""
+        is_empty = not str(value_of(self.editor)).strip()
+        self.go.setText("Clear it for all" if is_empty else "Change them")
+        self.go.setDefault(not is_empty)
+        self.go.setEnabled(not (is_empty and self._fields[self.field.currentIndex()].separator))
 
     def _save(self) -> None:
         if self._fields:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLabel
 
 from piebald.catalogue import animals, fields, filters, roster
@@ -27,7 +28,7 @@ from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.animal_form import AnimalForm
-from piebald_app.gui.widgets.basics import boxed, button, column, day_field, day_of, label, row
+from piebald_app.gui.widgets.basics import boxed, button, column, day_field, day_of, label, row, set_primary
 from piebald_app.gui.widgets.site_map import SiteMap
 from piebald_app.gui.widgets.story import StoryTable
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
@@ -72,7 +73,9 @@ class AnimalScreen(Screen):
         self.family = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.family.linkActivated.connect(lambda link: self.wants_animal.emit(int(link)))
         self.form = AnimalForm()
-        self.save = button("Save details", self._save)
+        self.save = button("Save details", self._save, tip="Enter saves too, and so does leaving this page")
+        self.form.edited.connect(lambda: set_primary(self.save, bool(self.form.edits())))
+        self.form.entered.connect(self._save)
         self.add_field = button("Your own fields…", lambda: FieldsDialog(self, workspace).open())
         self.rename = button("Rename…", self._ask_rename, "pencil-outline")
         self.retire = button(self._words.retire, self._ask_retire, "archive-outline", tip="The records stay")
@@ -114,6 +117,7 @@ class AnimalScreen(Screen):
         if asked != self._id:
             return
         if page is None:
+            self.animal = None
             self.wants_place.emit("gallery")
             return
         animal, shown = self.animal, self.sightings = page.animal, page.sightings
@@ -133,6 +137,10 @@ class AnimalScreen(Screen):
         sides = Counter(each.side or "with no side set" for each in shown if each.is_seed)
         self._sides.setText(f"Seeds: {', '.join(f'{number} {side}' for side, number in sides.items()) or 'none'}")
         self._show_health()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous() and self.form.edits():
+            self._save()
 
     def take(self, paths: list[Path], _where: QPoint | None = None) -> None:
         if self.animal:
@@ -163,11 +171,11 @@ class AnimalScreen(Screen):
     def _save(self) -> None:
         if not self.animal:
             return
-        animal_id, edits = self.animal.id, self.form.edits()
+        animal_id, name, edits = self.animal.id, self.animal.name, self.form.edits()
 
         def done(_result: None) -> None:
             self.form.saved(animal_id, edits)
-            self.workspace.said.emit("Saved.")
+            self.workspace.said.emit(f"Saved the details of {name}.")
             self.refresh()
 
         self.workspace.decide(details.set_values, [animal_id], edits, done=done, owner=self)
