@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QSpinBox
 
-from piebald.catalogue import filters
+from piebald.catalogue import filters, reading
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual
 from piebald.catalogue.store import Catalogue
@@ -34,12 +34,14 @@ class _Rows(Sequence[tuple[str, ...]]):
 
     rolls: list[herd.Roll]
     names: Mapping[int, str]
+    own_values: Mapping[int, Mapping[str, str]]
 
     def __len__(self) -> int:
         return len(self.rolls)
 
     def __getitem__(self, place: Any) -> Any:
-        return _row(self.rolls[place], self.names)
+        roll = self.rolls[place]
+        return _row(roll, self.names, self.own_values.get(roll.animal.id, {}))
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class HerdListScreen(Screen):
         super().__init__(workspace)
         self._shown: list[Individual] = []
         self.table = Table(
-            {"Animal": 160, "Last seen": 260, "Waiting for your check": 200, "Photos": 70, "Details": 200}
+            {"Animal": 160, "Last seen": 260, "Waiting for your check": 190, "Photos": 70, "Details": 200}
         )
         self.table.activated.connect(lambda index: self.wants_animal.emit(self._shown[index.row()].id))
         self.table.selectionModel().currentChanged.connect(self._enable)
@@ -68,11 +70,14 @@ class HerdListScreen(Screen):
         self.watch = button("", self._toggle_watch, "cctv")
         self.add_photos = button("Add photos…", self._ask_photos, "image-plus", tip="Of the selected animal")
         self.import_list = button("Import a list…", self._ask_list, "table-arrow-left", tip="No photos are needed")
+        self.sites = button(
+            "Sites", lambda: self.wants_place.emit("sites"), "map-marker-outline", tip="Where photos were taken"
+        )
         body = column(
             self.bar,
             row(self.summary, self.who, self.days, stretch=self.summary),
             self.table,
-            row(self.add_photos, self._watched, stretch=self._watched),
+            row(self.add_photos, self._watched, self.sites, stretch=self._watched),
         )
         advice = (
             "Import your herd list: a spreadsheet with a tag for each animal, and perhaps name, sex, birth date "
@@ -163,14 +168,14 @@ def _listing(threshold: float, wanted: Filter, who: str, days: int, catalogue: C
     shown = sorted(groups.get(who, rolls), key=lambda each: (each.animal.id in lately, not each.animal.sightings))
     return _Listing(
         [each.animal for each in shown],
-        _Rows(shown, names),
+        _Rows(shown, names, reading.details(catalogue)),
         ["text" if each.animal.id in lately else "caution" if each.animal.sightings else "quiet" for each in shown],
         " · ".join(said),
         not present,
     )
 
 
-def _row(roll: herd.Roll, names: Mapping[int, str]) -> tuple[str, ...]:
+def _row(roll: herd.Roll, names: Mapping[int, str], own: Mapping[str, str]) -> tuple[str, ...]:
     animal, suggested = roll.animal, roll.days_since_suggested
     born = f"born {animal.born_on}" if animal.born_on else animal.age_class
     facts = (animal.other_names, animal.sex, born, f"dam {names[animal.mother_id]}" if animal.mother_id else "")
@@ -179,7 +184,7 @@ def _row(roll: herd.Roll, names: Mapping[int, str]) -> tuple[str, ...]:
         _last_seen(roll) if animal.sightings else "Needs photos",
         "" if suggested is None else f"Probably seen {_ago(suggested)}",
         str(animal.sightings),
-        " · ".join(filter(None, facts)),
+        " · ".join(filter(None, (*facts, *(f"{field}: {value}" for field, value in own.items())))),
     )
 
 
