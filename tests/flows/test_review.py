@@ -21,6 +21,7 @@ from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import Evidences
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from tests.helpers import id_of, tiny_photo
+from tests.workflows.test_groups import propose
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 NAMES = ("Ada", "Bo", "Cleo", "Dot", "Edda", "Fay", "Gus", "Hazel")
@@ -157,6 +158,30 @@ def test_a_typo_in_the_search_makes_no_animal(person, reviewer):
     person.answer()
     reviewer.wait()
     assert (reviewer.name_of(KNOWN), reading.names(person.catalogue)) == ("Hazel", list(NAMES))
+
+
+def test_a_group_is_named_beside_the_known_animals_and_a_typo_makes_none(person, reviewer):
+    screen = person.window.desk.go("groups")
+    reviewer.wait()
+    assert screen.begin.isVisible() and screen.begin.text() == "Group the 6 waiting photos"
+    propose(person.catalogue, [KNOWN, UNSURE], [NEW])
+    person.workspace.changed.emit()
+    person.click(screen.name)
+    who = person.dialog(WhoDialog)
+    assert person.until(lambda: who.chosen).name == "Ada"
+    person.qtbot.keyClicks(who.field, "Adda")
+    assert not who.go.isEnabled()
+    who.field.clear()
+    person.answer("ada")
+    reviewer.wait()
+    assert reviewer.name_of(KNOWN) == reviewer.name_of(UNSURE) == "Ada"
+
+    person.click(screen.name)
+    naming = person.dialog(NewAnimalDialog)
+    assert [each.name for each in person.until(lambda: naming.listed)] == list(NAMES[:5])
+    person.answer("Ivy")
+    reviewer.wait()
+    assert reviewer.name_of(NEW) == "Ivy"
 
 
 def test_the_status_bar_and_the_key_undo_the_same_step(person, reviewer):

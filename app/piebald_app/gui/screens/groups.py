@@ -15,15 +15,16 @@ from piebald.catalogue.records import PENDING
 from piebald.catalogue.store import Catalogue
 from piebald.exchange.source import Reading
 from piebald.wording import count
-from piebald.workflows import review, sorting
+from piebald.workflows import sorting
 from piebald.workflows.grouping import group_queue
 from piebald.workflows.sorting import Group, Link, title
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.name_all import ask_name_all
+from piebald_app.gui.dialogs.name_group import ask_group_name
 from piebald_app.gui.jobs import Job
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, check_box, column, empty_state, label, row
+from piebald_app.gui.widgets.basics import boxed, button, check_box, column, empty_state, label, row, set_primary
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
@@ -70,7 +71,9 @@ class GroupsScreen(Screen):
         )
         self.name_all = button("Name all…", lambda: ask_name_all(self, workspace), "tag-multiple-outline")
         middle = column(self.heading, self.photos, self._photo_tools(), self._group_tools(), stretch=self.photos)
-        choose = button(
+        self.begin = button("", lambda: self.take([]), "select-group", primary=True)
+        self.begin.hide()
+        self._choose_folder = button(
             "Choose a folder…",
             lambda: prompts.choose_folder(self, "Unnamed photos", lambda path: self.take([path])),
             "folder-open-outline",
@@ -84,7 +87,7 @@ class GroupsScreen(Screen):
             "Groups",
             [self.tally, self.name_all, self.regroup],
             boxed(row(self.list, middle, self._advice(), spacing=12, stretch=middle)),
-            empty_state("select-group", "Start from nothing", advice, choose),
+            empty_state("select-group", "Start from nothing", advice, self.begin, self._choose_folder),
         )
 
     def _photo_tools(self) -> QWidget:
@@ -150,6 +153,9 @@ class GroupsScreen(Screen):
 
     def display(self, found: _Found) -> None:
         self.regroup.setEnabled(bool(found.waiting))
+        self.begin.setText(f"Group the {count(found.waiting, 'waiting photo')}")
+        self.begin.setVisible(bool(found.waiting))
+        set_primary(self._choose_folder, not found.waiting, "folder-open-outline")
         self.name_all.setEnabled(bool(found.ids))
         left = found.waiting - found.grouped
         self.tally.setText(
@@ -253,16 +259,8 @@ class GroupsScreen(Screen):
             self.workspace.decide(sorting.keep, self.group.label)
 
     def _ask_name(self) -> None:
-        if not self.group:
-            return
-        ids, known_as = self._member_ids(), self.group.known_as
-        text = f"This confirms {count(len(ids), 'photo')} as one animal. An existing name adds them to that animal."
-
-        def ask(found: tuple[str, list[str]]) -> None:
-            confirm = partial(self.workspace.decide, review.confirm, ids)
-            prompts.ask_text(self, "Name this group", text, known_as or found[0], "Confirm", confirm, found[1])
-
-        self.workspace.read(lambda each: (reading.next_free_name(each), reading.names(each)), ask, owner=self)
+        if self.group:
+            ask_group_name(self, self.workspace, self.group)
 
 
 class _Ids(dict[str, int]):
