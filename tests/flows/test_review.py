@@ -5,6 +5,7 @@ from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image, ImageEnhance, ImageStat
 from PySide6.QtCore import QDateTime, Qt
 from PySide6.QtWidgets import QDateTimeEdit
 
@@ -12,6 +13,7 @@ import piebald
 from piebald.catalogue import editing, history, pictures, reading, suggestions
 from piebald.catalogue.records import Candidate, Suggestion
 from piebald.photos.entry import Entry, load
+from piebald.photos.synthetic import draw_cow
 from piebald.workflows import annotating, herd, review
 from piebald_app.gui import upkeep
 from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
@@ -197,6 +199,15 @@ def test_the_status_bar_and_the_key_undo_the_same_step(person, reviewer):
     assert reviewer.name_of(KNOWN) is None
 
 
+def test_no_older_step_is_offered_while_a_decision_is_being_written(person, reviewer):
+    undo, may_write = person.window.status.undo, threading.Event()
+    person.workspace.decide(lambda _catalogue: may_write.wait(20))
+    person.press(Key.Key_Return)
+    person.until(lambda: undo.accessibleName() == "Undo: your last step")
+    may_write.set()
+    person.until(lambda: undo.accessibleName() == "Undo: Confirmed 1 photo as Ada")
+
+
 def test_a_side_and_a_date_are_set_by_key_and_the_history_names_the_photo(person, reviewer):
     assert reviewer.screen.side.text() == "Left side? (T)"
     for key, side in ((Key.Key_T, "left"), (Key.Key_R, "right")):
@@ -269,6 +280,15 @@ def test_decisions_leave_learning_to_finish_and_a_new_animal_interrupts_it_once(
     assert len(begun) == 3
 
 
+def test_a_night_photo_is_lifted_in_the_lists_too(person, reviewer, tmp_path):
+    ImageEnhance.Brightness(draw_cow(1, 1)).enhance(0.12).save(path := tmp_path / "night.png")
+    (loaded,) = load(Entry(path, str(path)))
+    pictures.save_crop(person.catalogue, loaded.crop)
+    tile = person.until(lambda: person.workspace.thumbnails.get(loaded.crop.key, 128))
+    middle = tile.scaled(1, 1, mode=Qt.TransformationMode.SmoothTransformation).pixelColor(0, 0)
+    assert middle.lightness() > 2 * ImageStat.Stat(Image.open(path).convert("L")).mean[0]
+
+
 def test_a_busy_screen_invites_nobody(person, reviewer):
     reviewer.press(*[Key.Key_U] * len(VERDICTS))
     assert reviewer.screen.busy.isVisible()
@@ -292,6 +312,11 @@ def test_the_window_shrinks_and_remembers_its_size(person, reviewer):
     person.until(lambda: person.window.desk.scroll_area.horizontalScrollBar().maximum() == 0)
     reviewer.press(Key.Key_Down)
     assert reviewer.screen.state.sighting.id == UNSURE
+    desk = person.window.desk
+    for width, is_titled in ((920, False), (1200, True)):
+        person.window.resize(width, 600)
+        person.until(lambda is_titled=is_titled: bool(desk.navigation.currentItem().text()) == is_titled)
+        person.until(lambda: desk.scroll_area.horizontalScrollBar().maximum() == 0)
     person.window.resize(760, 500)
     reviewer.job_may_end.set()
     person.quit()

@@ -15,7 +15,7 @@ from tests.helpers import cow_photo, photos_of
 def test_a_reviewer_checks_somebody_elses_catalogue(person, herd_folder, tmp_path, application):
     with piebald.Catalogue(herd_folder, person="Owner") as theirs:
         for coat, name in ((5, "Olive"), (6, "Poppy"), (7, "Willow")):
-            piebald.enrol(theirs, [cow_photo(tmp_path / name / f"{n}.jpg", coat, n) for n in range(3)], study=False)
+            piebald.enrol(theirs, [cow_photo(tmp_path / name / f"{n}.jpg", coat, n) for n in range(2)], study=False)
         piebald.enrol(theirs, [cow_photo(tmp_path / "Twin" / f"{n}.jpg", 3, 20 + n) for n in range(2)], study=False)
         wrong = photos_of(theirs, "Bella")[0]
         review.confirm(theirs, [wrong], "Clover")
@@ -35,13 +35,12 @@ def test_a_reviewer_checks_somebody_elses_catalogue(person, herd_folder, tmp_pat
     person.until(lambda: audit.panel.view.shown)
     person.look("audit")
     person.click(audit.fix)
-    person.settle()
+    person.until(lambda: wrong not in [each.sighting.id for each in audit.doubts if each.kind == "mislabel"])
     assert wrong in photos_of(catalogue, "Bella")
     person.click_tile(audit.list, [each.kind for each in audit.doubts].index("duplicate"))
     assert {audit.current.sighting.name, audit.current.suggested} == {"Hazel", "Twin"}
     person.click(audit.fix)
-    person.settle()
-    assert len(reading.names(catalogue)) == 7
+    person.until(lambda: len(reading.names(catalogue)) == 7)
 
     photos = person.go("photos")
     person.click_tile(photos.tiles, 3)
@@ -82,7 +81,7 @@ def test_a_reviewer_checks_somebody_elses_catalogue(person, herd_folder, tmp_pat
 
     threshold = person.go("threshold")
     chart = threshold.chart
-    assert len(chart.known) == len(chart.strangers) == 23
+    assert len(chart.known) == len(chart.strangers) == 20
     person.qtbot.mouseClick(chart, Qt.MouseButton.LeftButton, pos=QPoint(0, 50))
     person.settle()
     assert threshold.strangers.text() == "Of 100 strangers, about 100 would get a known name."

@@ -42,6 +42,7 @@ def test_the_demo_opens_on_its_review_queue(person):
     screen = person.window.desk.current
     assert "synthetic" in person.window.windowTitle()
     assert screen.headline.text().startswith("Probably Daisy")
+    person.until(lambda: screen.panel.view.shown)
     person.look("demo")
 
 

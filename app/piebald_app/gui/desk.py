@@ -1,7 +1,7 @@
 """The screens of an open catalogue, and the way between them."""
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QShortcut
+from PySide6.QtGui import QResizeEvent, QShortcut
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QScrollArea, QStackedWidget, QWidget
 
 from piebald.workflows.work_kind import HERD
@@ -13,6 +13,9 @@ from piebald_app.gui.widgets.basics import row
 from piebald_app.gui.workspace import Workspace
 
 _PLACE = Qt.ItemDataRole.UserRole
+_WIDE, _NARROW = 176, 58
+_ROOM_FOR_TITLES = 1040
+"""In a narrower window, the sidebar shows only its icons."""
 
 
 class _Stack(QStackedWidget):
@@ -41,7 +44,7 @@ class Desk(QWidget):
         self.scroll_area.setWidget(self._stack)
         self.navigation = QListWidget()
         self.navigation.setObjectName("navigation")
-        self.navigation.setFixedWidth(176)
+        self.navigation.setFixedWidth(_WIDE)
         self.navigation.setIconSize(QSize(20, 20))
         self.navigation.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.navigation.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -56,7 +59,7 @@ class Desk(QWidget):
         self.setLayout(row(self.navigation, self.scroll_area, spacing=0))
         workspace.state_read.connect(self._count_waiting)
         workspace.kind_changed.connect(self._start_again)
-        self._is_new = True
+        self._is_new = self._is_wide = True
         self.go("gallery")
 
     @property
@@ -82,6 +85,26 @@ class Desk(QWidget):
         assert isinstance(screen, AnimalScreen)
         screen.show_individual(individual_id)
 
+    def resizeEvent(self, _event: QResizeEvent) -> None:
+        is_wide = self.width() >= _ROOM_FOR_TITLES
+        if is_wide != self._is_wide:
+            self._is_wide = is_wide
+            self.navigation.setFixedWidth(_WIDE if is_wide else _NARROW)
+            policies = Qt.ScrollBarPolicy
+            self.navigation.setVerticalScrollBarPolicy(
+                policies.ScrollBarAsNeeded if is_wide else policies.ScrollBarAlwaysOff
+            )
+            self._list_places()
+            self._title_places()
+
+    def _title_places(self) -> None:
+        waiting = self.workspace.waiting
+        for place, item in self._items.items():
+            title = PLACES[place].title + (f" ({waiting:,})" if waiting and place == "identify" else "")
+            item.setText(title if self._is_wide else "")
+            item.setToolTip("" if self._is_wide else title)
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, title)
+
     def _add_section(self, section: str) -> None:
         heading = self._headings[section] = QListWidgetItem(section.upper(), self.navigation)
         heading.setFlags(Qt.ItemFlag.NoItemFlags)
@@ -100,7 +123,7 @@ class Desk(QWidget):
         for place, item in self._items.items():
             item.setHidden(place not in listed)
         for section, heading in self._headings.items():
-            heading.setHidden(not any(PLACES[place].section == section for place in listed))
+            heading.setHidden(not (self._is_wide and any(PLACES[place].section == section for place in listed)))
         self._items["gallery"].setIcon(theme.icon("cow" if self.workspace.kind == HERD else PLACES["gallery"].icon))
 
     def _go_to_number(self, number: int) -> None:
@@ -127,8 +150,7 @@ class Desk(QWidget):
         return self._screens[place]
 
     def _count_waiting(self) -> None:
-        waiting = self.workspace.waiting
-        self._items["identify"].setText(f"Identify ({waiting:,})" if waiting else "Identify")
-        if self._is_new and waiting and self.place == "gallery":
+        self._title_places()
+        if self._is_new and self.workspace.waiting and self.place == "gallery":
             self.go("identify")
         self._is_new = False

@@ -29,7 +29,7 @@ class Job(Progress):
     def __init__(self, runner: "JobRunner", lane: Lane, title: str) -> None:
         super().__init__()
         self.lane, self.title = lane, title
-        self.running = False
+        self.running = self.changes = False
         self._runner = runner
 
     def notice(self, message: str) -> None:
@@ -66,6 +66,7 @@ class JobRunner(QObject):
         status bar.
         """
         job = Job(self, lane, title)
+        job.changes = changes
 
         def finish(result: Any, error: Exception | None) -> None:
             self.jobs.remove(job)

@@ -67,7 +67,8 @@ class Thumbnails(QObject):
         for request in requests:
             if self._images.get(request) is None:
                 try:
-                    image = as_image(close_ups.animal(self._catalogue, request[0]).reduced(request[1]))
+                    pixels = close_ups.animal(self._catalogue, request[0]).reduced(request[1])
+                    image = as_image(Tone().applied(pixels))  # Else a night photo is a black tile.
                 except UnreadablePhoto:
                     image = QImage()
                 self._images.put(request, image)

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QTextCursor
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 import piebald_app
@@ -52,7 +52,16 @@ class ManualDialog(Dialog):
         while not (cursor := self.view.document().find("\ufffc", cursor)).isNull():  # It stands for a picture.
             picture = cursor.charFormat().toImageFormat()
             picture.setWidth(_PICTURE_WIDTH)
+            self._shrink_smoothly(picture.name())
             cursor.setCharFormat(picture)
+
+    def _shrink_smoothly(self, name: str) -> None:
+        """The browser itself would drop pixels, which garbles the words in a screenshot."""
+        image = QImage(str(manual_folder() / name))
+        if not image.isNull():
+            width = round(_PICTURE_WIDTH * self.devicePixelRatioF())
+            image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+            self.view.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
 
 
 def _title(page: Path) -> str:

@@ -54,7 +54,8 @@ class AuditScreen(Screen):
         self._shown: Doubt | Clash | None = None
         self._last: LastAudit | None = None
         self.list = TileView(workspace, 200, as_list=True, many=False)
-        self.list.setFixedWidth(280)
+        self.list.setMinimumWidth(200)
+        self.list.setMaximumWidth(280)
         self.list.chosen.connect(self._show)
         self.panel = EvidencePanel(workspace)
         self.strip = TileView(workspace, 120)
@@ -263,9 +264,9 @@ def _words(doubt: Doubt | Clash) -> tuple[str, str, str, str]:
         detail = f"{doubt.conflict} “There” is the catalogue that was merged in."
         return f"Two people changed {doubt.conflict.subject} differently", detail, "Take theirs", "Keep mine"
     name, other = doubt.sighting.name or "unnamed", doubt.suggested
-    fix, keep = f"It is {other[:20]}" if other else "Send back to review", f"It really is {name[:20]}"
+    fix, keep = f"Change it to {other[:20]}" if other else "Send back to review", f"Keep it as {name[:20]}"
     if doubt.opinion:
-        return f"{doubt.opinion.who} disputes that this is {name}", doubt.opinion.note, fix, f"Keep it as {name[:20]}"
+        return f"{doubt.opinion.who} disputes that this is {name}", doubt.opinion.note, fix, keep
     if doubt.kind == DUPLICATE:
         fix = f"Merge {name[:20]} into {other[:20]}"
         return f"{name} and {other} may be one animal", doubt.reason, fix, "They are two animals"

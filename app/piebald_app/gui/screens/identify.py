@@ -14,7 +14,6 @@ from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.catalogue.waiting import empty_frames
 from piebald.matching.terms import KNOWN_FROM
-from piebald.wording import percent
 from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words
 from piebald.workflows.review_state import ReviewState
@@ -26,7 +25,7 @@ from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
 from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.screens.identify_words import headline, queue_tile
+from piebald_app.gui.screens.identify_words import candidate_tile, headline, main_reasons, queue_tile
 from piebald_app.gui.widgets.basics import (
     boxed,
     button,
@@ -43,7 +42,7 @@ from piebald_app.gui.widgets.basics import (
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
 from piebald_app.gui.widgets.impossible_note import ImpossibleNote
 from piebald_app.gui.widgets.threshold_slider import ThresholdSlider
-from piebald_app.gui.widgets.tiles import Tile, TileView
+from piebald_app.gui.widgets.tiles import TileView
 from piebald_app.gui.workspace import Workspace
 
 _PRESETS = {"Balanced": "balanced", "Fast": "fast", "Thorough": "thorough", "Research baseline": "wildfusion"}
@@ -233,10 +232,7 @@ class IdentifyScreen(Screen):
             self.queue.select(current.ids[:1])
             self.queue.scrollTo(self.queue.currentIndex())
         self.queue.blockSignals(False)
-        tiles = [
-            Tile(self._seeds[each.seed_id].crop_key, f"{rank}   {each.name}", f"{percent(each.confidence)} likely")
-            for rank, each in enumerate(candidates, 1)
-        ]
+        tiles = [candidate_tile(each, self._seeds[each.seed_id], key) for key, each in enumerate(candidates, 1)]
         self.candidates.set_tiles([each.individual_id for each in candidates], tiles.__getitem__)
         self.candidates.select([state.candidate.individual_id] if state.candidate else [])
         self._show_verdict(state.candidate)
@@ -247,7 +243,7 @@ class IdentifyScreen(Screen):
         state = self.state
         self.headline.setText(headline(state))
         shares = sorted(candidate.shares if candidate and state.verdict != EMPTY else (), key=lambda each: -each[1])
-        self.reasons.setText(f"Likeness comes mostly from: {in_plain_words(shares[:3])}" if shares else "")
+        self.reasons.setText(main_reasons(shares))
         self.reasons.setToolTip(in_plain_words(shares))
         default = self._default_button()
         for each, text, key, icon in (

@@ -1,13 +1,17 @@
 """How the review queue puts a suggestion into words."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from piebald.catalogue.records import EMPTY, KNOWN, NEW
+from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
+from piebald.matching.learning import priors
 from piebald.matching.terms import verdict_at
 from piebald.wording import count, percent
 from piebald.workflows.review import Waiting
 from piebald.workflows.review_state import ReviewState
 from piebald_app.gui.widgets.tiles import Tile
+
+_WORTH_NAMING = 0.1
 
 
 def headline(state: ReviewState) -> str:
@@ -27,6 +31,18 @@ def headline(state: ReviewState) -> str:
         text = f"Not sure who this is{closest}"
     photos = len(current.sightings)
     return f"{text}  (photo {state.photo + 1} of {photos} in this encounter)" if photos > 1 else text
+
+
+def main_reasons(shares: Sequence[tuple[str, float]]) -> str:
+    """Without their percentages, which under the headline would read as more chances."""
+    labels = priors.shipped().labels
+    named = [labels.get(signal, signal) for signal, share in shares[:3] if share >= _WORTH_NAMING]
+    return f"The likeness comes mostly from: {', '.join(named)}" if named else ""
+
+
+def candidate_tile(candidate: Candidate, seed: Sighting, key: int) -> Tile:
+    """The key stays apart from the name, which is often a number too."""
+    return Tile(seed.crop_key, candidate.name, f"{percent(candidate.confidence)} likely · key {key}")
 
 
 def queue_tile(item: Waiting, threshold: float) -> Tile:

@@ -46,12 +46,19 @@ class StatusBar(QStatusBar):
     def _offer_undo(self) -> None:
         """Always the very step that Ctrl+Z takes back."""
         step = self._workspace.undoable if self._workspace else ""
+        step = "your last step" if self._is_writing() else step
         self.undo.setText(literal(self.fontMetrics().elidedText(f"Undo: {step}", Qt.TextElideMode.ElideRight, 280)))
         self.undo.setAccessibleName(f"Undo: {step}")
         self.undo.setToolTip("The same as Ctrl+Z")
         self.undo.setVisible(bool(step))
 
+    def _is_writing(self) -> bool:
+        jobs = self._workspace.runner.jobs if self._workspace else []
+        return any(job.lane == Lane.DECIDE and job.changes for job in jobs)
+
     def _update(self) -> None:
+        if self._is_writing():  # A slow decision, which Ctrl+Z would take back before the step named so far.
+            self._offer_undo()
         workspace = self._workspace
         jobs = [job for job in (workspace.runner if workspace else self._doors).jobs if job.running]
         asked = [job for job in jobs if job.title]
