@@ -47,9 +47,12 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
     drawn = {}
     for kind in ("aliked", "disk"):
         screen.panel.kind.setCurrentIndex(screen.panel.kind.findData(kind))
+        person.until(lambda: view.shown)
         drawn[kind] = view.ends.tolist()
         assert len(drawn[kind]) > 10
     assert drawn["aliked"] != drawn["disk"]
+    screen.panel.kind.setCurrentIndex(0)
+    person.until(lambda: view.shown)
     person.look("identify")
     before, spot = view.on_screen(), QPointF(200, 150)
     QApplication.sendEvent(

@@ -47,6 +47,13 @@ def test_photos_and_animals_are_compared_and_nothing_is_added(herd, drawn, tmp_p
     assert contents(herd) == before
 
 
+def test_two_waiting_files_are_not_taken_for_one_encounter(herd, drawn):
+    pair = drawn / "new" / "Bella.jpg", drawn / "new" / "Daisy.jpg"
+    piebald.enrol(herd, pair, how=piebald.Reading(folder_names=False), queue_unnamed=True, study=False)
+    assert len(review.queue(herd)) == 2
+    assert not piebald.compare(herd, *pair).odds.cautions
+
+
 def test_one_animal_under_two_names_and_a_caution_about_flanks(herd, drawn):
     piebald.enrol(herd, drawn / "new" / "Hazel.jpg", name="Twin")
     found = piebald.compare(herd, "Twin", "Hazel")

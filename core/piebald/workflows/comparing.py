@@ -220,7 +220,8 @@ def _weighed(matcher: "Matcher", ours: _Side, theirs: _Side, preset: str) -> Odd
 
 def _handicaps(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:
     """Opposite flanks; the very same picture; one encounter."""
-    is_one_encounter = bool(ours.sighting and theirs.sighting and ours.seed.encounter == theirs.seed.encounter)
+    one, other = ours.sighting, theirs.sighting
+    is_one_encounter = bool(one and other and one.encounter_id == other.encounter_id)
     return OPPOSITE.get(ours.seed.side) == theirs.seed.side, ours.seed.key == theirs.seed.key, is_one_encounter
 
 
