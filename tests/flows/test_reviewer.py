@@ -43,7 +43,7 @@ def test_a_reviewer_checks_somebody_elses_catalogue(person, herd_folder, tmp_pat
     person.until(lambda: len(reading.names(catalogue)) == 7)
 
     photos = person.go("photos")
-    person.click_tile(photos.tiles, 3)
+    person.click_tile(photos.tiles, photos.tiles.ids.index(photos_of(catalogue, "Hazel")[-1]))
     person.click(photos.photo_actions.evidence)
     evidence = person.dialog(CompareDialog)
     panel, view = evidence.panel, evidence.panel.view
