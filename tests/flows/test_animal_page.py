@@ -97,3 +97,12 @@ def test_the_export_dialog_names_the_file_that_was_written(person, page, tmp_pat
     person.choose(wanted)
     person.until(lambda: any(each.startswith("Exported") for each in said))
     assert said[-1] == f"Exported 2 photos to {tmp_path / 'out (2).csv'}."
+
+
+def test_details_are_saved_when_the_catalogue_is_closed(person, page):
+    folder = person.catalogue.folder
+    page.form.editors["notes"].setPlainText("Kicks")
+    person.window.close_catalogue()
+    person.until(lambda: not person.window._doors.jobs)
+    with piebald.Catalogue(folder) as catalogue:
+        assert reading.individual(catalogue, 1).notes == "Kicks"

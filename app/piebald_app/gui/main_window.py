@@ -114,6 +114,7 @@ class MainWindow(QMainWindow):
         workspace, desk = self.workspace, self.desk
         if workspace is None or desk is None:
             return
+        desk.hide()  # While decisions are still taken: a page saves what was typed on it when it is left.
         self.workspace = self.desk = None
         workspace.stop()
         self._doors.run(Lane.LONG, lambda _job: workspace.finish(), title="Closing")
