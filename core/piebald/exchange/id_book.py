@@ -72,7 +72,8 @@ def _entries(export: Export) -> list[Entry]:
     everyone, own = reading.individuals(catalogue), reading.details(catalogue)
     passed, names = filters.individual_ids(catalogue, export.filter), {each.id: each.name for each in everyone}
     if unseen := [each.name for each in everyone if each.id in passed and not each.sightings]:
-        export.progress.notice(f"Left out because they have no photo: {count(len(unseen), 'animal')}.")
+        first = ", ".join(unseen[:10]) + ", …" * (len(unseen) > 10)
+        export.progress.notice(f"Left out because they have no photo: {count(len(unseen), 'animal')} ({first}).")
     entries = []
     for animal in (each for each in everyone if each.id in photos):
         values = ((field, animals.shown(field, animal, own.get(animal.id, {}), names)) for field in printed)

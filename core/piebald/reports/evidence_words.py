@@ -46,7 +46,10 @@ def shares_of_coat(evidence: "Evidence") -> str:
     if evidence.overlaid is None:
         return "The two photos could not be laid over each other."
     agree, differ, unseen = (evidence.overlaid.share(each) for each in (AGREE, DIFFER, UNSEEN))
-    return f"The markings agree on {agree:.0%} of the coat and differ on {differ:.0%}; {unseen:.0%} is unclear."
+    return (
+        f"The markings agree on {agree:.0%} of the coat and differ on {differ:.0%}; {unseen:.0%} is unclear. "
+        "One animal in another pose differs too: look for an area that agrees."
+    )
 
 
 def _span(low: int, high: int) -> str:

@@ -11,12 +11,12 @@ from PySide6.QtCore import QTimer
 from piebald.catalogue import findings, reading
 from piebald.catalogue.changes import Changes
 from piebald.catalogue.conflicts import Conflict, open_conflicts
-from piebald.catalogue.findings import DUPLICATE, LUMPED, MISLABEL, LastAudit
+from piebald.catalogue.findings import DUPLICATE, LUMPED, MISLABEL, LastAudit, strength
 from piebald.catalogue.kinds import EXISTS
 from piebald.catalogue.records import Sighting
 from piebald.catalogue.store import Catalogue
 from piebald.study import impossible
-from piebald.wording import count, percent
+from piebald.wording import count
 from piebald.workflows import auditing, herd, review
 from piebald.workflows.auditing import DISPUTE, Doubt
 from piebald_app.gui.dialogs import prompts
@@ -192,6 +192,8 @@ class AuditScreen(Screen):
         set_primary(self.fix, doubt.kind in (MISLABEL, DUPLICATE, LUMPED) and doubt.confidence >= 0.5)
         self.panel.compare(doubt.sighting, [doubt.other] if doubt.other else [])
         if doubt.kind == LUMPED:
+            if not is_same:
+                self.strip.set_tiles([], lambda _place: sighting_tile(doubt.sighting))
             arrived = partial(self._show_parts, doubt, is_same)
             self.workspace.read(lambda catalogue: auditing.second_animal(catalogue, doubt), arrived, owner=self)
         elif doubt.kind == MISLABEL:
@@ -231,7 +233,7 @@ class AuditScreen(Screen):
         elif doubt.opinion:
             decide(herd.settle, doubt.opinion.id, doubt.suggested)
         else:
-            decide(review.confirm, [doubt.sighting.id], doubt.suggested)
+            decide(review.confirm, [doubt.sighting.id], doubt.suggested, must_exist=True)
 
     def _ask_split(self, ids: list[int], free_name: str) -> None:
         text = f"This makes a new animal of {count(len(ids), 'photo')}."
@@ -284,7 +286,7 @@ def _tile(doubt: Doubt | Clash) -> Tile:
         about = "Keep or delete?" if doubt.conflict.field == EXISTS else f"Which {doubt.conflict.field}?"
         return Tile(doubt.sighting.crop_key if doubt.sighting else None, doubt.conflict.subject, about, "caution")
     name, key = doubt.sighting.name or "Unnamed", doubt.sighting.crop_key
-    chance, tone = percent(doubt.confidence), "caution" if doubt.confidence >= 0.5 else "quiet"
+    chance, tone = f"({strength(doubt.confidence)})", "caution" if doubt.confidence >= 0.5 else "quiet"
     if doubt.kind == DUPLICATE:
         return Tile(key, f"{name} = {doubt.suggested}?", f"Enrolled twice? {chance}", tone)
     if doubt.kind == LUMPED:

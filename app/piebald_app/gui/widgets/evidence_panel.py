@@ -25,7 +25,6 @@ from piebald_app.gui.workspace import Workspace
 
 _KINDS = {"What decided (SIFT)": DECIDING_KIND, "Small details (ALIKED)": "aliked", "Fine texture (DISK)": "disk"}
 _ROOM_FOR_SPOTS = 720
-_POSE_DIFFERS = " One animal in another pose differs too: look for an area that agrees."
 
 
 class EvidencePanel(QWidget):
@@ -221,7 +220,7 @@ class EvidencePanel(QWidget):
         if kind not in shown.evidence.telling:
             return "Its weights are missing: see Edit, Models."
         if self.view.mode != Mode.MATCHES:
-            return words.shares_of_coat(shown.evidence) + _POSE_DIFFERS * (shown.aligned is not None)
+            return words.shares_of_coat(shown.evidence)
         say = words.all_matches if self.everything.isChecked() else words.telling_in_context
         return say(shown.evidence, kind)
 

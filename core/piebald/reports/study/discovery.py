@@ -11,6 +11,9 @@ from piebald.wording import count
 _MOST_DOTS = 150
 """Past this, dots would be one smear, and the line is the mark."""
 
+_YEAR = ["", "%Y", "%Y", "%Y", "%Y", "%Y"]
+"""Beside the axis, at each scale of its ticks."""
+
 
 class DiscoveryView(View):
     title = "Discovery"
@@ -46,7 +49,7 @@ class DiscoveryView(View):
             axes.grid(axis="y", color=look.line, linewidth=0.5)
             drawing.offer(axes, np.stack([across, known], 1), self._mark)
         locator = AutoDateLocator(minticks=3, maxticks=6) if days[-1] - days[0] > 4 else DayLocator()
-        by_time.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        by_time.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator, offset_formats=_YEAR))
         by_time.xaxis.get_offset_text().set(color=look.quiet, fontsize=9)
         by_time.set_ylabel("Animals known", **drawing.words)
         by_effort.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))

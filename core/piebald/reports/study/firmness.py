@@ -24,9 +24,12 @@ class FirmnessView(View):
         ]
         rows += [(self.name(animal), doubt, "", "") for animal, doubt in self._single]
         self.sheet = Sheet(("Animal", "Doubt", "May be", "How sure"), rows, self._row_mark)
+        if_merged = (
+            "If each likely duplicate\nis one animal" if survey.is_audited else "Duplicates not checked:\nrun the audit"
+        )
         self._bars = [
             ("As named", firm.counted, list(survey.animals)),
-            ("If each likely duplicate\nis one animal", firm.without_duplicates, [a for each in pairs for a in each]),
+            (if_merged, firm.without_duplicates, [a for each in pairs for a in each]),
             (
                 "and if lefts and rights\npair up where they can",
                 firm.with_flanks_paired,

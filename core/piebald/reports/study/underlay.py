@@ -52,7 +52,7 @@ def read_geojson(path: Path) -> list[Shape]:
     except OSError as error:
         raise PiebaldError(f"{path} cannot be read: {error.strerror or error}.") from error
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise PiebaldError(f"{path} is not GeoJSON ({type(error).__name__}: {error}).") from error
+        raise PiebaldError(f"{path} is not GeoJSON ({error}).") from error
     if not shapes:
         raise PiebaldError(f"{path} has no points, lines or areas in it.")
     if not all((np.abs(part) <= (360, 90)).all() for each in shapes for part in each.parts):
