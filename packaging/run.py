@@ -184,6 +184,7 @@ def main(arguments: list[str]) -> int:
         provide_qt_libraries()
     if action == "test":
         provide_test_weights()
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # Or each process's idle threads spin on the other's core.
         return subprocess.call([str(PYTHON), "-m", "pytest", "--numprocesses=2", "--dist=worksteal", *rest], cwd=ROOT)
     if action == "check":
         checks = ["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]

@@ -116,6 +116,9 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
     clock.setDateTime(clock.dateTime().addDays(-20))
     person.answer()
 
+    person.settle()
+    photos.search.clear()  # The filter holds on every screen.
+    person.settle()
     gallery = person.go("gallery")
     person.click_tile(gallery.tiles, 1)
     person.click_tile(gallery.tiles, 2, CONTROL)

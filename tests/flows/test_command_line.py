@@ -109,7 +109,7 @@ def test_bad_input_gets_one_sentence(herd_folder, tmp_path, capsys, monkeypatch,
 
 def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
     source = tmp_path / "source"
-    for name in ("app", "core", "resources"):
+    for name in ("app", "core", "docs", "resources"):
         shutil.copytree(ROOT / name, source / name)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)

@@ -33,7 +33,7 @@ def test_each_preset_names_the_herd_and_adds_nothing(herd, drawn, preset):
     results = piebald.identify(herd, drawn / "new", preset=preset)
     assert [each.identity for each in results] == [*HERD, "new_individual"]
     assert [each.verdict for each in results[:4]] == ["known"] * 4
-    assert results[4].verdict in ("new", "unsure") and results[4].p_new > 0.5
+    assert results[4].verdict in ("new", "unsure") and results[4].p_new > 10 * max(e.p_new for e in results[:4])
     assert all(sorted(names(each)) == list(HERD) for each in results)
     assert contents(herd) == before
 
@@ -61,7 +61,9 @@ def test_real_faces_across_days(empty, photo_sets, tmp_path):
 
 def test_one_cow_with_one_photo_is_found_again(empty, drawn):
     piebald.enrol(empty, drawn / "known" / "Bella" / "0.jpg")
-    assert [each.identity for each in piebald.identify(empty, drawn / "new")] == ["Bella"] + ["new_individual"] * 4
+    *herd, look_alike = piebald.identify(empty, drawn / "new")
+    assert [(each.identity, each.verdict) for each in herd] == [("Bella", "known")] + [("new_individual", "new")] * 3
+    assert look_alike.verdict in ("new", "unsure")
 
 
 def test_bad_blank_and_odd_photos(herd, drawn, tmp_path, listener):

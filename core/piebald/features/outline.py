@@ -20,6 +20,8 @@ _SMALL_PART = 0.4
 """An animal whose box covers less of the picture than this is cut out and looked at again."""
 _MOST_ZOOMS = 2
 _SMALLEST_CLOSE_UP = 24
+_SMALLEST_SCENE = 160
+"""A picture with no side this long is a crop already, and too blurred to cut by."""
 _RIM_DEPTH, _RIM_WEIGHT = 6, 0.25
 """The probe's edge is a patch wide and half ground, and all animals of a kind share a silhouette."""
 
@@ -158,7 +160,11 @@ def _box_to_cut(region: Region, view: views.View, crop_to_unit: np.ndarray, pixe
     corners = np.array([(x, y) for x in (box.x, box.x + box.width) for y in (box.y, box.y + box.height)])
     in_crop = views.transform(views.invert(crop_to_unit), view.unit(corners * view.pixels.shape[1::-1] - 0.5)) + 0.5
     start, end = (in_crop.min(0) / size).clip(0, 1), (in_crop.max(0) / size).clip(0, 1)
-    if box.width * box.height >= _SMALL_PART or min((end - start) * size) < _SMALLEST_CLOSE_UP:
+    if (
+        max(size) < _SMALLEST_SCENE
+        or box.width * box.height >= _SMALL_PART
+        or min((end - start) * size) < _SMALLEST_CLOSE_UP
+    ):
         return None
     return relative_box(start, end)
 
