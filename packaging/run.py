@@ -89,9 +89,9 @@ def refusal(system: str, machine: str) -> str:
     return ""
 
 
-def install_torch(index: str, *options: str) -> bool:
+def install_torch(index: str, *options: str, env: dict[str, str] | None = None) -> bool:
     pip = (PYTHON, "-m", "pip", "install", *options, "--index-url", index)
-    return succeeds(*pip, "torch", "torchvision", stdout=sys.stderr)
+    return succeeds(*pip, "torch", "torchvision", stdout=sys.stderr, env=env)
 
 
 def install(extra: str, torch_index: str | None) -> None:
@@ -114,7 +114,9 @@ def install(extra: str, torch_index: str | None) -> None:
                 f"{ENVIRONMENT} could not be made ({error}). On Debian or Ubuntu: sudo apt-get install python3-venv"
             )
         best = None if torch_index else best_torch_index(platform.system(), card)
-        if best and not install_torch(best, "--retries", "1", "--timeout", "10"):
+        # From that index alone: pip's other sources could pair its torch with a torchvision built for another.
+        alone = {**os.environ, "PIP_CONFIG_FILE": os.devnull}
+        if best and not install_torch(best, "--isolated", "--retries", "1", "--timeout", "10", env=alone):
             say(f"{best} cannot be reached, so PyTorch comes from PyPI: about 3.5 GB on Linux, CPU-only on Windows.")
     pip = (PYTHON, "-m", "pip", "install")
     if torch_index and torch_index not in have:
