@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,6 +20,7 @@ RELEASE = "eee34bf"
 ROOT = Path(__file__).resolve().parents[2]
 SETS = ("tigers", "cow-faces", "whales")
 BALANCED_PHOTOS = 32
+GROUPED_PHOTOS = 2000
 
 
 def sources(folder):
@@ -69,19 +71,23 @@ def beside_the_release(folder):
         yield row
 
 
-def grouping(folder, name="whales"):
-    """Every photo of the set, in a random order, on one core."""
-    rows = table_of(name, "database") + table_of(name, "answers")
+def grouping(folder):
+    """Every whale that was seen again, among others, in a random order and on one core. The release takes an hour."""
+    rows = table_of("whales-2000", "database") + table_of("whales-2000", "answers")
+    seen = Counter(each["identity"] for each in rows)
+    rows = sorted(rows, key=lambda each: -seen[each["identity"]])[:GROUPED_PHOTOS]
     rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
     for version, source in sources(folder).items():
-        core, photos = sorted(os.sched_getaffinity(0))[:1], step("group", name, rows, folder)
-        (done,) = timed(source, core, folder / version, "", photos)
-        index = adjusted_rand_score([each["identity"] for each in rows], done["first"])
-        yield {"version": version, "photos": len(rows), "seconds": round(done["seconds"]), "adjusted Rand index": index}
-
-
-def grouping_2000(folder):
-    return grouping(folder, "whales-2000")
+        if not (kept := folder / f"{version}.json").exists():
+            core, photos = sorted(os.sched_getaffinity(0))[:1], step("group", "whales-2000", rows, folder)
+            kept.write_text(json.dumps(timed(source, core, folder / version, "", photos)[0]))
+        done = json.loads(kept.read_text())
+        yield {
+            "version": version,
+            "seconds": round(done["seconds"]),
+            "adjusted Rand index": adjusted_rand_score([each["identity"] for each in rows], done["first"]),
+            "peak GB": done["peak GB"],
+        }
 
 
 def cores(folder):

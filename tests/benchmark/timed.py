@@ -5,6 +5,7 @@ python timed.py CORES CATALOGUE TABLE STEP...   where a step is PRESET=FOLDER or
 
 import json
 import os
+import resource
 import sys
 import time
 
@@ -27,5 +28,6 @@ if __name__ == "__main__":
                 first = [each.candidates[0].name if each.candidates else "" for each in results]
             now, own_now = time.perf_counter(), time.thread_time()
             timings.append({"seconds": now - started, "in the calling thread": own_now - own_started, "first": first})
+            timings[-1]["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
             started, own_started = now, own_now
     print(json.dumps(timings))

@@ -46,10 +46,9 @@ def test_a_gpus_batched_code_finds_exactly_the_cpus_neighbours():
     query = nearest.as_matrix(vectors(150))
     seeds = [nearest.as_matrix(vectors(count, count)) for count in (90, 0, 1, 200, *range(30, 40))]
     ours, batched = nearest.neighbours(query, seeds), DeviceNeighbours("cpu")(query, seeds)
-    for one, other in zip(ours, batched, strict=True):
-        assert all(np.array_equal(getattr(one, part), getattr(other, part)) for part in ("distance", "index", "mutual"))
+    assert all(map(np.array_equal, ours, batched))
     exact = np.linalg.norm(vectors(150)[:, None] - vectors(90, 90), axis=2).min(1)
-    assert ours[0].distance == pytest.approx(exact, abs=0.03)
+    assert ours.distance[0] == pytest.approx(exact, abs=0.03)
 
 
 def test_the_largest_int8_products_do_not_saturate():

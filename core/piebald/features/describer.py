@@ -20,7 +20,7 @@ from piebald.photos.quality import sharpness
 from piebald.progress import Progress
 from piebald.recent import Recent
 
-VERSION = 3
+VERSION = 4
 """Part of every cache key. Raise it when any feature is computed differently."""
 BATCH = 8
 
@@ -57,7 +57,7 @@ def _embeddings(describer: "Describer", keys: list[str], turn: float) -> list[np
 OUTLINE = Feature("outline", Outline, lambda describer, keys, _turn: [describer.look(key) for key in keys])
 EMBEDDING = Feature("embedding", np.ndarray, _embeddings, lambda describer, _progress: describer.embedder is not None)
 SHARPNESS = per_picture(
-    "sharpness", np.ndarray, lambda view, _outline, _turn: np.array([sharpness(views.fitted(view, 200).pixels)])
+    "sharpness", np.ndarray, lambda view, _outline, _turn: np.array([sharpness(views.fitted(view.in_grey, 200).pixels)])
 )
 """At one size for all, so that a tiny picture counts as blurred."""
 
@@ -138,7 +138,8 @@ class Describer:
         return next((float(own @ embedding) for own in recalled if own is not None), 0.0)
 
     def one(self, key: str, feature: Feature[T], turn: float = 0) -> T:
-        return self.get([key], feature, turn)[0]
+        at_hand = self._features.get((key, feature, turn))
+        return self.get([key], feature, turn)[0] if at_hand is None else at_hand
 
     def prepare(
         self, keys: Sequence[str], features: Sequence[Feature], progress: Progress, label: str = "Studying photos"

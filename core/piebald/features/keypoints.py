@@ -1,6 +1,7 @@
 """Local features that need no weights: RootSIFT at corners and spots, and the same kind of histogram on a grid."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 import cv2
 import numpy as np
@@ -41,7 +42,7 @@ class Keypoints:
     def vectors(self) -> np.ndarray:
         """(N, 128) float32 of unit length."""
         values = self.descriptors.astype(np.float32)
-        return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-6)
+        return values / np.maximum(np.sqrt(np.einsum("nd,nd->n", values, values)), 1e-6)[:, None]
 
 
 def pack(xy: np.ndarray, animal: np.ndarray, descriptors: np.ndarray, frames: np.ndarray | None = None) -> Keypoints:
@@ -77,17 +78,17 @@ class SiftScale:
 
 
 def root_sift(base: views.View, outline: Outline, scale: SiftScale) -> Keypoints:
-    view = views.fitted(base, scale.side)
+    view = views.fitted(base.in_grey, scale.side)
     image = views.levelled(views.grey(view)) if scale.levelled else views.grey(view)
     found = cv2.SIFT_create(contrastThreshold=scale.contrast_threshold, edgeThreshold=_EDGE_THRESHOLD).detect(image)
     if not found:
         return NO_KEYPOINTS
     pixels = cv2.KeyPoint_convert(found)
-    size, degrees, response = np.array([(each.size, each.angle, each.response) for each in found]).T
+    size, response = (np.fromiter(map(attrgetter(name), found), float) for name in ("size", "response"))
     xy = view.unit(pixels)
     animal = outline.animal_at(xy)
     kept = best_on_animal(response * size**scale.size_exponent * animal**2, animal, scale.count)
-    size, angle = size[kept], np.radians(degrees[kept])
+    size, angle = size[kept], np.radians([found[place].angle for place in kept.tolist()])
     descriptors = root_histograms(image, pixels[kept], size * _CELL_PER_SIZE * scale.window, angle)
     frames = np.column_stack([np.cos(angle), np.sin(angle)]) * (size / scale.side)[:, None]
     return pack(xy[kept], animal[kept], descriptors, frames)
@@ -95,7 +96,7 @@ def root_sift(base: views.View, outline: Outline, scale: SiftScale) -> Keypoints
 
 def patches(base: views.View, outline: Outline, turn: float = 0) -> Keypoints:
     """Upright gradient histograms on a grid. They describe smooth markings, such as a blaze, that have no corners."""
-    view = views.fitted(base, _PATCH_SIDE, turn)
+    view = views.fitted(base.in_grey, _PATCH_SIDE, turn)
     height, width = view.pixels.shape[:2]
     grid = np.mgrid[6 : width - 5 : _PATCH_STEP, 6 : height - 5 : _PATCH_STEP].reshape(2, -1).T
     xy = view.unit(grid)

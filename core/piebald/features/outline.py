@@ -111,12 +111,12 @@ def _outline(
     picture: Picture, close_up: CloseUp | None, view: views.View, crop_to_unit: np.ndarray, mask: np.ndarray
 ) -> Outline:
     pixels = (close_up.crop if close_up else picture.crop).pixels
-    small = views.fitted(view, MINIATURE_SIDE)
+    small = views.fitted(view.in_grey, MINIATURE_SIDE)
     area = close_up.box if close_up else Box(0, 0, 1, 1)
     to_frame = np.array([[area.width / pixels.shape[1], 0, area.x], [0, area.height / pixels.shape[0], area.y]])
     return Outline(
         mask,
-        cv2.cvtColor(small.pixels, cv2.COLOR_RGB2GRAY),
+        small.pixels,
         small.to_unit,
         crop_to_unit,
         views.compose(to_frame, views.invert(crop_to_unit)),

@@ -5,6 +5,7 @@ one tolerance serves every size and shape of photo.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -19,9 +20,14 @@ _CONTRAST_FLOOR = 0.04
 @dataclass(frozen=True)
 class View:
     pixels: np.ndarray
-    """(height, width, 3) RGB, uint8."""
+    """(height, width, 3) RGB, or (height, width) grey; uint8."""
     to_unit: np.ndarray
     """(2, 3), from this view's pixels to unit coordinates."""
+
+    @cached_property
+    def in_grey(self) -> "View":
+        """A third of the work to resize."""
+        return self if self.pixels.ndim == 2 else View(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), self.to_unit)
 
     def unit(self, xy: np.ndarray) -> np.ndarray:
         return transform(self.to_unit, xy)
@@ -32,7 +38,10 @@ def transform(matrix: np.ndarray, xy: np.ndarray) -> np.ndarray:
 
 
 def compose(second: np.ndarray, first: np.ndarray) -> np.ndarray:
-    return second @ np.vstack([first, [0, 0, 1]])
+    """Either may be a stack of maps."""
+    both = second[..., :2] @ first
+    both[..., 2] += second[..., 2]
+    return both
 
 
 def invert(matrix: np.ndarray) -> np.ndarray:
@@ -77,7 +86,7 @@ def fitted(view: View, side: int, turn: float = 0, multiple: int = 1) -> View:
     scale = side / np.sqrt(width * height)
 
     def rounded(length: float) -> int:
-        return max(round(np.clip(length, 32, 4 * side) / multiple), 1) * multiple
+        return max(round(min(max(length, 32), 4 * side) / multiple), 1) * multiple
 
     if not turn:
         return resized(view, rounded(width * scale), rounded(height * scale))
@@ -96,7 +105,7 @@ def fitted(view: View, side: int, turn: float = 0, multiple: int = 1) -> View:
 
 def grey(view: View) -> np.ndarray:
     """The square root lifts shadows, where camera traps keep half of the coat."""
-    light = np.sqrt(cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) + 4)
+    light = np.sqrt(view.in_grey.pixels.astype(np.float32) + 4)
     return cv2.normalize(light, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
 
 

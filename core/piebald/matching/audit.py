@@ -12,6 +12,7 @@ from piebald.matching.learning.calibration import prior_fusion
 from piebald.matching.learning.replay import as_query
 from piebald.matching.matcher import Matcher
 from piebald.matching.signals import SIGNALS
+from piebald.matching.signals.base import MarkingSignal
 from piebald.matching.terms import OPPOSITE, Effort, Seed, Stage
 
 _EFFORT = Effort(stage=Stage.FINE, shortlist=(6,) * 3 + (2,) * 9, turns=2)
@@ -32,14 +33,12 @@ def leads_of(gallery: Gallery, seed: Seed, mates: Sequence[Seed]) -> dict[Seed, 
     weighted = [
         (signal, weight)
         for signal, weight in zip(SIGNALS, prior_fusion(Stage.FINE).coefficients, strict=True)
-        if signal.is_local and signal.stage <= Stage.FINE and gallery.describer.can(signal.feature)
+        if isinstance(signal, MarkingSignal) and signal.stage <= Stage.FINE and gallery.describer.can(signal.feature)
     ]
     for signal, _ in weighted:
         signal.match(comparison, seeds)
-    scores = {
-        each: sum(weight * signal.measure(comparison, [each])[each.individual] for signal, weight in weighted)
-        for each in seeds
-    }
+    fused = np.sum([weight * signal.per_seed(comparison, seeds) for signal, weight in weighted], axis=0)
+    scores = dict(zip(seeds, fused, strict=True))
     ordinary = np.median([score for each, score in scores.items() if each.individual != seed.individual] or [0])
     return {each: round(float(score - ordinary), 2) for each, score in scores.items() if each.id > 0}
 

@@ -1,12 +1,14 @@
 """From photos of one animal to an answer. Only doubtful ones get the learned networks."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
-from piebald.matching.evidence_telling import TellingMatches
+from piebald.matching.comparison import Comparison
+from piebald.matching.evidence_telling import telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.fusion import Fusion
 from piebald.matching.measures import Measures
-from piebald.matching.terms import CANDIDATES, IN_DOUBT, USUAL_STRANGER_SHARE, Answer, Match, Stage
+from piebald.matching.terms import CANDIDATES, IN_DOUBT, USUAL_STRANGER_SHARE, Answer, Match, Seed, Stage
 
 _LEADERS, _SEEDS_EACH = 7, 2
 _SURELY_NOT_EMPTY = 0.9
@@ -49,12 +51,22 @@ def answer(
     confidences, p_new = fusion.probabilities(measures, rows, stranger_share)
     if is_empty := bool(measures.traits.may_be_empty and confidences[0] < _SURELY_NOT_EMPTY):
         confidences, p_new = confidences * _EMPTY_DISCOUNT, p_new * _EMPTY_DISCOUNT
-    matches, telling = [], TellingMatches(photo.comparison)
-    for row, confidence in zip(rows, confidences, strict=True):
-        individual = int(measures.individuals[row])
-        comparison = next(each.comparison for each in (photo, *together) if each.comparison.best_seeds(individual))
-        seed = comparison.best_seeds(individual)[0]
-        turn = round(comparison.turn_to(seed), 1)
-        told = len(telling.with_seed(seed)) if photo.seeds else 0
-        matches.append(Match(individual, seed.id, float(confidence), turn, fusion.shares(measures, row), told))
+    comparisons = [each.comparison for each in (photo, *together)]
+    shown = [_best_seed(comparisons, individual) for individual in measures.individuals[rows].tolist()]
+    told = list(map(len, telling_matches(photo.comparison, [seed for _, seed in shown]))) if photo.seeds else repeat(0)
+    matches = (
+        Match(
+            seed.individual,
+            seed.id,
+            float(confidence),
+            round(where.turn_to(seed), 1),
+            fusion.shares(measures, row),
+            count,
+        )
+        for row, confidence, (where, seed), count in zip(rows, confidences, shown, told, strict=False)
+    )
     return Answer(tuple(matches), p_new, is_empty)
+
+
+def _best_seed(comparisons: Sequence[Comparison], individual: int) -> tuple[Comparison, Seed]:
+    return next((each, own[0]) for each in comparisons if (own := each.best_seeds(individual)))

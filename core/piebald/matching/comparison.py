@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from piebald.features.describer import Feature
 from piebald.features.keypoints import Keypoints
-from piebald.matching import verify
 from piebald.matching.nearest import Neighbours
+from piebald.matching.poses import Agreement, Posed
 from piebald.matching.terms import Effort, Query, Seed
-from piebald.matching.verify import Agreement
+from piebald.matching.verify import Lineup
 from piebald.matching.whitening import EmbeddingSpace
 
 if TYPE_CHECKING:
@@ -23,9 +23,8 @@ _SAME_HEADING = 25
 _HEADING_BLUR = 20
 _WORTH_TURNING = 0.4
 """A heading's support, against that of the best."""
-_FARTHEST = 2.0
 
-Memo = dict[tuple[str, float, str], Neighbours]
+Memo = dict[tuple[str, float, str], tuple[np.ndarray, ...]]
 
 
 class Comparison:
@@ -48,47 +47,33 @@ class Comparison:
         self.same_scene: set[Seed] = set()
         """Seeds from the query's own fixed camera, where the animal was not found in one of the two."""
         self._memo = {} if memo is None else memo
-        self._poses: dict[Seed, np.ndarray] = {}
+        self._posed: dict[tuple[Seed, ...], Posed] = {}
         self._turns: list[float] = []
 
     def match(self, feature: Feature[Keypoints], seeds: Sequence[Seed], turns: Iterable[float]) -> None:
         """Adds each seed's best agreement over these turns."""
-        others = np.array([seed.individual for seed in self.cohort])
-        individuals, outline = np.unique(others), self.describer.outline(self.query.key)
-        rank = min(self.effort.ordinary_rank, len(individuals) - 1)
+        if not seeds:
+            return
+        describer, key = self.describer, self.query.key
+        theirs = [(describer.one(s.key, feature), None if s.key == key else describer.outline(s.key)) for s in seeds]
+        self._posed.clear()
         for turn in turns:
-            ours = self.describer.one(self.query.key, feature, turn)
-            neighbours = self._neighbours(feature, turn, [*self.cohort, *seeds])
-            distances = np.stack([neighbours[seed].distance for seed in self.cohort])
-            nearest = np.stack([distances[others == each].min(axis=0, initial=_FARTHEST) for each in individuals])
-            # Leaving an individual out moves the nth nearest up by one, unless it was farther than that.
-            nth, after = np.sort(nearest, axis=0)[rank - 1 : rank + 1]
-            ordinary = defaultdict(
-                nth.view, zip(individuals.tolist(), np.where(nearest <= nth, after, nth), strict=True)
-            )
-            for seed in seeds:
-                theirs, found = self.describer.one(seed.key, feature), neighbours[seed]
-                self._poses.pop(seed, None)
-                outlines = None if seed.key == self.query.key else (outline, self.describer.outline(seed.key))
-                if not turn and verify.is_same_scene(ours, theirs, found, outlines):
-                    self.same_scene.add(seed)
-                if seed in self.same_scene:
-                    self.agreements[seed].clear()
-                    continue
-                agreed = verify.agreement(ours, theirs, found, ordinary[seed.individual], outlines)
-                if agreed and agreed.strength >= self.agreements[seed].get(feature.name, agreed).strength:
-                    rows, distance = agreed.rows, found.distance[agreed.rows]
-                    self.agreements[seed][feature.name] = replace(
-                        agreed,
-                        trust=agreed.credit / (ordinary[seed.individual][rows] - distance),
-                        lead=nearest[:, rows][individuals != seed.individual].min(axis=0) - distance,
-                    )
+            lineup = Lineup(describer.one(key, feature, turn), describer.outline(key), theirs)
+            found = self._neighbours(feature, turn, seeds)
+            if not turn:
+                self.same_scene.update(compress(seeds, lineup.in_same_scene(found)))
+            for place, agreed in lineup.agreements(found, *self._rivals(feature, turn, seeds)).items():
+                own = self.agreements[seeds[place]]
+                if agreed.strength >= own.get(feature.name, agreed).strength:
+                    own[feature.name] = agreed
+        for seed in self.same_scene:
+            self.agreements[seed].clear()
 
-    def pose(self, seed: Seed) -> np.ndarray | None:
-        """(2, 3) from query to seed, by all matches so far."""
-        if seed not in self._poses and self.agreements[seed]:
-            self._poses[seed] = verify.joint_pose(list(self.agreements[seed].values()))
-        return self._poses.get(seed)
+    def posed(self, seeds: Sequence[Seed]) -> Posed:
+        """Their poses, by all matches so far."""
+        if (key := tuple(seeds)) not in self._posed:
+            self._posed[key] = Posed([self.agreements[seed] for seed in seeds])
+        return self._posed[key]
 
     @property
     def turns(self) -> list[float]:
@@ -99,12 +84,12 @@ class Comparison:
     def _likeliest_turns(self) -> list[float]:
         headings = np.arange(-180, 180, TURN_STEP)
 
-        def apart(turn: float) -> np.ndarray:
+        def apart(turn: float | np.ndarray) -> np.ndarray:
             return np.abs((headings - turn + 180) % 360 - 180)
 
-        support = np.zeros(len(headings))
-        for agreed in (each for seed in self.cohort for each in self.agreements[seed].values()):
-            support += agreed.strength * np.exp(-((apart(agreed.turn) / _HEADING_BLUR) ** 2))
+        agreed = [(each.strength, each.turn) for seed in self.cohort for each in self.agreements[seed].values()]
+        strengths, their_turns = np.reshape(agreed, (-1, 2)).T
+        support = strengths @ np.exp(-((apart(their_turns[:, None]) / _HEADING_BLUR) ** 2))
         enough = _WORTH_TURNING * support.max()
         turns: list[float] = []
         while len(turns) < self.effort.turns and support.max() > enough:
@@ -122,13 +107,32 @@ class Comparison:
         agreements = self.agreements[seed].values()
         return max(agreements, key=lambda each: each.strength).turn if agreements else 0.0
 
-    def _neighbours(self, feature: Feature[Keypoints], turn: float, seeds: Sequence[Seed]) -> dict[Seed, Neighbours]:
-        gallery = self.gallery
-        todo = list({seed.key for seed in seeds if (feature.name, turn, seed.key) not in self._memo})
-        query = gallery.matrix(self.query.key, feature, turn)
-        found = gallery.neighbours(query, [gallery.matrix(key, feature) for key in todo])
-        self._memo.update(zip(((feature.name, turn, key) for key in todo), found, strict=True))
-        return {seed: self._memo[feature.name, turn, seed.key] for seed in seeds}
+    def _rivals(self, feature: Feature[Keypoints], turn: float, seeds: Sequence[Seed]) -> tuple[np.ndarray, np.ndarray]:
+        """(S, N) each: how near each keypoint comes to the nth nearest, and the nearest, of a seed's rivals."""
+        places = defaultdict(list)
+        for place, seed in enumerate(self.cohort):
+            places[seed.individual].append(place)
+        most = max(map(len, places.values()))
+        distances = self._neighbours(feature, turn, self.cohort).distance
+        nearest = distances[[(own * most)[:most] for own in places.values()]].min(axis=1)
+        row_of = {individual: row for row, individual in enumerate(places)}
+        beyond = np.full_like(nearest[:1], np.inf)
+        own = np.concatenate([nearest, beyond])[[row_of.get(seed.individual, -1) for seed in seeds]]
+        ranked = np.sort(nearest, axis=0)
+
+        def nth(rank: int) -> np.ndarray:
+            """Leaving an individual out moves the nth nearest up by one, unless it was farther than that."""
+            return np.where(own <= ranked[rank - 1], ranked[rank], ranked[rank - 1])
+
+        return nth(min(self.effort.ordinary_rank, len(places) - 1)), nth(1)
+
+    def _neighbours(self, feature: Feature[Keypoints], turn: float, seeds: Sequence[Seed]) -> Neighbours:
+        gallery, memo, name = self.gallery, self._memo, feature.name
+        if todo := list({seed.key for seed in seeds if (name, turn, seed.key) not in memo}):
+            query = gallery.matrix(self.query.key, feature, turn)
+            found = gallery.neighbours(query, [gallery.matrix(key, feature) for key in todo])
+            memo.update(zip(((name, turn, key) for key in todo), zip(*found, strict=True), strict=True))
+        return Neighbours(*map(np.array, zip(*(memo[name, turn, seed.key] for seed in seeds), strict=True)))
 
 
 def snapped_turn(turn: float) -> float:

@@ -9,16 +9,17 @@ from piebald.features import views
 from piebald.features.describer import Describer
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
-from piebald.matching import evidence_pair, nearest, verify
+from piebald.matching import evidence_pair, nearest
 from piebald.matching.comparison import Comparison, snapped_turn
 from piebald.matching.evidence_overlay import Overlaid, overlaid
 from piebald.matching.evidence_pair import Usual
-from piebald.matching.evidence_telling import NO_TELLING, Telling, TellingMatches
+from piebald.matching.evidence_telling import NO_TELLING, Telling, telling_matches
 from piebald.matching.matcher import Matcher
 from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import KeypointSignal
 from piebald.matching.signals.learned import glue_side
 from piebald.matching.terms import DECIDING_KIND, Query, Seed, Stage
+from piebald.matching.verify import Lineup, Pairs
 from piebald.matching.whitening import DescriptorSpace
 from piebald.progress import Progress
 
@@ -77,9 +78,9 @@ def evidence_for(
     if comparison is None:
         nothing = dict.fromkeys([DECIDING_KIND, *kinds], _as_lines(NO_TELLING, outlines))
         return Evidence(*pixels, nothing, nothing)
-    decided = TellingMatches(comparison).with_seed(seed)
+    (decided,) = telling_matches(comparison, [seed])
     telling = {DECIDING_KIND: _as_lines(decided, outlines)}
-    agreements, turn = list(comparison.agreements[seed].values()), snapped_turn(comparison.turn_to(seed))
+    posed, turn = comparison.posed([seed]), snapped_turn(comparison.turn_to(seed))
     found: dict[str, list[Lines]] = {}
     for signal in SIGNALS:
         progress.check()
@@ -92,11 +93,11 @@ def evidence_for(
                 telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, turn), outlines)
     lines = {kind: Lines.joined([*parts, _not_among(telling[kind], parts)]) for kind, parts in found.items()}
     usual = evidence_pair.usual_counts(matcher.calibration, query.species, comparison.effort.stage)
-    if not agreements:
+    if not posed.has_pose[0]:
         return Evidence(*pixels, telling, lines, usual=usual)
-    pose = views.compose(verify.joint_pose(agreements), outlines[0].crop_to_unit)
+    pose = views.compose(posed.poses[0], outlines[0].crop_to_unit)
     to_seed = views.compose(views.invert(outlines[1].crop_to_unit), pose)
-    return Evidence(*pixels, telling, lines, overlaid(*pixels, outlines, agreements, decided.query_xy), to_seed, usual)
+    return Evidence(*pixels, telling, lines, overlaid(*pixels, outlines, posed, decided.query_xy), to_seed, usual)
 
 
 def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, turn: float) -> Telling:
@@ -105,7 +106,7 @@ def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, tur
     seeds = [seed, *(comparison.best_seeds(each)[0] for each in others)]
     few = Comparison(comparison.gallery, comparison.query, comparison.effort, None, seeds, seeds)
     few.match(signal.feature, seeds, [turn])
-    return TellingMatches(few, [signal]).with_seed(seed)
+    return telling_matches(few, [seed], [signal])[0]
 
 
 def _all_matches(
@@ -118,11 +119,13 @@ def _all_matches(
         pairs, strength = glued.pairs, glued.confidence
     else:
         pairs, strength = _mutual(ours, theirs)
-    counted = ~verify.is_scenery(ours, theirs, pairs[:, 0], pairs[:, 1], outlines)
-    (rows, columns), strength = pairs[counted].T, strength[counted]
-    agreed = verify.fitted(ours, theirs, rows, columns, np.ones(len(rows)))
-    inlier = np.isin(rows, agreed.rows[agreed.credit > _INLIER_SUPPORT] if agreed else [])
-    return Lines(_in_pixels(outlines[0], ours.xy[rows]), _in_pixels(outlines[1], theirs.xy[columns]), strength, inlier)
+    lineup, every = Lineup(ours, outlines[0], [(theirs, outlines[1])]), Pairs(np.zeros(len(pairs), int), *pairs.T)
+    counted = ~lineup.is_scenery(every)
+    kept, ones = every.only(counted), np.ones(counted.sum())
+    agreed = lineup.fitted(kept, ones, ones, ones).get(0)
+    inlier = np.isin(kept.rows, agreed.matches["row"][agreed.matches["trust"] > _INLIER_SUPPORT] if agreed else [])
+    ends = _in_pixels(outlines[0], ours.xy[kept.rows]), _in_pixels(outlines[1], theirs.xy[kept.columns])
+    return Lines(*ends, strength[counted], inlier)
 
 
 def _not_among(lines: Lines, others: Sequence[Lines]) -> Lines:
@@ -145,6 +148,6 @@ def _mutual(ours: Keypoints, theirs: Keypoints) -> tuple[np.ndarray, np.ndarray]
         return np.zeros((0, 2), int), np.zeros(0)
     space = DescriptorSpace.fit(np.concatenate([ours.vectors(), theirs.vectors()]))
     first, second = (nearest.as_matrix(space.project(each.vectors())) for each in (ours, theirs))
-    (found,) = nearest.neighbours(first, [second])
-    rows = np.flatnonzero(found.mutual)
-    return np.column_stack([rows, found.index[rows]]), (1.2 - found.distance[rows]).clip(0.05, 1)
+    distance, index, mutual = (each[0] for each in nearest.neighbours(first, [second]))
+    rows = np.flatnonzero(mutual)
+    return np.column_stack([rows, index[rows]]), (1.2 - distance[rows]).clip(0.05, 1)

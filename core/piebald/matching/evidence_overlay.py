@@ -1,6 +1,5 @@
 """One photo bent onto the other: where their markings agree, where they differ, and where they cannot be seen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 
 from piebald.features import views
 from piebald.features.outline import Outline
-from piebald.matching import verify
+from piebald.matching.poses import Posed
 from piebald.matching.signals.bent import bending
 
 NOT_ANIMAL, UNSEEN, DIFFER, AGREE = range(4)
@@ -40,7 +39,7 @@ def overlaid(
     query: np.ndarray,
     seed: np.ndarray,
     outlines: tuple[Outline, Outline],
-    agreements: Sequence[verify.Agreement],
+    posed: Posed,
     telling_xy: np.ndarray,
 ) -> Overlaid:
     """`telling_xy` are the query's ends of the telling matches, in unit coordinates."""
@@ -51,7 +50,7 @@ def overlaid(
     height, width = ours.pixels.shape[:2]
     grid = np.mgrid[:width, :height].T.astype(np.float32, order="C")
     our_grey, their_grey = views.grey(ours), views.grey(theirs)
-    places = _bending_to_the_edge(agreements, ours.to_unit, (width, height), theirs.to_unit)
+    places = _bending_to_the_edge(posed, ours.to_unit, (width, height), theirs.to_unit)
     places = _taken_from(places, grid + _slide(our_grey, _taken_from(their_grey, places)))
     in_units = theirs.unit(places.reshape(-1, 2))
     animal = outlines[0].animal_at(ours.unit(grid.reshape(-1, 2))).reshape(height, width) >= _ON_ANIMAL
@@ -74,12 +73,13 @@ def overlaid(
 
 
 def _bending_to_the_edge(
-    agreements: Sequence[verify.Agreement], query_to_unit: np.ndarray, size: tuple[int, int], seed_to_unit: np.ndarray
+    posed: Posed, query_to_unit: np.ndarray, size: tuple[int, int], seed_to_unit: np.ndarray
 ) -> np.ndarray:
     """`bending` stands still beyond its outermost knots, which would smear the rim; so it is given a margin."""
     left, top = size[0] // 16, size[1] // 16
     shifted = views.compose(query_to_unit, np.array([[1, 0, -left], [0, 1, -top]]))
-    wider = bending(agreements, shifted, (size[0] + 2 * left, size[1] + 2 * top), seed_to_unit)
+    wide = size[0] + 2 * left, size[1] + 2 * top
+    wider = cv2.resize(bending(posed, shifted, wide, views.invert(seed_to_unit)[None])[0], wide)
     return np.ascontiguousarray(wider[top : top + size[1], left : left + size[0]])
 
 

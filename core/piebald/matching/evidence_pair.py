@@ -54,7 +54,7 @@ def with_likeliest_name(matcher: Matcher, seed: Seed) -> Seed:
 
 def compared(matcher: Matcher, query: Query, seed: Seed, preset: str) -> Comparison | None:
     """The very work that identifying `query` does with every photo. None if the query is blank."""
-    effort = EFFORTS[preset if preset in EFFORTS and EFFORTS[preset].stage < Stage.FINE else DEFAULT_PRESET]
+    effort = matcher.effort(preset if preset in EFFORTS and EFFORTS[preset].stage < Stage.FINE else DEFAULT_PRESET)
     if not matcher.gallery.allowed(query).any():
         matcher, query = _among(matcher, [seed]), Query(query.key)
     photo = Examination(matcher.gallery, query, effort, matcher.space)

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from piebald.features import views
-from piebald.matching import verify
 from piebald.matching.comparison import Comparison
-from piebald.matching.signals import SIGNALS
+from piebald.matching.poses import Posed
+from piebald.matching.signals import signals_of
 from piebald.matching.signals.base import KeypointSignal
-from piebald.matching.terms import Seed, Stage
+from piebald.matching.terms import Effort, Seed, Stage
 
 _WEIGHTS = {"sift": 0.5, "fine": 3.0, "patches": 0.25}
 """Large shapes follow the pose as much as the animal, and patches overlap, so one likeness counts many times."""
@@ -23,6 +22,7 @@ _LEAST_LEAD = {"patches": 0.02}
 _CLEARLY_BETTER = 1.5
 _LEAST_TRUST = 0.4
 _CELLS = 24
+_OUT_OF_REACH = 20
 # Lengths in units.
 _SURROUNDINGS = 0.2
 _LARGEST_MISS = 0.1
@@ -43,51 +43,40 @@ class Telling:
 NO_TELLING = Telling(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0))
 
 
-def deciding(stage: Stage = Stage.FINE) -> list[KeypointSignal]:
+def deciding(effort: Effort) -> list[KeypointSignal]:
     """The signals that every photo gets, so that counting their matches takes no further matching."""
-    return [each for each in SIGNALS if isinstance(each, KeypointSignal) and each.stage <= min(stage, Stage.FINE)]
+    return [each for each in signals_of(effort) if isinstance(each, KeypointSignal) and each.stage <= Stage.FINE]
 
 
-class TellingMatches:
-    """Of one query, whose cohort has been matched by `signals`: by default, those that its effort decides on."""
+def telling_matches(
+    comparison: Comparison, seeds: Sequence[Seed], signals: Sequence[KeypointSignal] = ()
+) -> list[Telling]:
+    """With each of `seeds`. The cohort has been matched by `signals`: by default, those that its effort decides on."""
+    signals = signals or deciding(comparison.effort)
+    unmatched = [seed for seed in seeds if not comparison.agreements[seed] and seed not in comparison.seeds]
+    for signal in signals:
+        signal.match(comparison, unmatched)
+    everyone, kinds = list(dict.fromkeys([*comparison.cohort, *seeds])), [each.feature.name for each in signals]
+    posed = Posed([{k: each for k, each in comparison.agreements[seed].items() if k in kinds} for seed in everyone])
+    matches, half_extent = posed.matches, comparison.describer.outline(comparison.query.key).half_extent
+    merit = matches["credit"] * posed.by_kind(_WEIGHTS, 1)
+    support = _support(posed, merit, half_extent)
+    individuals = np.array([seed.individual for seed in everyone])
+    is_rival = individuals[:, None] != individuals[: len(comparison.cohort)]
+    rivals = np.where(is_rival[:, :, None, None], support[: len(comparison.cohort)], 0).max(axis=1)
+    across, down = ((matches["query_xy"] / half_extent + 1) / 2 * _CELLS).astype(int).clip(0, _CELLS - 1).T
+    tells = (support > _CLEARLY_BETTER * rivals)[posed.owner, across, down] & (posed.miss < _LARGEST_MISS)
+    tells &= (matches["trust"] > _LEAST_TRUST) & (matches["lead"] > posed.by_kind(_LEAST_LEAD, -np.inf))
+    places, span_of = np.arange(len(tells)), dict(zip(everyone, posed.spans, strict=True))
+    kept = (places[span_of[seed]][tells[span_of[seed]]] for seed in seeds)
+    return [Telling(matches["query_xy"][each], matches["seed_xy"][each], merit[each]) for each in kept]
 
-    def __init__(self, comparison: Comparison, signals: Sequence[KeypointSignal] = ()) -> None:
-        self._comparison, self._signals = comparison, signals or deciding(comparison.effort.stage)
-        self._half_extent = comparison.describer.outline(comparison.query.key).half_extent
-        self._centres = ((np.arange(_CELLS) + 0.5) * 2 / _CELLS - 1)[:, None] * self._half_extent
-        self._rivals = {seed: self._support(self._posed(seed)) for seed in comparison.cohort}
 
-    def with_seed(self, seed: Seed) -> Telling:
-        if seed not in self._comparison.seeds and not self._comparison.agreements[seed]:
-            for signal in self._signals:
-                signal.match(self._comparison, [seed])
-        if not (posed := self._posed(seed)):
-            return NO_TELLING
-        rivals = [each for rival, each in self._rivals.items() if rival.individual != seed.individual]
-        excess = self._support(posed) - _CLEARLY_BETTER * np.max(rivals, axis=0)
-        parts = []
-        for name, agreed, miss in posed:
-            across, down = ((agreed.query_xy / self._half_extent + 1) / 2 * _CELLS).astype(int).clip(0, _CELLS - 1).T
-            kept = (excess[across, down] > 0) & (agreed.trust > _LEAST_TRUST) & (miss < _LARGEST_MISS)
-            kept &= agreed.lead > _LEAST_LEAD.get(name, -np.inf)
-            parts.append((agreed.query_xy[kept], agreed.seed_xy[kept], agreed.credit[kept] * _WEIGHTS.get(name, 1)))
-        return Telling(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _posed(self, seed: Seed) -> list[tuple[str, verify.Agreement, np.ndarray]]:
-        """Each signal's matches, and how far each of them misses the pose of them all."""
-        found = self._comparison.agreements[seed]
-        agreed = {each.name: found[each.feature.name] for each in self._signals if each.feature.name in found}
-        if not agreed:
-            return []
-        pose = verify.joint_pose(list(agreed.values()))
-        return [(name, a, np.hypot(*(views.transform(pose, a.query_xy) - a.seed_xy).T)) for name, a in agreed.items()]
-
-    def _support(self, posed: list[tuple[str, verify.Agreement, np.ndarray]]) -> np.ndarray:
-        """(across, down) over the query: the credit earned around each place."""
-        support = np.zeros((_CELLS, _CELLS))
-        for name, agreed, miss in posed:
-            across, down = np.exp(-(((self._centres.T[:, :, None] - agreed.query_xy.T[:, None]) / _SURROUNDINGS) ** 2))
-            support += (
-                across * (_WEIGHTS.get(name, 1) * agreed.credit * np.exp(-((miss / _LARGEST_MISS) ** 2))) @ down.T
-            )
-        return support
+def _support(posed: Posed, merit: np.ndarray, half_extent: np.ndarray) -> np.ndarray:
+    """(S, across, down) over the query: the credit that each seed earns around each place."""
+    centres = (half_extent[:, None] * ((np.arange(_CELLS) + 0.5) * 2 / _CELLS - 1)).astype(np.float32)
+    apart = centres[:, :, None] - np.ascontiguousarray(posed.matches["query_xy"].T)[:, None]
+    # Capped, because the tiniest floats are a hundred times slower.
+    across, down = np.exp(-np.minimum((apart / _SURROUNDINGS) ** 2, _OUT_OF_REACH))
+    across *= merit * np.exp(-np.minimum((posed.miss / _LARGEST_MISS) ** 2, _OUT_OF_REACH))
+    return np.array([across[:, own] @ down[:, own].T for own in posed.spans])

@@ -10,7 +10,7 @@ from piebald.matching.comparison import Comparison, Memo
 from piebald.matching.gallery import Gallery
 from piebald.matching.index.ballot import Ballot
 from piebald.matching.measures import Measures, Traits
-from piebald.matching.signals import SIGNALS
+from piebald.matching.signals import signals_of
 from piebald.matching.terms import Answer, Effort, Query, Seed, Stage
 from piebald.matching.whitening import EmbeddingSpace
 
@@ -35,7 +35,7 @@ class Examination:
         cohort: list[Seed] = []
         seeds: list[Seed] = []
         if allowed.any() and not self.is_blank:
-            ballot = Ballot(gallery, query, allowed, effort.stage)
+            ballot = Ballot(gallery, query, allowed, signals_of(effort))
             cohort = ballot.leaders(effort.cohort)
             cohort += gallery.decoys(cohort, max(FEWEST_INDIVIDUALS - ballot.individuals, 0))
             seeds = list(dict.fromkeys(cohort + ballot.leaders(effort.shortlist)))
@@ -51,7 +51,7 @@ class Examination:
         return self.comparison.seeds
 
     def run(self, stage: Stage, seeds: Sequence[Seed]) -> None:
-        signals = [each for each in SIGNALS if each.stage == stage and self.describer.can(each.feature)]
+        signals = [each for each in signals_of(self.effort) if each.stage == stage and self.describer.can(each.feature)]
         for signal in signals:
             signal.match(self.comparison, seeds)
         self._values |= {signal.name: signal.measure(self.comparison, seeds) for signal in signals}
@@ -82,7 +82,7 @@ class Examination:
             vectors = np.stack(describer.get(elsewhere, EMBEDDING))
             mutual = (vectors @ vectors.T)[np.triu_indices(len(elsewhere), 1)]
             view = (vectors @ describer.embedding(key)).max() - (mutual.sum() + _USUAL_COSINE) / (len(mutual) + 1)
-        probe_knows_them = np.mean([describer.outline(each).shows_animal for each in keys]) >= 0.5
+        probe_knows_them = 2 * sum(describer.outline(each).shows_animal for each in keys) >= len(keys)
         return Traits(
             float(np.log((ours[0] + 1e-3) / (np.median(theirs) + 1e-3))),
             float(view),

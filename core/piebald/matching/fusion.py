@@ -17,6 +17,7 @@ _IS_LOCAL = np.array([each.is_local for each in SIGNALS])
 _RIVALS = 5
 """Only so many count, so that a longer shortlist changes nothing but by finding a better one."""
 _LOCAL_RIVALS, _LOCAL_SCALE = 3, 3
+_NO_LEAD = 1e-9
 _POOR_DETAIL = np.log(0.45)
 _ODD_VIEW = -0.2
 _FEW_UNSEARCHED = 0.1
@@ -67,16 +68,19 @@ class Fusion:
         order = np.argsort(-self.scores(measures), kind="stable")
         return order[measures.individuals[order] > 0]
 
-    def leads(self, measures: Measures, row: int) -> np.ndarray:
-        """Over the rivals, by all signals and by the markings alone: the look of a picture follows day and light."""
+    def leads(self, measures: Measures, rows: np.ndarray | int) -> np.ndarray:
+        """(..., LEADS) over the rivals, by all signals and by markings alone: a picture's look follows the light."""
         scores, local = self.scores(measures), measures.values @ (self.coefficients * _IS_LOCAL)
-        lead = scores[row] - np.logaddexp.reduce(np.sort(np.delete(scores, row))[-_RIVALS:])
-        local_lead = local[row] - np.sort(np.delete(local, row))[-_LOCAL_RIVALS:].mean()
-        return np.arcsinh([lead, local_lead / _LOCAL_SCALE])
+        is_itself = np.arange(len(scores)) == np.expand_dims(rows, -1)
+        rivals, local_rivals = (np.sort(np.where(is_itself, -np.inf, each))[..., 1:] for each in (scores, local))
+        lead = scores[rows] - np.logaddexp.reduce(rivals[..., -_RIVALS:], axis=-1)
+        local_lead = local[rows] - local_rivals[..., -_LOCAL_RIVALS:].mean(axis=-1)
+        return np.arcsinh([lead, local_lead / _LOCAL_SCALE]).T
 
-    def right_cues(self, measures: Measures, row: int) -> np.ndarray:
-        leads, separation = self.leads(measures, row) - self.stranger_leads, self.known_lead - self.stranger_leads[0]
-        return np.array([1, *leads, separation, np.mean(measures.individuals < 0)])
+    def right_cues(self, measures: Measures, rows: np.ndarray | int) -> np.ndarray:
+        """(..., RIGHT_CUES)"""
+        leads, separation = self.leads(measures, rows) - self.stranger_leads, self.known_lead - self.stranger_leads[0]
+        return np.array(np.broadcast_arrays(1, *leads.T, separation, np.mean(measures.individuals < 0))).T
 
     def new_cues(self, measures: Measures, row: int) -> np.ndarray:
         return np.append(self.right_cues(measures, row), np.log(self.miss_rate))
@@ -86,7 +90,7 @@ class Fusion:
     ) -> tuple[np.ndarray, float]:
         """That each of `rows`, best first, is right, and that the animal is new. They add up to at most 1."""
         traits = measures.traits
-        right = np.minimum.accumulate(expit([self.right_cues(measures, row) @ self.right for row in rows]))
+        right = np.minimum.accumulate(expit(self.right_cues(measures, rows) @ self.right))
         # Animals that are known only from the other flank were not searched at all.
         unsearched = np.log1p(traits.unreachable / max(1 - traits.unreachable, 0.01) / self.miss_rate)
         if_wrong = expit(self.new_cues(measures, rows[0]) @ self.new - unsearched)
@@ -104,11 +108,11 @@ class Fusion:
 
     def shares(self, measures: Measures, row: int) -> tuple[tuple[str, float], ...]:
         """Each signal's part in this candidate's lead over the others."""
-        others = np.delete(measures.values, row, axis=0).mean(axis=0)
-        lead = ((measures.values[row] - others) * self.coefficients).clip(0)
-        return tuple(
-            (name, round(float(part / lead.sum()), 3)) for name, part in zip(NAMES, lead, strict=True) if part > 0
-        )
+        own = measures.values[row]
+        others = (measures.values.sum(axis=0) - own) / (len(measures.values) - 1)
+        lead = dict(zip(NAMES, ((own - others) * self.coefficients).tolist(), strict=True))
+        total = sum(part for part in lead.values() if part > _NO_LEAD)
+        return tuple((name, round(part / total, 3)) for name, part in lead.items() if part > _NO_LEAD)
 
 
 _NAMED = (NAMES, RIGHT_CUES, NEW_CUES, LEADS, (), ())

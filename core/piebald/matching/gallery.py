@@ -24,7 +24,7 @@ _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side",
 _QUICK_TO_REBUILD = 100
 
 
-def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], list[nearest.Neighbours]]:
+def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], nearest.Neighbours]:
     if device == CPU:
         return nearest.neighbours
     from piebald.matching.nearest_on_device import DeviceNeighbours

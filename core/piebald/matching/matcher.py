@@ -7,7 +7,7 @@ from pathlib import Path
 
 from piebald.features.describer import Describer
 from piebald.matching import cascade, wildfusion
-from piebald.matching.evidence_telling import TellingMatches
+from piebald.matching.evidence_telling import telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning import priors
@@ -20,6 +20,7 @@ from piebald.matching.terms import (
     WILDFUSION,
     WILDFUSION_THRESHOLD,
     Answer,
+    Effort,
     Query,
     Seed,
 )
@@ -43,7 +44,7 @@ class Matcher:
         self.space: EmbeddingSpace | None = None
         self.stranger_share = USUAL_STRANGER_SHARE
         self._space_at = self._learned_at = 0
-        self._unfinished: tuple[str, dict[str, list[Case]]] = "", {}
+        self._unfinished: tuple[str, dict[Effort, dict[str, list[Case]]]] = "", {}
 
     def sync(self, progress: Progress, *, settle: bool = False) -> None:
         """Take in changed seeds. Without `settle`, that costs only as much as they are many."""
@@ -62,13 +63,19 @@ class Matcher:
             if fingerprint != self.calibration.learned_from:
                 if self._unfinished[0] != fingerprint:
                     self._unfinished = fingerprint, {}
-                self.calibration = calibrate(replay(self.gallery, chosen, progress, self._unfinished[1]), fingerprint)
+                calibration = self._calibrated(chosen, (), progress)
+                # The other signals measure a little differently without the refuted ones, so they are replayed again.
+                refuted = calibration.refuted()
+                self.calibration = self._calibrated(chosen, refuted, progress) if refuted else calibration
                 if self.folder:
                     self.calibration.save(self.folder / "calibration.npz", self._signature)
             self._learned_at = self.gallery.changes
 
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:
         return WILDFUSION_THRESHOLD if preset == WILDFUSION else self.calibration.threshold
+
+    def effort(self, preset: str = DEFAULT_PRESET) -> Effort:
+        return replace(EFFORTS[preset], skipped=self.calibration.skipped)
 
     def key_for(self, key: str, preset: str) -> str:
         """What that preset describes a query by."""
@@ -82,21 +89,25 @@ class Matcher:
         if preset == WILDFUSION:
             return [self._with_telling(each, self.wildfusion.identify(each, self.stranger_share)) for each in queries]
         fusion = self.calibration.fusion(EFFORTS[preset].stage, queries[0].species)
-        photos = [Examination(self.gallery, query, EFFORTS[preset], self.space) for query in queries]
+        photos = [Examination(self.gallery, query, self.effort(preset), self.space) for query in queries]
         measures = cascade.examine(photos, fusion)
         return [cascade.answer(photo, photos, measures, fusion, self.stranger_share) for photo in photos]
 
     def _with_telling(self, query: Query, answer: Answer) -> Answer:
         """For an answer of WildFusion's, which knows no telling matches itself."""
-        photo = Examination(self.gallery, query, EFFORTS[DEFAULT_PRESET], self.space)
+        photo = Examination(self.gallery, query, self.effort(), self.space)
         if not photo.seeds:
             return answer
         photo.look()
-        telling = TellingMatches(photo.comparison)
-        counts = [len(telling.with_seed(self.gallery.seeds[each.seed])) for each in answer.matches]
+        counts = map(len, telling_matches(photo.comparison, [self.gallery.seeds[m.seed] for m in answer.matches]))
         return replace(
             answer, matches=tuple(replace(m, telling=n) for m, n in zip(answer.matches, counts, strict=True))
         )
+
+    def _calibrated(self, chosen: Sequence[Seed], skipped: tuple[str, ...], progress: Progress) -> Calibration:
+        (fingerprint, done), effort = self._unfinished, replace(EFFORTS[DEFAULT_PRESET], skipped=skipped)
+        cases = replay(self.gallery, chosen, progress, done.setdefault(effort, {}), effort)
+        return replace(calibrate(cases, fingerprint), skipped=skipped)
 
     def _fingerprint(self, chosen: Sequence[Seed]) -> str:
         seeds = self.gallery.seeds.values()

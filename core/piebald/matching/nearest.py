@@ -1,9 +1,8 @@
 """Each of a query's keypoints against each of many seeds'. The sums are whole numbers, so every device agrees."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +11,10 @@ from piebald.features.graphs import LARGEST_WEIGHT, Graph
 _SCALE = 160
 """Whitened components have a deviation of an eighth, so hardly any is clipped."""
 _OFFSET = 128
-_UNRELATED = 1.4
 
 
-@dataclass(frozen=True)
-class Neighbours:
-    """For each of a query's N keypoints, its nearest in one seed."""
+class Neighbours(NamedTuple):
+    """For each of S seeds, the nearest to each of a query's N keypoints. All are (S, N)."""
 
     distance: np.ndarray
     index: np.ndarray
@@ -25,11 +22,8 @@ class Neighbours:
 
     @classmethod
     def of(cls, product: np.ndarray, index: np.ndarray, mutual: np.ndarray) -> "Neighbours":
-        return cls(np.sqrt((2 - 2 * product.astype(np.float32) / _SCALE**2).clip(0)), index, mutual)
-
-    @classmethod
-    def none(cls, count: int) -> "Neighbours":
-        return cls(np.full(count, _UNRELATED, np.float32), np.zeros(count, int), np.zeros(count, bool))
+        """A seed without keypoints has products of 0, which is the distance of unrelated descriptors."""
+        return cls(np.sqrt(np.maximum(2 - 2 * product.astype(np.float32) / _SCALE**2, 0)), index, mutual)
 
 
 def as_matrix(vectors: np.ndarray) -> np.ndarray:
@@ -37,18 +31,18 @@ def as_matrix(vectors: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.round(vectors.T * _SCALE).clip(-LARGEST_WEIGHT, LARGEST_WEIGHT), np.int8)
 
 
-def neighbours(query: np.ndarray, seeds: Sequence[np.ndarray]) -> list[Neighbours]:
-    """On this thread's core. All come from `as_matrix`."""
-    rows = np.arange(query.shape[1])
+def neighbours(query: np.ndarray, seeds: Sequence[np.ndarray]) -> Neighbours:
+    """On this thread's core, a seed at a time, so that its products stay in the cache. All come from `as_matrix`."""
+    rows, places = np.arange(query.shape[1]), np.arange(len(seeds))[:, None]
     unsigned = np.ascontiguousarray(query.T.astype(np.int16) + _OFFSET, np.uint8)
-
-    def against(seed: np.ndarray) -> Neighbours:
-        (products,) = _multiplier().run(None, {"query": unsigned, "seed": seed})
-        index = products.argmax(1)
-        best = products[rows, index]
-        return Neighbours.of(best, index, products.max(0)[index] == best)
-
-    return [against(seed) if seed.size and query.size else Neighbours.none(len(rows)) for seed in seeds]
+    index, best = np.zeros((len(seeds), len(rows)), np.intp), np.zeros((len(seeds), len(rows)), np.int32)
+    best_for_theirs = np.full((len(seeds), max([1, *(seed.shape[1] for seed in seeds)])), -1, np.int32)
+    for place, seed in enumerate(seeds):
+        if seed.size and query.size:
+            (products,) = _multiplier().run(None, {"query": unsigned, "seed": seed})
+            best[place] = products[rows, products.argmax(1, out=index[place])]
+            np.maximum.reduce(products, 0, out=best_for_theirs[place, : seed.shape[1]])
+    return Neighbours.of(best, index, best_for_theirs[places, index] == best)
 
 
 @cache

@@ -110,6 +110,8 @@ class Effort:
     """The start of every shortlist. Matches are credited against these alone, whatever else is compared."""
     at_a_glance: bool = False
     """Whether DINOv2 sees the query at a small size, where the animal fills it."""
+    skipped: tuple[str, ...] = ()
+    """The signals that a catalogue's replay shows to be of no use."""
     ordinary_rank: int = 4
     """A match counts by how far it beats that keypoint's match in the nth nearest other individual."""
 

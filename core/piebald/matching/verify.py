@@ -1,167 +1,167 @@
-"""One query against one seed: which nearest neighbours earn credit, and whether they agree on a pose."""
+"""One query against many seeds at once: which matches are scenery, and which agree on a pose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial import cKDTree
 
 from piebald.features import views
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
 from piebald.matching.nearest import Neighbours
+from piebald.matching.poses import MATCH, POSE_TOLERANCE, Agreement
 
 _MOST_MATCHES = 160
 _LARGEST_ZOOM = 3
 _ENOUGH_NEIGHBOURS = 6
 _STRETCH = 0.35
 """How far the step between two neighbouring matches may differ from one photo to the other, against its length."""
-_STIFFNESS = np.diag([0.01, 0.01, 1e-4])
 _SURELY_ANIMAL = 0.9
 _STILL_IN_ONE_SCENE = 0.25
 _STILL = 0.006
 """In shares of the frame."""
 # Lengths in units.
-POSE_TOLERANCE = 0.07
 _BEND = 0.15
 _NEIGHBOURHOOD = 0.2
 _SAME_SPOT = 0.012
 
-Outlines = tuple[Outline, Outline] | None
-"""Of the query and the seed; None if they are one photo, in which everything sits still."""
 
+class Pairs(NamedTuple):
+    """Matches, seed after seed."""
 
-@dataclass(frozen=True)
-class Agreement:
-    """The matches of one pair that earn credit, and the pose that most of them share."""
-
-    query_xy: np.ndarray
-    """(M, 2)"""
-    seed_xy: np.ndarray
-    credit: np.ndarray
-    """(M,)"""
-    pose: np.ndarray
-    """(2, 3) similarity from query to seed, in unit coordinates."""
+    owner: np.ndarray
+    """(M,) which seed."""
     rows: np.ndarray
-    """(M,) which of the query's keypoints they are."""
-    trust: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    """(M,) 0 to 1: how surely each lies on the animal and moves with its neighbours. Set by a `Comparison`."""
-    lead: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    """(M,) how much nearer each is than that keypoint's match on any other animal. Set by a `Comparison`."""
-    strength: float = field(init=False)
+    """Which of the query's keypoints."""
+    columns: np.ndarray
+    """Which of that seed's."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "strength", float(self.credit.sum()))
-
-    def strength_under(self, pose: np.ndarray) -> float:
-        """Only the matches that also fit `pose`, which every kind of keypoint had a say in."""
-        miss = ((self.query_xy @ pose[:, :2].T + pose[:, 2] - self.seed_xy) ** 2).sum(axis=1)
-        return float(self.credit @ np.exp(-miss / POSE_TOLERANCE**2))
-
-    @property
-    def turn(self) -> float:
-        return turn_of(self.pose)
+    def only(self, kept: np.ndarray) -> "Pairs":
+        return Pairs(self.owner[kept], self.rows[kept], self.columns[kept])
 
 
-def turn_of(pose: np.ndarray) -> float:
-    return float(np.degrees(np.arctan2(pose[0, 1] - pose[1, 0], pose[0, 0] + pose[1, 1])))
+class Lineup:
+    """A query's keypoints beside those of several seeds. Places are complex numbers here."""
+
+    def __init__(self, query: Keypoints, outline: Outline, seeds: Sequence[tuple[Keypoints, Outline | None]]) -> None:
+        """A seed has no outline if it is the query itself, in which everything sits still."""
+        self._query, self._outline, self._count = query, outline, len(seeds)
+        self._starts = np.cumsum([0, *(len(points) for points, _ in seeds)])
+        self._xy, self._frames, self._animal = (
+            np.concatenate([getattr(points, part) for points, _ in seeds]) for part in ("xy", "frames", "animal")
+        )
+        frame, outlines = outline.frame.tolist(), [each for _, each in seeds]
+        self._may_share_scene = np.array([bool(each and each.frame.tolist() == frame) for each in outlines])
+        self._is_unfound = np.array([not (each or outline).shows_animal for each in outlines])
+        self._is_unfound |= not outline.shows_animal
+        self._to_frames = np.array([(each or outline).unit_to_frame for each in outlines])
+
+    def is_scenery(self, pairs: Pairs) -> np.ndarray:
+        """Which matches sit still between two frames of one size, as a fixed camera's ground and info bar do.
+
+        Those well inside the animal are spared, because she may have stood still too.
+        """
+        scenery = np.zeros(len(pairs.rows), bool)
+        if self._may_share_scene.any():
+            columns = self._starts[pairs.owner] + pairs.columns
+            animal = np.minimum(self._query.animal[pairs.rows], self._animal[columns])
+            open_to_doubt = np.flatnonzero(self._may_share_scene[pairs.owner] & (animal < _SURELY_ANIMAL))
+            ours = views.transform(self._outline.unit_to_frame, self._query.xy[pairs.rows[open_to_doubt]])
+            to_frame, xy = self._to_frames[pairs.owner[open_to_doubt]], self._xy[columns[open_to_doubt]]
+            theirs = to_frame[:, :, 0] * xy[:, :1] + to_frame[:, :, 1] * xy[:, 1:] + to_frame[:, :, 2]
+            scenery[open_to_doubt] = np.abs(_complex(ours - theirs)) < _STILL
+        return scenery
+
+    def in_same_scene(self, found: Neighbours) -> np.ndarray:
+        """Which seeds share their ground with the query, with nothing to tell it from the animal in one of the two."""
+        if not (suspects := self._may_share_scene & self._is_unfound).any():
+            return suspects
+        pairs = _chosen(found, found.mutual & suspects[:, None])
+        still = np.bincount(pairs.owner, self.is_scenery(pairs), self._count)
+        return still >= np.maximum(_STILL_IN_ONE_SCENE * found.mutual.sum(axis=1), _ENOUGH_NEIGHBOURS)
+
+    def agreements(self, found: Neighbours, ordinary: np.ndarray, nearest_other: np.ndarray) -> dict[int, Agreement]:
+        """By each seed's place. A match earns what it beats `ordinary` by: how near that keypoint comes to other
+        animals anyway. That and `nearest_other` are distances, of the shape of `found`'s.
+        """
+        margins = ordinary - found.distance
+        pairs = _chosen(found, (margins > 0) & found.mutual)
+        pairs = pairs.only(~self.is_scenery(pairs))
+        # No margin exceeds 2, so this sorts by seed and then by margin.
+        pairs = pairs.only(np.argsort(4.0 * pairs.owner - margins[pairs.owner, pairs.rows], kind="stable"))
+        rank = np.arange(len(pairs.owner)) - np.searchsorted(pairs.owner, np.arange(self._count))[pairs.owner]
+        pairs = pairs.only(rank < _MOST_MATCHES)
+        places = pairs.owner, pairs.rows
+        on_animal = np.sqrt(self._query.animal[pairs.rows] * self._animal[self._starts[pairs.owner] + pairs.columns])
+        return self.fitted(pairs, on_animal, margins[places], nearest_other[places] - found.distance[places])
+
+    def fitted(self, pairs: Pairs, trust: np.ndarray, margin: np.ndarray, lead: np.ndarray) -> dict[int, Agreement]:
+        """What is left of these matches' trust, and so of their credit, after geometry has had its say."""
+        owner, columns = pairs.owner, self._starts[pairs.owner] + pairs.columns
+        here, there = _complex(self._query.xy)[pairs.rows], _complex(self._xy)[columns]
+        if len(self._query.frames):
+            local_maps = _complex(self._frames)[columns] / _complex(self._query.frames)[pairs.rows]
+            support = geometric_support(owner, here, there, local_maps)
+            zoom, shift = self._poses(*(each[support > 0] for each in (owner, here, there)))
+        else:
+            zoom, shift = self._poses(owner, here, there)
+            support = geometric_support(owner, here, there, zoom[owner])
+        slip = np.abs(here * zoom[owner] + shift[owner] - there)
+        trust = trust * support * (zoom != 0)[owner] / (1 + (slip / _BEND) ** 2)
+        kept = np.flatnonzero(trust > 0)
+        matches, owner = np.empty(len(kept), MATCH), owner[kept]
+        parts = pairs.rows, _real(here), _real(there), trust * margin, trust, lead
+        for name, part in zip(MATCH.names or (), parts, strict=True):
+            matches[name] = part[kept]
+        bounds = np.searchsorted(owner, np.arange(self._count + 1)).tolist()
+        strengths = np.bincount(owner, matches["credit"], self._count).tolist()
+        poses = np.array([[zoom.real, -zoom.imag, shift.real], [zoom.imag, zoom.real, shift.imag]]).transpose(2, 0, 1)
+        turns = np.angle(zoom.conj(), deg=True).tolist()
+        return {
+            place: Agreement(matches[bounds[place] : bounds[place + 1]], strength, poses[place], turns[place])
+            for place, strength in enumerate(strengths)
+            if strength
+        }
+
+    def _poses(self, owner: np.ndarray, here: np.ndarray, there: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each seed's similarity, as a complex factor and shift. The factor is 0 if none is plausible."""
+        bounds = np.searchsorted(owner, np.arange(self._count + 1)).tolist()
+        poses, query_xy, seed_xy = np.zeros((self._count, 2, 3)), _real(here), _real(there)
+        for place, own in enumerate(map(slice, bounds, bounds[1:])):
+            if own.stop - own.start >= 3:
+                pose, _ = cv2.estimateAffinePartial2D(
+                    query_xy[own], seed_xy[own], ransacReprojThreshold=POSE_TOLERANCE, maxIters=300, refineIters=0
+                )
+                poses[place] = 0 if pose is None else pose
+        zoom, shift = _complex(poses[:, :, 0]), _complex(poses[:, :, 2])
+        is_plausible = (np.abs(zoom) > 1 / _LARGEST_ZOOM) & (np.abs(zoom) < _LARGEST_ZOOM)
+        return np.where(is_plausible, zoom, 0), np.where(is_plausible, shift, 0)
 
 
-def joint_pose(agreements: Sequence[Agreement]) -> np.ndarray:
-    """The strongest pose, loosened to an affine map that fits every kind of match."""
-    query_xy = np.concatenate([each.query_xy for each in agreements])
-    seed_xy = np.concatenate([each.seed_xy for each in agreements])
-    points = np.column_stack([query_xy, np.ones(len(query_xy))])
-    pose = max(agreements, key=lambda each: each.strength).pose.T
-    for reach in (1.5 * POSE_TOLERANCE, POSE_TOLERANCE):
-        weighted = points.T * np.exp(-((points @ pose - seed_xy) ** 2).sum(1) / reach**2)
-        pose = cv2.solve(weighted @ points + _STIFFNESS, weighted @ seed_xy + _STIFFNESS @ pose)[1]
-    return pose.T
+def geometric_support(owner: np.ndarray, here: np.ndarray, there: np.ndarray, local_maps: np.ndarray) -> np.ndarray:
+    """0 to 1 for each match: a body bends, so what counts is moving with its neighbours on the same seed.
 
-
-def fit_pose(query_xy: np.ndarray, seed_xy: np.ndarray) -> np.ndarray | None:
-    if len(query_xy) < 3:
-        return None
-    pose, _ = cv2.estimateAffinePartial2D(
-        query_xy, seed_xy, ransacReprojThreshold=POSE_TOLERANCE, maxIters=300, refineIters=0
-    )
-    is_plausible = pose is not None and 1 / _LARGEST_ZOOM < np.hypot(*pose[:, 0]) < _LARGEST_ZOOM
-    return pose.astype(np.float32) if is_plausible else None
-
-
-def geometric_support(query_xy: np.ndarray, seed_xy: np.ndarray, local_maps: np.ndarray) -> np.ndarray:
-    """0 to 1 for each match: a body bends, so what counts is moving with its neighbours.
-
-    `local_maps` are complex: how each match scales and turns its surroundings.
+    `local_maps` say how each match scales and turns its surroundings.
     """
-    here, there = _complex(query_xy), _complex(seed_xy)
-    apart = cdist(query_xy, query_xy, "sqeuclidean")
-    one, other = np.divmod(np.flatnonzero((apart < _NEIGHBOURHOOD**2) & (apart > _SAME_SPOT**2)), max(len(here), 1))
-    one, other = one[is_first := one < other], other[is_first]
-    steps, seed_steps = here[one] - here[other], there[one] - there[other]
-    miss = np.maximum(np.abs(seed_steps - steps * local_maps[one]), np.abs(seed_steps - steps * local_maps[other]))
-    together = miss < _STRETCH * np.abs(seed_steps) + _SAME_SPOT / 2
-    friends = np.bincount(np.concatenate([one[together], other[together]]), minlength=len(here))
+    tree = cKDTree(np.column_stack([_real(here), owner]), balanced_tree=False, compact_nodes=False)
+    one, other = np.ascontiguousarray(tree.query_pairs(_NEIGHBOURHOOD, output_type="ndarray").T)
+    steps, seed_steps = here.take(one) - here.take(other), there.take(one) - there.take(other)
+    miss = np.maximum(*(np.abs(seed_steps - steps * local_maps.take(each)) for each in (one, other)))
+    together = np.flatnonzero((miss < _STRETCH * np.abs(seed_steps) + _SAME_SPOT / 2) & (np.abs(steps) > _SAME_SPOT))
+    friends = np.bincount(np.concatenate([one.take(together), other.take(together)]), minlength=len(here))
     return np.minimum(friends / np.float32(_ENOUGH_NEIGHBOURS), 1, dtype=np.float32)
 
 
-def agreement(
-    query: Keypoints, seed: Keypoints, found: Neighbours, ordinary: np.ndarray, outlines: Outlines
-) -> Agreement | None:
-    """A match earns what it beats `ordinary` by: how near that keypoint comes to other animals anyway."""
-    if not len(seed):
-        return None
-    margin = ordinary - found.distance
-    rows = np.flatnonzero((margin > 0) & found.mutual)
-    rows = rows[~is_scenery(query, seed, rows, found.index[rows], outlines)]
-    rows = rows[np.argsort(-margin[rows], kind="stable")[:_MOST_MATCHES]]
-    columns = found.index[rows]
-    return fitted(query, seed, rows, columns, margin[rows] * np.sqrt(query.animal[rows] * seed.animal[columns]))
-
-
-def fitted(
-    query: Keypoints, seed: Keypoints, rows: np.ndarray, columns: np.ndarray, credit: np.ndarray
-) -> Agreement | None:
-    """What is left of these matches' credit after geometry has had its say."""
-    query_xy, seed_xy = query.xy[rows], seed.xy[columns]
-    if len(query.frames):
-        support = geometric_support(query_xy, seed_xy, _complex(seed.frames[columns]) / _complex(query.frames[rows]))
-        pose = fit_pose(query_xy[support > 0], seed_xy[support > 0])
-    elif (pose := fit_pose(query_xy, seed_xy)) is not None:
-        support = geometric_support(query_xy, seed_xy, np.repeat(_complex(pose[None, :, 0]), len(rows)))
-    if pose is None:
-        return None
-    slip = ((query_xy @ pose[:, :2].T + pose[:, 2] - seed_xy) ** 2).sum(axis=1)
-    credit = credit * support / (1 + slip / _BEND**2)
-    kept = credit > 0
-    return Agreement(query_xy[kept], seed_xy[kept], credit[kept], pose, rows[kept]) if kept.any() else None
-
-
-def is_scenery(
-    query: Keypoints, seed: Keypoints, rows: np.ndarray, columns: np.ndarray, outlines: Outlines
-) -> np.ndarray:
-    """Which matches sit still between two frames of one size, as a fixed camera's ground and info bar do.
-
-    Those well inside the animal are spared, because she may have stood still too.
-    """
-    if outlines is None or not np.array_equal(outlines[0].frame, outlines[1].frame):
-        return np.zeros(len(rows), bool)
-    ours, theirs = outlines
-    moved = views.transform(ours.unit_to_frame, query.xy[rows]) - views.transform(
-        theirs.unit_to_frame, seed.xy[columns]
-    )
-    return (np.hypot(*moved.T) < _STILL) & (np.minimum(query.animal[rows], seed.animal[columns]) < _SURELY_ANIMAL)
-
-
-def is_same_scene(query: Keypoints, seed: Keypoints, found: Neighbours, outlines: Outlines) -> bool:
-    """Whether two frames share their ground, with nothing to tell it from the animal in one of them."""
-    if outlines is None or all(each.shows_animal for each in outlines):
-        return False
-    rows = np.flatnonzero(found.mutual)
-    still = np.count_nonzero(is_scenery(query, seed, rows, found.index[rows], outlines))
-    return int(still) >= max(_STILL_IN_ONE_SCENE * len(rows), _ENOUGH_NEIGHBOURS)
+def _chosen(found: Neighbours, among: np.ndarray) -> Pairs:
+    owner, rows = np.nonzero(among)
+    return Pairs(owner, rows, found.index[owner, rows])
 
 
 def _complex(xy: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(xy, np.float32).view(np.complex64)[:, 0]
+
+
+def _real(places: np.ndarray) -> np.ndarray:
+    return places.view(np.float32).reshape(-1, 2)

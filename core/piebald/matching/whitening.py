@@ -11,7 +11,7 @@ _RIDGE = 0.1
 
 
 def unit_length(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return vectors / np.maximum(np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None], 1e-9)
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,10 @@ def cut(image: Image.Image, width: int, height: int, box: Box | None, key: str) 
 
 def encode_jpeg(image: Image.Image, quality: int = 95) -> bytes:
     """Without metadata: nothing encoded here can give a location away."""
-    encoded = io.BytesIO()
-    Image.fromarray(np.asarray(image)).save(encoded, "JPEG", quality=quality)
-    return encoded.getvalue()
+    import cv2  # Pillow would hold the interpreter lock while it encodes.
+
+    pixels = cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 
 def crop_of_pixels(pixels: np.ndarray) -> Crop:

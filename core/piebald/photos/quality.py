@@ -11,9 +11,15 @@ def sharpness(pixels: np.ndarray) -> float:
     """The strongest edges' bend against the picture's contrast, so that dark and plain coats are not called blurred."""
     scale = min(256 / max(pixels.shape[:2]), 1.0)
     size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
-    grey = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY).astype(np.float32)
-    darkest, lightest = np.percentile(grey, [1, 99])
-    return float(np.percentile(np.abs(cv2.Laplacian(grey, cv2.CV_32F)), 99.5) / max(lightest - darkest, 16))
+    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    grey = (small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)).astype(np.float32)
+    darkest, lightest = _quantiles(grey, 0.01, 0.99)
+    return _quantiles(np.abs(cv2.Laplacian(grey, cv2.CV_32F)), 0.995)[0] / max(lightest - darkest, 16)
+
+
+def _quantiles(values: np.ndarray, *shares: float) -> list[float]:
+    """Sorting is vectorised, and several times quicker than `np.quantile`."""
+    return np.sort(values, axis=None)[[round(share * (values.size - 1)) for share in shares]].tolist()
 
 
 def flaw(pixels: np.ndarray) -> str | None:

@@ -6,9 +6,8 @@ import numpy as np
 
 from piebald.features.describer import EMBEDDING
 from piebald.matching.gallery import Gallery
-from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import Signal
-from piebald.matching.terms import Query, Seed, Stage
+from piebald.matching.terms import Query, Seed
 
 _NEIGHBOURS = 6
 _MOST_NEIGHBOURS = 128
@@ -17,17 +16,17 @@ _QUERY_EXCESS = 1.5
 
 
 class Ballot:
-    """The votes for one query, by the signals up to `stage`."""
+    """The votes for one query."""
 
-    def __init__(self, gallery: Gallery, query: Query, allowed: np.ndarray, stage: Stage) -> None:
+    def __init__(self, gallery: Gallery, query: Query, allowed: np.ndarray, signals: Sequence[Signal]) -> None:
         self._gallery, self._query = gallery, query
         self._slots = np.flatnonzero(allowed)
         self._individuals, self._members = np.unique(gallery.table["individual"][self._slots], return_inverse=True)
         self._member_at = np.full(len(allowed) + 1, -1)  # The extra place answers for the index's -1.
         self._member_at[self._slots] = self._members
         self._by_individual, self._by_seed = np.zeros(len(self._individuals)), np.zeros(len(self._slots))
-        for signal in SIGNALS:
-            if signal.vote_weight and signal.stage <= stage and gallery.describer.can(signal.feature):
+        for signal in signals:
+            if signal.vote_weight and gallery.describer.can(signal.feature):
                 votes = self._by_cosine() if signal.feature is EMBEDDING else self._by_descriptors(signal)
                 for total, each in zip((self._by_individual, self._by_seed), votes, strict=True):
                     total += signal.vote_weight * (each - each.mean()) / (each.std() + 1e-9)

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from piebald.matching.learning import priors
 from piebald.matching.learning.regression import conditional_logit, logistic
 from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
-from piebald.matching.signals import NAMES
+from piebald.matching.signals import NAMES, SIGNALS
 from piebald.matching.terms import USUAL_STRANGER_SHARE, Stage
 
 REPLAYED_STAGES = (Stage.COARSE, Stage.FINE)
@@ -24,6 +25,10 @@ _PRIOR_CASES = 4
 _HANDICAP_PRIOR_CASES = 10
 _LARGEST_LEAD = 3
 """So that an animal enrolled under two names is not punished for matching itself."""
+_ENOUGH_TO_REFUTE = 30
+"""Replayed seeds of known animals."""
+_REFUTED_BELOW = 0.25
+"""A coefficient, against its prior mean."""
 _RIGHT_PRIOR_SD = np.array([0.3, 0.15, 0.15, 0.01, 0.01])
 
 
@@ -41,10 +46,26 @@ class Calibration:
     """A fingerprint of the seeds."""
     telling: list[tuple[str, bool, Sequence[int]]] = field(default_factory=list)
     """Of each replayed case: its species, whether it was a stranger, and its telling matches."""
+    skipped: tuple[str, ...] = ()
+    """The signals that were left out of the replay, and so are of every query."""
 
     def fusion(self, stage: Stage = Stage.FINE, species: str = "") -> Fusion:
         keys = (_key(min(stage, Stage.FINE), each) for each in (species.casefold(), ""))
         return next((self.fusions[key] for key in keys if key in self.fusions), None) or prior_fusion(stage)
+
+    def refuted(self) -> tuple[str, ...]:
+        """The optional signals that the replay took nearly all say from, for every species and preset.
+
+        A replay that is too easy to need a signal leaves it at its prior, and so refutes nothing.
+        """
+        if len(self.replay.known) < _ENOUGH_TO_REFUTE:
+            return ()
+        has_say = np.array([not each.is_optional for each in SIGNALS])
+        for key, fusion in self.fusions.items():
+            stage = Stage[key.split()[0].upper()]
+            takes_part = [each.stage <= stage for each in SIGNALS]
+            has_say |= takes_part & (fusion.coefficients >= _REFUTED_BELOW * prior_fusion(stage).coefficients)
+        return tuple(compress(NAMES, ~has_say))
 
     def save(self, path: Path, signature: str) -> None:
         fusions = {key: each.named() | {"handicaps": each.handicaps} for key, each in self.fusions.items()}
@@ -64,7 +85,8 @@ class Calibration:
                 Trials(np.array(each["individuals"], int), np.array(each["confidence"]), np.array(each["right"], bool))
                 for each in saved["replay"].values()
             )
-            return cls(fusions, Replay(known, strangers), saved["threshold"], saved["learned_from"], saved["telling"])
+            learned = saved["threshold"], saved["learned_from"], saved["telling"], tuple(saved["skipped"])
+            return cls(fusions, Replay(known, strangers), *learned)
         except DAMAGED:
             return cls()
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piebald.matching.comparison import Memo
-from piebald.matching.evidence_telling import TellingMatches, deciding
+from piebald.matching.evidence_telling import deciding, telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Query, Seed, Stage
+from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Effort, Query, Seed, Stage
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.parallel import read_ahead
 from piebald.progress import Progress
@@ -72,7 +72,13 @@ def chosen_seeds(gallery: Gallery) -> list[Seed]:
     return [seed for _, own in sorted(by_species.items()) for _, seed in sorted(own, key=lambda pair: pair[0])[:count]]
 
 
-def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: dict[str, list[Case]]) -> list[Case]:
+def replay(
+    gallery: Gallery,
+    seeds: Sequence[Seed],
+    progress: Progress,
+    done: dict[str, list[Case]],
+    effort: Effort = EFFORTS[DEFAULT_PRESET],
+) -> list[Case]:
     """Each seed once with its whole individual hidden, and once with only its own encounter hidden.
 
     `done` is filled in by key, so that a replay which was stopped can go on.
@@ -91,7 +97,7 @@ def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: di
         cases = []
         for stranger in (True, False) if gallery.offers(as_query(seed), seed.individual) else (True,):
             query = as_query(seed, stranger=stranger)
-            photo = Examination(gallery, query, EFFORTS[DEFAULT_PRESET], space_of[seed.encounter], memo)
+            photo = Examination(gallery, query, effort, space_of[seed.encounter], memo)
             if photo.seeds:
                 measures = photo.look()
                 counts = _telling_with(photo, photo.seeds[0].individual if stranger else seed.individual)
@@ -104,6 +110,6 @@ def replay(gallery: Gallery, seeds: Sequence[Seed], progress: Progress, done: di
 
 
 def _telling_with(photo: Examination, individual: int) -> list[int]:
-    best = photo.comparison.best_seeds(individual)
-    stages = (Stage.COARSE, Stage.FINE)
-    return [len(TellingMatches(photo.comparison, deciding(each)).with_seed(best[0])) if best else 0 for each in stages]
+    best = photo.comparison.best_seeds(individual)[:1]
+    by_stage = (deciding(replace(photo.effort, stage=stage)) for stage in (Stage.COARSE, Stage.FINE))
+    return [len(telling_matches(photo.comparison, best, signals)[0]) if best else 0 for signals in by_stage]

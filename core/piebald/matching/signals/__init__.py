@@ -13,11 +13,15 @@ from piebald.matching.signals.lightglue import LightGlue
 from piebald.matching.signals.overlay import Overlay
 from piebald.matching.signals.patches import Patches
 from piebald.matching.signals.sift import Sift
-from piebald.matching.terms import Stage
+from piebald.matching.terms import Effort, Stage
 
 SIGNALS: tuple[Signal, ...] = (Sift(), Patches(), Overlay(), Embedding(), Fine(), Bent(), Disk(), Aliked(), LightGlue())
 """In the order in which they run."""
 NAMES = tuple(each.name for each in SIGNALS)
+
+
+def signals_of(effort: Effort) -> list[Signal]:
+    return [each for each in SIGNALS if each.stage <= effort.stage and each.name not in effort.skipped]
 
 
 def features_up_to(stage: Stage) -> list[Feature[Any]]:

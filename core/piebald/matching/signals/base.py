@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from piebald.features.describer import Feature
 from piebald.matching.comparison import Comparison
+from piebald.matching.poses import POSE_TOLERANCE
 from piebald.matching.terms import Seed, Stage
 
 
@@ -19,6 +22,8 @@ class Signal(ABC):
     stage: Stage
     feature: Feature[Any]
     """How to describe a crop."""
+    is_optional = False
+    """Whether a catalogue may do without it, where its replay shows it to be of no use."""
     is_local = True
     """Whether it rests on particular markings, and not on the look of the whole picture."""
     vote_weight = 0.0
@@ -34,15 +39,27 @@ class Signal(ABC):
         """By individual; more is more alike."""
 
 
-def by_individual(seeds: Sequence[Seed], value: Callable[[Seed], float], mean_share: float = 0) -> dict[int, float]:
+def by_individual(seeds: Sequence[Seed], values: Iterable[float], mean_share: float = 0) -> dict[int, float]:
     """Each one's best seed, with `mean_share` of it taken from the mean of its seeds."""
-    values = defaultdict(list)
-    for seed in seeds:
-        values[seed.individual].append(value(seed))
-    return {each: (1 - mean_share) * max(own) + mean_share * sum(own) / len(own) for each, own in values.items()}
+    found = defaultdict(list)
+    for seed, value in zip(seeds, values, strict=True):
+        found[seed.individual].append(float(value))
+    return {each: (1 - mean_share) * max(own) + mean_share * sum(own) / len(own) for each, own in found.items()}
 
 
-class KeypointSignal(Signal):
+class MarkingSignal(Signal):
+    """It compares particular markings, seed by seed."""
+
+    mean_share = 0.0
+
+    @abstractmethod
+    def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray: ...
+
+    def measure(self, comparison: Comparison, seeds: Sequence[Seed]) -> dict[int, float]:
+        return by_individual(seeds, self.per_seed(comparison, seeds), self.mean_share)
+
+
+class KeypointSignal(MarkingSignal):
     """The root of the credit that a seed's matches earn."""
 
     minds_heading = False
@@ -54,10 +71,8 @@ class KeypointSignal(Signal):
     def match(self, comparison: Comparison, seeds: Sequence[Seed]) -> None:
         comparison.match(self.feature, seeds, comparison.turns if self.minds_heading else [0])
 
-    def measure(self, comparison: Comparison, seeds: Sequence[Seed]) -> dict[int, float]:
-        def credit(seed: Seed) -> float:
-            agreed = comparison.agreements[seed].get(self.feature.name)
-            pose = comparison.pose(seed) if agreed and self.held_to_joint_pose else None
-            return 0.0 if agreed is None else agreed.strength if pose is None else agreed.strength_under(pose)
-
-        return by_individual(seeds, lambda seed: credit(seed) ** 0.5)
+    def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
+        posed = comparison.posed(seeds)
+        credit = posed.matches["credit"] * posed.by_kind({self.feature.name: 1}, 0)
+        fit = np.exp(-((posed.miss / POSE_TOLERANCE) ** 2)) if self.held_to_joint_pose else 1
+        return np.sqrt(posed.totals(credit * fit))

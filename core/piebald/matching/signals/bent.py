@@ -8,9 +8,9 @@ import numpy as np
 from piebald.features import views
 from piebald.features.describer import per_picture
 from piebald.features.outline import Outline
-from piebald.matching import verify
 from piebald.matching.comparison import Comparison
-from piebald.matching.signals.base import Signal, by_individual
+from piebald.matching.poses import Posed
+from piebald.matching.signals.base import MarkingSignal, by_individual
 from piebald.matching.signals.overlay import Coat
 from piebald.matching.terms import Seed, Stage
 
@@ -25,42 +25,52 @@ _STIFFNESS = 0.02
 """The pull of the unbent pose, against that of the strongest match."""
 
 
-def bending(
-    agreements: Sequence[verify.Agreement], query_to_unit: np.ndarray, size: tuple[int, int], seed_to_unit: np.ndarray
-) -> np.ndarray:
-    """(height, width, 2): for each pixel of a query's picture of that size, its place in a seed's picture."""
-    pose = verify.joint_pose(agreements)
-    query_xy = np.concatenate([each.query_xy for each in agreements])
-    slips = np.concatenate([each.seed_xy for each in agreements]) - views.transform(pose, query_xy)
-    pull = np.concatenate([each.credit for each in agreements]) * np.exp(-(slips**2).sum(1) / (2 * _REACH) ** 2)
-    across, down = np.meshgrid(*((np.arange(_KNOTS) + 0.5) * length / _KNOTS - 0.5 for length in size))
-    knots = views.transform(query_to_unit, np.column_stack([across.ravel(), down.ravel()]))
-    apart = (knots**2).sum(1)[:, None] + (query_xy**2).sum(1) - 2 * knots @ query_xy.T
-    # Capped, because the tiniest floats are a hundred times slower.
-    weights = np.exp(-np.minimum(apart / _REACH**2, _NO_PULL)) * (pull / (pull.max() + 1e-9)).astype(np.float32)
-    moved = views.transform(pose, knots) + weights @ slips / (weights.sum(1, keepdims=True) + _STIFFNESS)
-    return cv2.resize(views.transform(views.invert(seed_to_unit), moved).reshape(_KNOTS, _KNOTS, 2), size)
+def bending(posed: Posed, query_to_unit: np.ndarray, size: tuple[int, int], unit_to_seeds: np.ndarray) -> np.ndarray:
+    """(S, knots, knots, 2): for a grid over a query's picture of that size, the places in each seed's picture.
+
+    Resized to `size`, they are the places of its pixels.
+    """
+    grid = (np.arange(_KNOTS) + 0.5) * np.array(size)[:, None] / _KNOTS - 0.5
+    in_pixels = views.transform(views.invert(query_to_unit), posed.matches["query_xy"]).T
+    reach = _REACH / np.linalg.norm(query_to_unit[:, :2], axis=0)[:, None, None]
+    # A Gaussian is one across times one down. Capped, because the tiniest floats are a hundred times slower.
+    across, down = np.exp(-np.minimum(((grid[:, :, None] - in_pixels[:, None]) / reach) ** 2, _NO_PULL))
+    pull = posed.matches["credit"] * np.exp(-np.minimum((posed.miss / (2 * _REACH)) ** 2, _NO_PULL))
+    pulls = (np.vstack([posed.slips, np.ones(len(pull))]) * pull)[:, None] * down
+    sums = np.array([pulls[:, :, own] @ across[:, own].T / pull[own].max(initial=1e-9) for own in posed.spans])
+    moves = (sums[:, :2] / (sums[:, 2:] + _STIFFNESS)).reshape(len(sums), 2, -1)
+    knots = np.array([*np.meshgrid(*grid), np.ones((_KNOTS, _KNOTS))]).reshape(3, -1)
+    unbent = views.compose(unit_to_seeds, views.compose(posed.poses, query_to_unit)) @ knots
+    places = (unbent + unit_to_seeds[:, :, :2] @ moves).transpose(0, 2, 1)
+    return np.ascontiguousarray(places, np.float32).reshape(-1, _KNOTS, _KNOTS, 2)
 
 
 def _fine_markings(base: views.View, outline: Outline, _turn: float) -> Coat:
-    view = views.fitted(base, _SIDE)
+    view = views.fitted(base.in_grey, _SIDE)
     return Coat.of(views.levelled(views.grey(view)), outline, view.to_unit)
 
 
-class Bent(Signal):
+class Bent(MarkingSignal):
     name, label, stage = "bent", "markings line up", Stage.FINE
     feature = per_picture(name, Coat, _fine_markings)
+    is_optional = True
+
+    def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
+        describer, posed = comparison.describer, comparison.posed(seeds)
+        ours, theirs = (
+            describer.one(comparison.query.key, self.feature),
+            [describer.one(s.key, self.feature) for s in seeds],
+        )
+        laid, size = np.zeros((len(seeds), *ours.layers.shape), np.uint8), ours.layers.shape[1::-1]
+        knots = bending(posed, ours.to_unit, size, np.array([each.from_unit for each in theirs]))
+        for place in np.flatnonzero(posed.has_pose).tolist():
+            cv2.remap(theirs[place].layers, cv2.resize(knots[place], size), None, cv2.INTER_LINEAR, laid[place])
+        return ours.likeness(laid)
 
     def measure(self, comparison: Comparison, seeds: Sequence[Seed]) -> dict[int, float]:
-        ours = comparison.describer.one(comparison.query.key, self.feature)
-
-        def likeness(seed: Seed) -> float:
-            if not (agreements := list(comparison.agreements[seed].values())):
-                return 0.0
-            theirs = comparison.describer.one(seed.key, self.feature)
-            places = bending(agreements, ours.to_unit, ours.layers.shape[1::-1], theirs.to_unit)
-            return ours.likeness(cv2.remap(theirs.layers, places, None, cv2.INTER_LINEAR))
-
-        strength = {seed: sum(each.strength for each in comparison.agreements[seed].values()) for seed in seeds}
-        best = by_individual(seeds, strength.__getitem__)
-        return by_individual([each for each in seeds if strength[each] >= _HOPELESS * best[each.individual]], likeness)
+        strengths = [sum(each.strength for each in comparison.agreements[seed].values()) for seed in seeds]
+        best = by_individual(seeds, strengths)
+        hopeful = [
+            s for s, strength in zip(seeds, strengths, strict=True) if strength >= _HOPELESS * best[s.individual]
+        ]
+        return super().measure(comparison, hopeful)

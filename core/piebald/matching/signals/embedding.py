@@ -31,13 +31,14 @@ class Embedding(Signal):
             else {0}
         )
         ours = space.project(np.stack([comparison.describer.embedding(query.key, turn) for turn in turns]))
-        allowed, values = gallery.allowed(query), {}
+        allowed, individuals = gallery.allowed(query), gallery.table["individual"]
         for seed in comparison.same_scene:  # Their likeness would be the camera's.
             allowed[gallery.index.slot_of.get(seed.key, [])] = False
-        for individual in {seed.individual for seed in seeds if seed.individual > 0}:
-            slots = gallery.in_key_order(np.flatnonzero(allowed & (gallery.table["individual"] == individual)))
-            if not len(slots):
-                continue
-            centre = unit_length(space.project(gallery.index.embeddings[slots[:_MOST_SEEDS]]).mean(0))
-            values[individual] = float((ours @ centre).max() / space.spread[0])
-        return values
+        wanted = np.isin(individuals, list({seed.individual for seed in seeds}), kind="sort")
+        slots = gallery.in_key_order(np.flatnonzero(allowed & wanted))
+        found = np.unique(individuals[slots])
+        is_own = found[:, None] == individuals[slots]
+        is_own &= is_own.cumsum(axis=1) <= _MOST_SEEDS
+        used = is_own.any(axis=0)
+        centres = unit_length(is_own[:, used] @ space.project(gallery.index.embeddings[slots[used]]))
+        return dict(zip(found.tolist(), ((ours @ centres.T).max(axis=0) / space.spread[0]).tolist(), strict=True))

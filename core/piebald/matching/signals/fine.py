@@ -11,5 +11,6 @@ _SCALE = SiftScale(side=390, count=1200, window=1.3, size_exponent=0, contrast_t
 class Fine(KeypointSignal):
     name, label, stage = "fine", "fine markings", Stage.FINE
     feature = per_picture(name, Keypoints, lambda view, outline, _turn: root_sift(view, outline, _SCALE))
+    is_optional = True
     drawn_as = "sift"
     vote_weight, indexed = 1.4, 700

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,11 +11,11 @@ from piebald.features import views
 from piebald.features.describer import per_picture
 from piebald.features.outline import Outline
 from piebald.matching.comparison import Comparison
-from piebald.matching.signals.base import Signal, by_individual
+from piebald.matching.signals.base import MarkingSignal
 from piebald.matching.terms import Seed, Stage
 
 _SHADING_PIXELS, _CONTRAST_PIXELS, _NOISE_VARIANCE = 5, 8, 30
-_MEAN_SHARE = 0.3
+_BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,28 @@ class Coat:
         mask = 255 * cv2.resize(outline.mask, contrast.shape[::-1])
         return cls(np.dstack([contrast, mask]).clip(0, 255).astype(np.uint8), to_unit)
 
-    def likeness(self, laid: np.ndarray) -> float:
-        """Correlation with another's layers where both show animal, 0 to 1, less for a small overlap."""
-        ours, our_mask = self.layers.reshape(-1, 2).T.astype(np.float32)
-        theirs, their_mask = laid.reshape(-1, 2).T.astype(np.float32)
-        weight = np.sqrt(our_mask * their_mask)
-        total = weight.sum() + 1e-6
-        ours, theirs = ours - weight @ ours / total, theirs - weight @ theirs / total
-        spread = np.sqrt(float((weight * ours) @ ours) * float((weight * theirs) @ theirs) + 1e-6)
-        return max(float((weight * ours) @ theirs / spread * np.sqrt(min(total / (our_mask.sum() + 1e-6), 1))), 0.0)
+    @cached_property
+    def from_unit(self) -> np.ndarray:
+        return views.invert(self.to_unit)
+
+    def likeness(self, laid: np.ndarray) -> np.ndarray:
+        """Correlation with each of S others' `layers` where both show animal, 0 to 1, less for a small overlap."""
+        (ours,), (our_weight,) = _contrast_and_weight(self.layers[None])
+        powers = np.array([our_weight, our_weight * ours, our_weight * ours * ours]).T
+        theirs, weight = _contrast_and_weight(laid)
+        total, our_sum, our_squares = (weight @ powers).T.astype(float)
+        their_sum, products = (np.multiply(weight, theirs, out=weight) @ powers[:, :2]).T.astype(float)
+        their_squares = np.multiply(weight, theirs, out=weight) @ our_weight
+        total += 1e-6
+        variances = np.maximum([our_squares - our_sum**2 / total, their_squares - their_sum**2 / total], total)
+        correlation = (products - our_sum * their_sum / total) / np.sqrt(variances.prod(axis=0))
+        return np.maximum(correlation * np.sqrt(np.minimum(total / (our_weight @ our_weight + 1e-6), 1)), 0)
+
+
+def _contrast_and_weight(layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(S, pixels) each. A pixel of a pair counts by the product of its two weights."""
+    contrast, mask = (each.astype(np.float32) for each in cv2.split(layers.reshape(len(layers), -1, 2)))
+    return np.subtract(contrast, 128, out=contrast), np.sqrt(mask, out=mask)
 
 
 def _large_shapes(_view: views.View, outline: Outline, _turn: float) -> Coat:
@@ -46,21 +60,22 @@ def _large_shapes(_view: views.View, outline: Outline, _turn: float) -> Coat:
     return Coat.of(128 + 32 * contrast, outline, outline.miniature_to_unit)
 
 
-def likeness_under(query: Coat, seed: Coat, pose: np.ndarray) -> float:
-    to_seed = views.compose(views.invert(seed.to_unit), views.compose(pose, query.to_unit))
-    size = query.layers.shape[1::-1]
-    return query.likeness(cv2.warpAffine(seed.layers, to_seed, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
-
-
-class Overlay(Signal):
+class Overlay(MarkingSignal):
     name, label, stage = "overlay", "whole coat lines up", Stage.COARSE
     feature = per_picture(name, Coat, _large_shapes)
+    is_optional = True
+    mean_share = 0.3
 
-    def measure(self, comparison: Comparison, seeds: Sequence[Seed]) -> dict[int, float]:
-        ours = comparison.describer.one(comparison.query.key, self.feature)
-
-        def likeness(seed: Seed) -> float:
-            pose = comparison.pose(seed)
-            return 0.0 if pose is None else likeness_under(ours, comparison.describer.one(seed.key, self.feature), pose)
-
-        return by_individual(seeds, likeness, _MEAN_SHARE)
+    def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
+        describer, posed = comparison.describer, comparison.posed(seeds)
+        ours, theirs = (
+            describer.one(comparison.query.key, self.feature),
+            [describer.one(s.key, self.feature) for s in seeds],
+        )
+        to_seeds = views.compose(
+            np.array([each.from_unit for each in theirs]), views.compose(posed.poses, ours.to_unit)
+        )
+        laid, size = np.zeros((len(seeds), *ours.layers.shape), np.uint8), ours.layers.shape[1::-1]
+        for place in np.flatnonzero(posed.has_pose).tolist():
+            cv2.warpAffine(theirs[place].layers, to_seeds[place], size, laid[place], _BACKWARDS)
+        return ours.likeness(laid)
