@@ -21,6 +21,9 @@ ROOT = Path(__file__).resolve().parents[2]
 SETS = ("tigers", "cow-faces", "whales")
 BALANCED_PHOTOS = 32
 GROUPED_PHOTOS = 2000
+SAMPLES_A_SECOND = 500
+ROUNDS = 3
+WARM_UP = 12
 
 
 def sources(folder):
@@ -30,10 +33,10 @@ def sources(folder):
     return {"release": folder / "source" / "core", "now": ROOT / "core"}
 
 
-def timed(source, cores, catalogue, table, *steps):
+def timed(source, cores, catalogue, table, *steps, under=()):
     script = [sys.executable, "-P", Path(__file__).with_name("timed.py"), ",".join(map(str, cores)), catalogue, table]
-    said = subprocess.check_output([*script, *steps], env=os.environ | {"PYTHONPATH": str(source)})
-    return json.loads(said.splitlines()[-1])
+    said = subprocess.check_output([*under, *script, *steps], env=os.environ | {"PYTHONPATH": str(source)})
+    return next(json.loads(line) for line in said.splitlines() if line.startswith(b"["))
 
 
 def step(preset, name, rows, folder):
@@ -100,19 +103,28 @@ def cores(folder):
         csv.writer(file).writerows([("path", "identity"), *seeds])
     timed(source, [first, second], folder / "catalogue", table)
     shutil.copytree(folder / "catalogue", folder / "copy", dirs_exist_ok=True)
-    for preset, photos in (("balanced", rows[:48]), ("fast", rows)):
+    for preset, photos in (("balanced", rows[:40]), ("fast", rows)):
 
-        def run(on, catalogue="catalogue", preset=preset, photos=photos):
-            steps = step(preset, "tigers", rows[-4:], folder), step(preset, "tigers", photos, folder)
-            return timed(source, on, folder / catalogue, "", *steps)[1]
+        def run(on, catalogue="catalogue", preset=preset, photos=photos, under=()):
+            steps = step(preset, "tigers", rows[-WARM_UP:], folder), step(preset, "tigers", photos, folder)
+            return timed(source, on, folder / catalogue, "", *steps, under=under)[1]["seconds"]
 
-        one, two = run([first]), run([first, second])
+        one, two = np.median([(run([first]), run([first, second])) for _ in range(ROUNDS)], axis=0)
         with ThreadPoolExecutor(2) as pool:
             apart = list(pool.map(run, ([first], [second]), ("catalogue", "copy")))
+        locked = seconds_locked(run, [first], photos, folder) - seconds_locked(run, [first], photos[:1], folder)
         yield {
             "preset": preset,
-            "two cores against one": one["seconds"] / two["seconds"],
-            "two processes against one": sum(one["seconds"] / each["seconds"] for each in apart),
-            "ms a photo in the calling thread": 1000 * one["in the calling thread"] / len(photos),
-            "as a share": one["in the calling thread"] / one["seconds"],
+            "ms a photo on one core": 1000 * one / len(photos),
+            "two cores against one": one / two,
+            "two processes against one": sum(one / each for each in apart),
+            "ms a photo under the interpreter lock": 1000 * locked / (len(photos) - 1),
         }
+
+
+def seconds_locked(run, on, photos, folder):
+    """What only one thread can do at a time, on any device. py-spy samples it from another core."""
+    spy = [Path(sys.executable).with_name("py-spy"), "record", "--gil", "--nonblocking", "--format", "raw"]
+    run(on, photos=photos, under=[*spy, "--rate", str(SAMPLES_A_SECOND), "--output", folder / "stacks.txt", "--"])
+    stacks = (line.rsplit(maxsplit=1) for line in (folder / "stacks.txt").read_text().splitlines())
+    return sum(int(each[-1]) for each in stacks if "importlib" not in each[0]) / SAMPLES_A_SECOND

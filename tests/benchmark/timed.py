@@ -13,7 +13,7 @@ if __name__ == "__main__":
     cores, folder, table, *steps = sys.argv[1:]
     os.sched_setaffinity(0, map(int, cores.split(",")))
     os.environ["OMP_NUM_THREADS"] = str(len(os.sched_getaffinity(0)))
-    started, own_started, timings = time.perf_counter(), time.thread_time(), []
+    started, timings = time.perf_counter(), []
 
     import piebald
 
@@ -26,8 +26,7 @@ if __name__ == "__main__":
             else:
                 results = piebald.identify(catalogue, photos, preset=preset, device="cpu")
                 first = [each.candidates[0].name if each.candidates else "" for each in results]
-            now, own_now = time.perf_counter(), time.thread_time()
-            timings.append({"seconds": now - started, "in the calling thread": own_now - own_started, "first": first})
-            timings[-1]["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-            started, own_started = now, own_now
+            now, peak = time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+            timings.append({"seconds": now - started, "peak GB": peak, "first": first})
+            started = now
     print(json.dumps(timings))

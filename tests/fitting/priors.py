@@ -12,9 +12,9 @@ from piebald.matching.learning.threshold import Replay
 from piebald.matching.signals import NAMES, SIGNALS
 from piebald.matching.terms import Stage
 
-EQUAL_SAY_SD = 0.6
+EQUAL_SAY_SD = 0.3
 """Every signal starts with the same say, so that one which only some species need is not fitted away."""
-PRIOR_SD_SHARE = 0.5
+PRIOR_SD_SHARE = 1.0
 """A coefficient's prior sd, against its mean plus the coefficient of an equal say."""
 CUE_SD = 2.0
 LEARNED_SD = 0.5

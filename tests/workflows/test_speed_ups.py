@@ -12,14 +12,18 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 import piebald
+from piebald.catalogue import reading
 from piebald.catalogue.connections import Connections
+from piebald.engine.engine import engine_for
 from piebald.errors import Cancelled
 from piebald.features.device import choose_device
 from piebald.matching.grouping import join
+from piebald.matching.learning.calibration import Calibration
+from piebald.matching.signals import SIGNALS
 from piebald.parallel import read_ahead
-from piebald.workflows import identifying
+from piebald.workflows import explaining, identifying
 from piebald.workflows.watching import Watcher
-from tests.helpers import tiny_photo
+from tests.helpers import cow_photo, tiny_photo
 
 
 @pytest.mark.parametrize("preset", ["fast", "balanced"])
@@ -38,6 +42,19 @@ def test_identifying_on_a_cpu_does_not_wait_for_torch(herd_folder, drawn):
     code += "print(r[0].identity, *{'torch', 'timm', 'kornia', 'sklearn', 'matplotlib'} & set(sys.modules))"
     said = subprocess.check_output([sys.executable, "-c", code, herd_folder, drawn / "new" / "Daisy.jpg"], text=True)
     assert said.split() == ["Daisy"]
+
+
+def test_a_refuted_signal_is_not_computed_and_the_evidence_still_agrees(herd, drawn, tmp_path, monkeypatch):
+    monkeypatch.setattr(Calibration, "refuted", lambda _self: ("fine",))
+    piebald.enrol(herd, drawn / "new" / "Bella.jpg", name="Bella")
+    with piebald.Catalogue(herd.folder) as reopened:
+        monkeypatch.undo()
+        (result,) = piebald.identify(reopened, cow_photo(tmp_path / "new.jpg", 1, 77), queue=True)
+        key, describer = reading.sighting(reopened, result.sighting_id).crop_key, engine_for(reopened).describer
+        computed = {each.name for each in SIGNALS if describer.cache.has(key, describer.cache_name(each.feature))}
+        assert (result.identity, computed) == ("Clover", {"sift", "patches", "overlay", "embedding", "bent"})
+        seed = reading.sighting(reopened, result.candidates[0].seed_id)
+        assert explaining.compare(reopened, key, seed.crop_key, kinds=()).count == result.telling >= 10
 
 
 @pytest.mark.parametrize("seed", range(10))

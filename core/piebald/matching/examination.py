@@ -51,7 +51,8 @@ class Examination:
         return self.comparison.seeds
 
     def run(self, stage: Stage, seeds: Sequence[Seed]) -> None:
-        signals = [each for each in signals_of(self.effort) if each.stage == stage and self.describer.can(each.feature)]
+        so_far = signals_of(replace(self.effort, stage=stage))
+        signals = [each for each in so_far if each.stage == stage and self.describer.can(each.feature)]
         for signal in signals:
             signal.match(self.comparison, seeds)
         self._values |= {signal.name: signal.measure(self.comparison, seeds) for signal in signals}

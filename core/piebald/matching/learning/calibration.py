@@ -26,7 +26,7 @@ _HANDICAP_PRIOR_CASES = 10
 _LARGEST_LEAD = 3
 """So that an animal enrolled under two names is not punished for matching itself."""
 _ENOUGH_TO_REFUTE = 30
-"""Replayed seeds of known animals."""
+"""Replayed seeds whose own animal was found."""
 _REFUTED_BELOW = 0.25
 """A coefficient, against its prior mean."""
 _RIGHT_PRIOR_SD = np.array([0.3, 0.15, 0.15, 0.01, 0.01])
@@ -58,7 +58,7 @@ class Calibration:
 
         A replay that is too easy to need a signal leaves it at its prior, and so refutes nothing.
         """
-        if len(self.replay.known) < _ENOUGH_TO_REFUTE:
+        if self.replay.known.right.sum() < _ENOUGH_TO_REFUTE:
             return ()
         has_say = np.array([not each.is_optional for each in SIGNALS])
         for key, fusion in self.fusions.items():

@@ -53,7 +53,6 @@ def _fine_markings(base: views.View, outline: Outline, _turn: float) -> Coat:
 class Bent(MarkingSignal):
     name, label, stage = "bent", "markings line up", Stage.FINE
     feature = per_picture(name, Coat, _fine_markings)
-    is_optional = True
 
     def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
         describer, posed = comparison.describer, comparison.posed(seeds)
