@@ -21,10 +21,17 @@ from piebald.progress import Progress
 # Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
 _AMONG_PHOTOS = Effort(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), turns=2, ordinary_rank=12)
 _AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 4, turns=2)
+MANY_PHOTOS = 500
+"""Past this, each photo gets less work: grouping is a first proposal, and should not take an hour."""
+_LEAST_USEFUL = ("patches", "overlay")
+_AMONG_MANY_PHOTOS = replace(_AMONG_PHOTOS, cohort=(1,) * 12, turns=1, ordinary_rank=6, skipped=_LEAST_USEFUL)
+_AMONG_MANY_GROUPS = replace(_AMONG_GROUPS, cohort=(2,) * 6, shortlist=(), turns=1, skipped=_LEAST_USEFUL)
+_ORDINARY_QUANTILE = 0.25
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
 _SAME_ANIMAL = 1.35
 _SAME_GROUP = 0.8
+_ASKED_PER_GROUP = 5
 _WORTH_ASKING = 0.9
 """A group with no link this strong to another is not identified against the others."""
 
@@ -42,18 +49,25 @@ class Unnamed:
     species: str = ""
 
 
-def group(describer: Describer, items: Sequence[Unnamed], progress: Progress) -> list[int]:
-    """A group number for each item, from 1, largest group first."""
+def group(describer: Describer, items: Sequence[Unnamed], progress: Progress, *, may_glance: bool = False) -> list[int]:
+    """A group number for each item, from 1, largest group first.
+
+    `may_glance` is for photos that will not be identified later, so that nothing needs the network's full look.
+    """
     unique = sorted({item.key: item for item in items}.values(), key=lambda item: item.key)
     first_of: dict[str, int] = {}
     labels = [first_of.setdefault(item.encounter or item.key, place) for place, item in enumerate(unique, 1)]
-    gallery = Gallery(describer)
+    gallery, keys = Gallery(describer), [item.key for item in unique]
+    if may_glance and len(keys) > MANY_PHOTOS:
+        keys = list(progress.track("Finding the animals", read_ahead(describer.glanced, keys), len(keys)))
     places = range(1, len(unique) + 1)
 
     def seat() -> set[tuple[int, int]]:
         """Each group becomes an individual of the gallery. Returns the pairs that share a photo."""
         rows = list(zip(places, unique, labels, strict=True))
-        gallery.change(Seed(place, item.key, label, label, item.side, item.species) for place, item, label in rows)
+        gallery.change(
+            Seed(place, keys[place - 1], label, label, item.side, item.species) for place, item, label in rows
+        )
         gallery.sync(progress, settle=True)
         in_photo = defaultdict(set)
         for _, item, label in rows:
@@ -119,18 +133,18 @@ def _photo_links(gallery: Gallery, progress: Progress) -> Links:
     """
     links: Links = defaultdict(float)
     unmistakable = []
-    effort = replace(
-        _AMONG_PHOTOS, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, _AMONG_PHOTOS.ordinary_rank))
-    )
+    effort = _AMONG_MANY_PHOTOS if len(gallery.seeds) > MANY_PHOTOS else _AMONG_PHOTOS
+    effort = replace(effort, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, effort.ordinary_rank)))
     fusion = prior_fusion(Stage.FINE)
     seeds = list(gallery.seeds.values())
     for seed, measures in progress.track("Comparing photos", _measured(gallery, seeds, effort, None), len(seeds)):
         if measures:
             scores = fusion.scores(measures)
+            ordinary = np.quantile(scores, _ORDINARY_QUANTILE)
             for other, score in zip(measures.individuals.tolist(), scores, strict=True):
                 if other > 0:
                     # Capped, so that one outstanding match cannot outvote the others.
-                    lead = min(score - np.quantile(scores, 0.35), _CLEAR_LEAD)
+                    lead = min(score - ordinary, _CLEAR_LEAD)
                     links[seed.individual, other] = max(links[seed.individual, other], lead)
                     unmistakable += [(seed.individual, other)] * int(score > _UNMISTAKABLE_SCORE)
     leads: dict[int, dict[int, float]] = defaultdict(dict)
@@ -138,7 +152,8 @@ def _photo_links(gallery: Gallery, progress: Progress) -> Links:
         leads[one][other] = leads[other][one] = (lead + links.get((other, one), 0)) / 2
     # Plain photos look a little like everything, and clear ones a lot like their own kind; this evens that out.
     floor = 0.5 + max(48 - len(leads), 0) / 10  # Few photos say little about what is usual, so ask more of them.
-    usual = {one: floor + sum(sorted(own.values(), reverse=True)[8:24]) / 16 for one, own in leads.items()}
+    first, count = len(effort.cohort) * 3 // 8, len(effort.cohort) // 2
+    usual = {one: floor + sum(sorted(own.values())[::-1][first:][:count]) / count for one, own in leads.items()}
     relative = {(one, other): lead / np.sqrt(usual[one] * usual[other]) for (one, other), lead in links.items()}
     return relative | {pair: max(relative[pair], 2 * _SAME_ANIMAL) for pair in unmistakable}
 
@@ -148,14 +163,15 @@ def _group_links(gallery: Gallery, groups: set[int], progress: Progress) -> Link
     members = defaultdict(list)
     for seed in gallery.seeds.values():
         members[seed.individual].append(seed)
-    asked = [seed for group in sorted(groups) for seed in members[group][:5]]
+    asked = [seed for group in sorted(groups) for seed in members[group][:_ASKED_PER_GROUP]]
     links: Links = defaultdict(float)
     space, fusion = embedding_space(gallery), prior_fusion(Stage.FINE)
-    measured = _measured(gallery, asked, _AMONG_GROUPS, space)
+    effort = _AMONG_MANY_GROUPS if len(gallery.seeds) > MANY_PHOTOS else _AMONG_GROUPS
+    measured = _measured(gallery, asked, effort, space)
     for seed, measures in progress.track("Comparing groups", measured, len(asked)):
         if measures:
             best = fusion.ranking(measures)[:1]
-            links[seed.individual, int(measures.individuals[best[0]])] += fusion.probabilities(measures, best)[0][
-                0
-            ] / min(len(members[seed.individual]), 5)
+            (confidence,), _ = fusion.probabilities(measures, best)
+            asked_of_its_group = min(len(members[seed.individual]), _ASKED_PER_GROUP)
+            links[seed.individual, int(measures.individuals[best[0]])] += confidence / asked_of_its_group
     return links

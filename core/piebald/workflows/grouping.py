@@ -63,7 +63,7 @@ def group(
             )
             for place, each in enumerate(dataset.samples)
         ]
-        numbers = grouping.group(describer, items, progress)
+        numbers = grouping.group(describer, items, progress, may_glance=True)
         describer.cache.close()
     rows = [
         (each.place, Grouped(each.entry.given, number, each.entry.box))
