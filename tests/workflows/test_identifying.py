@@ -210,8 +210,9 @@ def test_a_confirmed_photo_is_a_seed_unless_poor_or_a_repeat(herd, tmp_path):
     assert [each.is_seed for each in reading.sightings(herd, ids)] == [True, False, False]
 
 
-@pytest.mark.parametrize("copies", [1, 3])
-def test_grouping_few_animals_with_few_or_many_photos(tmp_path, copies):
+@pytest.mark.parametrize(("copies", "many"), [(1, 500), (3, 500), (2, 10)])
+def test_grouping_few_animals_with_few_or_many_photos(tmp_path, monkeypatch, copies, many):
+    monkeypatch.setattr("piebald.matching.grouping.MANY_PHOTOS", many)
     coats = [0, 1, 2, 0, 1, 0] * copies + [7]
     grouped = piebald.group([cow_photo(tmp_path / f"{n}.jpg", coat, n) for n, coat in enumerate(coats)])
     assert (

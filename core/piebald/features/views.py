@@ -26,8 +26,9 @@ class View:
 
     @cached_property
     def in_grey(self) -> "View":
-        """A third of the work to resize."""
-        return self if self.pixels.ndim == 2 else View(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), self.to_unit)
+        """A third of the work to resize. Never itself, or only the garbage collector could free its pixels."""
+        pixels = self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+        return View(pixels, self.to_unit)
 
     def unit(self, xy: np.ndarray) -> np.ndarray:
         return transform(self.to_unit, xy)

@@ -86,7 +86,7 @@ def evidence_for(
         progress.check()
         if not isinstance(signal, KeypointSignal) or signal.drawn_as not in (DECIDING_KIND, *kinds):
             continue
-        if describer.can(signal.feature, progress):
+        if signal.name not in comparison.effort.skipped and describer.can(signal.feature, progress):
             every = _all_matches(describer, signal, keys, turn, progress)
             found.setdefault(signal.drawn_as, []).append(every)
             if signal.stage == Stage.LEARNED:
