@@ -177,7 +177,7 @@ class Gallery:
         """The keys of those that can be read; any other is named, and left out."""
         keys, features = sorted({seed.key for seed in seeds}), features_up_to(Stage.FINE)
         try:
-            self.describer.prepare(keys, features, progress, "Studying seeds")
+            self.describer.prepare(keys, features, progress)
             for key in keys:
                 self.describer.keep_close_up(key)
             return keys

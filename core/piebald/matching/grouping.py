@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piebald.features.describer import Describer
-from piebald.matching.examination import Examination
+from piebald.matching.examination import FEWEST_INDIVIDUALS, Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning.calibration import prior_fusion
 from piebald.matching.learning.replay import as_query, embedding_space
@@ -31,6 +31,8 @@ _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
 _SAME_ANIMAL = 1.35
 _SAME_GROUP = 0.8
+_SAME_OF_FEW_GROUPS = 0.97
+"""With only decoys for rivals, a look-alike stands out nearly as well as the same animal."""
 _ASKED_PER_GROUP = 5
 _WORTH_ASKING = 0.9
 """A group with no link this strong to another is not identified against the others."""
@@ -83,7 +85,8 @@ def group(describer: Describer, items: Sequence[Unnamed], progress: Progress, *,
         joined[each] for one, other in near if one != other and joined[one] != joined[other] for each in (one, other)
     }
     apart = seat()
-    joined = join(_group_links(gallery, in_doubt, progress), _SAME_GROUP, apart)
+    least = _SAME_GROUP if len(set(labels)) > FEWEST_INDIVIDUALS else _SAME_OF_FEW_GROUPS
+    joined = join(_group_links(gallery, in_doubt, progress), least, apart)
     labels = [joined.get(label, label) for label in labels]
     number_of = {label: number for number, (label, _) in enumerate(Counter(labels).most_common(), 1)}
     by_key = {item.key: number_of[label] for item, label in zip(unique, labels, strict=True)}
