@@ -22,7 +22,7 @@ SETS = ("tigers", "cow-faces", "whales")
 BALANCED_PHOTOS = 32
 GROUPED_PHOTOS = 2000
 SAMPLES_A_SECOND = 500
-ROUNDS = 3
+ROUNDS = 2
 WARM_UP = 12
 
 

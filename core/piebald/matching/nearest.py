@@ -17,13 +17,14 @@ class Neighbours(NamedTuple):
     """For each of S seeds, the nearest to each of a query's N keypoints. All are (S, N)."""
 
     distance: np.ndarray
-    index: np.ndarray
+    column: np.ndarray
+    """Which of the seed's keypoints it is."""
     mutual: np.ndarray
 
     @classmethod
-    def of(cls, product: np.ndarray, index: np.ndarray, mutual: np.ndarray) -> "Neighbours":
+    def of(cls, product: np.ndarray, column: np.ndarray, mutual: np.ndarray) -> "Neighbours":
         """A seed without keypoints has products of 0, which is the distance of unrelated descriptors."""
-        return cls(np.sqrt(np.maximum(2 - 2 * product.astype(np.float32) / _SCALE**2, 0)), index, mutual)
+        return cls(np.sqrt(np.maximum(2 - 2 * product.astype(np.float32) / _SCALE**2, 0)), column, mutual)
 
 
 def as_matrix(vectors: np.ndarray) -> np.ndarray:

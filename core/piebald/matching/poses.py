@@ -46,7 +46,8 @@ class Posed:
         """For each seed, by the name of the feature that was matched. A seed may have none."""
         parts = [(place, name, each) for place, own in enumerate(agreements) for name, each in own.items()]
         self._kinds, self._sizes = [name for _, name, _ in parts], [len(each.matches) for _, _, each in parts]
-        self.matches = np.frombuffer(b"".join(each.matches.view(_RAW_MATCH) for _, _, each in parts), MATCH)
+        # As bytes, because numpy is slow to concatenate structured arrays.
+        self.matches = np.frombuffer(b"".join(each.matches.view(_RAW_MATCH).data for _, _, each in parts), MATCH)
         self.owner = np.repeat(np.array([place for place, _, _ in parts], int), self._sizes)
         """(M,) each match's seed."""
         self._bounds = np.searchsorted(self.owner, np.arange(len(agreements) + 1))

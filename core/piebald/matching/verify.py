@@ -156,7 +156,7 @@ def geometric_support(owner: np.ndarray, here: np.ndarray, there: np.ndarray, lo
 
 def _chosen(found: Neighbours, among: np.ndarray) -> Pairs:
     owner, rows = np.nonzero(among)
-    return Pairs(owner, rows, found.index[owner, rows])
+    return Pairs(owner, rows, found.column[owner, rows])
 
 
 def _complex(xy: np.ndarray) -> np.ndarray:
