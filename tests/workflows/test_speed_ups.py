@@ -47,6 +47,7 @@ def test_identifying_on_a_cpu_does_not_wait_for_torch(herd_folder, drawn):
 def test_a_refuted_signal_is_not_computed_and_the_evidence_still_agrees(herd, drawn, tmp_path, monkeypatch):
     monkeypatch.setattr(Calibration, "refuted", lambda _self: ("fine",))
     piebald.enrol(herd, drawn / "new" / "Bella.jpg", name="Bella")
+    herd.close()
     with piebald.Catalogue(herd.folder) as reopened:
         monkeypatch.undo()
         (result,) = piebald.identify(reopened, cow_photo(tmp_path / "new.jpg", 1, 77), queue=True)
