@@ -4,11 +4,14 @@ import subprocess
 import sys
 from collections import Counter
 
+import numpy as np
 from PIL import ExifTags, Image
 
 from piebald.catalogue import groups, reading
 from piebald.catalogue.schema import DECIDED_TABLES
+from piebald.photos.box import Box
 from piebald.photos.synthetic import draw_cow
+from tests.fitting import scenery
 
 COMMAND = [sys.executable, "-m", "piebald_app"]
 
@@ -69,3 +72,13 @@ def tiny_photo(path, number):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.radial_gradient("L").resize((80 + number % 40, 70 + number // 40)).convert("RGB").save(path)
     return path
+
+
+def frame(path, station, coat=None, shot=0, long_side=380):
+    """From a fixed camera. Returns the cow's box."""
+    ground = np.random.default_rng(station)
+    scene, random = scenery.with_info_bar(scenery.drawn(ground), ground), np.random.default_rng([station, shot])
+    scene, box = (scene, None) if coat is None else scenery.pasted(scene, draw_cow(coat, shot), long_side, random)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scenery.as_filmed(scene, random).save(path, quality=90)
+    return box and Box(*box)

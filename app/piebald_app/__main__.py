@@ -1,7 +1,11 @@
 import sys
 
+from piebald import helpers
 from piebald_app.cli import main
 from piebald_app.log import provide_streams
 
 provide_streams()
-sys.exit(main())
+if sys.argv[1:] == [helpers.FLAG]:
+    helpers.serve()
+else:
+    sys.exit(main())

@@ -27,6 +27,7 @@ PARTS = {
     "release": "release:beside_the_release",
     "group-2000": "release:grouping",
     "cores": "release:cores",
+    "gpu": "gpu:beside_the_cpu",
     "hotspotter": "hotspotter:beside_hotspotter",
     "speed": "speed:presets",
     "scale": "speed:scale",
@@ -52,10 +53,10 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--again", action="store_true")
     options = parser.parse_args()
-    if not PHOTOS.is_dir():
+    if not PHOTOS.is_dir() and options.parts != ["gpu"]:
         sys.exit(f"The benchmark needs the photo sets in {PHOTOS}; set PIEBALD_PHOTOS if they are elsewhere.")
     print(f"{platform.platform()}, {os.cpu_count()} cores")
-    for part in options.parts or PARTS:
+    for part in options.parts or [each for each in PARTS if each != "gpu"]:
         saved = RESULTS / f"{part}.json"
         if options.again:
             shutil.rmtree(RESULTS / part, ignore_errors=True)

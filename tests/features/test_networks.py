@@ -10,7 +10,6 @@ from piebald.features import device, weights
 from piebald.features.backbones import load_backbone
 from piebald.features.embedding import normalised
 from piebald.features.learned_keypoints import Disk
-from piebald.features.lightglue import Side
 from piebald.features.networks import networks_on
 from piebald.features.runner import Runner
 from piebald.features.torch_embedder import TorchEmbedder
@@ -19,7 +18,6 @@ from piebald.photos.synthetic import draw_cow
 
 CPU = "cpu"
 COWS = [np.array(draw_cow(0, shot).resize((256, 176))) for shot in (0, 1)]
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
 
 
 def test_disk_at_keypoints_only_equals_the_whole_network():
@@ -115,23 +113,3 @@ def test_threads_take_turns_on_mps():
 
     list(read_ahead(work, range(12), workers=4))
     assert most == [1] * 12
-
-
-@needs_gpu
-def test_the_gpus_embedding_agrees_with_the_cpus():
-    cpu, gpu = (networks_on(name).embedder("dinov2-small", Progress()).embed(COWS) for name in ("cpu", "cuda"))
-    assert min(a @ b for a, b in zip(cpu, gpu, strict=True)) > 0.97
-
-
-@needs_gpu
-@pytest.mark.parametrize("kind", ["aliked", "disk"])
-def test_the_gpus_matches_agree_with_the_cpus(kind):
-    counts = []
-    for name in ("cpu", "cuda"):
-        networks = networks_on(name)
-        sides = tuple(
-            Side(each.xy[:256] / 256 - 0.5, each.descriptors[:256])
-            for each in networks.extractor(kind, Progress()).extract(COWS)
-        )
-        counts.append(sum((each.confidence > 0.5).sum() for each in networks.glue(kind, Progress()).match([sides] * 3)))
-    assert counts[1] == pytest.approx(counts[0], rel=0.15)

@@ -2,28 +2,15 @@
 
 import shutil
 
-import numpy as np
 import pytest
 
 import piebald
 from piebald.catalogue import close_ups, reading
 from piebald.photos.box import Box
-from piebald.photos.synthetic import draw_cow
 from piebald.workflows import advice, annotating
-from tests.fitting import scenery
-from tests.helpers import photos_of
+from tests.helpers import frame, photos_of
 
 NAMES = ("Bella", "Clover", "Daisy")
-
-
-def frame(path, station, coat=None, shot=0, long_side=380):
-    """Returns the cow's box."""
-    ground = np.random.default_rng(station)
-    scene, random = scenery.with_info_bar(scenery.drawn(ground), ground), np.random.default_rng([station, shot])
-    scene, box = (scene, None) if coat is None else scenery.pasted(scene, draw_cow(coat, shot), long_side, random)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scenery.as_filmed(scene, random).save(path, quality=90)
-    return box and Box(*box)
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,16 +11,26 @@ from piebald.catalogue import close_ups, seeds, suggestions
 from piebald.catalogue.changes import changes_since
 from piebald.catalogue.store import Catalogue
 from piebald.engine.loading import make_describer
+from piebald.errors import PiebaldError
 from piebald.features import weights
 from piebald.matching.terms import Seed, stranger_share
 from piebald.progress import Progress
 
 if TYPE_CHECKING:
+    from piebald.matching.learning.calibration import Calibration
     from piebald.matching.matcher import Matcher
 
 _making = threading.Lock()
 _PATIENCE = 0.05
 """Seconds."""
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What another process needs, beside the catalogue and its cache, to give an engine's very answers."""
+
+    models: tuple[str, ...]
+    calibration: "Calibration"
 
 
 class Engine:
@@ -84,6 +95,21 @@ class Engine:
                 self._turn.release()
         with gallery.steady:
             yield self._matcher
+
+    def lessons(self) -> Lessons | None:
+        """None if the index could not be saved, since each process would then have to study every seed."""
+        matcher = self._matcher
+        return Lessons((self.models, matcher.signature), matcher.calibration) if matcher.gallery.is_saved else None
+
+    def take_over(self, lessons: Lessons) -> None:
+        """From here on it adds features to the cache, and leaves all else there to the engine that it helps."""
+        matcher = self._matcher
+        if lessons.models != (self.models, matcher.signature):
+            raise PiebaldError("A helper has other models than the job that it is to help.")
+        self.describer.cache.keys_in_use, matcher.gallery.saves = None, False
+        self._follow_decisions()
+        matcher.sync(Progress(), settle=True)
+        matcher.calibration = lessons.calibration
 
     def key_for(self, key: str, preset: str) -> str:
         return self._matcher.key_for(key, preset)

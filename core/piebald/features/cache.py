@@ -50,16 +50,16 @@ class FeatureCache:
         )
         self._until_trim -= sum(len(data) for _, _, data in packed)
         if self._until_trim < 0:
-            self._until_trim = SPARE_BYTES // 10
-            self._trim()
+            self.trim()
 
     def close(self) -> None:
         if self._db:
             self._db.close()
         self._db = None
 
-    def _trim(self) -> None:
+    def trim(self) -> None:
         """To leave room for what is written until the next trim. SQLite uses the freed pages again."""
+        self._until_trim = SPARE_BYTES // 10
         room = SPARE_BYTES - self._until_trim
         size = self._run("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [()])
         if self.keys_in_use is None or not size or size[0][0] <= room:

@@ -113,9 +113,11 @@ class Describer:
 
     def crop(self, key: str) -> Crop:
         """The animal: its close-up if it was found in a scene."""
-        picture = self._picture(key)
-        close_up = None if key.endswith(GLANCED) else self._close_up(picture)
-        return close_up.crop if close_up else picture.crop
+        close_up = self.close_up(key)
+        return (close_up or self._picture(key)).crop
+
+    def close_up(self, key: str) -> CloseUp | None:
+        return self._close_up(self._picture(key)) if self.outline(key).box else None
 
     def keep_close_up(self, key: str) -> None:
         """For a photo that was described before it came into the catalogue."""

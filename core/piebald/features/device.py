@@ -20,6 +20,7 @@ CPU = "cpu"
 _OUT_OF_MEMORY = ("out of memory", "alloc_failed", "allocation_failed", "not_initialized", "invalid buffer size",
     "unable to find an engine", "unable to find a valid cudnn algorithm", "can't allocate memory")  # fmt: skip
 """As torch, cuBLAS, cuDNN and Metal say it."""
+_GPU_BYTES_PER_PROCESS = 2_000_000_000
 _mps_turn = threading.RLock()
 
 
@@ -66,6 +67,15 @@ def device_name(device: str) -> str:
     if device.startswith("mps"):
         return "Apple GPU"
     return f"CPU (the GPU is unused: {fault})" if (fault := why_no_gpu()) else "CPU"
+
+
+def room_for_processes(device: str) -> int:
+    """How many more can work on it. On MPS that is untried, and so none does."""
+    if not device.startswith("cuda"):
+        return sys.maxsize if device == CPU else 0
+    import torch
+
+    return torch.cuda.mem_get_info(device)[0] // _GPU_BYTES_PER_PROCESS
 
 
 def turn_on(device: object) -> AbstractContextManager[Any]:

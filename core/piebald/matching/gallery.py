@@ -47,6 +47,7 @@ class Gallery:
         """Seeds added or dropped so far."""
         self.steady = threading.RLock()
         """Held while the index or the table changes. Another thread may read the gallery while it holds this."""
+        self.saves = folder is not None
         self._settled_at, self._has_loaded = -1, False
         self._index: SeedIndex | None = None
         self._waiting: dict[int, Seed] = {}
@@ -59,6 +60,10 @@ class Gallery:
     def index(self) -> SeedIndex:
         assert self._index is not None, "sync() comes first"
         return self._index
+
+    @property
+    def is_saved(self) -> bool:
+        return self._index is not None and self._index.is_saved
 
     def change(self, seeds: Iterable[Seed], removed: Iterable[int] = ()) -> None:
         for seed_id in removed:
@@ -103,7 +108,7 @@ class Gallery:
             self.at_slot[slot] = seed
             self.table[slot] = seed.individual, seed.encounter, self._code(seed.side), self._code(seed.species)
         self._settled_at = self.changes if settle else self._settled_at
-        if self.folder:
+        if self.folder and self.saves:
             self._index.save_if_worthwhile(self.folder / "index.npz")
 
     def key_for(self, key: str, effort: Effort) -> str:

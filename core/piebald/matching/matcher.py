@@ -38,8 +38,8 @@ class Matcher:
         self.describer, self.folder = describer, folder
         self.gallery = Gallery(describer, folder)
         self.gallery.change(seeds)
-        self._signature = f"{describer.signature} {priors.shipped().name}"
-        self.calibration = Calibration.load(folder / "calibration.npz", self._signature) if folder else Calibration()
+        self.signature = f"{describer.signature} {priors.shipped().name}"
+        self.calibration = Calibration.load(folder / "calibration.npz", self.signature) if folder else Calibration()
         self.wildfusion = wildfusion.WildFusion(self.gallery)
         self.space: EmbeddingSpace | None = None
         self.stranger_share = USUAL_STRANGER_SHARE
@@ -68,7 +68,7 @@ class Matcher:
                 refuted = calibration.refuted()
                 self.calibration = self._calibrated(chosen, refuted, progress) if refuted else calibration
                 if self.folder:
-                    self.calibration.save(self.folder / "calibration.npz", self._signature)
+                    self.calibration.save(self.folder / "calibration.npz", self.signature)
             self._learned_at = self.gallery.changes
 
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:

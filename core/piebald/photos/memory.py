@@ -1,5 +1,6 @@
 """The memory that all decoding threads share, so that eight huge photos take turns."""
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,13 @@ SHARED_BYTES = 1_000_000_000
 
 _changed = threading.Condition()
 _held: dict[int, int] = {}
+_largest = math.inf
+
+
+def decline_above(size: int) -> None:
+    """For one of many processes, which cannot take turns with each other."""
+    global _largest
+    _largest = size
 
 
 def check_size(pixels: int, bytes_per_pixel: float) -> None:
@@ -23,6 +31,8 @@ def check_size(pixels: int, bytes_per_pixel: float) -> None:
 @contextmanager
 def reserved(size: int) -> Iterator[None]:
     """Waits until `size` bytes are free; a larger job runs alone. A thread's outer reservation covers its inner."""
+    if size > _largest:
+        raise UnreadablePhoto("it is too large for a helper")
     thread = threading.get_ident()
     if thread in _held:
         yield

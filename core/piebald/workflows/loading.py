@@ -1,7 +1,7 @@
 """Entries to crops, in parallel and in order. A bad file is named, and the rest go on."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -33,7 +33,16 @@ class Skipped:
 def load_each(
     entries: Sequence[Entry], progress: Progress, detect: bool | str = False, device: str | None = None
 ) -> Iterator[list[Loaded] | Skipped]:
-    """One item for each entry. `detect` is True to take every animal in a photo, or a Hugging Face detector's name."""
+    """One item for each entry."""
+    for outcome in read_ahead(loader(detect, device, progress), entries):
+        progress.check()
+        if isinstance(outcome, Skipped):
+            progress.notice(str(outcome))
+        yield outcome
+
+
+def loader(detect: bool | str, device: str | None, progress: Progress) -> Callable[[Entry], list[Loaded] | Skipped]:
+    """`detect` is True to take every animal in a photo, or a Hugging Face detector's name."""
     finder = animal_finder(device, progress) if detect is True else _detector(detect, device) if detect else None
 
     def attempt(entry: Entry) -> list[Loaded] | Skipped:
@@ -42,11 +51,7 @@ def load_each(
         except UnreadablePhoto as error:
             return Skipped(entry, str(error))
 
-    for outcome in read_ahead(attempt, entries):
-        progress.check()
-        if isinstance(outcome, Skipped):
-            progress.notice(str(outcome))
-        yield outcome
+    return attempt
 
 
 def announce(source: Source, progress: Progress) -> list[Entry]:

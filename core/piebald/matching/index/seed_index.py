@@ -43,6 +43,8 @@ class SeedIndex:
         self.slot_of: dict[str, int] = {}
         self._embeddings = np.zeros((0, 0), np.float32)
         self._saved = 0
+        self.is_saved = False
+        """Whether the file holds all but a few of its seeds."""
 
     def __len__(self) -> int:
         return len(self.slot_of)
@@ -98,8 +100,7 @@ class SeedIndex:
         for kind in self.spaces:
             arrays |= {f"{kind}-mean": self.spaces[kind].mean, f"{kind}-axes": self.spaces[kind].axes}
             arrays |= {f"{kind}.{name}": array for name, array in self.searches[kind].to_arrays().items()}
-        save_arrays(path, arrays)
-        self._saved = len(self)
+        self._saved, self.is_saved = len(self), save_arrays(path, arrays)
 
     @classmethod
     def load(cls, path: Path, signature: str) -> "SeedIndex | None":
@@ -116,7 +117,7 @@ class SeedIndex:
                 }
                 index = cls(signature, (int(file["size"]), file["sample"].tolist()), spaces, searches)
                 index.slot_of = {key: slot for slot, key in enumerate(file["keys"].tolist())}
-                index._embeddings, index._saved = file["embeddings"], len(index)
+                index._embeddings, index._saved, index.is_saved = file["embeddings"], len(index), True
                 return index
         except DAMAGED:
             return None

@@ -63,7 +63,6 @@ def _large_shapes(_view: views.View, outline: Outline, _turn: float) -> Coat:
 class Overlay(MarkingSignal):
     name, label, stage = "overlay", "whole coat lines up", Stage.COARSE
     feature = per_picture(name, Coat, _large_shapes)
-    is_optional = True
     mean_share = 0.3
 
     def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:

@@ -9,5 +9,5 @@ from piebald.matching.terms import Stage
 class Patches(KeypointSignal):
     name, label, stage = "patches", "shape of the markings", Stage.COARSE
     feature = per_picture(name, Keypoints, patches)
-    is_optional = minds_heading = held_to_joint_pose = True
+    minds_heading = held_to_joint_pose = True
     vote_weight, indexed = 0.5, 140
