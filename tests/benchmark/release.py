@@ -8,12 +8,13 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
+from piebald.workflows.examining import HELPED_FROM
 from tests.photo_sets import folder_of, table_of
 
 RELEASE = "eee34bf"
@@ -22,7 +23,7 @@ SETS = ("tigers", "cow-faces", "whales")
 BALANCED_PHOTOS = 32
 GROUPED_PHOTOS = 2000
 SAMPLES_A_SECOND = 500
-ROUNDS = 2
+JOBS = (("balanced", 40), ("balanced", 400), ("fast", 100), ("fast", 1000))
 WARM_UP = 12
 
 
@@ -44,7 +45,9 @@ def step(preset, name, rows, folder):
     photos = folder / f"photos-{time.time_ns()}"
     photos.mkdir()
     for place, row in enumerate(rows):
-        (photos / f"{place:04}.jpg").write_bytes((folder_of(name) / row["path"]).read_bytes() + photos.name.encode())
+        (photos / f"{place:04}.jpg").write_bytes(
+            (folder_of(name) / row["path"]).read_bytes() + f"{photos.name} {place}".encode()
+        )
     return f"{preset}={photos}"
 
 
@@ -75,26 +78,29 @@ def beside_the_release(folder):
 
 
 def grouping(folder):
-    """Every whale that was seen again, among others, in a random order and on one core. The release takes an hour."""
+    """Every whale that was seen again, among others, in a random order and on one core. Fewer show how memory grows."""
     rows = table_of("whales-2000", "database") + table_of("whales-2000", "answers")
     seen = Counter(each["identity"] for each in rows)
     rows = sorted(rows, key=lambda each: -seen[each["identity"]])[:GROUPED_PHOTOS]
     rows = [rows[place] for place in np.random.default_rng(0).permutation(len(rows))]
-    for version, source in sources(folder).items():
-        if not (kept := folder / f"{version}.json").exists():
-            core, photos = sorted(os.sched_getaffinity(0))[:1], step("group", "whales-2000", rows, folder)
-            kept.write_text(json.dumps(timed(source, core, folder / version, "", photos)[0]))
+    source_of = sources(folder)
+    for version, share in (("now", 0.6), ("now", 1), ("release", 1)):
+        some = rows[: round(share * len(rows))]
+        if not (kept := folder / f"{version}-{len(some)}.json").exists():
+            core, photos = sorted(os.sched_getaffinity(0))[:1], step("group", "whales-2000", some, folder)
+            kept.write_text(json.dumps(timed(source_of[version], core, folder / version, "", photos)[0]))
         done = json.loads(kept.read_text())
         yield {
             "version": version,
+            "photos": len(some),
             "seconds": round(done["seconds"]),
-            "adjusted Rand index": adjusted_rand_score([each["identity"] for each in rows], done["first"]),
+            "adjusted Rand index": adjusted_rand_score([each["identity"] for each in some], done["first"]),
             "peak GB": done["peak GB"],
         }
 
 
 def cores(folder):
-    """Two processes that share nothing show what two of this computer's cores can give at best."""
+    """Short jobs run in threads, and long ones get a helper process, whose start is counted."""
     first, second = sorted(os.sched_getaffinity(0))[:2]
     rows, source = known("tigers"), ROOT / "core"
     table = folder / "seeds.csv"
@@ -102,29 +108,31 @@ def cores(folder):
         seeds = ((folder_of("tigers") / row["path"], row["identity"]) for row in table_of("tigers", "database")[:80])
         csv.writer(file).writerows([("path", "identity"), *seeds])
     timed(source, [first, second], folder / "catalogue", table)
-    shutil.copytree(folder / "catalogue", folder / "copy", dirs_exist_ok=True)
-    for preset, photos in (("balanced", rows[:40]), ("fast", rows)):
+    for preset, count in JOBS:
 
-        def run(on, catalogue="catalogue", preset=preset, photos=photos, under=()):
-            steps = step(preset, "tigers", rows[-WARM_UP:], folder), step(preset, "tigers", photos, folder)
-            return timed(source, on, folder / catalogue, "", *steps, under=under)[1]["seconds"]
+        def run(on, count, preset=preset, under=()):
+            steps = (step(preset, "tigers", each, folder) for each in (rows[-WARM_UP:], islice(cycle(rows), count)))
+            return timed(source, on, folder / "catalogue", "", *steps, under=under)[1]["seconds"]
 
-        one, two = np.median([(run([first]), run([first, second])) for _ in range(ROUNDS)], axis=0)
-        with ThreadPoolExecutor(2) as pool:
-            apart = list(pool.map(run, ([first], [second]), ("catalogue", "copy")))
-        locked = seconds_locked(run, [first], photos, folder) - seconds_locked(run, [first], photos[:1], folder)
+        one, two = run([first], count), run([first, second], count)
+        is_helped = count >= HELPED_FROM
+        on, some = ([first, second], HELPED_FROM) if is_helped else ([first], count)
+        locked = seconds_locked(run, on, some, is_helped, folder) - seconds_locked(run, on, 1, is_helped, folder)
         yield {
             "preset": preset,
-            "ms a photo on one core": 1000 * one / len(photos),
+            "photos": count,
+            "ms a photo on one core": 1000 * one / count,
             "two cores against one": one / two,
-            "two processes against one": sum(one / each for each in apart),
-            "ms a photo under the interpreter lock": 1000 * locked / (len(photos) - 1),
+            "ms a photo on one thread": 1000 * locked / (some - 1),
         }
 
 
-def seconds_locked(run, on, photos, folder):
-    """What only one thread can do at a time, on any device. py-spy samples it from another core."""
+def seconds_locked(run, on, count, is_helped, folder):
+    """What only one thread can do at a time, on any device: all that holds the interpreter lock, by py-spy's samples,
+    but for the examining that each helper does under a lock of its own.
+    """
     spy = [Path(sys.executable).with_name("py-spy"), "record", "--gil", "--nonblocking", "--format", "raw"]
-    run(on, photos=photos, under=[*spy, "--rate", str(SAMPLES_A_SECOND), "--output", folder / "stacks.txt", "--"])
+    run(on, count, under=[*spy, "--rate", str(SAMPLES_A_SECOND), "--output", folder / "stacks.txt", "--"])
     stacks = (line.rsplit(maxsplit=1) for line in (folder / "stacks.txt").read_text().splitlines())
-    return sum(int(each[-1]) for each in stacks if "importlib" not in each[0]) / SAMPLES_A_SECOND
+    left_out = ("importlib", "Examiner.__call__") if is_helped else ("importlib",)
+    return sum(int(each[-1]) for each in stacks if not any(part in each[0] for part in left_out)) / SAMPLES_A_SECOND

@@ -3,6 +3,7 @@
 import shutil
 import time
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
@@ -19,12 +20,16 @@ from tests.fitting.held_out import catalogue_folder, held_out
 
 
 def group(_folder):
-    for name in ("cows", "cow-faces"):
+    for name in ("cows", "cow-faces", "zebras"):
         with held_out(name):
             photos = PhotoSet(name, catalogue_folder(name) / "cache")
             truth = {seed.key: seed.individual for seed in photos.seeds} | dict(photos.queries)
-            groups = grouping.group(photos.describer, [grouping.Unnamed(key, key) for key in truth], piebald.Progress())
-        yield {"set": name, "adjusted Rand index": adjusted_rand_score(list(truth.values()), groups)}
+            items, row = [grouping.Unnamed(key, key) for key in truth], {"set": name}
+            for work, many in (("in full", len(items)), ("as for many photos", 0)):
+                with patch.object(grouping, "MANY_PHOTOS", many):
+                    groups = grouping.group(photos.describer, items, piebald.Progress(), may_glance=True)
+                row[f"adjusted Rand index, {work}"] = adjusted_rand_score(list(truth.values()), groups)
+        yield row
 
 
 def audit(folder, sets=("tigers", "cow-faces"), draws=range(3)):

@@ -1,5 +1,7 @@
 """`piebald group`."""
 
+from typing import Any
+
 import piebald
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
@@ -15,6 +17,9 @@ def add_to(commands: shared.Commands) -> None:
         default="groups",
         help="animalclef2026 writes image_id and cluster for the test rows of the contest's table",
     )
+    parser.add_argument(
+        "--thorough", action="store_true", help="give each of over 1,000 photos as much work as each of a few"
+    )
     shared.add_detect(parser)
     shared.add_device(parser)
 
@@ -24,14 +29,16 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     if options.format == "animalclef2026":
         _submit(options, progress)
         return
-    grouped = piebald.group(
-        options.source, how=shared.reading(options), detect=options.detect, device=options.device, progress=progress
-    )
+    grouped = piebald.group(options.source, how=shared.reading(options), progress=progress, **_work(options))
     progress.table(
         options.out,
         ("path", "group", "bbox", "error"),
         ((each.path, each.group, str(each.bbox or ""), each.error) for each in grouped),
     )
+
+
+def _work(options: shared.Options) -> dict[str, Any]:
+    return {"detect": options.detect, "thorough": options.thorough, "device": options.device}
 
 
 def _submit(options: shared.Options, progress: TerminalProgress) -> None:
@@ -40,7 +47,7 @@ def _submit(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.exchange.sources import read_sources
 
     def groups_of(source: Source) -> list[int | None]:
-        grouped = piebald.group(source, detect=options.detect, device=options.device, progress=progress)
+        grouped = piebald.group(source, progress=progress, **_work(options))
         first = {each.path: each.group for each in reversed(grouped)}
         return [first[entry.given] for entry in source.entries]
 

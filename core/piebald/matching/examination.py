@@ -35,7 +35,7 @@ class Examination:
         cohort: list[Seed] = []
         seeds: list[Seed] = []
         if allowed.any() and not self.is_blank:
-            ballot = Ballot(gallery, query, allowed, signals_of(effort))
+            ballot = Ballot(gallery, query, allowed, effort)
             cohort = ballot.leaders(effort.cohort)
             cohort += gallery.decoys(cohort, max(FEWEST_INDIVIDUALS - ballot.individuals, 0))
             seeds = list(dict.fromkeys(cohort + ballot.leaders(effort.shortlist)))

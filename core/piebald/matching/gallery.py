@@ -34,11 +34,11 @@ def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], 
 
 class Gallery:
     """`change` notes seeds at once; `sync` does the work that they need. `folder` is where the index is kept, if
-    anywhere.
+    anywhere. Seeds are neither described nor indexed for the `skipped` signals, which every query must skip too.
     """
 
-    def __init__(self, describer: Describer, folder: Path | None = None) -> None:
-        self.describer, self.folder = describer, folder
+    def __init__(self, describer: Describer, folder: Path | None = None, skipped: tuple[str, ...] = ()) -> None:
+        self.describer, self.folder, self._skipped = describer, folder, skipped
         self.seeds: dict[int, Seed] = {}
         self.at_slot: dict[int, Seed] = {}
         self.table = np.zeros(0, _COLUMNS)
@@ -97,7 +97,7 @@ class Gallery:
         if self._index is None:
             if not new:
                 return
-            self._index = SeedIndex.trained_on(new, self.describer)
+            self._index = SeedIndex.trained_on(new, self.describer, self._skipped)
         try:
             self._index.add(new, self.describer, progress)
         finally:  # Also when stopped halfway: the table has a row for every slot.
@@ -180,7 +180,7 @@ class Gallery:
 
     def _described(self, seeds: list[Seed], progress: Progress) -> list[str]:
         """The keys of those that can be read; any other is named, and left out."""
-        keys, features = sorted({seed.key for seed in seeds}), features_up_to(Stage.FINE)
+        keys, features = sorted({seed.key for seed in seeds}), features_up_to(Stage.FINE, self._skipped)
         try:
             self.describer.prepare(keys, features, progress)
             for key in keys:

@@ -18,18 +18,12 @@ from piebald.matching.whitening import EmbeddingSpace
 from piebald.parallel import read_ahead
 from piebald.progress import Progress
 
-# Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
-_AMONG_PHOTOS = Effort(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), turns=2, ordinary_rank=12)
-_AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 4, turns=2)
-MANY_PHOTOS = 500
+MANY_PHOTOS = 1000
 """Past this, each photo gets less work: grouping is a first proposal, and should not take an hour."""
-_LEAST_USEFUL = ("patches", "overlay")
-_AMONG_MANY_PHOTOS = replace(_AMONG_PHOTOS, cohort=(1,) * 12, turns=1, ordinary_rank=6, skipped=_LEAST_USEFUL)
-_AMONG_MANY_GROUPS = replace(_AMONG_GROUPS, cohort=(2,) * 6, shortlist=(), turns=1, skipped=_LEAST_USEFUL)
 _ORDINARY_QUANTILE = 0.25
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
-_SAME_ANIMAL = 1.35
+_AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 4, turns=2)
 _SAME_GROUP = 0.8
 _SAME_OF_FEW_GROUPS = 0.97
 """With only decoys for rivals, a look-alike stands out nearly as well as the same animal."""
@@ -51,16 +45,45 @@ class Unnamed:
     species: str = ""
 
 
-def group(describer: Describer, items: Sequence[Unnamed], progress: Progress, *, may_glance: bool = False) -> list[int]:
+@dataclass(frozen=True)
+class _Plan:
+    """How each photo is compared with the others."""
+
+    effort: Effort
+    usual: range
+    """The places, among a photo's leads from the best down, that show what it gets with other animals."""
+    same_animal: float
+    """The link that joins."""
+
+
+# Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
+_FULL = _Plan(Effort(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), turns=2, ordinary_rank=12), range(12, 28), 1.35)
+_LIGHT = _Plan(
+    replace(_FULL.effort, cohort=(1,) * 12, ordinary_rank=6, skipped=("sift", "patches", "overlay"), voters=0.5),
+    range(8, 24),
+    1.8,
+)
+
+
+def group(
+    describer: Describer,
+    items: Sequence[Unnamed],
+    progress: Progress,
+    *,
+    may_glance: bool = False,
+    thorough: bool = False,
+) -> list[int]:
     """A group number for each item, from 1, largest group first.
 
     `may_glance` is for photos that will not be identified later, so that nothing needs the network's full look.
+    With `thorough`, many photos each get as much work as few do.
     """
     unique = sorted({item.key: item for item in items}.values(), key=lambda item: item.key)
     first_of: dict[str, int] = {}
     labels = [first_of.setdefault(item.encounter or item.key, place) for place, item in enumerate(unique, 1)]
-    gallery, keys = Gallery(describer), [item.key for item in unique]
-    if may_glance and len(keys) > MANY_PHOTOS:
+    plan = _LIGHT if len(unique) > MANY_PHOTOS and not thorough else _FULL
+    gallery, keys = Gallery(describer, skipped=plan.effort.skipped), [item.key for item in unique]
+    if may_glance and plan is _LIGHT:
         keys = list(progress.track("Finding the animals", read_ahead(describer.glanced, keys), len(keys)))
     places = range(1, len(unique) + 1)
 
@@ -77,17 +100,14 @@ def group(describer: Describer, items: Sequence[Unnamed], progress: Progress, *,
         return {(a, b) for together in in_photo.values() for a in together for b in together if a != b}
 
     apart = seat()
-    links = _photo_links(gallery, progress)
-    joined = join(links, _SAME_ANIMAL, apart)
+    links = _photo_links(gallery, plan, progress)
+    joined = join(links, plan.same_animal, apart)
     labels = [joined.get(label, label) for label in labels]
-    near = (pair for pair, link in links.items() if link + links.get(pair[::-1], 0) >= 2 * _WORTH_ASKING)
-    in_doubt = {
-        joined[each] for one, other in near if one != other and joined[one] != joined[other] for each in (one, other)
-    }
-    apart = seat()
-    least = _SAME_GROUP if len(set(labels)) > FEWEST_INDIVIDUALS else _SAME_OF_FEW_GROUPS
-    joined = join(_group_links(gallery, in_doubt, progress), least, apart)
-    labels = [joined.get(label, label) for label in labels]
+    if plan is _FULL:
+        apart = seat()
+        least = _SAME_GROUP if len(set(labels)) > FEWEST_INDIVIDUALS else _SAME_OF_FEW_GROUPS
+        joined = join(_group_links(gallery, _in_doubt(links, joined), progress), least, apart)
+        labels = [joined.get(label, label) for label in labels]
     number_of = {label: number for number, (label, _) in enumerate(Counter(labels).most_common(), 1)}
     by_key = {item.key: number_of[label] for item, label in zip(unique, labels, strict=True)}
     return [by_key[item.key] for item in items]
@@ -129,15 +149,14 @@ def _measured(
     return read_ahead(measure, seeds)
 
 
-def _photo_links(gallery: Gallery, progress: Progress) -> Links:
+def _photo_links(gallery: Gallery, plan: _Plan, progress: Progress) -> Links:
     """Each pair's lead over an ordinary pair, as a multiple of the lead that those two photos usually have.
 
     The embedding has no say: without names to whiten it by, it groups by day and light.
     """
     links: Links = defaultdict(float)
     unmistakable = []
-    effort = _AMONG_MANY_PHOTOS if len(gallery.seeds) > MANY_PHOTOS else _AMONG_PHOTOS
-    effort = replace(effort, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, effort.ordinary_rank)))
+    effort = replace(plan.effort, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, plan.effort.ordinary_rank)))
     fusion = prior_fusion(Stage.FINE)
     seeds = list(gallery.seeds.values())
     for seed, measures in progress.track("Comparing photos", _measured(gallery, seeds, effort, None), len(seeds)):
@@ -155,10 +174,16 @@ def _photo_links(gallery: Gallery, progress: Progress) -> Links:
         leads[one][other] = leads[other][one] = (lead + links.get((other, one), 0)) / 2
     # Plain photos look a little like everything, and clear ones a lot like their own kind; this evens that out.
     floor = 0.5 + max(48 - len(leads), 0) / 10  # Few photos say little about what is usual, so ask more of them.
-    first, count = len(effort.cohort) * 3 // 8, len(effort.cohort) // 2
+    first, count = plan.usual.start, len(plan.usual)
     usual = {one: floor + sum(sorted(own.values())[::-1][first:][:count]) / count for one, own in leads.items()}
     relative = {(one, other): lead / np.sqrt(usual[one] * usual[other]) for (one, other), lead in links.items()}
-    return relative | {pair: max(relative[pair], 2 * _SAME_ANIMAL) for pair in unmistakable}
+    return relative | {pair: max(relative[pair], 2 * plan.same_animal) for pair in unmistakable}
+
+
+def _in_doubt(links: Links, joined: dict[int, int]) -> set[int]:
+    """The groups that came near to joining another."""
+    near = (pair for pair, link in links.items() if link + links.get(pair[::-1], 0) >= 2 * _WORTH_ASKING)
+    return {joined[each] for pair in near if pair[0] != pair[1] and joined[pair[0]] != joined[pair[1]] for each in pair}
 
 
 def _group_links(gallery: Gallery, groups: set[int], progress: Progress) -> Links:
@@ -169,8 +194,7 @@ def _group_links(gallery: Gallery, groups: set[int], progress: Progress) -> Link
     asked = [seed for group in sorted(groups) for seed in members[group][:_ASKED_PER_GROUP]]
     links: Links = defaultdict(float)
     space, fusion = embedding_space(gallery), prior_fusion(Stage.FINE)
-    effort = _AMONG_MANY_GROUPS if len(gallery.seeds) > MANY_PHOTOS else _AMONG_GROUPS
-    measured = _measured(gallery, asked, effort, space)
+    measured = _measured(gallery, asked, _AMONG_GROUPS, space)
     for seed, measures in progress.track("Comparing groups", measured, len(asked)):
         if measures:
             best = fusion.ranking(measures)[:1]

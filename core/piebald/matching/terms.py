@@ -111,7 +111,9 @@ class Effort:
     at_a_glance: bool = False
     """Whether DINOv2 sees the query at a small size, where the animal fills it."""
     skipped: tuple[str, ...] = ()
-    """The signals that a catalogue's replay shows to be of no use."""
+    """The signals that are left out, such as those that a catalogue's replay shows to be of no use."""
+    voters: float = 1.5
+    """How many of a query's descriptors vote for the shortlist, for each one that a seed has in the index."""
     ordinary_rank: int = 4
     """A match counts by how far it beats that keypoint's match in the nth nearest other individual."""
 

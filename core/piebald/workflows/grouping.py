@@ -41,11 +41,15 @@ def group(
     *,
     how: Reading | None = None,
     detect: bool | str = False,
+    thorough: bool = False,
     embedding: str = DEFAULT_EMBEDDING,
     device: str | None = None,
     progress: Progress | None = None,
 ) -> list[Grouped]:
-    """In input order. Names and encounter labels in the source are not read; a clip or a burst stays together."""
+    """In input order. Names and encounter labels in the source are not read; a clip or a burst stays together.
+
+    Past 1,000 photos each gets less work, unless `thorough`.
+    """
     from piebald.matching import grouping
 
     progress = progress or Progress()
@@ -63,7 +67,12 @@ def group(
             )
             for place, each in enumerate(dataset.samples)
         ]
-        numbers = grouping.group(describer, items, progress, may_glance=True)
+        if len(items) > grouping.MANY_PHOTOS and not thorough:
+            progress.notice(
+                f"With over {grouping.MANY_PHOTOS:,} photos, each gets a quicker look, which splits more animals over "
+                "several groups. Thorough grouping takes about four times as long."
+            )
+        numbers = grouping.group(describer, items, progress, may_glance=True, thorough=thorough)
         describer.cache.close()
     rows = [
         (each.place, Grouped(each.entry.given, number, each.entry.box))

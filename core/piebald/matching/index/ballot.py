@@ -6,26 +6,25 @@ import numpy as np
 
 from piebald.features.describer import EMBEDDING
 from piebald.matching.gallery import Gallery
+from piebald.matching.signals import signals_of
 from piebald.matching.signals.base import Signal
-from piebald.matching.terms import Query, Seed
+from piebald.matching.terms import Effort, Query, Seed
 
 _NEIGHBOURS = 6
 _MOST_NEIGHBOURS = 128
-_QUERY_EXCESS = 1.5
-"""How many more of a query's descriptors vote than a seed has indexed."""
 
 
 class Ballot:
     """The votes for one query."""
 
-    def __init__(self, gallery: Gallery, query: Query, allowed: np.ndarray, signals: Sequence[Signal]) -> None:
-        self._gallery, self._query = gallery, query
+    def __init__(self, gallery: Gallery, query: Query, allowed: np.ndarray, effort: Effort) -> None:
+        self._gallery, self._query, self._voters = gallery, query, effort.voters
         self._slots = np.flatnonzero(allowed)
         self._individuals, self._members = np.unique(gallery.table["individual"][self._slots], return_inverse=True)
         self._member_at = np.full(len(allowed) + 1, -1)  # The extra place answers for the index's -1.
         self._member_at[self._slots] = self._members
         self._by_individual, self._by_seed = np.zeros(len(self._individuals)), np.zeros(len(self._slots))
-        for signal in signals:
+        for signal in signals_of(effort):
             if signal.vote_weight and gallery.describer.can(signal.feature):
                 votes = self._by_cosine() if signal.feature is EMBEDDING else self._by_descriptors(signal)
                 for total, each in zip((self._by_individual, self._by_seed), votes, strict=True):
@@ -52,7 +51,7 @@ class Ballot:
     def _by_descriptors(self, signal: Signal) -> tuple[np.ndarray, np.ndarray]:
         """Local naive Bayes nearest neighbour: a descriptor gives each near individual its lead over the farthest."""
         animal = self._gallery.describer.one(self._query.key, signal.feature).animal
-        vectors = self._gallery.vectors(self._query.key, signal.feature)[: round(_QUERY_EXCESS * signal.indexed)]
+        vectors = self._gallery.vectors(self._query.key, signal.feature)[: round(self._voters * signal.indexed)]
         if not len(vectors):
             return np.zeros(len(self._individuals)), np.zeros(len(self._slots))
         # Hidden seeds still take places among the neighbours, so ask for more when many are hidden.

@@ -55,10 +55,10 @@ class SeedIndex:
         return self._embeddings[: len(self)]
 
     @classmethod
-    def trained_on(cls, keys: Sequence[str], describer: Describer) -> "SeedIndex":
+    def trained_on(cls, keys: Sequence[str], describer: Describer, skipped: Collection[str] = ()) -> "SeedIndex":
         size, sample = basis_for(keys)
         spaces, searches = {}, {}
-        for signal in INDEXED:
+        for signal in (each for each in INDEXED if each.name not in skipped):
             described = describer.get(sample, signal.feature)
             vectors = np.concatenate([each.vectors()[: signal.indexed] for each in described])
             space = spaces[signal.feature.name] = DescriptorSpace.fit(vectors)
@@ -76,6 +76,7 @@ class SeedIndex:
                     for each in describer.get(batch, signal.feature)
                 ]
                 for signal in INDEXED
+                if signal.feature.name in self.searches
             }
             embeddings = (
                 np.stack(describer.get(batch, EMBEDDING)) if describer.can(EMBEDDING) else np.zeros((len(batch), 0))

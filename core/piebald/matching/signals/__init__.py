@@ -24,5 +24,6 @@ def signals_of(effort: Effort) -> list[Signal]:
     return [each for each in SIGNALS if each.stage <= effort.stage and each.name not in effort.skipped]
 
 
-def features_up_to(stage: Stage) -> list[Feature[Any]]:
-    return list(dict.fromkeys([OUTLINE, SHARPNESS, *(each.feature for each in SIGNALS if each.stage <= stage)]))
+def features_up_to(stage: Stage, skipped: tuple[str, ...] = ()) -> list[Feature[Any]]:
+    signals = signals_of(Effort(stage=stage, shortlist=(), turns=0, skipped=skipped))
+    return list(dict.fromkeys([OUTLINE, SHARPNESS, *(each.feature for each in signals)]))
