@@ -123,7 +123,13 @@ def test_the_preview_and_enrolling_say_the_same(tmp_path, empty, listener, capsy
     report = piebald.enrol(empty, tmp_path / "in", study=False, progress=listener)
     assert (report.added, report.queued) == (3, 1)
     assert all(notice in shown for notice in listener.notices)
-    for part in ("F01 (2), M02 (1)", "2000-01-01 to 2024-03-05", "side: the folder level of L, R", "scan.pdf", "clock"):
+    for part in (
+        "F01 (2), M02 (1)",
+        "2000-01-01 to 2024-03-05",
+        "such as L, R were taken for the side",
+        "scan.pdf",
+        "clock",
+    ):
         assert part in shown
 
 

@@ -54,6 +54,11 @@ def test_two_waiting_files_are_not_taken_for_one_encounter(herd, drawn):
     assert not piebald.compare(herd, *pair).odds.cautions
 
 
+def test_a_tiny_picture_gets_a_caution(herd, drawn, tmp_path):
+    Image.open(drawn / "new" / "Bella.jpg").resize((20, 20)).save(tmp_path / "tiny.png")
+    assert "under 64 pixels" in str(piebald.compare(herd, tmp_path / "tiny.png", "Bella"))
+
+
 def test_one_animal_under_two_names_and_a_caution_about_flanks(herd, drawn):
     piebald.enrol(herd, drawn / "new" / "Hazel.jpg", name="Twin")
     found = piebald.compare(herd, "Twin", "Hazel")

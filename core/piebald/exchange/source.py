@@ -51,6 +51,12 @@ class Level:
     def examples(self) -> str:
         return ", ".join(self.names[:3]) + ", …" * (len(self.names) > 3)
 
+    @property
+    def note(self) -> str:
+        if self.meaning == "nothing":
+            return f"The names of folders such as {self.examples} were not used."
+        return f"The names of folders such as {self.examples} were taken for the {self.meaning}."
+
 
 @dataclass
 class Source:
@@ -72,10 +78,7 @@ class Source:
     """What each table says of its animals, beyond what their entries hold."""
 
     def level_notes(self) -> list[str]:
-        return [
-            f"{'not used' if level.meaning == 'nothing' else level.meaning}: the folder level of {level.examples}"
-            for level in self.levels
-        ]
+        return [level.note for level in self.levels]
 
 
 def locate(given: str, *folders: Path | None) -> Path:

@@ -13,6 +13,7 @@ from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, OPPOSITE, Query, Seed
 from piebald.photos.close_up import Picture
 from piebald.photos.entry import Entry, load
+from piebald.photos.quality import SMALLEST_SIDE
 from piebald.progress import Progress
 from piebald.reports import evidence_words as words
 from piebald.wording import percent
@@ -228,13 +229,15 @@ def _handicaps(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:
 def _cautions(matcher: "Matcher", ours: Shot, theirs: Shot) -> tuple[str, ...]:
     opposite, is_itself, is_one_encounter = _handicaps(ours, theirs)
     species = {each.seed.species.casefold() for each in (ours, theirs)} - {""}
-    is_blank = any(matcher.describer.outline(each.seed.key).is_blank for each in (ours, theirs))
+    outlines = [matcher.describer.outline(each.seed.key) for each in (ours, theirs)]
+    is_tiny = any(each.frame.min() < SMALLEST_SIDE for each in outlines)
     said = {
         "They show opposite flanks, which differ even on one animal, so this says little.": opposite,
         "Both are the very same picture.": is_itself,
         "Both are from one encounter, and such photos match easily.": is_one_encounter and not is_itself,
         "They are recorded as different species.": len(species) > 1,
-        "One of the photos is blank.": is_blank,
+        "One of the photos is blank.": any(each.is_blank for each in outlines),
+        f"One of the pictures is under {SMALLEST_SIDE} pixels across, so this says little.": is_tiny,
     }
     return tuple(sentence for sentence, applies in said.items() if applies)
 
