@@ -13,6 +13,18 @@ from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
 
+def ask_accept_all(parent: QWidget, workspace: Workspace) -> None:
+    title = "Finding the sure ones"
+    if not any(job.title == title for job in workspace.runner.jobs):
+        workspace.runner.run(  # A long queue takes seconds, for which the screens' own reading must not wait.
+            Lane.ERRAND,
+            lambda _job: review.queue(workspace.catalogue),
+            lambda waiting: AcceptAllDialog(parent, workspace, waiting).open(),
+            title=title,
+            owner=parent,
+        )
+
+
 class AcceptAllDialog(Form):
     def __init__(self, parent: QWidget, workspace: Workspace, waiting: list[review.Waiting]) -> None:
         self.least = QSpinBox(

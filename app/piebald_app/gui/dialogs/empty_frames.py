@@ -2,12 +2,23 @@
 
 from PySide6.QtWidgets import QWidget
 
+from piebald.catalogue.waiting import empty_frames
 from piebald.wording import count
 from piebald.workflows import review
 from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.tiles import TileView, sighting_tiles
 from piebald_app.gui.workspace import Workspace
+
+
+def ask_clear_empty(parent: QWidget, workspace: Workspace) -> None:
+    def ask(ids: list[int]) -> None:
+        if ids:
+            EmptyFramesDialog(parent, workspace, ids).open()
+        else:
+            workspace.said.emit("None of the waiting photos seems to be empty.")
+
+    workspace.read(empty_frames, ask, owner=parent)
 
 
 class EmptyFramesDialog(Form):

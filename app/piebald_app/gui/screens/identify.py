@@ -12,18 +12,16 @@ from PySide6.QtWidgets import QDialog, QPushButton
 from piebald.catalogue import reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.catalogue.store import Catalogue
-from piebald.catalogue.waiting import empty_frames
 from piebald.matching.terms import KNOWN_FROM
 from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words
 from piebald.workflows.review_state import ReviewState
 from piebald_app.gui.dialogs import prompts
-from piebald_app.gui.dialogs.accept_all import AcceptAllDialog
+from piebald_app.gui.dialogs.accept_all import ask_accept_all
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
 from piebald_app.gui.dialogs.dating import ask_date
-from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
+from piebald_app.gui.dialogs.empty_frames import ask_clear_empty
 from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
-from piebald_app.gui.jobs import Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.screens.identify_words import candidate_tile, headline, main_reasons, queue_tile
 from piebald_app.gui.widgets.basics import (
@@ -110,10 +108,10 @@ class IdentifyScreen(Screen):
             "Identify every animal in a photo, not only the main one",
         )
         scenes.toggled.connect(workspace.set_find_animals)
-        self.accept_all = button("Accept all…", self._ask_accept_all, "check-all")
+        self.accept_all = button("Accept all…", partial(ask_accept_all, self, workspace), "check-all")
         left = self._left = boxed(column(self.queue, self.slider))
         left.setFixedWidth(_LEFT)
-        self.clear_empty = button("Clear empty frames…", self._ask_clear_empty, "broom")
+        self.clear_empty = button("Clear empty frames…", partial(ask_clear_empty, self, workspace), "broom")
         buttons = row(
             self.accept, self.new, self.other, self.reject, self.unusable, self.skip, None, self.more, spacing=6
         )
@@ -371,29 +369,9 @@ class IdentifyScreen(Screen):
             undated = [each.id for each in item.sightings if not each.photo.taken_at]
             ask_date(self, self.workspace, [sighting.id] if sighting.photo.taken_at else undated, sighting)
 
-    def _ask_clear_empty(self) -> None:
-        def ask(ids: list[int]) -> None:
-            if ids:
-                EmptyFramesDialog(self, self.workspace, ids).open()
-            else:
-                self.workspace.said.emit("None of the waiting photos seems to be empty.")
-
-        self.workspace.read(empty_frames, ask, owner=self)
-
     def _annotate(self) -> None:
         if self.state.sighting:
             AnnotateDialog(self, self.workspace, self.state.sighting).open()
-
-    def _ask_accept_all(self) -> None:
-        workspace, title = self.workspace, "Finding the sure ones"
-        if not any(job.title == title for job in workspace.runner.jobs):
-            workspace.runner.run(  # A long queue takes seconds, for which the screens' own reading must not wait.
-                Lane.ERRAND,
-                lambda _job: review.queue(workspace.catalogue),
-                lambda waiting: AcceptAllDialog(self, workspace, waiting).open(),
-                title=title,
-                owner=self,
-            )
 
     def _ask_photos(self) -> None:
         prompts.choose_photos(self, "Photos to identify", self.take)

@@ -54,18 +54,16 @@ class Calibration:
         return next((self.fusions[key] for key in keys if key in self.fusions), None) or prior_fusion(stage)
 
     def refuted(self) -> tuple[str, ...]:
-        """The optional signals that the replay took nearly all say from, for every species and preset.
+        """The optional signals that the replay took nearly all say from, for every species.
 
         A replay that is too easy to need a signal leaves it at its prior, and so refutes nothing.
         """
         if self.replay.known.right.sum() < _ENOUGH_TO_REFUTE:
             return ()
-        has_say = np.array([not each.is_optional for each in SIGNALS])
-        for key, fusion in self.fusions.items():
-            stage = Stage[key.split()[0].upper()]
-            takes_part = [each.stage <= stage for each in SIGNALS]
-            has_say |= takes_part & (fusion.coefficients >= _REFUTED_BELOW * prior_fusion(stage).coefficients)
-        return tuple(compress(NAMES, ~has_say))
+        prior = prior_fusion(Stage.FINE).coefficients
+        own = (fusion for key, fusion in self.fusions.items() if key.startswith(_key(Stage.FINE, "")))
+        has_say = np.any([each.coefficients >= _REFUTED_BELOW * prior for each in own], axis=0)
+        return tuple(each.name for each in compress(SIGNALS, ~has_say) if each.is_optional)
 
     def save(self, path: Path, signature: str) -> None:
         fusions = {key: each.named() | {"handicaps": each.handicaps} for key, each in self.fusions.items()}

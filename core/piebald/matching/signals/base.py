@@ -23,7 +23,7 @@ class Signal(ABC):
     feature: Feature[Any]
     """How to describe a crop."""
     is_optional = False
-    """Whether a catalogue may do without it, where its replay shows it to be of no use."""
+    """Whether a catalogue may do without it, where its replay shows it to be of no use. Only past the coarse stage."""
     is_local = True
     """Whether it rests on particular markings, and not on the look of the whole picture."""
     vote_weight = 0.0

@@ -10,8 +10,8 @@ from piebald.features.describer import per_picture
 from piebald.features.outline import Outline
 from piebald.matching.comparison import Comparison
 from piebald.matching.poses import Posed
-from piebald.matching.signals.base import MarkingSignal, by_individual
-from piebald.matching.signals.overlay import Coat
+from piebald.matching.signals.base import by_individual
+from piebald.matching.signals.overlay import Coat, CoatSignal
 from piebald.matching.terms import Seed, Stage
 
 _SIDE = 176
@@ -50,21 +50,14 @@ def _fine_markings(base: views.View, outline: Outline, _turn: float) -> Coat:
     return Coat.of(views.levelled(views.grey(view)), outline, view.to_unit)
 
 
-class Bent(MarkingSignal):
+class Bent(CoatSignal):
     name, label, stage = "bent", "markings line up", Stage.FINE
     feature = per_picture(name, Coat, _fine_markings)
 
-    def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
-        describer, posed = comparison.describer, comparison.posed(seeds)
-        ours, theirs = (
-            describer.one(comparison.query.key, self.feature),
-            [describer.one(s.key, self.feature) for s in seeds],
-        )
-        laid, size = np.zeros((len(seeds), *ours.layers.shape), np.uint8), ours.layers.shape[1::-1]
-        knots = bending(posed, ours.to_unit, size, np.array([each.from_unit for each in theirs]))
+    def lay(self, posed: Posed, ours: Coat, theirs: Sequence[Coat], laid: np.ndarray) -> None:
+        knots = bending(posed, ours.to_unit, ours.size, np.array([each.from_unit for each in theirs]))
         for place in np.flatnonzero(posed.has_pose).tolist():
-            cv2.remap(theirs[place].layers, cv2.resize(knots[place], size), None, cv2.INTER_LINEAR, laid[place])
-        return ours.likeness(laid)
+            cv2.remap(theirs[place].layers, cv2.resize(knots[place], ours.size), None, cv2.INTER_LINEAR, laid[place])
 
     def measure(self, comparison: Comparison, seeds: Sequence[Seed]) -> dict[int, float]:
         strengths = [sum(each.strength for each in comparison.agreements[seed].values()) for seed in seeds]

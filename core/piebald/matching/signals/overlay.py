@@ -1,5 +1,6 @@
 """Lay a seed over the query, and see whether the whole coat lines up, not only the matched spots."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from piebald.features import views
 from piebald.features.describer import per_picture
 from piebald.features.outline import Outline
 from piebald.matching.comparison import Comparison
+from piebald.matching.poses import Posed
 from piebald.matching.signals.base import MarkingSignal
 from piebald.matching.terms import Seed, Stage
 
@@ -28,6 +30,10 @@ class Coat:
     def of(cls, contrast: np.ndarray, outline: Outline, to_unit: np.ndarray) -> "Coat":
         mask = 255 * cv2.resize(outline.mask, contrast.shape[::-1])
         return cls(np.dstack([contrast, mask]).clip(0, 255).astype(np.uint8), to_unit)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.layers.shape[1::-1]
 
     @cached_property
     def from_unit(self) -> np.ndarray:
@@ -60,21 +66,28 @@ def _large_shapes(_view: views.View, outline: Outline, _turn: float) -> Coat:
     return Coat.of(128 + 32 * contrast, outline, outline.miniature_to_unit)
 
 
-class Overlay(MarkingSignal):
+class CoatSignal(MarkingSignal):
+    """How well each seed's `Coat` agrees with the query's, once laid over it."""
+
+    @abstractmethod
+    def lay(self, posed: Posed, ours: Coat, theirs: Sequence[Coat], laid: np.ndarray) -> None:
+        """Warp each of `theirs` that has a pose into its place in `laid`."""
+
+    def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
+        keys = [comparison.query.key, *(seed.key for seed in seeds)]
+        ours, *theirs = (comparison.describer.one(key, self.feature) for key in keys)
+        laid = np.zeros((len(seeds), *ours.layers.shape), np.uint8)
+        self.lay(comparison.posed(seeds), ours, theirs, laid)
+        return ours.likeness(laid)
+
+
+class Overlay(CoatSignal):
     name, label, stage = "overlay", "whole coat lines up", Stage.COARSE
     feature = per_picture(name, Coat, _large_shapes)
     mean_share = 0.3
 
-    def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
-        describer, posed = comparison.describer, comparison.posed(seeds)
-        ours, theirs = (
-            describer.one(comparison.query.key, self.feature),
-            [describer.one(s.key, self.feature) for s in seeds],
-        )
-        to_seeds = views.compose(
-            np.array([each.from_unit for each in theirs]), views.compose(posed.poses, ours.to_unit)
-        )
-        laid, size = np.zeros((len(seeds), *ours.layers.shape), np.uint8), ours.layers.shape[1::-1]
+    def lay(self, posed: Posed, ours: Coat, theirs: Sequence[Coat], laid: np.ndarray) -> None:
+        from_units = np.array([each.from_unit for each in theirs])
+        to_seeds = views.compose(from_units, views.compose(posed.poses, ours.to_unit))
         for place in np.flatnonzero(posed.has_pose).tolist():
-            cv2.warpAffine(theirs[place].layers, to_seeds[place], size, laid[place], _BACKWARDS)
-        return ours.likeness(laid)
+            cv2.warpAffine(theirs[place].layers, to_seeds[place], ours.size, laid[place], _BACKWARDS)
