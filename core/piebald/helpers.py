@@ -17,12 +17,16 @@ from typing import Any, Generic, Self, TypeVar
 
 import psutil
 
+from piebald.errors import Cancelled
+from piebald.progress import Progress
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 FLAG = "--as-helper"
 """What a bundle, which has no Python to start, is started with."""
 _SHARE_OF_FREE_MEMORY = 0.7
+_WATCH_EVERY = 0.2
 _APART: dict[str, Any] = {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
 """On POSIX and on Windows, so that Ctrl+C reaches only the parent, which ends its helpers itself."""
 
@@ -34,12 +38,17 @@ def room_for_helpers(bytes_more: int) -> int:
 
 
 class Helpers(Generic[T, R]):
-    """Each calls `set_up`, which must pickle, and then does what that returned for one item at a time."""
+    """Each calls `set_up`, which must pickle, and then does what that returned for one item at a time.
 
-    def __init__(self, count: int, set_up: Callable[[], Callable[[T], R]], environment: Mapping[str, str]) -> None:
+    All are ended once `progress` is cancelled, whatever they are doing.
+    """
+
+    def __init__(
+        self, count: int, set_up: Callable[[], Callable[[T], R]], environment: Mapping[str, str], progress: Progress
+    ) -> None:
         self._idle: deque[subprocess.Popen[bytes]] = deque()
         self._hired: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
-        self._is_closed = False
+        self._closed = threading.Event()
         arguments = [FLAG] if getattr(sys, "frozen", False) else ["-P", "-m", __name__]
         options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         options["env"] = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path)), **environment}
@@ -52,6 +61,7 @@ class Helpers(Generic[T, R]):
             briefing = threading.Thread(target=self._ask, args=(process, set_up), daemon=True)
             self._hired.append((process, briefing))
             briefing.start()
+        threading.Thread(target=self._watch, args=(progress,), daemon=True).start()
 
     def attempt(self, item: T) -> R | None:
         """None if no helper is free, or it fails. The caller then does the work, and meets any error itself."""
@@ -65,13 +75,23 @@ class Helpers(Generic[T, R]):
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._is_closed = True
-        for process, _ in self._hired:
-            process.kill()
+        self._dismiss()
         for process, briefing in self._hired:
             briefing.join()
             with suppress(OSError), process:
                 pass
+
+    def _dismiss(self) -> None:
+        self._closed.set()
+        for process, _ in self._hired:
+            process.kill()
+
+    def _watch(self, progress: Progress) -> None:
+        try:
+            while not self._closed.wait(_WATCH_EVERY):
+                progress.check()
+        except Cancelled:
+            self._dismiss()
 
     def _ask(self, process: "subprocess.Popen[bytes]", message: object) -> Any:
         assert process.stdin and process.stdout
@@ -83,7 +103,7 @@ class Helpers(Generic[T, R]):
             answer, failure = None, repr(error)
         if not failure:
             self._idle.append(process)
-        elif not self._is_closed:
+        elif not self._closed.is_set():
             logging.getLogger(__name__).warning("A helper stopped, and the job goes on without it: %s", failure)
             process.kill()
         return answer

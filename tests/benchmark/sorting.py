@@ -5,6 +5,7 @@ import shutil
 import statistics
 import sys
 import time
+from pathlib import Path
 from unittest import mock
 
 import piebald
@@ -66,7 +67,7 @@ def measure(folder):
     window = MainWindow()
     window.resize(1366, 768)
     window.show()
-    window.open_catalogue(folder)
+    window.open_catalogue(Path(folder))
 
     def until(condition):
         while not condition():

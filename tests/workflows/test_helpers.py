@@ -3,11 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 
 import psutil
 import pytest
+from PIL import Image
 
 import piebald
 from piebald import helpers
@@ -81,6 +83,23 @@ def test_a_helper_follows_decisions_and_its_death_loses_nothing(herd, tmp_path, 
     assert [each is None for each in helped] == [False, False, True]
 
 
+def test_a_huge_photo_is_left_to_the_parent_and_so_is_all_after_a_new_calibration(herd, tmp_path, helped):
+    Image.new("RGB", (9000, 9000)).save(tmp_path / "0.png", compress_level=1)
+    results = identify_each(herd, [tmp_path / "0.png", *(cow_photo(tmp_path / f"{n}.jpg", 8, n) for n in (1, 2))])
+    assert not next(results).error and not next(results).error
+    piebald.enrol(herd, cow_photo(tmp_path / "seed.jpg", 8, 9), name="Ivy")
+    assert next(results).candidates[0].name == "Ivy"
+    assert [each is None for each in helped] == [True, False]
+
+
+def test_stopping_reaches_a_helper_that_never_answers():
+    progress = piebald.Progress()
+    with Helpers(1, EVALUATING, {}, progress) as crew:
+        assert ready(crew).attempt("6 * 7") == 42
+        threading.Timer(0.1, progress.cancel).start()
+        assert crew.attempt("__import__('time').sleep(600) or 1") is None
+
+
 def test_a_helper_with_other_models_is_not_used(herd, drawn, helped, caplog):
     engine_for(herd).describer.networks.missing["aliked"] = "gone"
     try:
@@ -97,7 +116,7 @@ def test_printing_does_not_garble_a_helper_and_an_error_ends_it(monkeypatch, bun
         popen = subprocess.Popen
         monkeypatch.setattr(sys, "frozen", True, raising=False)
         monkeypatch.setattr(subprocess, "Popen", lambda a, **k: popen([a[0], "-m", "piebald_app", *a[1:]], **k))
-    with Helpers(1, EVALUATING, {}) as crew:
+    with Helpers(1, EVALUATING, {}, piebald.Progress()) as crew:
         asked = "print('noise', flush=True) or 6 * 7", "1 / 0", "6 * 7"
         assert [ready(crew).attempt(each) for each in asked] == [42, None, None]
 
@@ -105,7 +124,7 @@ def test_printing_does_not_garble_a_helper_and_an_error_ends_it(monkeypatch, bun
 def test_no_helper_outlives_a_killed_parent():
     code = """if True:
         import functools, os, piebald.helpers
-        crew = piebald.helpers.Helpers(1, functools.partial(functools.partial, eval), {})
+        crew = piebald.helpers.Helpers(1, functools.partial(functools.partial, eval), {}, piebald.Progress())
         while not (helper := crew.attempt("__import__('os').getpid()")): pass
         print(helper, flush=True)
         os._exit(0)"""

@@ -35,19 +35,24 @@ class Lessons:
 
 class Engine:
     def __init__(self, catalogue: Catalogue, device: str | None, progress: Progress) -> None:
-        from piebald.features.device import device_name
         from piebald.matching.matcher import Matcher
 
         self.catalogue, self.device, self.embedding = catalogue, device, embedding_of(catalogue)
         cache = catalogue.folder / "cache"
         self.describer = make_describer(self.embedding, device, cache, partial(close_ups.picture, catalogue), progress)
         self.describer.cache.keys_in_use = partial(seeds.keys_in_use, catalogue)
-        self.device_name = device_name(self.describer.networks.device)
         self._matcher = Matcher(self.describer, folder=cache)
         self._revision: int | None = None
         self._turn = threading.RLock()
         self._sharers = 0
         self._sharer_left = threading.Condition()
+
+    @property
+    def device_name(self) -> str:
+        """Asking may import torch and try the GPU."""
+        from piebald.features.device import device_name
+
+        return device_name(self.describer.networks.device)
 
     @property
     def models(self) -> str:

@@ -15,6 +15,10 @@ _held: dict[int, int] = {}
 _largest = math.inf
 
 
+class Declined(Exception):
+    """Not an `UnreadablePhoto`, for which callers make do with a reduced copy."""
+
+
 def decline_above(size: int) -> None:
     """For one of many processes, which cannot take turns with each other."""
     global _largest
@@ -32,7 +36,7 @@ def check_size(pixels: int, bytes_per_pixel: float) -> None:
 def reserved(size: int) -> Iterator[None]:
     """Waits until `size` bytes are free; a larger job runs alone. A thread's outer reservation covers its inner."""
     if size > _largest:
-        raise UnreadablePhoto("it is too large for a helper")
+        raise Declined
     thread = threading.get_ident()
     if thread in _held:
         yield

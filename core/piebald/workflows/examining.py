@@ -13,7 +13,7 @@ from piebald.catalogue.records import Suggestion
 from piebald.catalogue.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.suggesting import as_suggestion
-from piebald.matching.terms import WILDFUSION, Answer, Query
+from piebald.matching.terms import EFFORTS, WILDFUSION, Answer, Query, Stage
 from piebald.parallel import WORKERS
 from piebald.photos import memory
 from piebald.photos.box import Box
@@ -29,6 +29,8 @@ HELPED_FROM = 200
 """Photos. A helper takes seconds to start, which a shorter job would not win back."""
 _HELPERS_DECODE_UP_TO = 250_000_000
 """Bytes. Larger photos are left to the parent, whose threads take turns at them."""
+_GROWTH, _GROWTH_WITH_TORCH = 500_000_000, 1_500_000_000
+"""Bytes allowed for what a helper keeps at hand, and for the keypoint networks too."""
 _TRIM_EVERY = 200
 _IN_A_HELPER = {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
 
@@ -130,15 +132,19 @@ def examiner(
     from piebald.helpers import Helpers, room_for_helpers
 
     device, calls = engine.describer.networks.device, count(1)
-    wanted = min(WORKERS - 1, room_for_helpers(_HELPERS_DECODE_UP_TO), room_for_processes(device))
+    growth = _GROWTH_WITH_TORCH if EFFORTS[brief.preset].stage == Stage.LEARNED else _GROWTH
+    wanted = min(WORKERS - 1, room_for_helpers(_HELPERS_DECODE_UP_TO + growth), room_for_processes(device))
     set_up = partial(_in_a_helper, engine.catalogue.folder, device, lessons, brief)
-    with Helpers(wanted, set_up, _IN_A_HELPER) as helpers:
+    with Helpers(wanted, set_up, _IN_A_HELPER, progress) as helpers:
 
         def examine(entries: Sequence[Entry]) -> Examined:
             progress.check()
             if next(calls) % _TRIM_EVERY == 0:
                 engine.describer.cache.trim()
-            examined = helpers.attempt(entries)
+            # New seeds are described here, once, and helpers then find them in the cache.
+            with engine.shared_matcher(Within(progress)) as matcher:
+                has_learned_more = matcher.calibration is not lessons.calibration
+            examined = None if has_learned_more else helpers.attempt(entries)
             if examined is None or any(isinstance(e, Skipped) and e.reason != NO_ANIMAL for e in examined.loaded):
                 return here(entries)
             return examined
@@ -146,11 +152,21 @@ def examiner(
         yield examine
 
 
-def _in_a_helper(folder: Path, device: str, lessons: "Lessons", brief: Brief) -> Examiner:
+def _in_a_helper(
+    folder: Path, device: str, lessons: "Lessons", brief: Brief
+) -> Callable[[Sequence[Entry]], Examined | None]:
     memory.decline_above(_HELPERS_DECODE_UP_TO)
     engine = engine_for(Catalogue(folder, read_only=True), device)
     engine.take_over(lessons)
-    return Examiner(engine, brief, Progress())
+    examiner = Examiner(engine, brief, Progress())
+
+    def examine(entries: Sequence[Entry]) -> Examined | None:
+        try:
+            return examiner(entries)
+        except memory.Declined:
+            return None
+
+    return examine
 
 
 def _animals(loaded: list[list[Loaded] | Skipped]) -> list[Loaded]:
