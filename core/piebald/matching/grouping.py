@@ -21,6 +21,8 @@ from piebald.progress import Progress
 MANY_PHOTOS = 1000
 """Past this, each photo gets less work: grouping is a first proposal, and should not take an hour."""
 _ORDINARY_QUANTILE = 0.25
+_USUAL = range(8, 24)
+"""The places, among a photo's leads from the best down, that show what it gets with other animals."""
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
 _AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 4, turns=2)
@@ -50,17 +52,14 @@ class _Plan:
     """How each photo is compared with the others."""
 
     effort: Effort
-    usual: range
-    """The places, among a photo's leads from the best down, that show what it gets with other animals."""
     same_animal: float
     """The link that joins."""
 
 
 # Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
-_FULL = _Plan(Effort(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), turns=2, ordinary_rank=12), range(12, 28), 1.35)
+_FULL = _Plan(Effort(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), turns=2, ordinary_rank=12), 1.35)
 _LIGHT = _Plan(
     replace(_FULL.effort, cohort=(1,) * 12, ordinary_rank=6, skipped=("sift", "patches", "overlay"), voters=0.5),
-    range(8, 24),
     1.8,
 )
 
@@ -174,7 +173,7 @@ def _photo_links(gallery: Gallery, plan: _Plan, progress: Progress) -> Links:
         leads[one][other] = leads[other][one] = (lead + links.get((other, one), 0)) / 2
     # Plain photos look a little like everything, and clear ones a lot like their own kind; this evens that out.
     floor = 0.5 + max(48 - len(leads), 0) / 10  # Few photos say little about what is usual, so ask more of them.
-    first, count = plan.usual.start, len(plan.usual)
+    first, count = _USUAL.start, len(_USUAL)
     usual = {one: floor + sum(sorted(own.values())[::-1][first:][:count]) / count for one, own in leads.items()}
     relative = {(one, other): lead / np.sqrt(usual[one] * usual[other]) for (one, other), lead in links.items()}
     return relative | {pair: max(relative[pair], 2 * plan.same_animal) for pair in unmistakable}
