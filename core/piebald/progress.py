@@ -50,8 +50,12 @@ class Progress:
     def cancel(self) -> None:
         self._stop.set()
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self._stop.is_set()
+
     def check(self) -> None:
-        if self._stop.is_set():
+        if self.is_cancelled:
             raise Cancelled
 
     @property

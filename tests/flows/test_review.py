@@ -336,3 +336,16 @@ def test_help_opens_the_manual_and_lists_every_key_of_the_review(person, reviewe
     person.look("keys", manual)
     listed = manual.view.toPlainText().replace(",", " ").split()
     assert set(reviewer.screen.keys) - set(listed) <= {"2", "3", "4", "Return"}
+
+
+def test_a_cancelled_job_says_how_to_go_on(person, reviewer, monkeypatch, tmp_path):
+    def identify_each(*_arguments, progress, **_options):
+        progress.cancel()
+        progress.check()
+
+    said = []
+    monkeypatch.setattr("piebald_app.gui.workspace.identify_each", identify_each)
+    person.workspace.said.connect(said.append)
+    person.workspace.identify([tmp_path])
+    reviewer.wait()
+    assert "add the same photos again" in said[-1]

@@ -18,7 +18,7 @@ def add_to(commands: shared.Commands) -> None:
         help="animalclef2026 writes image_id and cluster for the test rows of the contest's table",
     )
     parser.add_argument(
-        "--thorough", action="store_true", help="give each of over 1,000 photos as much work as each of a few"
+        "--thorough", action="store_true", help="slower: do without the quicker look that is taken past 1,000 photos"
     )
     shared.add_detect(parser)
     shared.add_device(parser)

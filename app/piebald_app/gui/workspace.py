@@ -172,7 +172,11 @@ class Workspace(QObject):
                 self.runner.post(self.trickle)
             return f"Identified {count(queued, 'photo')}." + (f" {known:,} had been decided before." if known else "")
 
-        self.work("Identifying", stream, self.said.emit)
+        def ended() -> None:
+            if job.is_cancelled:
+                self.said.emit("Stopped. What was finished is kept; add the same photos again to go on.")
+
+        job = self.work("Identifying", stream, self.said.emit, ended=ended)
 
     def undo(self, line_id: int | None = None) -> None:
         self.decide(history.undo, line_id, done=partial(self._say_step, "Undid"))

@@ -70,7 +70,7 @@ def group(
         if len(items) > grouping.MANY_PHOTOS and not thorough:
             progress.notice(
                 f"With over {grouping.MANY_PHOTOS:,} photos, each gets a quicker look, which splits more animals over "
-                "several groups. Thorough grouping takes about four times as long."
+                "several groups. Thorough grouping takes several times as long."
             )
         numbers = grouping.group(describer, items, progress, may_glance=True, thorough=thorough)
         describer.cache.close()

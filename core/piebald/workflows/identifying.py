@@ -31,7 +31,6 @@ from piebald.parallel import batches, read_ahead
 from piebald.photos.box import Box
 from piebald.photos.entry import NO_ANIMAL, Entry, Loaded
 from piebald.progress import Progress, Within
-from piebald.wording import count
 from piebald.workflows import bursts
 from piebald.workflows.examining import Brief, Examined, examiner
 from piebald.workflows.loading import Skipped, announce, keep_files
@@ -129,7 +128,8 @@ def identify_each(
     if queue:
         outputs.note_imported(catalogue, read.files)
         answered = frozenset(still_holding(engine, reading.with_status(catalogue, PENDING)))
-        job.decision = Decision(catalogue, "queue", f"Added {count(len(entries), 'photo')} to the review queue")
+        # Without a count: the line is written with the first photo, and the job may be stopped or skip some.
+        job.decision = Decision(catalogue, "queue", "Added photos to the review queue")
     brief = Brief(preset=preset, threshold=threshold, detect=detect, answered=answered)
     with job.decision.running() if job.decision else nullcontext():
         with examiner(engine, brief, len(entries), progress) as examine:

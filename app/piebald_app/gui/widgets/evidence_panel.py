@@ -23,7 +23,7 @@ from piebald_app.gui.widgets.evidence_spots import MOST_SPOTS, SPOT_SIDE, SpotPa
 from piebald_app.gui.widgets.evidence_view import EvidenceView, Mode
 from piebald_app.gui.workspace import Workspace
 
-_KINDS = {"What decided (SIFT)": DECIDING_KIND, "Small details (ALIKED)": "aliked", "Fine texture (DISK)": "disk"}
+_KINDS = {"Matched markings": DECIDING_KIND, "Small details (ALIKED)": "aliked", "Fine texture (DISK)": "disk"}
 _ROOM_FOR_SPOTS = 720
 
 
