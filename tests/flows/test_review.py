@@ -347,5 +347,4 @@ def test_a_cancelled_job_says_how_to_go_on(person, reviewer, monkeypatch, tmp_pa
     monkeypatch.setattr("piebald_app.gui.workspace.identify_each", identify_each)
     person.workspace.said.connect(said.append)
     person.workspace.identify([tmp_path])
-    reviewer.wait()
-    assert "add the same photos again" in said[-1]
+    assert "add the same photos again" in person.until(lambda: said)[-1]
