@@ -8,9 +8,12 @@ from PIL import Image, ImageFilter
 
 import piebald
 from piebald.catalogue import reading
+from piebald.engine.engine import engine_for
 from piebald.features.describer import Describer
 from piebald.matching import cascade, matcher
 from piebald.matching.index.seed_index import SeedIndex
+from piebald.photos.close_up import Picture
+from piebald.photos.entry import Entry, load
 from piebald.photos.synthetic import draw_cow
 from piebald.workflows import annotating, explaining, review
 from piebald.workflows import herd as decisions
@@ -228,3 +231,16 @@ def test_thorough_grouping_of_many_photos_is_that_of_few(tmp_path, monkeypatch):
     forbid(monkeypatch, Describer, "glanced")
     first, second, third, fourth = (each.group for each in piebald.group(photos, thorough=True))
     assert first == third != second == fourth
+
+
+def test_a_glance_is_moved_toward_the_full_look(herd, drawn):
+    engine = engine_for(herd)
+    photos = sorted((drawn / "new").glob("*.jpg"))
+    keys = [engine.describer.lend(Picture.of(load(Entry(each, each.name))[0])) for each in photos]
+    with engine.matcher(piebald.Progress()) as matcher:
+        glances = {key: glance for key in keys if (glance := engine.describer.glanced(key)) != key}
+        before, after = (
+            sum(embedding(glance) @ engine.describer.embedding(key) for key, glance in glances.items())
+            for embedding in (engine.describer.embedding, matcher.gallery.embedding)
+        )
+    assert after > before > 0

@@ -1,13 +1,16 @@
 """The seeds that queries are matched against, with their index."""
 
+import heapq
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from piebald.errors import UnreadablePhoto
+from piebald.features.cache import GLANCED
 from piebald.features.describer import Describer, Feature
 from piebald.features.device import CPU
 from piebald.features.keypoints import Keypoints
@@ -15,6 +18,7 @@ from piebald.matching import nearest
 from piebald.matching.index.seed_index import SeedIndex, basis_for
 from piebald.matching.signals import features_up_to
 from piebald.matching.terms import OPPOSITE, Effort, Query, Seed, Stage
+from piebald.matching.whitening import unit_length
 from piebald.photos.close_up import Picture
 from piebald.photos.crop import Crop, crop_of_pixels
 from piebald.progress import Progress
@@ -22,6 +26,7 @@ from piebald.recent import Recent
 
 _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side", np.int32), ("species", np.int32)])
 _QUICK_TO_REBUILD = 100
+_GLANCED_SEEDS = 24
 
 
 def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], nearest.Neighbours]:
@@ -52,6 +57,7 @@ class Gallery:
         self._index: SeedIndex | None = None
         self._waiting: dict[int, Seed] = {}
         self._decoys: Recent[Crop] = Recent(32)
+        self._glance_offsets: Recent[np.ndarray] = Recent(1)
         self._codes = {"": 0}
         self._matrices: Recent[np.ndarray] = Recent(4000)
         self.neighbours = _neighbours_on(describer.networks.device)
@@ -115,6 +121,21 @@ class Gallery:
         """What a query is described by. A seed has had its full look already."""
         is_seed = self._index is not None and self._index.slot_of.get(key) in self.at_slot
         return self.describer.glanced(key) if effort.at_a_glance and not is_seed else key
+
+    def embedding(self, key: str, turn: float = 0) -> np.ndarray:
+        """A query's, to set beside the seeds'. One from a glance is moved by how a glance usually differs."""
+        vector = self.describer.embedding(key, turn)
+        if not key.endswith(GLANCED) or key in self.index.slot_of:
+            return vector
+        return unit_length(vector + self._glance_offsets.get_or_make(self.changes, self._glance_offset))
+
+    def _glance_offset(self) -> np.ndarray:
+        describer, gaps = self.describer, []
+        for key in heapq.nsmallest(_GLANCED_SEEDS, {seed.key for seed in list(self.at_slot.values())}):
+            with suppress(UnreadablePhoto):
+                if (glance := describer.glanced(key)) != key:
+                    gaps.append(describer.embedding(key) - describer.embedding(glance))
+        return np.asarray(sum(gaps) / (len(gaps) + 1), np.float32)  # Shrunk: a few seeds say little.
 
     def allowed(self, query: Query) -> np.ndarray:
         """The slots that `query` may be matched against."""

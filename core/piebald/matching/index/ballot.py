@@ -43,7 +43,7 @@ class Ballot:
         return chosen
 
     def _by_cosine(self) -> tuple[np.ndarray, np.ndarray]:
-        cosine = (self._gallery.index.embeddings @ self._gallery.describer.embedding(self._query.key))[self._slots]
+        cosine = (self._gallery.index.embeddings @ self._gallery.embedding(self._query.key))[self._slots]
         best = np.full(len(self._individuals), -1, np.float32)
         np.maximum.at(best, self._members, cosine)
         return best, cosine

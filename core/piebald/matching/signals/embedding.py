@@ -30,7 +30,7 @@ class Embedding(Signal):
             if comparison.effort.turns > 1 and abs(comparison.turns[0]) >= _NOTICED_TURN
             else {0}
         )
-        ours = space.project(np.stack([comparison.describer.embedding(query.key, turn) for turn in turns]))
+        ours = space.project(np.stack([gallery.embedding(query.key, turn) for turn in turns]))
         allowed, individuals = gallery.allowed(query), gallery.table["individual"]
         for seed in comparison.same_scene:  # Their likeness would be the camera's.
             allowed[gallery.index.slot_of.get(seed.key, [])] = False
