@@ -21,7 +21,7 @@ from piebald.progress import Progress
 MANY_PHOTOS = 1000
 """Past this, each photo gets less work: grouping is a first proposal, and should not take an hour."""
 _ORDINARY_QUANTILE = 0.25
-_USUAL = range(8, 24)
+_USUAL = slice(8, 24)
 """The places, among a photo's leads from the best down, that show what it gets with other animals."""
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
@@ -173,8 +173,8 @@ def _photo_links(gallery: Gallery, plan: _Plan, progress: Progress) -> Links:
         leads[one][other] = leads[other][one] = (lead + links.get((other, one), 0)) / 2
     # Plain photos look a little like everything, and clear ones a lot like their own kind; this evens that out.
     floor = 0.5 + max(48 - len(leads), 0) / 10  # Few photos say little about what is usual, so ask more of them.
-    first, count = _USUAL.start, len(_USUAL)
-    usual = {one: floor + sum(sorted(own.values())[::-1][first:][:count]) / count for one, own in leads.items()}
+    count = _USUAL.stop - _USUAL.start
+    usual = {one: floor + sum(sorted(own.values())[::-1][_USUAL]) / count for one, own in leads.items()}
     relative = {(one, other): lead / np.sqrt(usual[one] * usual[other]) for (one, other), lead in links.items()}
     return relative | {pair: max(relative[pair], 2 * plan.same_animal) for pair in unmistakable}
 

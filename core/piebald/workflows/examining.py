@@ -158,11 +158,11 @@ def _in_a_helper(
     memory.decline_above(_HELPERS_DECODE_UP_TO)
     engine = engine_for(Catalogue(folder, read_only=True), device)
     engine.take_over(lessons)
-    examiner = Examiner(engine, brief, Progress())
+    here = Examiner(engine, brief, Progress())
 
     def examine(entries: Sequence[Entry]) -> Examined | None:
         try:
-            return examiner(entries)
+            return here(entries)
         except memory.Declined:
             return None
 
