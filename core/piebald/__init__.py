@@ -8,7 +8,7 @@ from piebald.version import VERSION as __version__
 if TYPE_CHECKING:
     from piebald.catalogue.filters import Filter
     from piebald.catalogue.history import redo, undo
-    from piebald.catalogue.store import Catalogue
+    from piebald.catalogue.storage.store import Catalogue
     from piebald.errors import PiebaldError
     from piebald.exchange.source import Reading
     from piebald.metrics import NEW_INDIVIDUAL
@@ -33,7 +33,7 @@ __all__ = [
 _HOMES = {
     "catalogue.filters": ("Filter",),
     "catalogue.history": ("redo", "undo"),
-    "catalogue.store": ("Catalogue",),
+    "catalogue.storage.store": ("Catalogue",),
     "errors": ("PiebaldError",),
     "exchange.source": ("Reading",),
     "metrics": ("NEW_INDIVIDUAL",),

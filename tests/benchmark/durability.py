@@ -11,8 +11,10 @@ from pathlib import Path
 
 import piebald
 import piebald.workflows.enrolling
-from piebald.catalogue import backups, crops, reading
-from piebald.catalogue.store import restore_backup
+from piebald.catalogue import reading
+from piebald.catalogue.files import crops
+from piebald.catalogue.storage import backups
+from piebald.catalogue.storage.store import restore_backup
 from tests.catalogue.machine import Machine, check_rules
 from tests.helpers import tiny_photo, write_table
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import pictures
 from piebald.engine.engine import engine_for
 from piebald.features.describer import EMBEDDING, as_arrays
 from piebald.features.keypoints import Keypoints

@@ -12,7 +12,8 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import piebald
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import pictures
 from piebald.workflows import details, review
 from tests.benchmark.common import in_fresh_process
 from tests.benchmark.window import _longest_stall, _open_window

@@ -10,7 +10,8 @@ from unittest import mock
 
 import piebald
 from piebald import home
-from piebald.catalogue import findings, groups, pictures, reading
+from piebald.catalogue import findings, groups, reading
+from piebald.catalogue.files import pictures
 from piebald.workflows import grouping, review
 from tests.benchmark.common import PHOTOS, in_fresh_process
 

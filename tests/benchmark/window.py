@@ -13,7 +13,8 @@ from statistics import median
 
 import piebald
 from piebald import home
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import pictures
 from tests.benchmark.common import enrolled, in_fresh_process, unseen
 
 

@@ -9,7 +9,8 @@ from datetime import date, timedelta
 from itertools import permutations
 
 import piebald
-from piebald.catalogue import conflicts, editing, history, reading
+from piebald.catalogue import conflicts, history, reading
+from piebald.catalogue.decisions import editing
 from piebald.catalogue.kinds import KINDS
 from piebald.photos.box import Box
 from piebald.workflows import annotating, herd, review

@@ -4,7 +4,7 @@ import pytest
 
 import piebald
 from piebald.catalogue import filters, reading
-from piebald.catalogue.decision import decide
+from piebald.catalogue.decisions.decision import decide
 from piebald.catalogue.filters import Filter
 from piebald.errors import PiebaldError
 from piebald.workflows import herd

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import piebald
-from piebald.catalogue import backups, conflicts, history, reading
+from piebald.catalogue import conflicts, history, reading
+from piebald.catalogue.storage import backups
 from piebald.errors import CatalogueDamaged
 from piebald.exchange.archive import unpack
 from piebald.workflows import annotating, herd

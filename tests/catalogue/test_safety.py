@@ -8,10 +8,12 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 import piebald
-from piebald.catalogue import backups, history, pictures, reading
+from piebald.catalogue import history, reading
 from piebald.catalogue.changes import changes_since
-from piebald.catalogue.connections import address_of
-from piebald.catalogue.store import restore_backup
+from piebald.catalogue.files import pictures
+from piebald.catalogue.storage import backups
+from piebald.catalogue.storage.connections import address_of
+from piebald.catalogue.storage.store import restore_backup
 from piebald.errors import CatalogueDamaged
 from piebald.exchange.outgoing import UniqueNames
 from piebald.photos.box import Box

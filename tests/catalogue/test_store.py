@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import piebald
-from piebald.catalogue import backups, reading, schema
+from piebald.catalogue import reading
+from piebald.catalogue.storage import backups, schema
 from piebald.workflows import herd as decisions
 from tests.helpers import command, contents
 

@@ -10,7 +10,9 @@ from PySide6.QtCore import QDateTime, Qt
 from PySide6.QtWidgets import QDateTimeEdit
 
 import piebald
-from piebald.catalogue import editing, history, pictures, reading, suggestions
+from piebald.catalogue import history, reading, suggestions
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Candidate, Suggestion
 from piebald.photos.entry import Entry, load
 from piebald.photos.synthetic import draw_cow

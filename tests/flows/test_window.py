@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 import piebald
 from piebald.catalogue import reading
-from piebald.catalogue.backups import list_backups
+from piebald.catalogue.storage.backups import list_backups
 from piebald.workflows import herd
 from piebald_app.gui.dialogs.import_preview import ImportDialog
 from piebald_app.gui.dialogs.prompts import Form

@@ -13,7 +13,8 @@ from PIL import Image
 
 import piebald
 from piebald import helpers
-from piebald.catalogue import close_ups, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import close_ups
 from piebald.engine.engine import engine_for
 from piebald.helpers import Helpers
 from piebald.workflows import examining

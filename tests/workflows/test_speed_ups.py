@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import piebald
 from piebald.catalogue import reading
-from piebald.catalogue.connections import Connections
+from piebald.catalogue.storage.connections import Connections
 from piebald.engine.engine import engine_for
 from piebald.errors import Cancelled
 from piebald.features.device import choose_device

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 import piebald
-from piebald.catalogue import close_ups, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import close_ups
 from piebald.photos.box import Box
 from piebald.workflows import advice, annotating
 from tests.helpers import frame, photos_of

@@ -15,7 +15,7 @@ def add_to(commands: shared.Commands) -> None:
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.catalogue import reading
-    from piebald.catalogue.pictures import last_known_path
+    from piebald.catalogue.files.pictures import last_known_path
 
     shared.check_out(options)
     with piebald.Catalogue(options.catalogue, read_only=True) as catalogue:

@@ -95,8 +95,8 @@ def reading(options: Options, *, folder_names: bool = True) -> "Reading":
 
 def check_out(options: Options) -> None:
     """Before the work, not after it."""
-    from piebald.catalogue import outputs
-    from piebald.catalogue.store import Catalogue
+    from piebald.catalogue.files import outputs
+    from piebald.catalogue.storage.store import Catalogue
 
     out: Path | None = options.out
     if out is None or str(out) == "-":
@@ -112,6 +112,6 @@ def check_out(options: Options) -> None:
 
 
 def is_catalogue(path: Path | None) -> bool:
-    from piebald.catalogue.store import DATABASE
+    from piebald.catalogue.storage.store import DATABASE
 
     return path is not None and ((path / DATABASE).is_file() or (path.name == DATABASE and path.is_file()))

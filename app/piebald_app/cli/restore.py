@@ -11,8 +11,8 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
-    from piebald.catalogue.backups import list_backups
-    from piebald.catalogue.store import restore_backup
+    from piebald.catalogue.storage.backups import list_backups
+    from piebald.catalogue.storage.store import restore_backup
 
     backups = list_backups(options.catalogue)
     if not backups:

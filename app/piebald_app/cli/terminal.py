@@ -50,7 +50,7 @@ class TerminalProgress(Progress):
         print(text, flush=True)
 
     def table(self, out: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        from piebald.catalogue import outputs
+        from piebald.catalogue.files import outputs
         from piebald.exchange import sheets
 
         self.hide()

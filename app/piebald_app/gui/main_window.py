@@ -9,7 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from piebald import home
-from piebald.catalogue.store import Catalogue, restore_backup
+from piebald.catalogue.storage.store import Catalogue, restore_backup
 from piebald.errors import CatalogueDamaged, PiebaldError
 from piebald.workflows import demo, opening, work_kind
 from piebald_app.gui import menus

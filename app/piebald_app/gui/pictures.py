@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from piebald.catalogue import close_ups
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.files import close_ups
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.matching.terms import DECIDING_KIND
 from piebald.recent import Recent

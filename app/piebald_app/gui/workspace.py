@@ -13,7 +13,7 @@ from piebald import home
 from piebald.catalogue import history, reading
 from piebald.catalogue.changes import changes_since
 from piebald.catalogue.filters import Filter
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.matching.learning.threshold import Replay
 from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD

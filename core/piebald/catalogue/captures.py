@@ -8,7 +8,7 @@ from typing import NamedTuple
 from piebald.catalogue import filters
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.sites import PLACE_COLUMNS, Place, Sites
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.wording import natural_order
 
 

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 _OF_A_SEED = frozenset({"is_seed", "individual_id", "encounter_id", "side", "species", "crop_key"})
 _OF_HER_SEEDS = frozenset({"species", "retired_on"})

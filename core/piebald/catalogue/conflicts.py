@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
-from piebald.catalogue import editing, groups
-from piebald.catalogue.decision import Decision, Row
+from piebald.catalogue import groups
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions.decision import Decision, Row
 from piebald.catalogue.kinds import EXISTS, KINDS
 from piebald.catalogue.records import CONFIRMED, PENDING
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.photos.box import Box
 from piebald.photos.crop import crop_key

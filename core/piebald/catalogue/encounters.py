@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 
 def free_to_join(catalogue: Catalogue, spans: Iterable[tuple[datetime, datetime]]) -> list[int]:

@@ -9,7 +9,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
 TEXT, NUMBER, DATE, CHOICE, ANIMAL = "text", "number", "date", "choice", "animal"

@@ -13,9 +13,9 @@ from piebald.catalogue import fields, reading
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
 from piebald.catalogue.reading import ORDERS, sightings_where
 from piebald.catalogue.records import SIDES, Sighting
-from piebald.catalogue.remembering import remembered
 from piebald.catalogue.sites import SITES_COME_FROM, photo_ids_at, sites_of
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.memoize import remembered
+from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
 _OF_A_PHOTO = ("site", "side")

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import islice
 
-from piebald.catalogue import editing
-from piebald.catalogue.decision import Decision, now
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions.decision import Decision, now
+from piebald.catalogue.storage.store import Catalogue
 
 MISLABEL, DUPLICATE, LUMPED = "mislabel", "duplicate", "lumped"
 _STRONG_FROM, _FAIR_FROM = 0.85, 0.5

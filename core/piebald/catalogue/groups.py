@@ -9,9 +9,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from piebald.catalogue import editing
-from piebald.catalogue.decision import Decision, new_uid
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions.decision import Decision, new_uid
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 _LABEL = "coalesce(chosen, kept, proposed)"
 _AMONG = "IN (SELECT value FROM json_each(?))"

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from piebald.catalogue import reversal
-from piebald.catalogue.decision import Decision as Decision
-from piebald.catalogue.decision import Row as Row
-from piebald.catalogue.decision import decide as decide
-from piebald.catalogue.decision import now as now
-from piebald.catalogue.decision import unattended as unattended
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.decisions import reversal
+from piebald.catalogue.decisions.decision import Decision as Decision
+from piebald.catalogue.decisions.decision import Row as Row
+from piebald.catalogue.decisions.decision import decide as decide
+from piebald.catalogue.decisions.decision import now as now
+from piebald.catalogue.decisions.decision import unattended as unattended
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
 

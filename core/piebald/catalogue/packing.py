@@ -4,8 +4,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from piebald.catalogue import backups, conflicts, fields, lineage, pictures, reading
-from piebald.catalogue.store import DATABASE, Catalogue
+from piebald.catalogue import conflicts, fields, reading
+from piebald.catalogue.files import pictures
+from piebald.catalogue.merge import lineage
+from piebald.catalogue.storage import backups
+from piebald.catalogue.storage.store import DATABASE, Catalogue
 
 _PLACE_CELLS = ("location", "location_id", "position", "site_id")
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.records import Individual, Opinion, Photo, Sighting
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 from piebald.photos.box import Box
 from piebald.photos.entry import Loaded

@@ -5,7 +5,7 @@ import threading
 from piebald.catalogue import reading
 from piebald.catalogue.changes import changes_since
 from piebald.catalogue.records import Individual
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 _MOST_CHANGES = 2000
 """Past this, reading everyone again is the quicker way."""

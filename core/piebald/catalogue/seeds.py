@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 SeedRow = tuple[int, str, int, int, str, str]
 """Id, crop key, individual, encounter, side and species."""

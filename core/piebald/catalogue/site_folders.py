@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import PureWindowsPath
 
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 
 Level = dict[str, list[int]]
 """Each folder's name, with the ids of the photos under it."""

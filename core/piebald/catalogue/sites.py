@@ -13,8 +13,8 @@ from typing import Any
 
 from piebald.catalogue.positions import Neighbourhood, Position, middle_of, position_of
 from piebald.catalogue.records import Photo
-from piebald.catalogue.remembering import remembered
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.memoize import remembered
+from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.wording import natural_order
 
 Place = tuple[int | None, str, float | None, float | None]

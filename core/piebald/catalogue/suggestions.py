@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from piebald.catalogue.records import KNOWN, UNSURE, Candidate, Sighting, Suggestion
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 OUTDATED = -1
 """In place of a revision."""

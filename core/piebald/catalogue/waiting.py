@@ -6,7 +6,7 @@ from datetime import date
 
 from piebald.catalogue import reading, suggestions
 from piebald.catalogue.records import EMPTY, KNOWN, Sighting
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 
 def first_encounters(catalogue: Catalogue, most: int = -1, from_sighting: int = 0) -> list[int]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from piebald.catalogue import close_ups, seeds, suggestions
+from piebald.catalogue import seeds, suggestions
 from piebald.catalogue.changes import changes_since
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.files import close_ups
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError
 from piebald.features import weights

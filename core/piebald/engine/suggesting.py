@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from piebald.catalogue import reading, seeds, suggestions
 from piebald.catalogue.records import PENDING, Candidate, Sighting, Suggestion
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.waiting import sightings_in
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.staleness import stale

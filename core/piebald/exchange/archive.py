@@ -7,8 +7,9 @@ import zlib
 from pathlib import Path, PurePosixPath
 
 from piebald import limits
-from piebald.catalogue import crops, fields, outputs, packing, pictures, reading
-from piebald.catalogue.store import DATABASE
+from piebald.catalogue import fields, packing, reading
+from piebald.catalogue.files import crops, outputs, pictures
+from piebald.catalogue.storage.store import DATABASE
 from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
 from piebald.exchange.outgoing import Export
 from piebald.files import replacing

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from piebald.catalogue import animals, fields, filters, reading
+from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS, CHOICE, DATE, NUMBER, OWN_TYPES, TEXT, Field
 from piebald.catalogue.records import Individual
-from piebald.catalogue.rules import clean_name
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange import cells, columns, dates, sheets
 from piebald.exchange.outgoing import Export

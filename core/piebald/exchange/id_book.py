@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from piebald.catalogue import animals, close_ups, fields, filters, reading
+from piebald.catalogue import animals, fields, filters, reading
 from piebald.catalogue.fields import Field
+from piebald.catalogue.files import close_ups
 from piebald.catalogue.records import Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.exchange.format import Format
 from piebald.exchange.outgoing import Export

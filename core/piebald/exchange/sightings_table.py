@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from piebald.catalogue import animals, fields, pictures, reading
+from piebald.catalogue import animals, fields, reading
+from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Individual, Sighting
 from piebald.exchange import herd_list, sheets
 from piebald.exchange.outgoing import Export

@@ -14,7 +14,7 @@ from piebald.catalogue.captures import Animal, Capture
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words, metres_between
 from piebald.catalogue.sites import Sites, sites_of
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import duration
 
 TOO_FAR, BEFORE_BIRTH, AFTER_DEATH = "too far", "before birth", "after death"

@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 from piebald.catalogue import animals
 from piebald.catalogue.records import Individual, Sighting
 from piebald.catalogue.sites import Sites
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.study.company import USUAL_MINUTES
 
 BORN, SEEN, GAVE_BIRTH, RETIRED = "born", "seen", "gave birth", "retired"

@@ -11,7 +11,7 @@ from piebald.catalogue.captures import Animal, Capture
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import PENDING
 from piebald.catalogue.sites import Site, sites_of
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
 
 

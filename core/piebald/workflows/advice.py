@@ -7,7 +7,7 @@ from pathlib import Path
 
 from piebald.catalogue import reading
 from piebald.catalogue import seeds as stored_seeds
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.exchange.sources import Sources, read_sources
 from piebald.matching.terms import OPPOSITE, Query, Seed

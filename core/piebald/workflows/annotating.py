@@ -5,10 +5,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from piebald.catalogue import close_ups, editing, pictures, reading, sites
+from piebald.catalogue import reading, sites
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.files import close_ups, pictures
 from piebald.catalogue.history import decide
 from piebald.catalogue.records import SIDES, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.photos.box import Box
 from piebald.photos.entry import Loaded, load

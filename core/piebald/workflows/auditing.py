@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from piebald.catalogue import findings, reading
 from piebald.catalogue.findings import DUPLICATE, LUMPED, Finding
 from piebald.catalogue.history import decide
-from piebald.catalogue.notebook import Notebook
 from piebald.catalogue.records import Opinion, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.errors import Cancelled, PiebaldError, UnreadablePhoto
 from piebald.matching.learning import priors

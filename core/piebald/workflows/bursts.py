@@ -8,11 +8,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
-from piebald.catalogue import editing, encounters, reading, seeds, sites, suggestions
+from piebald.catalogue import encounters, reading, seeds, sites, suggestions
+from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import Decision
-from piebald.catalogue.notebook import Notebook
 from piebald.catalogue.records import PENDING, Photo, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import suggest
 from piebald.matching.terms import DEFAULT_PRESET, KNOWN_FROM

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Individual, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, OPPOSITE, Query, Seed

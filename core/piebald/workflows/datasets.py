@@ -9,9 +9,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from piebald.catalogue import close_ups, pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import close_ups, pictures
 from piebald.catalogue.records import CONFIRMED
-from piebald.catalogue.store import DATABASE, Catalogue
+from piebald.catalogue.storage.store import DATABASE, Catalogue
 from piebald.engine.engine import embedding_of
 from piebald.errors import writing_to
 from piebald.exchange.source import Reading, Source

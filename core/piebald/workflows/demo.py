@@ -9,7 +9,7 @@ from typing import NamedTuple
 from PIL import ExifTags, Image, ImageOps
 
 from piebald.catalogue import fields
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.sheets import write_text
 from piebald.files import replacing
 from piebald.home import home

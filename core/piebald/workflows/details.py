@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from piebald.catalogue import animals, editing, fields, reading
+from piebald.catalogue import animals, fields, reading
+from piebald.catalogue.decisions import editing
 from piebald.catalogue.fields import CHOICE, OWN_TYPES, TEXT, Field
 from piebald.catalogue.history import decide
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.wording import count
 

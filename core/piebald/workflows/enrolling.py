@@ -4,11 +4,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from piebald.catalogue import editing, outputs, pictures, reading
+from piebald.catalogue import reading
 from piebald.catalogue.animals import set_cover
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions.rules import clean_name
+from piebald.catalogue.files import outputs, pictures
 from piebald.catalogue.history import Decision
-from piebald.catalogue.rules import clean_name
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import (

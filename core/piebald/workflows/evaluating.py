@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from piebald.catalogue import outputs
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.files import outputs
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable

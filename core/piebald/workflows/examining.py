@@ -8,9 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from piebald.catalogue import pictures, reading, suggestions
+from piebald.catalogue import reading, suggestions
+from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Suggestion
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.suggesting import as_suggestion
 from piebald.matching.terms import EFFORTS, WILDFUSION, Answer, Query, Stage

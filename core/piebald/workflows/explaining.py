@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from piebald.catalogue import close_ups, outputs, pictures, reading, suggestions
+from piebald.catalogue import reading, suggestions
+from piebald.catalogue.files import close_ups, outputs, pictures
 from piebald.catalogue.records import PENDING, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.evaluation.html import data_address, write_page

@@ -6,9 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from piebald.catalogue import filters, outputs
+from piebald.catalogue import filters
+from piebald.catalogue.files import outputs
 from piebald.catalogue.filters import EVERYTHING, Filter
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.formats import WRITERS
 from piebald.exchange.formats import Format as Format

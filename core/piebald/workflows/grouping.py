@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from piebald.catalogue import groups, reading
 from piebald.catalogue.history import Decision
 from piebald.catalogue.records import PENDING, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError, UnreadablePhoto

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from piebald.catalogue import conflicts, editing, findings, reading, roster, waiting
+from piebald.catalogue import conflicts, findings, reading, roster, waiting
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.history import decide, now
 from piebald.catalogue.records import Individual
-from piebald.catalogue.rules import clean_name
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.wording import count
 from piebald.workflows import review

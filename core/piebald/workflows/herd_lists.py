@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from piebald.catalogue import animals, fields, outputs, reading
+from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.fields import ANIMAL_FIELDS, Field
+from piebald.catalogue.files import outputs
 from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import Individual
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.herd_list import HerdList, Listed, read_herd_list
 from piebald.exchange.source import Reading

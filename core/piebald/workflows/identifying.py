@@ -8,10 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import close_ups, editing, outputs, reading, suggestions
+from piebald.catalogue import reading, suggestions
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.files import close_ups, outputs
 from piebald.catalogue.history import Decision
 from piebald.catalogue.records import EMPTY, PENDING, Candidate, Sighting, Suggestion
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.staleness import still_holding
 from piebald.engine.suggesting import suggest

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from piebald.catalogue import reading
-from piebald.catalogue.rules import clean_name
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.decisions.rules import clean_name
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.suggesting import refresh_queue
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about, warnings_about_clocks, warnings_about_species

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-from piebald.catalogue import pictures
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.files import pictures
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.loading import animal_finder
 from piebald.errors import PiebaldError, UnreadablePhoto, WeightsUnavailable
 from piebald.exchange.source import Source

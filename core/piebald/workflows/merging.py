@@ -5,12 +5,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from piebald.catalogue import conflicts, lineage, outputs, pictures, reading
+from piebald.catalogue import conflicts, reading
+from piebald.catalogue.files import outputs, pictures
 from piebald.catalogue.history import Decision, Row
-from piebald.catalogue.merge import old_merges, records, retagged
+from piebald.catalogue.merge import lineage, old_merges, records, retagged
 from piebald.catalogue.merge.plan import Plan, Thing
 from piebald.catalogue.merge.writing import Writer, in_order, key_of
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
 from piebald.exchange import archive
 from piebald.parallel import batches

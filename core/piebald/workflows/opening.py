@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from piebald import home
-from piebald.catalogue.store import DATABASE, Catalogue
+from piebald.catalogue.storage.store import DATABASE, Catalogue
 from piebald.errors import CannotWrite, PiebaldError
 from piebald.exchange import archive
 from piebald.progress import Progress

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from piebald.catalogue import editing, groups, pictures, reading, suggestions
+from piebald.catalogue import groups, reading, suggestions
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions.rules import clean_name
+from piebald.catalogue.files import pictures
 from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import EMPTY, PENDING, UNUSABLE, Sighting, Suggestion
-from piebald.catalogue.rules import clean_name
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.waiting import first_encounters, sightings_in
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.matching.terms import checked_threshold

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from piebald.catalogue import reading
 from piebald.catalogue.history import decide
 from piebald.catalogue.records import SIDES, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.matching.terms import KNOWN_FROM, Query, Seed
 from piebald.progress import Progress, Within

@@ -8,12 +8,14 @@ from datetime import date
 from pathlib import Path
 
 from piebald import limits
-from piebald.catalogue import editing, fields, outputs
+from piebald.catalogue import fields
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.files import outputs
 from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.positions import ONE_SITE_METRES, Neighbourhood, Position, distance_in_words, metres_between
 from piebald.catalogue.site_folders import Level
 from piebald.catalogue.sites import Period, Site, Sites, distinct_periods, folded, name_for, photo_ids_at, place_columns
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.site_table import read_sites
 from piebald.exchange.source import Reading

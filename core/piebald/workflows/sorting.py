@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count as counting
 
-from piebald.catalogue import editing, groups, reading, suggestions
+from piebald.catalogue import groups, reading, suggestions
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.groups import Member, number_of
 from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import EMPTY, Suggestion
-from piebald.catalogue.rules import clean_name
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.parallel import batches
 from piebald.progress import Progress

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from piebald.catalogue import editing, outputs
 from piebald.catalogue import seeds as stored_seeds
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.files import outputs
 from piebald.catalogue.history import decide
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import embedding_of
 from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable

@@ -9,10 +9,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import originals, pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import originals, pictures
 from piebald.catalogue.history import Decision
 from piebald.catalogue.records import Photo
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.features.weights import DEFAULT_EMBEDDING
 from piebald.photos.entry import Entry, load

@@ -11,9 +11,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import editing
+from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import decide, unattended
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.exchange.source import Source
 from piebald.files import write_atomically

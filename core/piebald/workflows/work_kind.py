@@ -2,9 +2,10 @@
 
 import re
 
-from piebald.catalogue import editing, reading
+from piebald.catalogue import reading
+from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import decide
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
 HERD, WILDLIFE, BOTH = "herd", "wildlife", "both"

@@ -6,9 +6,10 @@ import numpy as np
 from PySide6.QtGui import QImage, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from piebald.catalogue import close_ups, pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import close_ups, pictures
 from piebald.catalogue.records import SIDES, Photo, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.photos.box import Box
 from piebald.photos.entry import whole_picture

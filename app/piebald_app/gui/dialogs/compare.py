@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QWidget
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import Opinion, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.workflows import explaining, herd
 from piebald.workflows.auditing import other_seeds
 from piebald_app.gui.dialogs import prompts

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 import piebald
 from piebald.catalogue import reading
-from piebald.catalogue.rules import clean_name
+from piebald.catalogue.decisions.rules import clean_name
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources

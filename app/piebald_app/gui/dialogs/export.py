@@ -19,7 +19,7 @@ from piebald.catalogue import fields, filters
 from piebald.catalogue.fields import CHOICE, TEXT, Field
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.study.company import USUAL_MINUTES
 from piebald.wording import count
 from piebald.workflows.exporting import FORMATS, export_to

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.fields import CHOICE, DATE, NUMBER, TEXT, Field
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.wording import count
 from piebald.workflows import details

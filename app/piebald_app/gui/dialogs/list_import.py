@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
 
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import AmbiguousDates, PiebaldError
 from piebald.exchange import herd_list
 from piebald.exchange.source import Reading

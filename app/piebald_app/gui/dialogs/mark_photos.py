@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.reports.study.drawing import Mark
 from piebald.wording import count
 from piebald_app.gui.dialogs import prompts

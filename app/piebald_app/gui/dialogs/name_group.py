@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from piebald.catalogue import reading, suggestions
 from piebald.catalogue.records import Candidate, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
 from piebald.workflows import review
 from piebald.workflows.sorting import Group, title

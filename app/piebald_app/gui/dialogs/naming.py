@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import Candidate, Individual, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count, percent
 from piebald_app.gui.dialogs.prompts import Form, name_field
 from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, row

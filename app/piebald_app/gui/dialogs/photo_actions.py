@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from piebald.catalogue import reading, suggestions
 from piebald.catalogue.records import Candidate, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
 from piebald.workflows import annotating, details, explaining, herd, review, sides
 from piebald_app.gui.dialogs import dating, prompts

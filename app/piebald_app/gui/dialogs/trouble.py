@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
-from piebald.catalogue.backups import list_backups
+from piebald.catalogue.storage.backups import list_backups
 from piebald.version import VERSION
 from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.widgets.basics import button, choice

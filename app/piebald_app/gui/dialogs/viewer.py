@@ -20,10 +20,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFormLayout, QGraphicsScene, QGraphicsView, QWidget
 
-from piebald.catalogue import animals, pictures, reading
+from piebald.catalogue import animals, reading
+from piebald.catalogue.files import pictures
 from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.sites import sites_of
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.photos.box import Box
 from piebald.photos.entry import whole_picture

@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtWidgets import QTextBrowser
 
 import piebald
-from piebald.catalogue import outputs
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.files import outputs
+from piebald.catalogue.storage.store import Catalogue
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen

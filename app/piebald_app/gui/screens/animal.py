@@ -17,7 +17,7 @@ from piebald.catalogue.fields import Field
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual, Sighting
 from piebald.catalogue.sites import Sites, sites_of
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.study.story import Event, story_of
 from piebald.wording import count
 from piebald.workflows import details, herd

@@ -14,7 +14,7 @@ from piebald.catalogue.conflicts import Conflict, open_conflicts
 from piebald.catalogue.findings import DUPLICATE, LUMPED, MISLABEL, LastAudit, strength
 from piebald.catalogue.kinds import EXISTS
 from piebald.catalogue.records import Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.study import impossible
 from piebald.wording import count
 from piebald.workflows import auditing, herd, review

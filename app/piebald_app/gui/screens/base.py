@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald_app.gui.jobs import Job
 from piebald_app.gui.widgets.basics import Part, column, empty_state, label, row
 from piebald_app.gui.workspace import Workspace

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint
 from piebald.catalogue import filters, roster
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.photos.finding import CLIP_SUFFIXES, PHOTO_SUFFIXES
 from piebald.wording import count
 from piebald.workflows import herd

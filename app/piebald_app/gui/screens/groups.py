@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QWidget
 import piebald
 from piebald.catalogue import groups, reading
 from piebald.catalogue.records import PENDING
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.source import Reading
 from piebald.wording import count
 from piebald.workflows import sorting

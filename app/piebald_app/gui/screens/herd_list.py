@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QSpinBox
 from piebald.catalogue import filters, reading
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.sheets import SUFFIXES
 from piebald.wording import count
 from piebald.workflows import herd, watching

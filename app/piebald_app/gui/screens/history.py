@@ -7,7 +7,7 @@ from typing import Any
 
 from piebald.catalogue import history
 from piebald.catalogue.history import HistoryLine
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import percent
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.screens.base import Screen

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QPushButton
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.terms import KNOWN_FROM
 from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from piebald.catalogue import filters, reading
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.photo_actions import PhotoActions

@@ -9,7 +9,7 @@ from PySide6.QtCore import QModelIndex, QPoint
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QSplitter, QTabBar, QWidget
 
 from piebald.catalogue import findings
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.sheets import SUFFIXES
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QSpinBox
 
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.features.weights import EMBEDDINGS
 from piebald.files import copy_atomically
 from piebald.training.recipes import QUICK, RECIPES, Epoch

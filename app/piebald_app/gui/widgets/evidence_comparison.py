@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import Individual, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.workflows import comparing
 from piebald_app.gui.jobs import Job, Lane

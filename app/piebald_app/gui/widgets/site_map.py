@@ -1,6 +1,6 @@
 """One animal's own small map."""
 
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import underlay_of
 from piebald.study.survey import survey_of_animal

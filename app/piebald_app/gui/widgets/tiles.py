@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QListView, QSlider, QStyle, QStyledItemDelegate, Q
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import PENDING, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald_app.gui import theme
 from piebald_app.gui.widgets.basics import slider
 from piebald_app.gui.workspace import Workspace

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from piebald.catalogue import fields
-from piebald.catalogue.decision import Row
+from piebald.catalogue.decisions.decision import Row
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell
-from piebald.catalogue.lineage import COPIED, CREATED, DELIBERATE, Ledger, Record, Stamp
+from piebald.catalogue.merge.lineage import COPIED, CREATED, DELIBERATE, Ledger, Record, Stamp
 
 Value = tuple[Any, ...]
 """A cell's columns, then its signature. Another row is named by its root."""

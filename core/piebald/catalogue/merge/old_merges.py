@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from piebald.catalogue import lineage
-from piebald.catalogue.decision import Row
+from piebald.catalogue.decisions.decision import Row
+from piebald.catalogue.decisions.reversal import is_undone
 from piebald.catalogue.kinds import EXISTS, KINDS
-from piebald.catalogue.lineage import Ledger, Write
+from piebald.catalogue.merge import lineage
+from piebald.catalogue.merge.lineage import Ledger, Write
 from piebald.catalogue.merge.records import wording
-from piebald.catalogue.reversal import is_undone
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 
 _KNOWN_BY = ("hash", "frame_ms", "name", "crop_key", "who", "at", "about_name", "agrees", "note")
 

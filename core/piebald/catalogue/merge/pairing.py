@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from piebald.catalogue.decision import Row
+from piebald.catalogue.decisions.decision import Row
 from piebald.catalogue.kinds import KINDS, Kind
-from piebald.catalogue.lineage import Ledger, Record
+from piebald.catalogue.merge.lineage import Ledger, Record
 from piebald.catalogue.sites import folded
 from piebald.photos.box import Box
 

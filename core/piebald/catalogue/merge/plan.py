@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from piebald.catalogue.decision import Row
+from piebald.catalogue.decisions.decision import Row
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell, Kind
-from piebald.catalogue.lineage import DELIBERATE, Ledger, Record, Stamp, stamps_from
 from piebald.catalogue.merge.cells import EXISTENCE, Head, Side, Value, essence, item_stamps, reconcile
+from piebald.catalogue.merge.lineage import DELIBERATE, Ledger, Record, Stamp, stamps_from
 from piebald.catalogue.merge.pairing import Pair, Pairing
 from piebald.catalogue.records import CONFIRMED, PENDING
 

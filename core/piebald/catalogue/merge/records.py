@@ -4,12 +4,12 @@ import json
 import sqlite3
 from collections import Counter
 
-from piebald.catalogue import lineage
-from piebald.catalogue.decision import Decision
+from piebald.catalogue.decisions.decision import Decision
+from piebald.catalogue.decisions.reversal import is_undone
 from piebald.catalogue.kinds import EXISTS
+from piebald.catalogue.merge import lineage
 from piebald.catalogue.merge.plan import Plan
-from piebald.catalogue.reversal import is_undone
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 
 _SHOWN = f"(merge_id IS NULL OR NOT {is_undone('line.merge_id')})"
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from pathlib import PureWindowsPath
 
-from piebald.catalogue import crops, originals
-from piebald.catalogue.decision import Row
+from piebald.catalogue.decisions.decision import Row
+from piebald.catalogue.files import crops, originals
 from piebald.catalogue.merge.old_merges import Party
 
 

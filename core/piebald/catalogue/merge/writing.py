@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from piebald.catalogue import lineage
-from piebald.catalogue.decision import Decision, Row, new_uid
+from piebald.catalogue.decisions.decision import Decision, Row, new_uid
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell
+from piebald.catalogue.merge import lineage
 from piebald.catalogue.merge.cells import Head, Value, essence
 from piebald.catalogue.merge.plan import Plan, Thing
 from piebald.photos.box import Box

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from piebald.catalogue import captures, history
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.features.weights import DEFAULT_EMBEDDING
 from piebald.matching.cache_files import DAMAGED
 from piebald.study.company import together_means

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from piebald import limits
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, writing_to
 from piebald.files import write_atomically
 

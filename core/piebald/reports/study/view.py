@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import outputs
 from piebald.catalogue.captures import Capture
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.files import outputs
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange import sheets
 from piebald.files import write_atomically

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from piebald.catalogue import crops, originals, reading
-from piebald.catalogue.crops import crop_path as crop_path
-from piebald.catalogue.crops import save_crop as save_crop
+from piebald.catalogue import reading
+from piebald.catalogue.files import crops, originals
+from piebald.catalogue.files.crops import crop_path as crop_path
+from piebald.catalogue.files.crops import save_crop as save_crop
 from piebald.catalogue.records import Photo, Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.files import copy_atomically, safe_name, sha256_of
 from piebald.photos.crop import Crop, crop_key

@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from piebald.catalogue import fields
-from piebald.catalogue.decision import MERGED_INTO, Row
+from piebald.catalogue.decisions.decision import MERGED_INTO, Row
+from piebald.catalogue.decisions.reversal import is_undone
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell
-from piebald.catalogue.reversal import is_undone
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 
 COPIED, CREATED, IN_PASSING, DELIBERATE = range(4)
 """How much a write meant. COPIED is by a merge of format 1, which kept no stamps."""

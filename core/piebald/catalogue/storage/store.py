@@ -15,8 +15,8 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from piebald import home
-from piebald.catalogue import backups, schema
-from piebald.catalogue.connections import Connections, address_of
+from piebald.catalogue.storage import backups, schema
+from piebald.catalogue.storage.connections import Connections, address_of
 from piebald.errors import CatalogueBusy, CatalogueDamaged, PiebaldError, writing_to
 from piebald.files import SCRATCH
 

@@ -7,11 +7,12 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import fields, pictures, reading, sites
+from piebald.catalogue import fields, reading, sites
+from piebald.catalogue.decisions.rules import clean_name
+from piebald.catalogue.files import pictures
 from piebald.catalogue.history import Decision, now
 from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.records import CONFIRMED, PENDING
-from piebald.catalogue.rules import clean_name
 from piebald.photos.box import Box
 from piebald.photos.entry import Loaded
 

@@ -16,9 +16,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from piebald import home
-from piebald.catalogue import pictures
-from piebald.catalogue.notebook import Notebook
-from piebald.catalogue.store import DATABASE, Catalogue
+from piebald.catalogue.files import pictures
+from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.store import DATABASE, Catalogue
 from piebald.errors import PiebaldError, writing_to
 from piebald.files import sha256_of
 from piebald.photos import finding

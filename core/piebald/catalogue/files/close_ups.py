@@ -11,9 +11,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from piebald.catalogue import pictures, reading
+from piebald.catalogue import reading
+from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Sighting
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.files import write_atomically
 from piebald.photos.box import Box

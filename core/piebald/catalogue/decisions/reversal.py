@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from piebald.catalogue import rules
-from piebald.catalogue.decision import MERGED_INTO, Decision, Row
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.decisions import rules
+from piebald.catalogue.decisions.decision import MERGED_INTO, Decision, Row
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
 

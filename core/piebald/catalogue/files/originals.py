@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from piebald.catalogue import crops, reading
-from piebald.catalogue.notebook import Notebook
+from piebald.catalogue import reading
+from piebald.catalogue.files import crops
 from piebald.catalogue.records import Photo
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.files import sha256_of
 from piebald.photos.crop import Crop

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable
 from typing import Any, TypeVar
 
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 
 T = TypeVar("T")
 _MOST = 16

@@ -8,10 +8,11 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import Any
 
-from piebald.catalogue import outputs, rules
+from piebald.catalogue.decisions import rules
+from piebald.catalogue.files import outputs
 from piebald.catalogue.kinds import KINDS, REFERENCES
-from piebald.catalogue.schema import DECIDED_TABLES
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.schema import DECIDED_TABLES
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
 Row = dict[str, Any]

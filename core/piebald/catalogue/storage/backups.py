@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from datetime import date, datetime
 from pathlib import Path
 
-from piebald.catalogue import schema
+from piebald.catalogue.storage import schema
 from piebald.errors import CatalogueDamaged, PiebaldError, writing_to
 from piebald.files import SCRATCH, copy_atomically, replacing
 

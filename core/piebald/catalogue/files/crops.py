@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from piebald.catalogue.store import Catalogue
+from piebald.catalogue.storage.store import Catalogue
 from piebald.files import write_atomically
 from piebald.photos.crop import Crop
 

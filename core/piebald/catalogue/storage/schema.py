@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 
-from piebald.catalogue import format_2
+from piebald.catalogue.storage import format_2
 
 APPLICATION_ID = 0x50424C44  # "PBLD"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from piebald import limits
 from piebald.catalogue.kinds import KINDS, REFERENCES
-from piebald.catalogue.store import Catalogue, as_list
+from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 from piebald.metrics import NEW_INDIVIDUAL
 

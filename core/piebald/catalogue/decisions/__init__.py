@@ -1,0 +1,1 @@
+"""How a decision is written, checked and taken back."""

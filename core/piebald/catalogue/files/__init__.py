@@ -1,0 +1,1 @@
+"""The files that a catalogue keeps or points at: crops, originals and outputs."""
