@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 import piebald
-from piebald.exchange import sheets
 from piebald.exchange.source import Source
+from piebald.exchange.tables import sheets
 from piebald.matching import cascade
 from piebald.matching.learning.calibration import calibrate, is_right
 from piebald.matching.learning.replay import Case

@@ -12,7 +12,7 @@ import piebald
 from piebald.catalogue import conflicts, history, reading
 from piebald.catalogue.storage import backups
 from piebald.errors import CatalogueDamaged
-from piebald.exchange.archive import unpack
+from piebald.exchange.formats.archive import unpack
 from piebald.workflows import annotating, herd
 from tests.catalogue.machine import check_rules, meaning, settle_all
 from tests.helpers import contents, id_of, tiny_photo

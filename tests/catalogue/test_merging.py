@@ -8,7 +8,7 @@ import pytest
 
 import piebald
 from piebald.catalogue import conflicts, history, reading
-from piebald.exchange.archive import unpack
+from piebald.exchange.formats.archive import unpack
 from piebald.workflows import annotating, herd, review
 from piebald_app.cli import main
 from tests.catalogue.machine import meaning

@@ -15,7 +15,7 @@ from piebald.catalogue.storage import backups
 from piebald.catalogue.storage.connections import address_of
 from piebald.catalogue.storage.store import restore_backup
 from piebald.errors import CatalogueDamaged
-from piebald.exchange.outgoing import UniqueNames
+from piebald.exchange.formats.outgoing import UniqueNames
 from piebald.photos.box import Box
 from piebald.workflows import annotating, herd, review
 from piebald_app.cli import main

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 import piebald
 from piebald import limits
 from piebald.catalogue import history, reading
-from piebald.exchange.archive import unpack
+from piebald.exchange.formats.archive import unpack
 from piebald.exchange.sources import read_sources
 from piebald.photos.box import Box
 from piebald.workflows import auditing, review

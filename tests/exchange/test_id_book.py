@@ -7,7 +7,7 @@ from PIL import Image, ImageFilter
 
 import piebald
 from piebald.catalogue import reading
-from piebald.exchange.id_book import best
+from piebald.exchange.formats.id_book import best
 from piebald.workflows import details, herd
 from tests.helpers import cow_photo, id_of, photos_of, write_table
 

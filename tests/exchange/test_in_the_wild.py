@@ -11,9 +11,9 @@ from safetensors.numpy import save
 import piebald
 from piebald.catalogue import reading
 from piebald.catalogue.records import PENDING
-from piebald.exchange import sheets
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import read_sources
+from piebald.exchange.tables import sheets
 from piebald.features import hub_models
 from piebald.workflows.importing import preview
 from tests.helpers import tiny_photo, write_table

@@ -9,9 +9,10 @@ import pytest
 from openpyxl import load_workbook
 
 import piebald
-from piebald.exchange import animalclef, sheets
-from piebald.exchange.camtrap_tables import FIELDS
+from piebald.exchange.formats import animalclef
+from piebald.exchange.formats.camtrap_tables import FIELDS
 from piebald.exchange.sources import read_sources
+from piebald.exchange.tables import sheets
 from tests.helpers import rows_of, tiny_photo, write_table
 
 

@@ -7,9 +7,9 @@ from openpyxl import Workbook
 
 from piebald import PiebaldError, Reading, limits
 from piebald.errors import AmbiguousDates
-from piebald.exchange import sheets
-from piebald.exchange.dates import parse_date
 from piebald.exchange.sources import read_sources
+from piebald.exchange.tables import sheets
+from piebald.exchange.tables.dates import parse_date
 from piebald.photos.box import Box
 
 CLEAN = "path,identity,date\nsub/é.jpg,007,2025-03-31\nb.jpg,998240000050839,2025-04-01\nc.jpg,NA,\n"

@@ -7,8 +7,8 @@ import piebald
 from piebald.catalogue import fields, filters, history, reading, site_folders
 from piebald.catalogue.positions import Neighbourhood, Position, metres_between
 from piebald.catalogue.sites import Period, Site, Sites
-from piebald.exchange.site_table import is_site_table, read_sites
 from piebald.exchange.source import Reading
+from piebald.exchange.tables.site_table import is_site_table, read_sites
 from piebald.workflows import annotating, details, sites
 from piebald_app.cli import main
 from tests.helpers import contents, photos_of, rows_of, tiny_photo

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 
 import piebald
 from piebald.catalogue import conflicts, groups, history, reading
-from piebald.exchange import archive
+from piebald.exchange.formats import archive
 from piebald.exchange.source import Reading
 from piebald.photos.entry import Entry
 from piebald.workflows import annotating, bursts, grouping, herd, review, sides, sorting

@@ -7,7 +7,7 @@ import pytest
 import piebald
 from piebald.catalogue import animals, fields, reading, roster
 from piebald.errors import AmbiguousDates, PiebaldError
-from piebald.exchange import sheets
+from piebald.exchange.tables import sheets
 from piebald.workflows import annotating, details, herd, importing, review
 from piebald.workflows.herd_lists import import_herd_list, preview
 from piebald_app.cli import main

@@ -42,7 +42,7 @@ def _work(options: shared.Options) -> dict[str, Any]:
 
 
 def _submit(options: shared.Options, progress: TerminalProgress) -> None:
-    from piebald.exchange import animalclef
+    from piebald.exchange.formats import animalclef
     from piebald.exchange.source import Source
     from piebald.exchange.sources import read_sources
 

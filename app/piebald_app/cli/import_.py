@@ -68,7 +68,7 @@ def _import_animals(options: shared.Options, table: Path, how: "Reading", progre
 
 
 def _import_sites(options: shared.Options, tables: list[Path], progress: TerminalProgress) -> None:
-    from piebald.exchange.site_table import read_sites
+    from piebald.exchange.tables.site_table import read_sites
     from piebald.workflows.sites import import_sites
 
     how = filing.reading(options)

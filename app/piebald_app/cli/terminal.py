@@ -51,7 +51,7 @@ class TerminalProgress(Progress):
 
     def table(self, out: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         from piebald.catalogue.files import outputs
-        from piebald.exchange import sheets
+        from piebald.exchange.tables import sheets
 
         self.hide()
         if out is None or str(out) == "-":

@@ -14,7 +14,7 @@ def add_to(commands: shared.Commands) -> None:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
-    from piebald.exchange.archive import unpack
+    from piebald.exchange.formats.archive import unpack
 
     with piebald.Catalogue(unpack(options.archive, options.catalogue, progress), create=False) as catalogue:
         progress.say(f"Unpacked into {catalogue.folder}.")

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 import piebald
-from piebald.exchange.sheets import SUFFIXES
+from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.workflows import work_kind
 from piebald.workflows.merging import Merged
 from piebald_app.gui.dialogs import prompts

@@ -9,7 +9,7 @@ import numpy as np
 from piebald.evaluation import sections, splits
 from piebald.evaluation.report import Report, Section
 from piebald.evaluation.trials import Answer, Describers, Trial
-from piebald.exchange import sheets
+from piebald.exchange.tables import sheets
 from piebald.features.describer import Describer
 from piebald.matching.terms import WILDFUSION, WILDFUSION_THRESHOLD
 from piebald.metrics import NEW_INDIVIDUAL, open_set_scores

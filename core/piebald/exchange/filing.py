@@ -9,9 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from piebald.errors import PiebaldError, UnreadablePhoto
-from piebald.exchange import columns, dates, layout, names
+from piebald.exchange import layout, names
 from piebald.exchange.layout import Folder, Placed
 from piebald.exchange.source import Level, Reading, Source
+from piebald.exchange.tables import columns, dates
 from piebald.parallel import read_ahead
 from piebald.photos.entry import Entry, facts_of
 from piebald.photos.tags import Keyword, PhotoFacts

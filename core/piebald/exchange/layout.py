@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from piebald.errors import PiebaldError
-from piebald.exchange import dates, names
+from piebald.exchange import names
+from piebald.exchange.tables import dates
 
 MEANINGS = ("animal", "side", "site", "camera", "date", "species", "nothing")
 Folder = tuple[str, ...]

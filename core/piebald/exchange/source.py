@@ -13,7 +13,7 @@ from piebald.catalogue.sites import Site
 from piebald.photos.entry import Entry
 
 if TYPE_CHECKING:
-    from piebald.exchange.herd_list import HerdList
+    from piebald.exchange.tables.herd_list import HerdList
 
 _SAMPLE = 50
 

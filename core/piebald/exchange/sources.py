@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from piebald.errors import PiebaldError
-from piebald.exchange import table
 from piebald.exchange.filing import read_filing
-from piebald.exchange.format import Format, Given
-from piebald.exchange.formats import FORMATS
+from piebald.exchange.formats import table
+from piebald.exchange.formats.format import Format, Given
+from piebald.exchange.formats.registry import FORMATS
 from piebald.exchange.source import Reading, Source
 from piebald.photos.finding import is_clutter
 

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from piebald.catalogue import fields
 from piebald.catalogue.storage.store import Catalogue
-from piebald.exchange.sheets import write_text
+from piebald.exchange.tables.sheets import write_text
 from piebald.files import replacing
 from piebald.home import home
 from piebald.metrics import NEW_INDIVIDUAL

@@ -11,9 +11,9 @@ from piebald.catalogue.files import outputs
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange.formats import WRITERS
-from piebald.exchange.formats import Format as Format
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.outgoing import Export
+from piebald.exchange.formats.registry import WRITERS
+from piebald.exchange.formats.registry import Format as Format
 from piebald.progress import Progress
 from piebald.reports.study import page as study_page
 

@@ -13,8 +13,8 @@ from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange.herd_list import HerdList, Listed, read_herd_list
 from piebald.exchange.source import Reading
+from piebald.exchange.tables.herd_list import HerdList, Listed, read_herd_list
 from piebald.progress import Progress
 from piebald.wording import count
 

@@ -17,10 +17,10 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.staleness import still_holding
 from piebald.engine.suggesting import suggest
-from piebald.exchange.dates import is_day
 from piebald.exchange.doubts import warnings_about_clocks, warnings_about_species
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
+from piebald.exchange.tables.dates import is_day
 from piebald.matching.terms import (
     DEFAULT_PRESET,
     WILDFUSION,

@@ -14,10 +14,10 @@ from piebald.engine.suggesting import refresh_queue
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about, warnings_about_clocks, warnings_about_species
 from piebald.exchange.filing import tags_of
-from piebald.exchange.herd_list import is_herd_list
-from piebald.exchange.site_table import is_site_table
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
+from piebald.exchange.tables.herd_list import is_herd_list
+from piebald.exchange.tables.site_table import is_site_table
 from piebald.parallel import read_ahead
 from piebald.photos.entry import Entry
 from piebald.progress import Progress

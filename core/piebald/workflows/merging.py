@@ -13,7 +13,7 @@ from piebald.catalogue.merge.plan import Plan, Thing
 from piebald.catalogue.merge.writing import Writer, in_order, key_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
-from piebald.exchange import archive
+from piebald.exchange.formats import archive
 from piebald.parallel import batches
 from piebald.progress import Progress
 from piebald.wording import count

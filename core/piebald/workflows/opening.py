@@ -6,7 +6,7 @@ from pathlib import Path
 from piebald import home
 from piebald.catalogue.storage.store import DATABASE, Catalogue
 from piebald.errors import CannotWrite, PiebaldError
-from piebald.exchange import archive
+from piebald.exchange.formats import archive
 from piebald.progress import Progress
 
 _RECENT_KEPT = 6

@@ -17,8 +17,8 @@ from piebald.catalogue.site_folders import Level
 from piebald.catalogue.sites import Period, Site, Sites, distinct_periods, folded, name_for, photo_ids_at, place_columns
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange.site_table import read_sites
 from piebald.exchange.source import Reading
+from piebald.exchange.tables.site_table import read_sites
 from piebald.photos.clock import LocalTime
 from piebald.progress import Progress
 from piebald.study.impossible import TOP_SPEED

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
 
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import AmbiguousDates, PiebaldError
-from piebald.exchange import herd_list
 from piebald.exchange.source import Reading
+from piebald.exchange.tables import herd_list
 from piebald.workflows import herd_lists, importing
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_preview import DATE_ORDERS, ImportDialog, without_flags

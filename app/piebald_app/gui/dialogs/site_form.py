@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 
 from piebald.catalogue.sites import Period, Site
 from piebald.errors import PiebaldError
-from piebald.exchange.site_table import parse_period, parse_position
+from piebald.exchange.tables.site_table import parse_period, parse_position
 from piebald.workflows import sites
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane

@@ -5,8 +5,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from piebald.errors import AmbiguousDates
-from piebald.exchange.site_table import SiteTable, read_sites
 from piebald.exchange.source import Reading
+from piebald.exchange.tables.site_table import SiteTable, read_sites
 from piebald.workflows.sites import import_sites
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane

@@ -13,7 +13,7 @@ from piebald.catalogue import filters, reading
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
-from piebald.exchange.sheets import SUFFIXES
+from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.wording import count
 from piebald.workflows import herd, watching
 from piebald_app.gui.dialogs import prompts

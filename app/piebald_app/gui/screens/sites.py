@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSplitter
 from piebald.catalogue import site_folders
 from piebald.catalogue.sites import Site, sighting_ids_at, sites_of
 from piebald.catalogue.storage.store import Catalogue
-from piebald.exchange.sheets import SUFFIXES
+from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.reports.study.drawing import Mark
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import set_underlay, underlay_of

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QSplitter, QTabBar, QWidget
 
 from piebald.catalogue import findings
 from piebald.catalogue.storage.store import Catalogue
-from piebald.exchange.sheets import SUFFIXES
+from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView
 from piebald.reports.study.firmness import FirmnessView

@@ -6,8 +6,8 @@ from pathlib import Path
 from piebald.catalogue import fields
 from piebald.errors import PiebaldError
 from piebald.evaluation.html import data_address, write_page
-from piebald.exchange.format import Format
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.format import Format
+from piebald.exchange.formats.outgoing import Export
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView
 from piebald.reports.study.firmness import FirmnessView

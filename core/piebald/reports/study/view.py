@@ -9,7 +9,7 @@ from piebald.catalogue.captures import Capture
 from piebald.catalogue.files import outputs
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange import sheets
+from piebald.exchange.tables import sheets
 from piebald.files import write_atomically
 from piebald.reports.study.drawing import Drawing, Look, Mark
 from piebald.study.survey import Survey

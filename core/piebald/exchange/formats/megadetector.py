@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from piebald.exchange.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of, species_in
 from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
-from piebald.exchange.format import Format, Given
+from piebald.exchange.formats.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of, species_in
+from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate_all
 
 _LEAST_FOR_A_SPECIES = 0.5

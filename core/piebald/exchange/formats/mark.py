@@ -5,9 +5,9 @@ from typing import Any
 
 from piebald.catalogue import fields, reading
 from piebald.errors import PiebaldError
-from piebald.exchange.capture_history import dated_survey
-from piebald.exchange.format import Format
-from piebald.exchange.outgoing import Export, UniqueNames
+from piebald.exchange.formats.capture_history import dated_survey
+from piebald.exchange.formats.format import Format
+from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.files import write_atomically
 from piebald.study.occasions import Occasions, histories
 from piebald.study.survey import Survey

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from piebald.errors import PiebaldError
-from piebald.exchange import sheets
+from piebald.exchange.tables import sheets
 
 Row = dict[str, str]
 FIELDS = {

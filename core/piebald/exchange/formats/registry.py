@@ -1,11 +1,10 @@
 """Every format, once. The first that recognises a source reads it."""
 
-from piebald.exchange import (
+from piebald.exchange.formats import (
     archive,
     camtrap_dp,
     coco,
     folder,
-    herd_list,
     id_book,
     mark,
     megadetector,
@@ -15,7 +14,8 @@ from piebald.exchange import (
     table,
     wildbook,
 )
-from piebald.exchange.format import Format
+from piebald.exchange.formats.format import Format
+from piebald.exchange.tables import herd_list
 
 FORMATS = (
     Format("csv", "Table (CSV)", ".csv", sightings_table.write_csv),

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from piebald.catalogue.fields import DATE, Field
 from piebald.errors import PiebaldError
-from piebald.exchange import columns, dates, herd_list, sheets
-from piebald.exchange.cells import degrees, entries_from, is_blank
-from piebald.exchange.format import Format, Given
+from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.tables import columns, dates, herd_list, sheets
+from piebald.exchange.tables.cells import degrees, entries_from, is_blank
 from piebald.photos.finding import is_media
 
 _VAGUE = ("id", "label", "name")

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from piebald.exchange.filing import read_filing
-from piebald.exchange.format import Format, Given
-from piebald.exchange.outgoing import Export, UniqueNames
+from piebald.exchange.formats.format import Format, Given
+from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.exchange.source import Reading, Source
 from piebald.files import safe_name
 from piebald.photos.finding import is_clip, is_raw, media_under

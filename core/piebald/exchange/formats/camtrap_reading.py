@@ -12,11 +12,20 @@ from urllib.parse import unquote
 from piebald import limits
 from piebald.catalogue.sites import Site
 from piebald.errors import PiebaldError
-from piebald.exchange.camtrap_tables import ANYWHERE_METRES, BOX, FIELDS, FROM_PHOTOS, UNDATED, Row, files_of, read_rows
-from piebald.exchange.cells import Record, apart_by_place, entries_from
-from piebald.exchange.dates import parse_time
-from piebald.exchange.site_table import gathered, parse_period, parse_position
+from piebald.exchange.formats.camtrap_tables import (
+    ANYWHERE_METRES,
+    BOX,
+    FIELDS,
+    FROM_PHOTOS,
+    UNDATED,
+    Row,
+    files_of,
+    read_rows,
+)
 from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.tables.cells import Record, apart_by_place, entries_from
+from piebald.exchange.tables.dates import parse_time
+from piebald.exchange.tables.site_table import gathered, parse_period, parse_position
 from piebald.photos.entry import Entry
 from piebald.wording import count
 

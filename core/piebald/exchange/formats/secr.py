@@ -8,9 +8,9 @@ from pathlib import Path
 
 from piebald.catalogue.fields import plain_sex
 from piebald.catalogue.positions import Position, east_and_north, metres_between, middle_of, position_of
-from piebald.exchange.capture_history import dated_survey
-from piebald.exchange.format import Format
-from piebald.exchange.outgoing import Export, UniqueNames
+from piebald.exchange.formats.capture_history import dated_survey
+from piebald.exchange.formats.format import Format
+from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.files import write_atomically
 from piebald.study.occasions import Occasions, histories, sessions, usage
 from piebald.study.survey import Survey

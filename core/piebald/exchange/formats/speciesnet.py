@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from piebald.exchange.cells import degrees
-from piebald.exchange.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of
 from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
-from piebald.exchange.format import Format, Given
+from piebald.exchange.formats.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of
+from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate_all
+from piebald.exchange.tables.cells import degrees
 
 
 def read_speciesnet(given: Given, how: Reading) -> Source:

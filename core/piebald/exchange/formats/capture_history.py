@@ -4,7 +4,7 @@ from datetime import date
 
 from piebald.errors import PiebaldError
 from piebald.exchange.clocks import clock_warnings
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.outgoing import Export
 from piebald.study.occasions import span_of
 from piebald.study.survey import Survey, survey_of
 from piebald.wording import count

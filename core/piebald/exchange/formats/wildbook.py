@@ -8,12 +8,12 @@ from pathlib import Path
 
 from piebald.catalogue import reading
 from piebald.errors import PiebaldError
-from piebald.exchange import columns, sheets
-from piebald.exchange.cells import Record, entries_from
-from piebald.exchange.format import Format, Given
+from piebald.exchange.formats.format import Format, Given
+from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.exchange.names import doubt_about, side_of
-from piebald.exchange.outgoing import Export, UniqueNames
 from piebald.exchange.source import Reading, Source
+from piebald.exchange.tables import columns, sheets
+from piebald.exchange.tables.cells import Record, entries_from
 from piebald.files import safe_name
 
 _FIELDS = {  # The first heading of each is the one written.

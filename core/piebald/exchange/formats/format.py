@@ -1,4 +1,4 @@
-"""How a format declares itself. `piebald.exchange.formats` lists them all."""
+"""How a format declares itself. `piebald.exchange.formats.registry` lists them all."""
 
 import json
 from collections.abc import Callable
@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from piebald.exchange import columns, sheets
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.outgoing import Export
 from piebald.exchange.source import Reading, Source
+from piebald.exchange.tables import columns, sheets
 
 
 @dataclass(frozen=True)

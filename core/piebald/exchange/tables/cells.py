@@ -9,8 +9,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from piebald import limits
-from piebald.exchange import dates, names, sheets
+from piebald.exchange import names
 from piebald.exchange.source import Reading, locate_all
+from piebald.exchange.tables import dates, sheets
 from piebald.photos.box import Box
 from piebald.photos.entry import Entry
 

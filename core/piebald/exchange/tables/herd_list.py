@@ -15,9 +15,9 @@ from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS, CHOICE, DATE, NUMBER
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange import cells, columns, dates, sheets
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.outgoing import Export
 from piebald.exchange.source import Reading
+from piebald.exchange.tables import cells, columns, dates, sheets
 from piebald.photos.finding import is_media
 from piebald.wording import count
 

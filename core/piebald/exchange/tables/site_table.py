@@ -9,9 +9,9 @@ from piebald.catalogue import fields
 from piebald.catalogue.positions import ONE_SITE_METRES, Position, distance_in_words, metres_between
 from piebald.catalogue.sites import Period, Site, distinct_periods, folded
 from piebald.errors import PiebaldError
-from piebald.exchange import columns, dates, sheets
-from piebald.exchange.cells import degrees, is_blank
 from piebald.exchange.source import Reading
+from piebald.exchange.tables import columns, dates, sheets
+from piebald.exchange.tables.cells import degrees, is_blank
 from piebald.photos.finding import is_media
 from piebald.wording import count
 

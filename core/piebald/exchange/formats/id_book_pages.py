@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from fpdf import FPDF
 
-from piebald.exchange import pdf_fonts
+from piebald.exchange.formats import pdf_fonts
 
 if TYPE_CHECKING:
-    from piebald.exchange.id_book import Picture
+    from piebald.exchange.formats.id_book import Picture
 
 _MARGIN, _TOP, _GAP = 14, 20, 4
 _PER_PAGE, _ANIMAL_HEIGHT = 3, 86

@@ -7,8 +7,8 @@ from typing import Any
 from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Individual, Sighting
-from piebald.exchange import herd_list, sheets
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.outgoing import Export
+from piebald.exchange.tables import herd_list, sheets
 from piebald.wording import count
 
 _COLUMNS = (

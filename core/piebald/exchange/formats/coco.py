@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from piebald.exchange import names
-from piebald.exchange.cells import apart_by_place, degrees, is_blank
-from piebald.exchange.dates import day_comes_first, parse_time
-from piebald.exchange.detections import NOT_ANIMALS, box_in, species_in
 from piebald.exchange.filing import read_filing, tags_of
-from piebald.exchange.format import Format, Given
+from piebald.exchange.formats.detections import NOT_ANIMALS, box_in, species_in
+from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate_all
+from piebald.exchange.tables.cells import apart_by_place, degrees, is_blank
+from piebald.exchange.tables.dates import day_comes_first, parse_time
 from piebald.parallel import read_ahead
 from piebald.photos.box import Box
 from piebald.photos.entry import Entry

@@ -11,7 +11,7 @@ from piebald.catalogue import fields, packing, reading
 from piebald.catalogue.files import crops, outputs, pictures
 from piebald.catalogue.storage.store import DATABASE
 from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.outgoing import Export
 from piebald.files import replacing
 from piebald.progress import Progress
 from piebald.wording import count

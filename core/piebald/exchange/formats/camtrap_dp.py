@@ -15,13 +15,21 @@ from piebald.catalogue.positions import metres_between, position_of
 from piebald.catalogue.records import Sighting
 from piebald.catalogue.sites import Period, Site, sites_of
 from piebald.errors import PiebaldError
-from piebald.exchange import sheets
-from piebald.exchange.camtrap_reading import read_package
-from piebald.exchange.camtrap_tables import ANYWHERE_METRES, BOX, FIELDS, FROM_PHOTOS, MISSING, UNDATED, package_of
 from piebald.exchange.clocks import far_from_the_rest
-from piebald.exchange.format import Format
+from piebald.exchange.formats.camtrap_reading import read_package
+from piebald.exchange.formats.camtrap_tables import (
+    ANYWHERE_METRES,
+    BOX,
+    FIELDS,
+    FROM_PHOTOS,
+    MISSING,
+    UNDATED,
+    package_of,
+)
+from piebald.exchange.formats.format import Format
+from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.exchange.names import doubt_about
-from piebald.exchange.outgoing import Export, UniqueNames
+from piebald.exchange.tables import sheets
 from piebald.files import safe_name, write_atomically
 from piebald.photos.clock import LocalTime
 from piebald.study.survey import survey_of

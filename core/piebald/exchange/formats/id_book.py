@@ -11,8 +11,8 @@ from piebald.catalogue.files import close_ups
 from piebald.catalogue.records import Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
-from piebald.exchange.format import Format
-from piebald.exchange.outgoing import Export
+from piebald.exchange.formats.format import Format
+from piebald.exchange.formats.outgoing import Export
 from piebald.wording import count
 
 _FLANKS = ("left", "right")
@@ -37,7 +37,7 @@ class Entry:
 
 def write_id_book(export: Export) -> int:
     """Returns the number of animals in it."""
-    from piebald.exchange.id_book_pages import Book  # The PDF library is slow to load.
+    from piebald.exchange.formats.id_book_pages import Book  # The PDF library is slow to load.
 
     catalogue = export.catalogue
     entries = _entries(export)

@@ -1,0 +1,1 @@
+"""Sheets, columns, cells and dates, as people really save them."""
