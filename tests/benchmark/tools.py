@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 import piebald
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
-from piebald.matching import grouping
+from piebald.matching.linking import grouping
 from tests.benchmark import planting
 from tests.benchmark.accuracy import results_of
 from tests.benchmark.common import PHOTOS, RESULTS, enrolled, scores

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from piebald.matching import nearest
-from piebald.matching.grouping import join
 from piebald.matching.index.search import FaissSearch, saved_search
 from piebald.matching.index.torch_search import TorchSearch
 from piebald.matching.learning import priors
@@ -16,6 +15,7 @@ from piebald.matching.learning.calibration import Calibration, calibrate, prior_
 from piebald.matching.learning.regression import conditional_logit
 from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
+from piebald.matching.linking.grouping import join
 from piebald.matching.measures import Measures, Traits
 from piebald.matching.nearest_on_device import DeviceNeighbours
 from piebald.matching.signals import NAMES, SIGNALS

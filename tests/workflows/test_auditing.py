@@ -9,8 +9,8 @@ import pytest
 import piebald
 from piebald.catalogue import findings, history, reading
 from piebald.errors import Cancelled
-from piebald.matching import audit as checks
-from piebald.matching.faults import faults
+from piebald.matching.linking import audit as checks
+from piebald.matching.linking.faults import faults
 from piebald.matching.terms import Seed
 from piebald.study import impossible
 from piebald.workflows import auditing, review

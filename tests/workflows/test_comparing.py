@@ -9,7 +9,7 @@ from PIL import Image
 import piebald
 from piebald.catalogue import reading
 from piebald.engine.engine import engine_for
-from piebald.matching.evidence_overlay import AGREE
+from piebald.matching.evidence.overlay import AGREE
 from piebald.photos.box import Box
 from piebald.photos.synthetic import draw_cow
 from piebald.reports.evidence_style import Tone

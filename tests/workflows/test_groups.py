@@ -252,7 +252,7 @@ def test_a_suggested_side_never_replaces_one_set_meanwhile(season):
 
 def test_a_reader_can_group_the_queue(season, monkeypatch):
     monkeypatch.setattr(grouping, "engine_for", lambda *_, **__: SimpleNamespace(describer=None))
-    monkeypatch.setattr("piebald.matching.grouping.group", lambda *_: [1] * 5 + [2] * 4)
+    monkeypatch.setattr("piebald.matching.linking.grouping.group", lambda *_: [1] * 5 + [2] * 4)
     monkeypatch.setattr(grouping, "_measure_likenesses", lambda *_: None)
     with piebald.Catalogue(season.folder, read_only=True) as reader:
         found = grouping.Groups(grouping.group_queue(reader))

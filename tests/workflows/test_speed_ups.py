@@ -17,8 +17,8 @@ from piebald.catalogue.storage.connections import Connections
 from piebald.engine.engine import engine_for
 from piebald.errors import Cancelled
 from piebald.features.device import choose_device
-from piebald.matching.grouping import join
 from piebald.matching.learning.calibration import Calibration
+from piebald.matching.linking.grouping import join
 from piebald.matching.signals import SIGNALS
 from piebald.parallel import read_ahead
 from piebald.workflows import explaining, identifying

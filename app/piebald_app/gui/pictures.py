@@ -19,7 +19,7 @@ from piebald.workflows.explaining import compare
 from piebald_app.gui.jobs import Job, JobRunner, Lane
 
 if TYPE_CHECKING:
-    from piebald.matching.evidence import Evidence
+    from piebald.matching.evidence.matches import Evidence
 
 Pair = tuple[str, str]
 """The crop keys of a query and a seed."""

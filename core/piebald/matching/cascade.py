@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import repeat
 
 from piebald.matching.comparison import Comparison
-from piebald.matching.evidence_telling import telling_matches
+from piebald.matching.evidence.telling import telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.fusion import Fusion
 from piebald.matching.measures import Measures

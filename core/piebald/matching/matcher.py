@@ -7,7 +7,7 @@ from pathlib import Path
 
 from piebald.features.describer import Describer
 from piebald.matching import cascade, wildfusion
-from piebald.matching.evidence_telling import telling_matches
+from piebald.matching.evidence.telling import telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning import priors

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from piebald.matching.evidence import Evidence, Lines
+from piebald.matching.evidence.matches import Evidence, Lines
 from piebald.matching.terms import DECIDING_KIND, LINE_COLOURS
 from piebald.reports import evidence_style as style
 from piebald.reports import evidence_words as words

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 if TYPE_CHECKING:
-    from piebald.matching.evidence import Evidence, Lines
+    from piebald.matching.evidence.matches import Evidence, Lines
 
 BACKDROP = (28, 32, 36)
 STRAY_COLOUR = (204, 121, 167)
@@ -53,7 +53,7 @@ def shading(evidence: "Evidence") -> np.ndarray | None:
     """RGBA, to lay over the query."""
     if evidence.overlaid is None:
         return None
-    from piebald.matching.evidence_overlay import AGREE, DIFFER, UNSEEN
+    from piebald.matching.evidence.overlay import AGREE, DIFFER, UNSEEN
 
     height, width = evidence.query.shape[:2]
     findings = np.asarray(Image.fromarray(evidence.overlaid.findings).resize((width, height), Image.Resampling.NEAREST))

@@ -9,7 +9,7 @@ from piebald.matching.terms import DECIDING_KIND
 from piebald.wording import count
 
 if TYPE_CHECKING:
-    from piebald.matching.evidence import Evidence
+    from piebald.matching.evidence.matches import Evidence
 
 
 def moment(when: datetime | None) -> str:
@@ -41,7 +41,7 @@ def all_matches(evidence: "Evidence", kind: str) -> str:
 
 
 def shares_of_coat(evidence: "Evidence") -> str:
-    from piebald.matching.evidence_overlay import AGREE, DIFFER, UNSEEN
+    from piebald.matching.evidence.overlay import AGREE, DIFFER, UNSEEN
 
     if evidence.overlaid is None:
         return "The two photos could not be laid over each other."

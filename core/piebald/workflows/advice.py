@@ -64,7 +64,7 @@ def seed_health(
     catalogue: Catalogue, individual_ids: Sequence[int], progress: Progress | None = None
 ) -> Iterator[tuple[int, SeedHealth]]:
     """Judged from how well each animal's own seeds find each other across encounters."""
-    from piebald.matching.audit import found_again
+    from piebald.matching.linking.audit import found_again
 
     progress = progress or Progress()
     engine = engine_for(catalogue, progress=progress)

@@ -54,8 +54,8 @@ def audit(
     What people have said is right is left out. The findings are kept in the catalogue, also along the way, and each
     seed is measured once, so a second run goes on where the first stopped.
     """
-    from piebald.matching import audit as checks
-    from piebald.matching.faults import faults
+    from piebald.matching.linking import audit as checks
+    from piebald.matching.linking.faults import faults
 
     progress = progress or Progress()
     engine = engine_for(catalogue, device, progress)

@@ -21,7 +21,7 @@ from piebald.wording import percent
 from piebald.workflows import explaining
 
 if TYPE_CHECKING:
-    from piebald.matching.evidence import Evidence
+    from piebald.matching.evidence.matches import Evidence
     from piebald.matching.matcher import Matcher
 
 Thing = str | os.PathLike[str] | Sighting | Individual
@@ -120,7 +120,7 @@ def compare(
     if preset not in EFFORTS:
         raise PiebaldError(f"“{preset}” is not a preset for comparing; choose one of {', '.join(EFFORTS)}.")
     things = [_resolved(catalogue, each, progress) for each in (first, second)]
-    from piebald.matching.evidence import evidence_for
+    from piebald.matching.evidence.matches import evidence_for
 
     engine = engine_for(catalogue, device, progress)
     ours, theirs = _sides(engine, things)
@@ -162,7 +162,7 @@ def _sides(engine: Engine, things: list[Path | Sighting | Individual]) -> tuple[
 
 
 def _side(engine: Engine, thing: Path | Sighting | Individual) -> _Side:
-    from piebald.matching.evidence_pair import unnamed
+    from piebald.matching.evidence.pair import unnamed
 
     catalogue = engine.catalogue
     if isinstance(thing, Sighting):
@@ -188,7 +188,7 @@ def _shot(sighting: Sighting) -> Shot:
 
 
 def _weighed(matcher: "Matcher", ours: _Side, theirs: _Side, preset: str) -> Odds:
-    from piebald.matching.evidence_pair import probability, with_likeliest_name
+    from piebald.matching.evidence.pair import probability, with_likeliest_name
 
     pairs = [(a, b) for a in ours.shots[-_MOST_CONSIDERED:] for b in theirs.shots]
     # The best that there is: the same flank, and not the photo itself or its burst.

@@ -26,7 +26,7 @@ from piebald.wording import count, percent
 from piebald.workflows.auditing import other_seeds
 
 if TYPE_CHECKING:
-    from piebald.matching.evidence import Evidence
+    from piebald.matching.evidence.matches import Evidence
 
 _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", "": "PNG"}
 _LARGEST_DETAIL = 6000
@@ -42,8 +42,8 @@ def compare(
     kinds: Collection[str] = tuple(LINE_COLOURS),
 ) -> "Evidence":
     """Any two sightings, by their crop keys. A waiting one is examined as its suggestion was."""
-    from piebald.matching.evidence import evidence_for
-    from piebald.matching.evidence_pair import unnamed
+    from piebald.matching.evidence.matches import evidence_for
+    from piebald.matching.evidence.pair import unnamed
 
     progress, preset = progress or Progress(), DEFAULT_PRESET
     ours, theirs = (reading.sighting_with_crop(catalogue, key) for key in (query_key, seed_key))
@@ -59,7 +59,7 @@ def compare(
 
 
 def as_seed(sighting: Sighting) -> Seed:
-    from piebald.matching.evidence_pair import UNNAMED
+    from piebald.matching.evidence.pair import UNNAMED
 
     individual = sighting.individual_id or UNNAMED
     return Seed(sighting.id, sighting.crop_key, individual, sighting.encounter_id, sighting.side, sighting.species)
@@ -67,7 +67,7 @@ def as_seed(sighting: Sighting) -> Seed:
 
 def query_against(photo: Seed, other: Seed) -> Query:
     """A named photo must not find itself, its burst or its own animal among the rivals of `other`."""
-    from piebald.matching.evidence_pair import UNNAMED
+    from piebald.matching.evidence.pair import UNNAMED
 
     query = Query(photo.key, photo.side, photo.species)
     if photo.individual == UNNAMED or photo.key == other.key:

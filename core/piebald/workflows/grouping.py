@@ -50,7 +50,7 @@ def group(
 
     Past 1,000 photos each gets less work, unless `thorough`.
     """
-    from piebald.matching import grouping
+    from piebald.matching.linking import grouping
 
     progress = progress or Progress()
     how = (how or Reading()).ignoring("identity", "date", "encounter")
@@ -118,7 +118,7 @@ def group_queue(
 
     A group that a person has sorted may gain photos but loses none, and two such are never stored as one.
     """
-    from piebald.matching import grouping
+    from piebald.matching.linking import grouping
 
     progress = progress or Progress()
     with catalogue.snapshot():
@@ -194,8 +194,8 @@ def _measure_likenesses(
     catalogue: Catalogue, found: Sequence[Sequence[Sighting]], progress: Progress, on_change: Callable[[], object]
 ) -> None:
     """What weakest links and likely joins are read from. Each photo is measured once, the largest groups first."""
-    from piebald.matching.audit import leads_of, mates_of
     from piebald.matching.gallery import Gallery
+    from piebald.matching.linking.audit import leads_of, mates_of
 
     taken: Counter[int] = Counter()
     seeds = []

@@ -15,7 +15,7 @@ from piebald_app.gui.pictures import Shown
 from piebald_app.gui.widgets.tiles import fitted
 
 if TYPE_CHECKING:
-    from piebald.matching.evidence import Lines
+    from piebald.matching.evidence.matches import Lines
 
 _BACKDROP, _TEXT = QColor(*style.BACKDROP), QColor("#e8edef")
 _CAPTION = 26

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piebald.matching.comparison import Memo
-from piebald.matching.evidence_telling import deciding, telling_matches
+from piebald.matching.evidence.telling import deciding, telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures

@@ -9,11 +9,12 @@ from piebald.features import views
 from piebald.features.describer import Describer
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
-from piebald.matching import evidence_pair, nearest
+from piebald.matching import nearest
 from piebald.matching.comparison import Comparison, snapped_turn
-from piebald.matching.evidence_overlay import Overlaid, overlaid
-from piebald.matching.evidence_pair import Usual
-from piebald.matching.evidence_telling import NO_TELLING, Telling, telling_matches
+from piebald.matching.evidence import pair
+from piebald.matching.evidence.overlay import Overlaid, overlaid
+from piebald.matching.evidence.pair import Usual
+from piebald.matching.evidence.telling import NO_TELLING, Telling, telling_matches
 from piebald.matching.matcher import Matcher
 from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import KeypointSignal
@@ -70,8 +71,8 @@ def evidence_for(
     matcher: Matcher, query: Query, seed: Seed, preset: str, kinds: Collection[str], progress: Progress
 ) -> Evidence:
     """The deciding kind is always there. Each other kind runs its network on a photo of every rival too."""
-    describer, seed = matcher.describer, evidence_pair.with_likeliest_name(matcher, seed)
-    comparison = evidence_pair.compared(matcher, query, seed, preset)
+    describer, seed = matcher.describer, pair.with_likeliest_name(matcher, seed)
+    comparison = pair.compared(matcher, query, seed, preset)
     keys = (comparison.query if comparison else query).key, seed.key
     outlines = describer.outline(keys[0]), describer.outline(keys[1])
     pixels = describer.crop(keys[0]).pixels, describer.crop(keys[1]).pixels
@@ -92,7 +93,7 @@ def evidence_for(
             if signal.stage == Stage.LEARNED:
                 telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, turn), outlines)
     lines = {kind: Lines.joined([*parts, _not_among(telling[kind], parts)]) for kind, parts in found.items()}
-    usual = evidence_pair.usual_counts(matcher.calibration, query.species, comparison.effort.stage)
+    usual = pair.usual_counts(matcher.calibration, query.species, comparison.effort.stage)
     if not posed.has_pose[0]:
         return Evidence(*pixels, telling, lines, usual=usual)
     pose = views.compose(posed.poses[0], outlines[0].crop_to_unit)
