@@ -12,11 +12,11 @@ import pytest
 from PIL import Image
 
 import piebald
-from piebald import helpers
 from piebald.catalogue import reading
 from piebald.catalogue.files import close_ups
+from piebald.engine import worker_processes
 from piebald.engine.engine import engine_for
-from piebald.helpers import Helpers
+from piebald.engine.worker_processes import Helpers
 from piebald.workflows import examining
 from piebald.workflows.identifying import identify_each
 from tests.helpers import cow_photo, frame
@@ -45,7 +45,9 @@ def helped(monkeypatch):
     monkeypatch.setattr(examining, "HELPED_FROM", 1)
     monkeypatch.setattr(examining, "WORKERS", 2)
     monkeypatch.setattr("piebald.workflows.identifying.read_ahead", lambda work, items: (work(each) for each in items))
-    monkeypatch.setattr(Helpers, "attempt", lambda crew, item: given.append(attempt(ready(crew), item)) or given[-1])
+    monkeypatch.setattr(
+        WorkerProcesses, "attempt", lambda crew, item: given.append(attempt(ready(crew), item)) or given[-1]
+    )
     return given
 
 
@@ -68,7 +70,7 @@ def test_a_helper_gives_the_very_answers_of_its_parent(herd, studied_herd, photo
     assert [each for each in listener.notices if "broken.jpg" in each] == listener.notices != []
     scene = next(each for each in results if "scene" in each.path)
     assert close_ups.box_of(herd, reading.sighting(herd, scene.sighting_id)) == scene.bbox is not None
-    assert not [each for each in psutil.Process().children() if helpers.__name__ in each.cmdline()]
+    assert not [each for each in psutil.Process().children() if worker_processes.__name__ in each.cmdline()]
 
 
 def test_a_helper_follows_decisions_and_its_death_loses_nothing(herd, tmp_path, helped):
@@ -78,7 +80,7 @@ def test_a_helper_follows_decisions_and_its_death_loses_nothing(herd, tmp_path, 
     piebald.enrol(herd, [cow_photo(tmp_path / f"seed {n}.jpg", 8, n) for n in range(2)], name="Ivy", study=False)
     assert next(results).candidates[0].name == "Ivy"
     for each in psutil.Process().children():
-        if helpers.__name__ in each.cmdline():
+        if worker_processes.__name__ in each.cmdline():
             each.kill()
     assert [each.candidates[0].name for each in results] == ["Ivy"]
     assert [each is None for each in helped] == [False, False, True]
@@ -95,7 +97,7 @@ def test_a_huge_photo_is_left_to_the_parent_and_so_is_all_after_a_new_calibratio
 
 def test_stopping_reaches_a_helper_that_never_answers():
     progress = piebald.Progress()
-    with Helpers(1, EVALUATING, {}, progress) as crew:
+    with WorkerProcesses(1, EVALUATING, {}, progress) as crew:
         assert ready(crew).attempt("6 * 7") == 42
         threading.Timer(0.1, progress.cancel).start()
         assert crew.attempt("__import__('time').sleep(600) or 1") is None
@@ -117,15 +119,15 @@ def test_printing_does_not_garble_a_helper_and_an_error_ends_it(monkeypatch, bun
         popen = subprocess.Popen
         monkeypatch.setattr(sys, "frozen", True, raising=False)
         monkeypatch.setattr(subprocess, "Popen", lambda a, **k: popen([a[0], "-m", "piebald_app", *a[1:]], **k))
-    with Helpers(1, EVALUATING, {}, piebald.Progress()) as crew:
+    with WorkerProcesses(1, EVALUATING, {}, piebald.Progress()) as crew:
         asked = "print('noise', flush=True) or 6 * 7", "1 / 0", "6 * 7"
         assert [ready(crew).attempt(each) for each in asked] == [42, None, None]
 
 
 def test_no_helper_outlives_a_killed_parent():
     code = """if True:
-        import functools, os, piebald.helpers
-        crew = piebald.helpers.Helpers(1, functools.partial(functools.partial, eval), {}, piebald.Progress())
+        import functools, os, piebald.engine.worker_processes
+        crew = piebald.engine.worker_processes.WorkerProcesses(1, functools.partial(functools.partial, eval), {}, piebald.Progress())
         while not (helper := crew.attempt("__import__('os').getpid()")): pass
         print(helper, flush=True)
         os._exit(0)"""

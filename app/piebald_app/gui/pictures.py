@@ -12,8 +12,8 @@ from PySide6.QtGui import QImage
 from piebald.catalogue.files import close_ups
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
+from piebald.lru_cache import LruCache
 from piebald.matching.terms import DECIDING_KIND
-from piebald.recent import Recent
 from piebald.reports.evidence_style import Tone, shading
 from piebald.workflows.explaining import compare
 from piebald_app.gui.jobs import Job, JobRunner, Lane
@@ -41,7 +41,7 @@ class Thumbnails(QObject):
     def __init__(self, catalogue: Catalogue, runner: JobRunner) -> None:
         super().__init__()
         self._catalogue, self._runner = catalogue, runner
-        self._images: Recent[QImage] = Recent(700)
+        self._images: LruCache[QImage] = LruCache(700)
         self._wanted: dict[tuple[str, int], None] = {}
         self._busy = False
 
@@ -105,7 +105,7 @@ class Evidences(QObject):
     def __init__(self, catalogue: Catalogue, runner: JobRunner, device: str | None) -> None:
         super().__init__()
         self._catalogue, self._runner, self._device = catalogue, runner, device
-        self._ready: Recent[Shown] = Recent(24)
+        self._ready: LruCache[Shown] = LruCache(24)
         self._wanted: list[tuple[Pair, str]] = []
         self._failed: set[tuple[Pair, str]] = set()
         self._busy = False

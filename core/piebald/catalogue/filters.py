@@ -14,7 +14,7 @@ from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
 from piebald.catalogue.reading import ORDERS, sightings_where
 from piebald.catalogue.records import SIDES, Sighting
 from piebald.catalogue.sites import SITES_COME_FROM, photo_ids_at, sites_of
-from piebald.catalogue.storage.memoize import remembered
+from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
@@ -293,7 +293,7 @@ def _animal_says(catalogue: Catalogue, word: str) -> Condition:
                   OR instr({_searched(_ANIMAL_TEXT, word)}, ?)"""
         return catalogue.value(sql, sexes, word)
 
-    listed = remembered(catalogue, ("animals", word), ("individual", "detail"), animal_ids)
+    listed = memoize(catalogue, ("animals", word), ("individual", "detail"), animal_ids)
     return Condition("id IN (SELECT value FROM json_each(?))", (listed,))
 
 
@@ -325,7 +325,7 @@ def _photo_says(catalogue: Catalogue, word: str) -> list[Condition]:
 
 
 def _among(catalogue: Catalogue, key: tuple[str, str], photo_ids: Callable[[], list[int]]) -> Condition:
-    listed = remembered(catalogue, key, SITES_COME_FROM, lambda: as_list(photo_ids()))
+    listed = memoize(catalogue, key, SITES_COME_FROM, lambda: as_list(photo_ids()))
     return Condition("s.photo_id IN (SELECT value FROM json_each(?))", (listed,))
 
 

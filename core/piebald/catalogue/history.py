@@ -101,7 +101,7 @@ def undo(catalogue: Catalogue, line_id: int | None = None) -> HistoryLine | None
 
     Where a later step builds on it, nothing changes, and the error names that step.
     """
-    with catalogue.turn:
+    with catalogue.write_lock:
         line = next_undo(catalogue) if line_id is None else _line(catalogue, "id = ?", line_id)
         if line is None:
             return None
@@ -116,7 +116,7 @@ def undo(catalogue: Catalogue, line_id: int | None = None) -> HistoryLine | None
 
 def redo(catalogue: Catalogue) -> HistoryLine | None:
     """Make the decision that was undone last again. Returns it."""
-    with catalogue.turn:
+    with catalogue.write_lock:
         line = next_redo(catalogue)
         if line is not None:
             with decide(catalogue, "redo", f"Redid: {line.summary}", target=line.id) as decision:

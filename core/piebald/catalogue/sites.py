@@ -13,7 +13,7 @@ from typing import Any
 
 from piebald.catalogue.positions import Neighbourhood, Position, middle_of, position_of
 from piebald.catalogue.records import Photo
-from piebald.catalogue.storage.memoize import remembered
+from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.wording import natural_order
 
@@ -139,7 +139,7 @@ class Sites:
 
 def sites_of(catalogue: Catalogue) -> Sites:
     """Worked out again only when a photo or a site has changed."""
-    return remembered(catalogue, Sites, SITES_COME_FROM, lambda: Sites(catalogue))
+    return memoize(catalogue, Sites, SITES_COME_FROM, lambda: Sites(catalogue))
 
 
 def photo_ids_at(catalogue: Catalogue, names: Iterable[str], sites: Sites | None = None) -> list[int]:

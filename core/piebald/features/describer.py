@@ -13,12 +13,12 @@ from piebald.features.cache import GLANCED, Arrays, FeatureCache
 from piebald.features.embedding import Embedder
 from piebald.features.networks import Networks, embedding_id
 from piebald.features.outline import Outline, glance_at, look_at
+from piebald.lru_cache import LruCache
 from piebald.parallel import WORKERS, batches, read_ahead
 from piebald.photos.close_up import CloseUp, Picture
 from piebald.photos.crop import Crop
 from piebald.photos.quality import sharpness
 from piebald.progress import Progress
-from piebald.recent import Recent
 
 VERSION = 4
 """Part of every cache key. Raise it when any feature is computed differently."""
@@ -81,10 +81,10 @@ class Describer:
         self.finder = finder.Finder(dinov2, finder.shipped_probe()) if dinov2 else None
         self._outlined_by = self.finder.probe.name if self.finder else "centred"
         self._read_picture = read_picture
-        self._lent: Recent[Picture] = Recent(512 + 128 * WORKERS)
-        self._close_ups: Recent[CloseUp] = Recent(64 + WORKERS)
-        self._views: Recent[views.View] = Recent((4 + WORKERS) * BATCH)
-        self._features: Recent[Any] = Recent(2400)
+        self._lent: LruCache[Picture] = LruCache(512 + 128 * WORKERS)
+        self._close_ups: LruCache[CloseUp] = LruCache(64 + WORKERS)
+        self._views: LruCache[views.View] = LruCache((4 + WORKERS) * BATCH)
+        self._features: LruCache[Any] = LruCache(2400)
 
     @property
     def signature(self) -> str:

@@ -14,6 +14,7 @@ from piebald.features.cache import GLANCED
 from piebald.features.describer import Describer, Feature
 from piebald.features.device import CPU
 from piebald.features.keypoints import Keypoints
+from piebald.lru_cache import LruCache
 from piebald.matching import nearest
 from piebald.matching.index.seed_index import SeedIndex, basis_for
 from piebald.matching.signals import features_up_to
@@ -22,7 +23,6 @@ from piebald.matching.whitening import unit_length
 from piebald.photos.close_up import Picture
 from piebald.photos.crop import Crop, crop_of_pixels
 from piebald.progress import Progress
-from piebald.recent import Recent
 
 _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side", np.int32), ("species", np.int32)])
 _QUICK_TO_REBUILD = 100
@@ -56,10 +56,10 @@ class Gallery:
         self._settled_at, self._has_loaded = -1, False
         self._index: SeedIndex | None = None
         self._waiting: dict[int, Seed] = {}
-        self._decoys: Recent[Crop] = Recent(32)
-        self._glance_offsets: Recent[np.ndarray] = Recent(1)
+        self._decoys: LruCache[Crop] = LruCache(32)
+        self._glance_offsets: LruCache[np.ndarray] = LruCache(1)
         self._codes = {"": 0}
-        self._matrices: Recent[np.ndarray] = Recent(4000)
+        self._matrices: LruCache[np.ndarray] = LruCache(4000)
         self.neighbours = _neighbours_on(describer.networks.device)
 
     @property

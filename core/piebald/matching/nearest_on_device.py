@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from piebald.features.runner import Runner
+from piebald.lru_cache import LruCache
 from piebald.matching.nearest import Neighbours
-from piebald.recent import Recent
 
 _KEPT_MATRICES = 6000
 """At most 77 kB each."""
@@ -16,7 +16,7 @@ _KEPT_MATRICES = 6000
 class DeviceNeighbours:
     def __init__(self, device: str) -> None:
         self._runner = Runner(torch.nn.Identity(), device, reduced=False)
-        self._kept: Recent[tuple[np.ndarray, torch.Tensor]] = Recent(_KEPT_MATRICES)
+        self._kept: LruCache[tuple[np.ndarray, torch.Tensor]] = LruCache(_KEPT_MATRICES)
 
     def __call__(self, query: np.ndarray, seeds: Sequence[np.ndarray]) -> Neighbours:
         best, index, mutual = (np.zeros((len(seeds), query.shape[1]), kind) for kind in (np.int32, np.intp, bool))

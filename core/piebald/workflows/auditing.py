@@ -10,7 +10,7 @@ from piebald.catalogue import findings, reading
 from piebald.catalogue.findings import DUPLICATE, LUMPED, Finding
 from piebald.catalogue.history import decide
 from piebald.catalogue.records import Opinion, Sighting
-from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.errors import Cancelled, PiebaldError, UnreadablePhoto
@@ -75,9 +75,9 @@ def audit(
         on_change()
         return found
 
-    with closing(Notebook(None if catalogue.untouched else catalogue.folder / "cache" / "audit.sqlite")) as notebook:
+    with closing(KvCache(None if catalogue.untouched else catalogue.folder / "cache" / "audit.sqlite")) as kv_cache:
         for seed in mates:
-            if note := notebook.get(note_of(seed)):
+            if note := kv_cache.get(note_of(seed)):
                 take(seed, json.loads(note))
         todo = {s: own for s, own in mates.items() if s.id not in leads or any(m.id not in leads[s.id] for m in own)}
         due = time.monotonic() + _KEEP_EVERY_SECONDS
@@ -98,7 +98,7 @@ def audit(
                 if measured is None:
                     continue
                 take(seed, by_key := {other.key: lead for other, lead in measured.items()})
-                notebook.put(note_of(seed), json.dumps(by_key))
+                kv_cache.put(note_of(seed), json.dumps(by_key))
                 if (began := time.monotonic()) > due and not catalogue.read_only:
                     keep()
                     due = time.monotonic() + max(_KEEP_EVERY_SECONDS, 20 * (time.monotonic() - began))

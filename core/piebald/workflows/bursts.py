@@ -12,7 +12,7 @@ from piebald.catalogue import encounters, reading, seeds, sites, suggestions
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import Decision
 from piebald.catalogue.records import PENDING, Photo, Sighting
-from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import suggest
@@ -77,12 +77,12 @@ def find(catalogue: Catalogue, folders: Mapping[int, Path]) -> list[list[Sightin
         return []
     shots = []
     # A photo that was copied into the catalogue no longer says which folder it came from.
-    with closing(Notebook(catalogue.folder / "cache" / "arrivals.sqlite")) as notebook:
+    with closing(KvCache(catalogue.folder / "cache" / "arrivals.sqlite")) as kv_cache:
         for each in reading.sightings(catalogue, encounters.free_to_join(catalogue, spans)):
             photo, lies_in = each.photo, Path(each.photo.path).parent
             if each.id in folders and folders[each.id] != lies_in:
-                notebook.put(each.crop_key, str(folders[each.id]))
-            folder = folders.get(each.id) or Path(notebook.get(each.crop_key) or lies_in)
+                kv_cache.put(each.crop_key, str(folders[each.id]))
+            folder = folders.get(each.id) or Path(kv_cache.get(each.crop_key) or lies_in)
             if photo.taken_at and _has_time(photo.taken_at) and (photo.frame_ms is None or not each.encounter_label):
                 camera = folder.absolute(), photo.location, _position(photo), each.species, each.encounter_label
                 shots.append((each, camera, LocalTime(photo.taken_at, photo.utc_offset)))

@@ -129,14 +129,14 @@ def examiner(
     if lessons is None:
         yield here
         return
+    from piebald.engine.worker_processes import WorkerProcesses, room_for_workers
     from piebald.features.device import room_for_processes
-    from piebald.helpers import Helpers, room_for_helpers
 
     device, calls = engine.describer.networks.device, count(1)
     growth = _GROWTH_WITH_TORCH if EFFORTS[brief.preset].stage == Stage.LEARNED else _GROWTH
-    wanted = min(WORKERS - 1, room_for_helpers(_HELPERS_DECODE_UP_TO + growth), room_for_processes(device))
+    wanted = min(WORKERS - 1, room_for_workers(_HELPERS_DECODE_UP_TO + growth), room_for_processes(device))
     set_up = partial(_in_a_helper, engine.catalogue.folder, device, lessons, brief)
-    with Helpers(wanted, set_up, _IN_A_HELPER, progress) as helpers:
+    with WorkerProcesses(wanted, set_up, _IN_A_HELPER, progress) as helpers:
 
         def examine(entries: Sequence[Entry]) -> Examined:
             progress.check()

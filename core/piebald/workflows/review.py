@@ -16,17 +16,17 @@ from piebald.catalogue.records import EMPTY, PENDING, UNUSABLE, Sighting, Sugges
 from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.waiting import first_encounters, sightings_in
 from piebald.errors import PiebaldError, UnreadablePhoto
+from piebald.lru_cache import LruCache
 from piebald.matching.terms import checked_threshold
 from piebald.parallel import batches
 from piebald.photos.quality import flaw
 from piebald.progress import Progress
-from piebald.recent import Recent
 from piebald.wording import count, percent
 
 _REPEATS_ABOVE = 0.97
 _SEEDS_COMPARED = 12
 _CLEARED_AT_ONCE = 100
-_likenesses: Recent[np.ndarray] = Recent(2000)
+_likenesses: LruCache[np.ndarray] = LruCache(2000)
 """By crop key, which names the content. Decoding a dozen seeds would be most of a decision's time."""
 
 

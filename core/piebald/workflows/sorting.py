@@ -75,7 +75,7 @@ def move(
 
     Without `whole_bursts`, a photo leaves the encounter whose other photos stay behind.
     """
-    with catalogue.turn:
+    with catalogue.write_lock:
         sources = set(groups.labels_of(catalogue, sighting_ids).values()) - {target}
         there, wanted = groups.members(catalogue, sources), set(sighting_ids)
         encounters = {each.encounter_id for each in there if each.id in wanted}

@@ -12,7 +12,7 @@ from PIL import Image
 from piebald.catalogue import reading
 from piebald.catalogue.files import crops
 from piebald.catalogue.records import Photo
-from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.files import sha256_of
@@ -58,15 +58,15 @@ def picture_hash(catalogue: Catalogue, file: Path) -> str:
 
 def _once(catalogue: Catalogue, file: Path, question: str, answer: Callable[[Path], str]) -> str:
     with _opening:
-        if Notebook not in catalogue.services:
+        if KvCache not in catalogue.services:
             place = None if catalogue.untouched else catalogue.folder / "cache" / "originals.sqlite"
-            catalogue.services[Notebook] = Notebook(place)
-    notebook: Notebook = catalogue.services[Notebook]
+            catalogue.services[KvCache] = KvCache(place)
+    kv_cache: KvCache = catalogue.services[KvCache]
     facts = file.stat()
     state = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns} {facts.st_ino}:"
-    noted = notebook.get(f"{question} {file}")
+    noted = kv_cache.get(f"{question} {file}")
     if noted is None or not noted.startswith(state):
-        notebook.put(f"{question} {file}", noted := state + answer(file))
+        kv_cache.put(f"{question} {file}", noted := state + answer(file))
     return noted.removeprefix(state)
 
 

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from piebald import home
 from piebald.catalogue.files import pictures
-from piebald.catalogue.storage.kv_cache import Notebook
+from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import DATABASE, Catalogue
 from piebald.errors import PiebaldError, writing_to
 from piebald.files import sha256_of
@@ -106,23 +106,23 @@ def _check(given: Path, catalogue: Catalogue | None, folder: bool, built: Path |
         return
     if target.is_dir() and not folder:
         raise PiebaldError(f"{given} is a folder; give a file's name.")
-    with writing_to(given), closing(_notebook()) as notebook:
+    with writing_to(given), closing(_kv_cache()) as kv_cache:
         if folder and target.is_dir() and not _contents(target):
             return
         # Older releases kept no notes, but a folder that is only written again as it is loses nothing.
-        is_ours = _is_ours(notebook, target) or bool(folder and built and _is_repeated_in(target, built))
+        is_ours = _is_ours(kv_cache, target) or bool(folder and built and _is_repeated_in(target, built))
         if folder and not (is_ours and target.is_dir()):
             raise PiebaldError(f"{given} already has something in it; choose a new or empty folder, or another name.")
         what = "holds original photos" if folder else "is an original photo"
         if catalogue and any(_is_original(catalogue, each, by_content=not is_ours) for each in _files_in(target)):
             raise PiebaldError(f"{given} {what} of {catalogue.name}, and Piebald will not write over it.")
-        if notebook.get(f"originals {target}"):
+        if kv_cache.get(f"originals {target}"):
             raise PiebaldError(f"{given} {what} of a catalogue, and Piebald will not write over it.")
         if is_ours:
             return
         if target.suffix.lower() in finding.PHOTO_SUFFIXES | finding.CLIP_SUFFIXES | {".sqlite", ".safetensors"}:
             raise PiebaldError(f"{given} is a photo, a catalogue or a model, and Piebald will not write over it.")
-        if notebook.get(f"imported {target}") or (catalogue and _was_imported(catalogue, target)):
+        if kv_cache.get(f"imported {target}") or (catalogue and _was_imported(catalogue, target)):
             raise PiebaldError(f"{given} was imported, and Piebald will not write over it; choose another name.")
 
 
@@ -137,9 +137,9 @@ def note_imported(catalogue: Catalogue | None, paths: Iterable[str | os.PathLike
     files = [Path(os.path.realpath(each)) for each in paths if Path(each).suffix.lower() not in media]
     if not (files := [each for each in files if each.is_file()]):
         return
-    with closing(_notebook()) as notebook:
+    with closing(_kv_cache()) as kv_cache:
         for file in files:
-            notebook.put(f"imported {file}", "yes")  # For commands that have another catalogue open, or none.
+            kv_cache.put(f"imported {file}", "yes")  # For commands that have another catalogue open, or none.
     if catalogue:
         with catalogue.transaction() as db:
             db.executemany(
@@ -152,11 +152,11 @@ def note_originals(paths: Iterable[str]) -> None:
     """An export that some catalogue has taken its photos from is no longer Piebald's to replace."""
     if not (files := [Path(os.path.realpath(each)) for each in paths]):
         return
-    with closing(_notebook()) as notebook:
+    with closing(_kv_cache()) as kv_cache:
         places = {folder for parent in {file.parent for file in files} for folder in (parent, *parent.parents)}
-        for place in places | {file for file in files if notebook.get(f"wrote {file}")}:
-            if not notebook.get(f"originals {place}"):
-                notebook.put(f"originals {place}", "yes")
+        for place in places | {file for file in files if kv_cache.get(f"wrote {file}")}:
+            if not kv_cache.get(f"originals {place}"):
+                kv_cache.put(f"originals {place}", "yes")
 
 
 @contextmanager
@@ -180,9 +180,9 @@ def aside(folder: Path) -> Iterator[Path]:
 def _make_way(folder: Path, parts: list[Path], discarded: Path) -> None:
     """In a folder that stays where it is. Old and new parts are noted first, so after a kill any mix is ours."""
     old, names = _contents(folder), {part.name for part in parts}
-    with closing(_notebook()) as notebook:
-        notebook.put(f"wrote in {folder}", "/".join(map(_part_signature, old + parts)))
-        notebook.put(f"originals {folder}", "")
+    with closing(_kv_cache()) as kv_cache:
+        kv_cache.put(f"wrote in {folder}", "/".join(map(_part_signature, old + parts)))
+        kv_cache.put(f"originals {folder}", "")
     for each in old:
         if each.name not in names:
             each.replace(discarded / f"old-{each.name}")
@@ -194,12 +194,12 @@ def _move(built: Path, wanted: Path, discarded: Path) -> Path:
             os.fsync(file.fileno())
     others = (wanted.with_stem(f"{wanted.stem} ({number})") for number in itertools.count(2))
     signature = _signature(built) or ""
-    with closing(_notebook()) as notebook:
+    with closing(_kv_cache()) as kv_cache:
         # Both are noted first, so that after a kill whichever of the two is there is known for ours.
-        if (former := notebook.get(f"wrote {wanted}")) and former == _signature(wanted):
-            notebook.put(f"wrote before {wanted}", former)
-        notebook.put(f"wrote {wanted}", signature)
-        notebook.put(f"originals {wanted}", "")  # The check found none left there.
+        if (former := kv_cache.get(f"wrote {wanted}")) and former == _signature(wanted):
+            kv_cache.put(f"wrote before {wanted}", former)
+        kv_cache.put(f"wrote {wanted}", signature)
+        kv_cache.put(f"originals {wanted}", "")  # The check found none left there.
         try:
             if wanted.is_dir():
                 wanted.replace(discarded)
@@ -208,16 +208,16 @@ def _move(built: Path, wanted: Path, discarded: Path) -> Path:
             if not (wanted.exists() and (isinstance(error, PermissionError) or error.errno == errno.EBUSY)):
                 raise
         free = next(each for each in others if not os.path.lexists(each))
-        notebook.put(f"wrote {free}", signature)
+        kv_cache.put(f"wrote {free}", signature)
         return built.replace(free)
 
 
-def _is_ours(notebook: Notebook, target: Path) -> bool:
+def _is_ours(kv_cache: KvCache, target: Path) -> bool:
     """Piebald wrote it, and it is unchanged."""
-    noted = {notebook.get(f"{age} {target}") for age in ("wrote", "wrote before")} - {None}
+    noted = {kv_cache.get(f"{age} {target}") for age in ("wrote", "wrote before")} - {None}
     if noted and _signature(target) in noted:
         return True
-    parts = notebook.get(f"wrote in {target}")
+    parts = kv_cache.get(f"wrote in {target}")
     return bool(parts and target.is_dir() and set(parts.split("/")).issuperset(map(_part_signature, _contents(target))))
 
 
@@ -292,5 +292,5 @@ def _is_stream(path: Path) -> bool:
     return False
 
 
-def _notebook() -> Notebook:
-    return Notebook(home.home() / "files.sqlite")
+def _kv_cache() -> KvCache:
+    return KvCache(home.home() / "files.sqlite")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-class Notebook:
+class KvCache:
     """It never raises: on a full, read-only or damaged disk it remembers only until it is closed."""
 
     def __init__(self, path: Path | None) -> None:

@@ -15,7 +15,7 @@ class _Answers(dict[Hashable, tuple[int, Any, Any]]):
     close = dict.clear
 
 
-def remembered(catalogue: Catalogue, key: Hashable, tables: Collection[str], work_out: Callable[[], T]) -> T:
+def memoize(catalogue: Catalogue, key: Hashable, tables: Collection[str], work_out: Callable[[], T]) -> T:
     """`work_out` reads only `tables`. What it returns is shared, and must not be changed."""
     if catalogue.is_deciding:  # What is rolled back must not be remembered.
         return work_out()

@@ -52,7 +52,7 @@ class Catalogue:
         self._private = ExitStack()
         self._is_writing = False
         self._connections = Connections(self._connect)
-        self.turn = threading.RLock()
+        self.write_lock = threading.RLock()
         """Held by the one thread that is writing."""
         self._lock = writer_lock(self.folder)
         if self.folder.is_file():
@@ -130,7 +130,7 @@ class Catalogue:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         if self.read_only:
             raise PiebaldError(f"{self.folder} was opened for reading only.")
-        with self.turn, writing_to(self.folder), self._connections.using(snapshot=False) as db:
+        with self.write_lock, writing_to(self.folder), self._connections.using(snapshot=False) as db:
             db.execute("BEGIN IMMEDIATE")
             try:
                 db.execute("PRAGMA defer_foreign_keys = ON")

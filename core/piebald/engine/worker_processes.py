@@ -31,13 +31,13 @@ _APART: dict[str, Any] = {"start_new_session": True, "creationflags": getattr(su
 """On POSIX and on Windows, so that Ctrl+C reaches only the parent, which ends its helpers itself."""
 
 
-def room_for_helpers(bytes_more: int) -> int:
+def room_for_workers(bytes_more: int) -> int:
     """How many fit in memory, each that much larger than this process."""
     each = psutil.Process().memory_info().rss + bytes_more
     return int(_SHARE_OF_FREE_MEMORY * psutil.virtual_memory().available / each)
 
 
-class Helpers(Generic[T, R]):
+class WorkerProcesses(Generic[T, R]):
     """Each calls `set_up`, which must pickle, and then does what that returned for one item at a time.
 
     All are ended once `progress` is cancelled, whatever they are doing.
