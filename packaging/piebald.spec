@@ -32,7 +32,7 @@ analysis = Analysis(
         *copy_metadata("torchvision"),
     ],
     hiddenimports=[*own_modules, "PySide6.QtSvg", *(f"matplotlib.backends.backend_{kind}" for kind in ("agg", "pdf", "svg"))],
-    excludes=["tkinter", "pytest", "hypothesis", "mypy", "triton", "IPython", "pillow_heif", "frictionless"],
+    excludes=["tkinter", "pytest", "hypothesis", "mypy", "triton", "IPython", "frictionless"],
     # These read their own source files when imported.
     module_collection_mode={"kornia": "pyz+py", "timm": "pyz+py"},
 )

@@ -44,8 +44,8 @@ def signals(_folder):
             fusion = calibrate(whole.replayed).fusion()
         known = [each for each in whole.asked if not each.is_stranger]
 
-        def top1(coefficients, handicaps=fusion.handicaps, fusion=fusion, known=known):
-            ranked = replace(fusion, coefficients=coefficients, handicaps=handicaps)
+        def top1(coefficients, individual_bias=fusion.individual_bias, fusion=fusion, known=known):
+            ranked = replace(fusion, coefficients=coefficients, individual_bias=individual_bias)
             return f"{np.mean([is_right(each, ranked) for each in known]):.2f}"
 
         table["all"][name] = top1(fusion.coefficients)

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from piebald.workflows.examining import HELPED_FROM
+from piebald.workflows.examining import WORKER_PROCESSES_FROM
 from tests.photo_sets import folder_of, table_of
 
 RELEASE = "eee34bf"
@@ -115,8 +115,8 @@ def cores(folder):
             return timed(source, on, folder / "catalogue", "", *steps, under=under)[1]["seconds"]
 
         one, two = run([first], count), run([first, second], count)
-        is_helped = count >= HELPED_FROM
-        on, some = ([first, second], HELPED_FROM) if is_helped else ([first], count)
+        is_helped = count >= WORKER_PROCESSES_FROM
+        on, some = ([first, second], WORKER_PROCESSES_FROM) if is_helped else ([first], count)
         locked = seconds_locked(run, on, some, is_helped, folder) - seconds_locked(run, on, 1, is_helped, folder)
         yield {
             "preset": preset,

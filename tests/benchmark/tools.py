@@ -27,7 +27,7 @@ def group(_folder):
             items, row = [grouping.Unnamed(key, key) for key in truth], {"set": name}
             for work, many in (("in full", len(items)), ("as for many photos", 0)):
                 with patch.object(grouping, "MANY_PHOTOS", many):
-                    groups = grouping.group(photos.describer, items, piebald.Progress(), may_glance=True)
+                    groups = grouping.group(photos.describer, items, piebald.Progress(), allow_low_res=True)
                 row[f"adjusted Rand index, {work}"] = adjusted_rand_score(list(truth.values()), groups)
         yield row
 

@@ -6,7 +6,7 @@ import piebald
 from piebald import Progress
 from piebald.errors import Cancelled
 from piebald.features.device import choose_device
-from piebald.features.lightglue import Side
+from piebald.features.lightglue import KeypointSet
 from piebald.features.networks import networks_on
 from piebald.features.runner import Runner
 from piebald.matching import nearest
@@ -33,7 +33,7 @@ def test_the_gpus_matches_agree_with_the_cpus(kind):
     for name in ("cpu", "cuda"):
         networks = networks_on(name)
         sides = tuple(
-            Side(each.xy[:256] / 256 - 0.5, each.descriptors[:256])
+            KeypointSet(each.xy[:256] / 256 - 0.5, each.descriptors[:256])
             for each in networks.extractor(kind, Progress()).extract(COWS)
         )
         counts.append(sum((each.confidence > 0.5).sum() for each in networks.glue(kind, Progress()).match([sides] * 3)))

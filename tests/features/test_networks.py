@@ -42,9 +42,9 @@ def test_both_of_our_dinov2s_agree_with_the_published_model():
         picture = torch.from_numpy(normalised(COWS[0], plain.card)).permute(2, 0, 1)[None]
         theirs = torch.nn.functional.normalize(published(picture).pooler_output)[0].numpy()
     assert plain.embed(COWS[:1])[0] @ theirs > 0.99
-    for side, least in ((224, 0.97), (112, 0.9)):
+    for size_px, least in ((224, 0.97), (112, 0.9)):
         (vector, tokens), (int8_vector, int8_tokens) = (
-            each.embed_with_tokens(COWS[:1], side)[0] for each in (plain, quick)
+            each.embed_with_tokens(COWS[:1], size_px)[0] for each in (plain, quick)
         )
         assert vector @ int8_vector > least
         assert torch.cosine_similarity(torch.tensor(tokens), torch.tensor(int8_tokens)).mean() > least
@@ -105,7 +105,7 @@ def test_threads_take_turns_on_mps():
     inside, most = [], []
 
     def work(_):
-        with device.turn_on("mps:0"):
+        with device.lock_for("mps:0"):
             inside.append(1)
             time.sleep(0.002)
             most.append(len(inside))

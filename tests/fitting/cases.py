@@ -12,7 +12,7 @@ from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
 from piebald.matching.signals import features_up_to
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Query, Seed, Stage
+from piebald.matching.terms import DEFAULT_PRESET, PRESETS, Query, Seed, Stage
 from piebald.parallel import read_ahead
 from piebald.photos.close_up import Picture
 from piebald.photos.entry import Entry, load
@@ -56,9 +56,9 @@ class PhotoSet:
         gallery.change(seeds)
         gallery.sync(Progress())
         space, enrolled = embedding_space(gallery), {seed.individual for seed in seeds}
-        effort = EFFORTS[DEFAULT_PRESET]
+        preset = PRESETS[DEFAULT_PRESET]
         self.describer.prepare([key for key, _ in queries], features_up_to(Stage.FINE), Progress())
-        return gallery, ((Examination(gallery, Query(key), effort, space), n, n not in enrolled) for key, n in queries)
+        return gallery, ((Examination(gallery, Query(key), preset, space), n, n not in enrolled) for key, n in queries)
 
     def study(self, seeds, queries):
         gallery, photos = self.examined(seeds, queries)

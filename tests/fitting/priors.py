@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from piebald.matching.fusion import LEADS, NEW_CUES, RIGHT_CUES, Fusion
+from piebald.matching.fusion import LEADS, NEW_COVARIATES, RIGHT_COVARIATES, Fusion
 from piebald.matching.learning import calibration
 from piebald.matching.learning.priors import Priors
 from piebald.matching.learning.regression import conditional_logit, logistic
@@ -16,7 +16,7 @@ EQUAL_SAY_SD = 0.3
 """Every signal starts with the same say, so that one which only some species need is not fitted away."""
 PRIOR_SD_SHARE = 1.0
 """A coefficient's prior sd, against its mean plus the coefficient of an equal say."""
-CUE_SD = 2.0
+COVARIATE_SD = 2.0
 LEARNED_SD = 0.5
 IS_LEARNED = np.array([each.stage == Stage.LEARNED for each in SIGNALS])
 
@@ -32,7 +32,9 @@ def ranking_for(sets, stage):
     equal_say = np.divide(0.5, spread, out=np.zeros(len(SIGNALS)), where=spread > 0)
     mean = conditional_logit(choices, equal_say, EQUAL_SAY_SD * equal_say + 1e-3)
     sd = PRIOR_SD_SHARE * (mean + equal_say) + 1e-3
-    return Fusion(mean, np.zeros(len(RIGHT_CUES)), np.zeros(len(NEW_CUES)), np.zeros(len(LEADS)), 0.0, 0.0), sd
+    return Fusion(
+        mean, np.zeros(len(RIGHT_COVARIATES)), np.zeros(len(NEW_COVARIATES)), np.zeros(len(LEADS)), 0.0, 0.0
+    ), sd
 
 
 def fusion_for(sets, stage):
@@ -42,24 +44,28 @@ def fusion_for(sets, stage):
     fusion = replace(fusion, stranger_leads=stranger_leads, known_lead=float(known_lead), miss_rate=float(miss_rate))
 
     # The cues are taken as each catalogue will see them, after its own replay.
-    right_cues, new_cues, right, strangers, weights = [], [], [], [], []
+    right_covariates, new_covariates, right, strangers, weights = [], [], [], [], []
     for study in (each for own in sets for each in own):
         own = calibration.ranked_for(at_stage(study.replayed, stage), fusion, sd)
-        own = calibration.with_handicaps(own, at_stage(study.replayed, stage))
+        own = calibration.with_individual_bias(own, at_stage(study.replayed, stage))
         weights += calibration.sample_weights(study.asked).tolist()
         for case in at_stage(study.asked, stage):
             leader = own.ranking(case.measures)[0]
-            right_cues.append(own.right_cues(case.measures, leader))
-            new_cues.append(own.new_cues(case.measures, leader))
+            right_covariates.append(own.right_covariates(case.measures, leader))
+            new_covariates.append(own.new_covariates(case.measures, leader))
             right.append(calibration.is_right(case, own))
             strangers.append(case.is_stranger)
 
-    def fitted(cues, outcome, used):
-        cues, outcome, weight = (np.array(each)[used] for each in (cues, outcome, weights))
-        return logistic(cues, outcome, weight, np.zeros(cues.shape[1]), np.full(cues.shape[1], CUE_SD))
+    def fitted(covariates, outcome, used):
+        covariates, outcome, weight = (np.array(each)[used] for each in (covariates, outcome, weights))
+        return logistic(
+            covariates, outcome, weight, np.zeros(covariates.shape[1]), np.full(covariates.shape[1], COVARIATE_SD)
+        )
 
     wrong = ~np.array(right)
-    return replace(fusion, right=fitted(right_cues, right, slice(None)), new=fitted(new_cues, strangers, wrong)), sd
+    return replace(
+        fusion, right=fitted(right_covariates, right, slice(None)), new=fitted(new_covariates, strangers, wrong)
+    ), sd
 
 
 def with_learned_networks(fusion, closer_looks):
@@ -74,7 +80,7 @@ def threshold_for(sets, fusion, sd):
     peaks = []
     for whole, *_ in sets:
         own = calibration.with_own_odds(calibration.ranked_for(whole.replayed, fusion, sd), whole.replayed)
-        fitted = calibration.Calibration({"fine ": calibration.with_handicaps(own, whole.replayed)})
+        fitted = calibration.Calibration({"fine ": calibration.with_individual_bias(own, whole.replayed)})
         kinds = ([each for each in whole.asked if each.is_stranger == kind] for kind in (False, True))
         peaks.append(Replay(*(calibration.trials(each, fitted) for each in kinds)).peak())
     return round(float(np.mean(peaks)), 2)

@@ -65,7 +65,7 @@ def test_a_seed_gets_the_same_matches_alone_as_among_others(seed, framed):
         for agreed in alone.values():
             assert agreed.matches["row"].tolist() == together[place].matches["row"].tolist()
             assert agreed.strength == pytest.approx(together[place].strength)
-    assert [together[place].turn for place in range(3)] == pytest.approx(TURNS, abs=4)
+    assert [together[place].angle for place in range(3)] == pytest.approx(TURNS, abs=4)
     assert min(together[place].strength for place in range(3)) > 5 * (together[3].strength if 3 in together else 0)
 
 

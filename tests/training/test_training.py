@@ -5,6 +5,7 @@ import timm
 import torch
 
 import piebald
+from piebald.engine.engine import engine_for
 from piebald.errors import Cancelled
 from piebald.features.backbones import Backbone, load_backbone
 from piebald.features.model_file import ModelCard, read_card
@@ -14,7 +15,6 @@ from piebald.training.loop import Trainer
 from piebald.training.losses import loss_for
 from piebald.training.recipes import RECIPES, recipe_named
 from piebald.workflows.datasets import opened
-from piebald.workflows.engine import engine_for
 from piebald.workflows.training import compare_embedding, switch_back, use_embedding
 
 SMALL = {"backbone": "resnet-18", "size": 64, "epochs": 3, "batch_size": 4}

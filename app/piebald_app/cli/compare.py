@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import piebald
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS
+from piebald.matching.terms import DEFAULT_PRESET, PRESETS
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 
@@ -16,7 +16,7 @@ def add_to(commands: shared.Commands) -> None:
     parser.add_argument("second", metavar="OTHER", help="a photo, or an animal's name")
     parser.add_argument("--out", metavar="FILE", type=Path, help="save the evidence as a .png or .jpg picture")
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--preset", choices=list(EFFORTS), default=DEFAULT_PRESET, help="how much work it gets")
+    parser.add_argument("--preset", choices=list(PRESETS), default=DEFAULT_PRESET, help="how much work it gets")
     shared.add_device(parser)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from piebald.errors import PiebaldError, writing_to
-from piebald.matching.terms import PRESETS
+from piebald.matching.terms import PRESET_NAMES
 
 if TYPE_CHECKING:
     from piebald.exchange.source import Reading
@@ -73,7 +73,7 @@ def add_device(parser: Parser) -> None:
 
 
 def add_preset(parser: Parser, default: str | None) -> None:
-    parser.add_argument("--preset", choices=PRESETS, default=default, help="how much work each photo gets")
+    parser.add_argument("--preset", choices=PRESET_NAMES, default=default, help="how much work each photo gets")
 
 
 def add_out(parser: Parser) -> None:

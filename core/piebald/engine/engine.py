@@ -27,7 +27,7 @@ _PATIENCE = 0.05
 
 
 @dataclass(frozen=True)
-class Lessons:
+class WorkerState:
     """What another process needs, beside the catalogue and its cache, to give an engine's very answers."""
 
     models: tuple[str, ...]
@@ -44,7 +44,7 @@ class Engine:
         self.describer.cache.keys_in_use = partial(seeds.keys_in_use, catalogue)
         self._matcher = Matcher(self.describer, folder=cache)
         self._revision: int | None = None
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self._sharers = 0
         self._sharer_left = threading.Condition()
 
@@ -69,7 +69,7 @@ class Engine:
     @contextmanager
     def matcher(self, progress: Progress) -> Iterator["Matcher"]:
         """Up to date with every decision so far, and this thread's alone."""
-        with self._turn:
+        with self._lock:
             self._await_sharers()
             self._catch_up(progress)
             yield self._matcher
@@ -77,7 +77,7 @@ class Engine:
     @contextmanager
     def shared_matcher(self, progress: Progress) -> Iterator["Matcher"]:
         """As up to date, but only to identify with, which any number of threads may do at once."""
-        with self._turn:
+        with self._lock:
             self._catch_up(progress)
             with self._sharer_left:
                 self._sharers += 1
@@ -92,30 +92,30 @@ class Engine:
     def matcher_to_read(self, progress: Progress) -> Iterator["Matcher"]:
         """For what a person is waiting for. Beside a job that has the matcher, it has the seeds that the job has."""
         gallery = self._matcher.gallery
-        while not (is_free := self._turn.acquire(timeout=_PATIENCE)) and not gallery.at_slot:
+        while not (is_free := self._lock.acquire(timeout=_PATIENCE)) and not gallery.at_slot:
             progress.check()
         if is_free:
             try:
                 self._catch_up(progress)
             finally:
-                self._turn.release()
+                self._lock.release()
         with gallery.steady:
             yield self._matcher
 
-    def lessons(self) -> Lessons | None:
+    def worker_state(self) -> WorkerState | None:
         """None if the index could not be saved, since each process would then have to study every seed."""
         matcher = self._matcher
-        return Lessons((self.models, matcher.signature), matcher.calibration) if matcher.gallery.is_saved else None
+        return WorkerState((self.models, matcher.signature), matcher.calibration) if matcher.gallery.is_saved else None
 
-    def take_over(self, lessons: Lessons) -> None:
+    def take_over(self, worker_state: WorkerState) -> None:
         """From here on it adds features to the cache, and leaves all else there to the engine that it helps."""
         matcher = self._matcher
-        if lessons.models != (self.models, matcher.signature):
+        if worker_state.models != (self.models, matcher.signature):
             raise PiebaldError("A helper has other models than the job that it is to help.")
         self.describer.cache.keys_in_use, matcher.gallery.saves = None, False
         self._follow_decisions()
         matcher.sync(Progress(), settle=True)
-        matcher.calibration = lessons.calibration
+        matcher.calibration = worker_state.calibration
 
     def key_for(self, key: str, preset: str) -> str:
         return self._matcher.key_for(key, preset)

@@ -18,7 +18,7 @@ from piebald.progress import Progress, Within
 def as_suggestion(engine: Engine, answer: Answer, preset: str) -> Suggestion:
     names = seeds.names_of(engine.catalogue, (match.individual for match in answer.matches))
     candidates = (
-        Candidate(m.individual, names[m.individual], m.confidence, m.seed, m.turn, m.shares, m.telling)
+        Candidate(m.individual, names[m.individual], m.confidence, m.seed, m.angle, m.shares, m.telling)
         for m in answer.matches
         if m.individual in names
     )

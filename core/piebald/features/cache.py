@@ -13,7 +13,7 @@ import numpy as np
 from safetensors.numpy import load, save
 
 Arrays = dict[str, np.ndarray]
-GLANCED = "~"
+LOW_RES = "~"
 """After a key, it names the same crop as seen at a glance."""
 SPARE_BYTES = 1_000_000_000
 """The most that is kept about photos which are neither seeds nor waiting. The oldest goes first."""
@@ -22,7 +22,7 @@ SPARE_BYTES = 1_000_000_000
 class FeatureCache:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "features.sqlite"
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._db: sqlite3.Connection | None = None
         self._until_trim = 0
         self.keys_in_use: Callable[[], set[str]] | None = None
@@ -68,14 +68,14 @@ class FeatureCache:
         for key, length in self._run(
             "SELECT key, sum(length(data)) FROM feature GROUP BY key ORDER BY -max(rowid)", [()]
         ):
-            is_spare = key.removesuffix(GLANCED) not in in_use
+            is_spare = key.removesuffix(LOW_RES) not in in_use
             room -= length * is_spare
             if room < 0 and is_spare:
                 dropped.append((key,))
         self._run("DELETE FROM feature WHERE key = ?", dropped)
 
     def _run(self, sql: str, rows: list[tuple[Any, ...]]) -> list[Any]:
-        with self._turn:
+        with self._lock:
             try:
                 with self._connection() as db:
                     return [found for row in rows for found in db.execute(sql, row)]

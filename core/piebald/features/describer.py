@@ -9,10 +9,10 @@ import numpy as np
 
 from piebald.errors import UnreadablePhoto
 from piebald.features import finder, views, weights
-from piebald.features.cache import GLANCED, Arrays, FeatureCache
+from piebald.features.cache import LOW_RES, Arrays, FeatureCache
 from piebald.features.embedding import Embedder
 from piebald.features.networks import Networks, embedding_id
-from piebald.features.outline import Outline, glance_at, look_at
+from piebald.features.outline import Outline, look_at, look_in_low_res
 from piebald.lru_cache import LruCache
 from piebald.parallel import WORKERS, batches, read_ahead
 from piebald.photos.close_up import CloseUp, Picture
@@ -42,22 +42,22 @@ class Feature(Generic[T]):
 def per_picture(name: str, record: type[T], describe: Callable[[views.View, Outline, float], T]) -> Feature[T]:
     """A feature that needs no network."""
 
-    def compute(describer: "Describer", keys: list[str], turn: float) -> list[T]:
-        return [describe(describer.view(key), describer.outline(key), turn) for key in keys]
+    def compute(describer: "Describer", keys: list[str], angle: float) -> list[T]:
+        return [describe(describer.view(key), describer.outline(key), angle) for key in keys]
 
     return Feature(name, record, compute)
 
 
-def _embeddings(describer: "Describer", keys: list[str], turn: float) -> list[np.ndarray]:
+def _embeddings(describer: "Describer", keys: list[str], angle: float) -> list[np.ndarray]:
     assert describer.embedder
     shown = [describer.view(key) for key in keys]
-    return describer.embedder.embed([(views.fitted(each, 256, turn) if turn else each).pixels for each in shown])
+    return describer.embedder.embed([(views.fitted(each, 256, angle) if angle else each).pixels for each in shown])
 
 
-OUTLINE = Feature("outline", Outline, lambda describer, keys, _turn: [describer.look(key) for key in keys])
+OUTLINE = Feature("outline", Outline, lambda describer, keys, _lock: [describer.look(key) for key in keys])
 EMBEDDING = Feature("embedding", np.ndarray, _embeddings, lambda describer, _progress: describer.embedder is not None)
 SHARPNESS = per_picture(
-    "sharpness", np.ndarray, lambda view, _outline, _turn: np.array([sharpness(views.fitted(view.in_grey, 200).pixels)])
+    "sharpness", np.ndarray, lambda view, _outline, _lock: np.array([sharpness(views.fitted(view.in_grey, 200).pixels)])
 )
 """At one size for all, so that a tiny picture counts as blurred."""
 
@@ -108,7 +108,7 @@ class Describer:
 
     def glanced(self, key: str) -> str:
         """The key to describe it by if a glance will do: where the animal fills the picture."""
-        glance = key.removesuffix(GLANCED) + GLANCED
+        glance = key.removesuffix(LOW_RES) + LOW_RES
         return glance if self.finder and self.outline(glance).shows_animal else key
 
     def crop(self, key: str) -> Crop:
@@ -131,17 +131,17 @@ class Describer:
     def outline(self, key: str) -> Outline:
         return self.one(key, OUTLINE)
 
-    def embedding(self, key: str, turn: float = 0) -> np.ndarray:
-        return self.one(key, EMBEDDING, turn)
+    def embedding(self, key: str, angle: float = 0) -> np.ndarray:
+        return self.one(key, EMBEDDING, angle)
 
     def cached_likeness(self, key: str, embedding: np.ndarray) -> float:
         """The cosine, or 0 for a crop that has not been described."""
-        recalled = (self._recall(each, EMBEDDING, 0) for each in (key, key + GLANCED))
+        recalled = (self._recall(each, EMBEDDING, 0) for each in (key, key + LOW_RES))
         return next((float(own @ embedding) for own in recalled if own is not None), 0.0)
 
-    def one(self, key: str, feature: Feature[T], turn: float = 0) -> T:
-        at_hand = self._features.get((key, feature, turn))
-        return self.get([key], feature, turn)[0] if at_hand is None else at_hand
+    def one(self, key: str, feature: Feature[T], angle: float = 0) -> T:
+        at_hand = self._features.get((key, feature, angle))
+        return self.get([key], feature, angle)[0] if at_hand is None else at_hand
 
     def prepare(
         self, keys: Sequence[str], features: Sequence[Feature], progress: Progress, label: str = "Studying photos"
@@ -163,25 +163,25 @@ class Describer:
             for done in described:
                 progress.advance(done)
 
-    def get(self, keys: Sequence[str], feature: Feature[T], turn: float = 0) -> list[T]:
-        found = {key: self._recall(key, feature, turn) for key in keys}
+    def get(self, keys: Sequence[str], feature: Feature[T], angle: float = 0) -> list[T]:
+        found = {key: self._recall(key, feature, angle) for key in keys}
         for batch in batches([key for key, value in found.items() if value is None], BATCH):
             if feature is not OUTLINE:
                 self.get(batch, OUTLINE)  # Which may give the embedding too.
-                found.update((key, self._features.get((key, feature, turn))) for key in batch)
+                found.update((key, self._features.get((key, feature, angle))) for key in batch)
             if todo := [key for key in batch if found[key] is None]:
-                computed = feature.compute(self, todo, turn)
-                self._keep(todo, feature, turn, computed)
+                computed = feature.compute(self, todo, angle)
+                self._keep(todo, feature, angle, computed)
                 found.update(zip(todo, computed, strict=True))
         return [found[key] for key in keys]
 
-    def cache_name(self, feature: Feature, turn: float = 0) -> str:
+    def cache_name(self, feature: Feature, angle: float = 0) -> str:
         model = self.embedding_id if feature is EMBEDDING else ""
-        return f"{VERSION}/{feature.name}/{self._outlined_by}/{model}/{turn:g}"
+        return f"{VERSION}/{feature.name}/{self._outlined_by}/{model}/{angle:g}"
 
     def look(self, key: str) -> Outline:
         picture = self._picture(key)
-        look = (glance_at if key.endswith(GLANCED) else look_at)(picture, self.finder)
+        look = (look_in_low_res if key.endswith(LOW_RES) else look_at)(picture, self.finder)
         self._views.put(key, look.view)
         if look.close_up:
             self._close_ups.put(key, look.close_up)
@@ -192,7 +192,7 @@ class Describer:
         return look.outline
 
     def _picture(self, key: str) -> Picture:
-        key = key.removesuffix(GLANCED)
+        key = key.removesuffix(LOW_RES)
         lent = self._lent.get(key)
         # A fresh crop, so that the lent one does not hold on to its decoded pixels.
         return Picture(Crop(key, lent.crop.jpeg), lent.scene) if lent else self._read_picture(key)
@@ -208,18 +208,18 @@ class Describer:
         scene.keep(close_up)
         return close_up
 
-    def _recall(self, key: str, feature: Feature, turn: float) -> Any:
-        value = self._features.get((key, feature, turn))
-        if value is None and (arrays := self.cache.get(key, self.cache_name(feature, turn))):
+    def _recall(self, key: str, feature: Feature, angle: float) -> Any:
+        value = self._features.get((key, feature, angle))
+        if value is None and (arrays := self.cache.get(key, self.cache_name(feature, angle))):
             value = arrays["values"] if feature.record is np.ndarray else feature.record(**arrays)
-            self._features.put((key, feature, turn), value)
+            self._features.put((key, feature, angle), value)
         return value
 
-    def _keep(self, keys: Sequence[str], feature: Feature, turn: float, values: Sequence[Any]) -> None:
+    def _keep(self, keys: Sequence[str], feature: Feature, angle: float, values: Sequence[Any]) -> None:
         for key, value in zip(keys, values, strict=True):
-            self._features.put((key, feature, turn), value)
+            self._features.put((key, feature, angle), value)
         self.cache.put(
-            (key, self.cache_name(feature, turn), as_arrays(value)) for key, value in zip(keys, values, strict=True)
+            (key, self.cache_name(feature, angle), as_arrays(value)) for key, value in zip(keys, values, strict=True)
         )
 
 

@@ -21,7 +21,7 @@ _OUT_OF_MEMORY = ("out of memory", "alloc_failed", "allocation_failed", "not_ini
     "unable to find an engine", "unable to find a valid cudnn algorithm", "can't allocate memory")  # fmt: skip
 """As torch, cuBLAS, cuDNN and Metal say it."""
 _GPU_BYTES_PER_PROCESS = 2_000_000_000
-_mps_turn = threading.RLock()
+_mps_lock = threading.RLock()
 
 
 def choose_device(requested: str | None = None) -> str:
@@ -45,7 +45,7 @@ def fault_of(device: str) -> str:
     import torch
 
     try:
-        with turn_on(device):
+        with lock_for(device):
             ones = torch.ones(1, 4, 4, 4).to(device)
             total = (torch.nn.functional.conv2d(ones, ones, padding=1) @ ones[0, 0, :3, :3]).sum().item()
     except (RuntimeError, AssertionError) as error:
@@ -78,9 +78,9 @@ def room_for_processes(device: str) -> int:
     return torch.cuda.mem_get_info(device)[0] // _GPU_BYTES_PER_PROCESS
 
 
-def turn_on(device: object) -> AbstractContextManager[Any]:
+def lock_for(device: object) -> AbstractContextManager[Any]:
     """Hold this around all work on a device. Two threads on MPS at once kill the process (pytorch issue 197805)."""
-    return _mps_turn if str(device).startswith("mps") else nullcontext()
+    return _mps_lock if str(device).startswith("mps") else nullcontext()
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -18,8 +18,8 @@ class Embedder(Protocol):
     def embed(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
         """RGB images of any size to (D,) vectors of unit length."""
 
-    def embed_with_tokens(self, images: Sequence[np.ndarray], side: int = 0) -> list[Described]:
-        """For DINOv2 only. `side` is in pixels; the card's by default."""
+    def embed_with_tokens(self, images: Sequence[np.ndarray], size_px: int = 0) -> list[Described]:
+        """For DINOv2 only. `size_px` is in pixels; the card's by default."""
 
 
 def square(image: np.ndarray, size: int) -> np.ndarray:
@@ -28,7 +28,7 @@ def square(image: np.ndarray, size: int) -> np.ndarray:
     )
 
 
-def normalised(image: np.ndarray, card: ModelCard, side: int = 0) -> np.ndarray:
+def normalised(image: np.ndarray, card: ModelCard, size_px: int = 0) -> np.ndarray:
     """(side, side, 3) float32, as the network was trained to see it."""
     mean, std = (255 * np.array(each, np.float32) for each in (card.mean, card.std))
-    return (square(image, side or card.size) - mean) / std
+    return (square(image, size_px or card.size) - mean) / std

@@ -16,7 +16,7 @@ from piebald.features.embedding import Embedder
 from piebald.photos.box import Box
 
 PROBE_FILE = Path(__file__).with_name("probe.json")
-MAP_SIDE = 64
+MAP_SIZE = 64
 _SURE = 0.85
 """Some part of a region must be this likely to be animal."""
 _SURE_IN_A_TILE = 0.93
@@ -71,14 +71,14 @@ def relative_box(start: np.ndarray, end: np.ndarray) -> Box:
 
 def regions(log_odds: np.ndarray, sure: float = _SURE, edge: float = _EDGE, margin: float = _MARGIN) -> list[Region]:
     """The main animal first: the largest, with a lean toward the middle, where photographers put theirs."""
-    chance = expit(cv2.resize(log_odds, (MAP_SIDE, MAP_SIDE)))
+    chance = expit(cv2.resize(log_odds, (MAP_SIZE, MAP_SIZE)))
     labels, _ = ndimage.label(chance > edge)
-    off_centre = np.hypot(*(np.indices(chance.shape) + 0.5) / MAP_SIDE - 0.5)
+    off_centre = np.hypot(*(np.indices(chance.shape) + 0.5) / MAP_SIZE - 0.5)
     found = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
         own = labels == label
         if chance[own].max() >= sure:
-            corners = np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / MAP_SIDE
+            corners = np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / MAP_SIZE
             start, end = (corners + np.outer([-margin, margin], corners[1] - corners[0])).clip(0, 1)
             box = relative_box(start, end)
             mask = chance * (ndimage.binary_dilation(own, iterations=3) & (own | (labels == 0)))
@@ -125,18 +125,18 @@ class Finder:
     def _in_tiles(self, pixels: np.ndarray) -> np.ndarray | None:
         """Log odds from overlapping tiles; None if the picture has no more detail to give."""
         height, width = pixels.shape[:2]
-        side = min(round(_TILE_SHARE * np.sqrt(width * height)), width, height)
-        if side < _SMALLEST_TILE:
+        size_px = min(round(_TILE_SHARE * np.sqrt(width * height)), width, height)
+        if size_px < _SMALLEST_TILE:
             return None
         tops, lefts = (
-            np.linspace(0, length - side, min(int(np.ceil((length / side - 1) / 0.85)) + 1, _MOST_TILES_ACROSS))
+            np.linspace(0, length - size_px, min(int(np.ceil((length / size_px - 1) / 0.85)) + 1, _MOST_TILES_ACROSS))
             for length in (height, width)
         )
-        tiles = [np.s_[round(y) : round(y) + side, round(x) : round(x) + side] for y in tops for x in lefts]
+        tiles = [np.s_[round(y) : round(y) + size_px, round(x) : round(x) + size_px] for y in tops for x in lefts]
         total, weight = np.zeros((2, height, width), np.float32)
-        taper = np.outer(*[np.hanning(side) + 0.05] * 2)
+        taper = np.outer(*[np.hanning(size_px) + 0.05] * 2)
         looks = self.dinov2.embed_with_tokens([pixels[each] for each in tiles])
         for tile, (_, tokens) in zip(tiles, looks, strict=True):
-            total[tile] += taper * cv2.resize(self.probe.log_odds(tokens), (side, side))
+            total[tile] += taper * cv2.resize(self.probe.log_odds(tokens), (size_px, size_px))
             weight[tile] += taper
-        return cv2.resize(total / np.maximum(weight, 1e-6), (MAP_SIDE, MAP_SIDE), interpolation=cv2.INTER_AREA)
+        return cv2.resize(total / np.maximum(weight, 1e-6), (MAP_SIZE, MAP_SIZE), interpolation=cv2.INTER_AREA)

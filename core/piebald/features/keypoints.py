@@ -17,7 +17,7 @@ _CELL_PER_SIZE = 1.5
 """SIFT's own cell, in keypoint diameters."""
 _EDGE_THRESHOLD = 30
 """Three times the usual, or stripes would count as edges and be dropped."""
-_PATCH_SIDE = 136
+_PATCH_PX = 136
 _PATCH_COUNT = 520
 _PATCH_STEP = 5
 _PATCH_CELL = 7
@@ -58,14 +58,14 @@ def pack(xy: np.ndarray, animal: np.ndarray, descriptors: np.ndarray, frames: np
 NO_KEYPOINTS = pack(np.zeros((0, 2)), np.zeros(0), np.zeros((0, 128)))
 
 
-def best_on_animal(merit: np.ndarray, animal: np.ndarray, count: int) -> np.ndarray:
-    order = np.argsort(-merit, kind="stable")
+def best_on_animal(priority: np.ndarray, animal: np.ndarray, count: int) -> np.ndarray:
+    order = np.argsort(-priority, kind="stable")
     return order[animal[order] >= _LEAST_ANIMAL][:count]
 
 
 @dataclass(frozen=True, kw_only=True)
 class SiftScale:
-    side: int
+    size_px: int
     """Pixels to the unit."""
     count: int
     window: float
@@ -78,7 +78,7 @@ class SiftScale:
 
 
 def root_sift(base: views.View, outline: Outline, scale: SiftScale) -> Keypoints:
-    view = views.fitted(base.in_grey, scale.side)
+    view = views.fitted(base.in_grey, scale.size_px)
     image = views.levelled(views.grey(view)) if scale.levelled else views.grey(view)
     found = cv2.SIFT_create(contrastThreshold=scale.contrast_threshold, edgeThreshold=_EDGE_THRESHOLD).detect(image)
     if not found:
@@ -90,13 +90,13 @@ def root_sift(base: views.View, outline: Outline, scale: SiftScale) -> Keypoints
     kept = best_on_animal(response * size**scale.size_exponent * animal**2, animal, scale.count)
     size, angle = size[kept], np.radians([found[place].angle for place in kept.tolist()])
     descriptors = root_histograms(image, pixels[kept], size * _CELL_PER_SIZE * scale.window, angle)
-    frames = np.column_stack([np.cos(angle), np.sin(angle)]) * (size / scale.side)[:, None]
+    frames = np.column_stack([np.cos(angle), np.sin(angle)]) * (size / scale.size_px)[:, None]
     return pack(xy[kept], animal[kept], descriptors, frames)
 
 
-def patches(base: views.View, outline: Outline, turn: float = 0) -> Keypoints:
+def patches(base: views.View, outline: Outline, angle: float = 0) -> Keypoints:
     """Upright gradient histograms on a grid. They describe smooth markings, such as a blaze, that have no corners."""
-    view = views.fitted(base.in_grey, _PATCH_SIDE, turn)
+    view = views.fitted(base.in_grey, _PATCH_PX, angle)
     height, width = view.pixels.shape[:2]
     grid = np.mgrid[6 : width - 5 : _PATCH_STEP, 6 : height - 5 : _PATCH_STEP].reshape(2, -1).T
     xy = view.unit(grid)

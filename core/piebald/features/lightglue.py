@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from kornia.feature import LightGlue
 
-from piebald.features.lightglue_input import Side
+from piebald.features.lightglue_input import KeypointSet
 from piebald.features.runner import Runner
 
 
@@ -34,10 +34,10 @@ class Glue:
         network.load_state_dict({"confidence_thresholds": network.confidence_thresholds} | renamed)
         self.runner = Runner(network, device, cpu_batch=5)
 
-    def match(self, pairs: Sequence[tuple[Side, Side]]) -> list[Glued]:
+    def match(self, pairs: Sequence[tuple[KeypointSet, KeypointSet]]) -> list[Glued]:
         return self.runner.run_by_shape(self._match, pairs, [(len(a.xy), len(b.xy)) for a, b in pairs])
 
-    def _match(self, pairs: Sequence[tuple[Side, Side]]) -> list[Glued]:
+    def _match(self, pairs: Sequence[tuple[KeypointSet, KeypointSet]]) -> list[Glued]:
         if not all(len(side.xy) for side in pairs[0]):
             return [Glued(np.zeros((0, 2), int), np.zeros(0, np.float32)) for _ in pairs]
         inputs = {}

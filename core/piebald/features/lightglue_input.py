@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Side:
+class KeypointSet:
     """One picture of a pair, the way up that it should be matched: LightGlue fails past about 45° of turn."""
 
     xy: np.ndarray

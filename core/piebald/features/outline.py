@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from piebald.features import views
-from piebald.features.finder import MAP_SIDE, Finder, Region, regions, relative_box
+from piebald.features.finder import MAP_SIZE, Finder, Region, regions, relative_box
 from piebald.photos.box import Box
 from piebald.photos.close_up import CloseUp, Picture
 
-MINIATURE_SIDE = 96
-GLANCE_SIDE = 112
+MINIATURE_PX = 96
+LOW_RES_PX = 112
 UNFOUND_AT_MOST = 0.5
 """The mask of a picture in which no animal was found is a guess, and never surer than this."""
 _FLAT_BELOW = 1.5  # standard deviation, in grey levels
@@ -95,11 +95,11 @@ def look_at(picture: Picture, finder: Finder | None) -> Look:
     return Look(_outline(picture, close_up, view, crop_to_unit, mask), view, close_up, vector)
 
 
-def glance_at(picture: Picture, finder: Finder | None) -> Look:
+def look_in_low_res(picture: Picture, finder: Finder | None) -> Look:
     """One small pass of the network. It shows no animal where a full look would cut one out of the scene."""
     assert finder
     view, crop_to_unit = views.base_view(picture.crop.pixels)
-    vector, tokens = finder.dinov2.embed_with_tokens([view.pixels], GLANCE_SIDE)[0]
+    vector, tokens = finder.dinov2.embed_with_tokens([view.pixels], LOW_RES_PX)[0]
     found = regions(finder.probe.log_odds(tokens))
     if found and picture.scene and _box_to_cut(found[0], view, crop_to_unit, picture.crop.pixels):
         found = []
@@ -111,7 +111,7 @@ def _outline(
     picture: Picture, close_up: CloseUp | None, view: views.View, crop_to_unit: np.ndarray, mask: np.ndarray
 ) -> Outline:
     pixels = (close_up.crop if close_up else picture.crop).pixels
-    small = views.fitted(view.in_grey, MINIATURE_SIDE)
+    small = views.fitted(view.in_grey, MINIATURE_PX)
     area = close_up.box if close_up else Box(0, 0, 1, 1)
     to_frame = np.array([[area.width / pixels.shape[1], 0, area.x], [0, area.height / pixels.shape[0], area.y]])
     return Outline(
@@ -141,15 +141,15 @@ def middle_against_corners(tokens: np.ndarray) -> np.ndarray:
     return stretched(70).reshape(radius.shape)
 
 
-def _radius(side: int) -> np.ndarray:
-    return np.hypot(*(np.indices((side, side)) + 0.5) * 2 / side - 1)
+def _radius(size_px: int) -> np.ndarray:
+    return np.hypot(*(np.indices((size_px, size_px)) + 0.5) * 2 / size_px - 1)
 
 
 def _mask(found: list[Region], tokens: np.ndarray | None, *, is_close_up: bool) -> np.ndarray:
     if not found:
         guess = np.clip(1.6 - 1.2 * _radius(16), 0, 1) if tokens is None else middle_against_corners(tokens)
         # A close-up was cut around an animal that a wider look had seen.
-        return (cv2.resize(guess, (MAP_SIDE, MAP_SIDE)) * (0.8 if is_close_up else UNFOUND_AT_MOST)).astype(np.float32)
+        return (cv2.resize(guess, (MAP_SIZE, MAP_SIZE)) * (0.8 if is_close_up else UNFOUND_AT_MOST)).astype(np.float32)
     depth = cv2.distanceTransform((found[0].mask > 0.6).astype(np.uint8), cv2.DIST_L2, 3)
     return found[0].mask * np.minimum(_RIM_WEIGHT + depth / min(_RIM_DEPTH, depth.max() + 1e-6), 1)
 

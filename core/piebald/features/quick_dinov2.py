@@ -31,8 +31,8 @@ class QuickDinov2:
     def embed(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
         return [vector for vector, _ in self.embed_with_tokens(images)]
 
-    def embed_with_tokens(self, images: Sequence[np.ndarray], side: int = 0) -> list[Described]:
-        tokens = (self._tokens(normalised(each, self.card, side)) for each in images)
+    def embed_with_tokens(self, images: Sequence[np.ndarray], size_px: int = 0) -> list[Described]:
+        tokens = (self._tokens(normalised(each, self.card, size_px)) for each in images)
         return [(each[0] / np.linalg.norm(each[0]), each[1:]) for each in tokens]
 
     def _tokens(self, image: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from piebald.features.device import CPU, is_out_of_memory, turn_on
+from piebald.features.device import CPU, is_out_of_memory, lock_for
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,8 +31,8 @@ class Runner:
     def __init__(self, module: Any, device: str | torch.device, *, reduced: bool = True, cpu_batch: int = 8) -> None:
         self.module = module.eval().requires_grad_(False)
         self._reduced, self._cpu_batch = reduced, cpu_batch
-        self._turn = threading.Lock()
-        with turn_on(device):
+        self._lock = threading.Lock()
+        with lock_for(device):
             try:
                 self._move_to(torch.device(device))
             except RuntimeError as error:
@@ -46,7 +46,7 @@ class Runner:
     def run(self, work: Callable[[Sequence[T]], Sequence[R]], items: Sequence[T]) -> list[R]:
         results: list[R] = []
         while len(results) < len(items):
-            with self._turn, turn_on(self.device):
+            with self._lock, lock_for(self.device):
                 try:
                     with torch.inference_mode():
                         results += work(items[len(results) : len(results) + self.batch])

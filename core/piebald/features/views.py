@@ -81,22 +81,22 @@ def resized(view: View, width: int, height: int) -> View:
     return View(pixels, compose(view.to_unit, np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])))
 
 
-def fitted(view: View, side: int, turn: float = 0, multiple: int = 1) -> View:
-    """About `side` pixels to the unit, turned anticlockwise by `turn` degrees."""
+def fitted(view: View, size_px: int, angle: float = 0, multiple: int = 1) -> View:
+    """About `size_px` pixels to the unit, turned anticlockwise by `angle` degrees."""
     height, width = view.pixels.shape[:2]
-    scale = side / np.sqrt(width * height)
+    scale = size_px / np.sqrt(width * height)
 
     def rounded(length: float) -> int:
-        return max(round(min(max(length, 32), 4 * side) / multiple), 1) * multiple
+        return max(round(min(max(length, 32), 4 * size_px) / multiple), 1) * multiple
 
-    if not turn:
+    if not angle:
         return resized(view, rounded(width * scale), rounded(height * scale))
     flat = resized(view, max(round(width * scale), 2), max(round(height * scale), 2))
     extent = np.array(flat.pixels.shape[1::-1])
-    matrix = rotation(turn)
+    matrix = rotation(angle)
     # Not the full bounding box, which would be half filler: an animal seldom reaches its box's corners.
     across, down = (
-        rounded(length * (1 + 0.1 * abs(np.sin(np.radians(2 * turn)))))
+        rounded(length * (1 + 0.1 * abs(np.sin(np.radians(2 * angle)))))
         for length in np.hypot(*(matrix[:, :2] * extent).T)
     )
     matrix[:, 2] = np.array([across - 1, down - 1]) / 2 - matrix[:, :2] @ ((extent - 1) / 2)

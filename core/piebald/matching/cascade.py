@@ -23,7 +23,7 @@ def examine(photos: Sequence[Examination], fusion: Fusion) -> Measures | None:
         return None
     measures = Measures.pooled([photo.look() for photo in photos])
     rows = fusion.ranking(measures)
-    if photos[0].effort.stage < Stage.LEARNED:
+    if photos[0].preset.stage < Stage.LEARNED:
         return measures
     if not IN_DOUBT[0] <= fusion.probabilities(measures, rows[:1])[0][0] <= IN_DOUBT[1]:
         return measures
@@ -59,7 +59,7 @@ def answer(
             seed.individual,
             seed.id,
             float(confidence),
-            round(where.turn_to(seed), 1),
+            round(where.angle_to(seed), 1),
             fusion.shares(measures, row),
             count,
         )

@@ -11,14 +11,14 @@ from piebald.features.describer import Feature
 from piebald.features.keypoints import Keypoints
 from piebald.matching.nearest import Neighbours
 from piebald.matching.poses import Agreement, Posed
-from piebald.matching.terms import Effort, Query, Seed
+from piebald.matching.terms import Preset, Query, Seed
 from piebald.matching.verify import Lineup
 from piebald.matching.whitening import EmbeddingSpace
 
 if TYPE_CHECKING:
     from piebald.matching.gallery import Gallery
 
-TURN_STEP = 15
+ANGLE_STEP = 15
 _SAME_HEADING = 25
 _HEADING_BLUR = 20
 _WORTH_TURNING = 0.4
@@ -34,13 +34,13 @@ class Comparison:
         self,
         gallery: "Gallery",
         query: Query,
-        effort: Effort,
+        preset: Preset,
         space: EmbeddingSpace | None,
         cohort: Sequence[Seed],
         seeds: Sequence[Seed],
         memo: Memo | None = None,
     ) -> None:
-        self.gallery, self.describer, self.query, self.effort = gallery, gallery.describer, query, effort
+        self.gallery, self.describer, self.query, self.preset = gallery, gallery.describer, query, preset
         self.space, self.cohort, self.seeds = space, list(cohort), list(seeds)
         self.agreements: dict[Seed, dict[str, Agreement]] = defaultdict(dict)
         """By the name of the feature that was matched."""
@@ -48,21 +48,21 @@ class Comparison:
         """Seeds from the query's own fixed camera, where the animal was not found in one of the two."""
         self._memo = {} if memo is None else memo
         self._posed: dict[tuple[Seed, ...], Posed] = {}
-        self._turns: list[float] = []
+        self._angles: list[float] = []
 
-    def match(self, feature: Feature[Keypoints], seeds: Sequence[Seed], turns: Iterable[float]) -> None:
+    def match(self, feature: Feature[Keypoints], seeds: Sequence[Seed], angles: Iterable[float]) -> None:
         """Adds each seed's best agreement over these turns."""
         if not seeds:
             return
         describer, key = self.describer, self.query.key
         theirs = [(describer.one(s.key, feature), None if s.key == key else describer.outline(s.key)) for s in seeds]
         self._posed.clear()
-        for turn in turns:
-            lineup = Lineup(describer.one(key, feature, turn), describer.outline(key), theirs)
-            found = self._neighbours(feature, turn, seeds)
-            if not turn:
+        for angle in angles:
+            lineup = Lineup(describer.one(key, feature, angle), describer.outline(key), theirs)
+            found = self._neighbours(feature, angle, seeds)
+            if not angle:
                 self.same_scene.update(compress(seeds, lineup.in_same_scene(found)))
-            for place, agreed in lineup.agreements(found, *self._rivals(feature, turn, seeds)).items():
+            for place, agreed in lineup.agreements(found, *self._rivals(feature, angle, seeds)).items():
                 own = self.agreements[seeds[place]]
                 if agreed.strength >= own.get(feature.name, agreed).strength:
                     own[feature.name] = agreed
@@ -76,44 +76,46 @@ class Comparison:
         return self._posed[key]
 
     @property
-    def turns(self) -> list[float]:
+    def angles(self) -> list[float]:
         """How to turn the query for signals that mind its heading, best first. The first signal, SIFT, does not."""
-        self._turns = self._turns or self._likeliest_turns()
-        return self._turns
+        self._angles = self._angles or self._likeliest_angles()
+        return self._angles
 
-    def _likeliest_turns(self) -> list[float]:
-        headings = np.arange(-180, 180, TURN_STEP)
+    def _likeliest_angles(self) -> list[float]:
+        headings = np.arange(-180, 180, ANGLE_STEP)
 
-        def apart(turn: float | np.ndarray) -> np.ndarray:
-            return np.abs((headings - turn + 180) % 360 - 180)
+        def apart(angle: float | np.ndarray) -> np.ndarray:
+            return np.abs((headings - angle + 180) % 360 - 180)
 
-        agreed = [(each.strength, each.turn) for seed in self.cohort for each in self.agreements[seed].values()]
-        strengths, their_turns = np.reshape(agreed, (-1, 2)).T
-        support = strengths @ np.exp(-((apart(their_turns[:, None]) / _HEADING_BLUR) ** 2))
+        agreed = [(each.strength, each.angle) for seed in self.cohort for each in self.agreements[seed].values()]
+        strengths, their_angles = np.reshape(agreed, (-1, 2)).T
+        support = strengths @ np.exp(-((apart(their_angles[:, None]) / _HEADING_BLUR) ** 2))
         enough = _WORTH_TURNING * support.max()
-        turns: list[float] = []
-        while len(turns) < self.effort.turns and support.max() > enough:
+        angles: list[float] = []
+        while len(angles) < self.preset.angles and support.max() > enough:
             peak = float(headings[support.argmax()])
-            turns.append(snapped_turn(peak))
+            angles.append(snapped_angle(peak))
             support[apart(peak) < 2 * _SAME_HEADING] = 0
-        return list(dict.fromkeys([*turns, 0]))
+        return list(dict.fromkeys([*angles, 0]))
 
     def best_seeds(self, individual: int) -> list[Seed]:
         own = (seed for seed in self.seeds if seed.individual == individual)
         return sorted(own, key=lambda seed: -sum(each.strength**0.5 for each in self.agreements[seed].values()))
 
-    def turn_to(self, seed: Seed) -> float:
+    def angle_to(self, seed: Seed) -> float:
         """The turn that lines the query up with that seed."""
         agreements = self.agreements[seed].values()
-        return max(agreements, key=lambda each: each.strength).turn if agreements else 0.0
+        return max(agreements, key=lambda each: each.strength).angle if agreements else 0.0
 
-    def _rivals(self, feature: Feature[Keypoints], turn: float, seeds: Sequence[Seed]) -> tuple[np.ndarray, np.ndarray]:
+    def _rivals(
+        self, feature: Feature[Keypoints], angle: float, seeds: Sequence[Seed]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """(S, N) each: how near each keypoint comes to the nth nearest, and the nearest, of a seed's rivals."""
         places = defaultdict(list)
         for place, seed in enumerate(self.cohort):
             places[seed.individual].append(place)
         most = max(map(len, places.values()))
-        distances = self._neighbours(feature, turn, self.cohort).distance
+        distances = self._neighbours(feature, angle, self.cohort).distance
         nearest = distances[[(own * most)[:most] for own in places.values()]].min(axis=1)
         row_of = {individual: row for row, individual in enumerate(places)}
         beyond = np.full_like(nearest[:1], np.inf)
@@ -124,17 +126,17 @@ class Comparison:
             """Leaving an individual out moves the nth nearest up by one, unless it was farther than that."""
             return np.where(own <= ranked[rank - 1], ranked[rank], ranked[rank - 1])
 
-        return nth(min(self.effort.ordinary_rank, len(places) - 1)), nth(1)
+        return nth(min(self.preset.ordinary_rank, len(places) - 1)), nth(1)
 
-    def _neighbours(self, feature: Feature[Keypoints], turn: float, seeds: Sequence[Seed]) -> Neighbours:
+    def _neighbours(self, feature: Feature[Keypoints], angle: float, seeds: Sequence[Seed]) -> Neighbours:
         gallery, memo, name = self.gallery, self._memo, feature.name
-        if todo := list({seed.key for seed in seeds if (name, turn, seed.key) not in memo}):
-            query = gallery.matrix(self.query.key, feature, turn)
+        if todo := list({seed.key for seed in seeds if (name, angle, seed.key) not in memo}):
+            query = gallery.matrix(self.query.key, feature, angle)
             found = gallery.neighbours(query, [gallery.matrix(key, feature) for key in todo])
-            memo.update(zip(((name, turn, key) for key in todo), zip(*found, strict=True), strict=True))
-        return Neighbours(*map(np.array, zip(*(memo[name, turn, seed.key] for seed in seeds), strict=True)))
+            memo.update(zip(((name, angle, key) for key in todo), zip(*found, strict=True), strict=True))
+        return Neighbours(*map(np.array, zip(*(memo[name, angle, seed.key] for seed in seeds), strict=True)))
 
 
-def snapped_turn(turn: float) -> float:
+def snapped_angle(angle: float) -> float:
     """Few distinct turns, so that turned features are found again in the cache."""
-    return float(round(turn / TURN_STEP) * TURN_STEP) if abs(turn) > _SAME_HEADING else 0
+    return float(round(angle / ANGLE_STEP) * ANGLE_STEP) if abs(angle) > _SAME_HEADING else 0

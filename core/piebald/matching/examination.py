@@ -11,7 +11,7 @@ from piebald.matching.gallery import Gallery
 from piebald.matching.index.ballot import Ballot
 from piebald.matching.measures import Measures, Traits
 from piebald.matching.signals import signals_of
-from piebald.matching.terms import Answer, Effort, Query, Seed, Stage
+from piebald.matching.terms import Answer, Preset, Query, Seed, Stage
 from piebald.matching.whitening import EmbeddingSpace
 
 FEWEST_INDIVIDUALS = 6
@@ -27,19 +27,19 @@ class Examination:
     """Making one draws up the shortlist, which is empty if there is nothing to match on, or against."""
 
     def __init__(
-        self, gallery: Gallery, query: Query, effort: Effort, space: EmbeddingSpace | None, memo: Memo | None = None
+        self, gallery: Gallery, query: Query, preset: Preset, space: EmbeddingSpace | None, memo: Memo | None = None
     ) -> None:
-        query = replace(query, key=gallery.key_for(query.key, effort))
-        self._gallery, self.describer, self.query, self.effort = gallery, gallery.describer, query, effort
+        query = replace(query, key=gallery.key_for(query.key, preset))
+        self._gallery, self.describer, self.query, self.preset = gallery, gallery.describer, query, preset
         allowed = gallery.allowed(query)
         cohort: list[Seed] = []
         seeds: list[Seed] = []
         if allowed.any() and not self.is_blank:
-            ballot = Ballot(gallery, query, allowed, effort)
-            cohort = ballot.leaders(effort.cohort)
+            ballot = Ballot(gallery, query, allowed, preset)
+            cohort = ballot.leaders(preset.cohort)
             cohort += gallery.decoys(cohort, max(FEWEST_INDIVIDUALS - ballot.individuals, 0))
-            seeds = list(dict.fromkeys(cohort + ballot.leaders(effort.shortlist)))
-        self.comparison = Comparison(gallery, query, effort, space, cohort, seeds, memo)
+            seeds = list(dict.fromkeys(cohort + ballot.leaders(preset.shortlist)))
+        self.comparison = Comparison(gallery, query, preset, space, cohort, seeds, memo)
         self._values: dict[str, dict[int, float]] = {}
 
     @property
@@ -51,7 +51,7 @@ class Examination:
         return self.comparison.seeds
 
     def run(self, stage: Stage, seeds: Sequence[Seed]) -> None:
-        so_far = signals_of(replace(self.effort, stage=stage))
+        so_far = signals_of(replace(self.preset, stage=stage))
         signals = [each for each in so_far if each.stage == stage and self.describer.can(each.feature)]
         for signal in signals:
             signal.match(self.comparison, seeds)
@@ -59,7 +59,7 @@ class Examination:
 
     def look(self) -> Measures:
         """The stages that every photo gets."""
-        for stage in (each for each in (Stage.COARSE, Stage.FINE) if each <= self.effort.stage):
+        for stage in (each for each in (Stage.COARSE, Stage.FINE) if each <= self.preset.stage):
             self.run(stage, self.seeds)
         return self.measures()
 

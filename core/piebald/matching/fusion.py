@@ -11,8 +11,8 @@ from piebald.matching.signals import NAMES, SIGNALS
 from piebald.matching.terms import USUAL_STRANGER_SHARE
 
 LEADS = ("lead", "local lead")
-RIGHT_CUES = ("intercept", *LEADS, "separation", "decoys")
-NEW_CUES = ("intercept", *LEADS, "separation", "decoys", "log miss rate")
+RIGHT_COVARIATES = ("intercept", *LEADS, "separation", "decoys")
+NEW_COVARIATES = ("intercept", *LEADS, "separation", "decoys", "log miss rate")
 _IS_LOCAL = np.array([each.is_local for each in SIGNALS])
 _RIVALS = 5
 """Only so many count, so that a longer shortlist changes nothing but by finding a better one."""
@@ -39,7 +39,7 @@ class Fusion:
     """How often a known animal is not on top."""
     known_lead: float
     """What the leader usually has when it is right. The more that is, the less a middling lead proves."""
-    handicaps: dict[int, float] = field(default_factory=dict)
+    individual_bias: dict[int, float] = field(default_factory=dict)
     """By individual: how much better than others it scores on photos of other animals."""
 
     def named(self) -> dict[str, Any]:
@@ -57,11 +57,13 @@ class Fusion:
             np.array([named[part.name].get(name, 0.0) for name in names]) if names else named[part.name]
             for part, names in zip(fields(cls), _NAMED, strict=False)
         ]
-        parts.append({int(individual): each for individual, each in named.get("handicaps", {}).items()})
+        parts.append({int(individual): each for individual, each in named.get("individual_bias", {}).items()})
         return cls(*parts)
 
     def scores(self, measures: Measures) -> np.ndarray:
-        return measures.values @ self.coefficients - [self.handicaps.get(n, 0) for n in measures.individuals.tolist()]
+        return measures.values @ self.coefficients - [
+            self.individual_bias.get(n, 0) for n in measures.individuals.tolist()
+        ]
 
     def ranking(self, measures: Measures) -> np.ndarray:
         """Rows of the real individuals, best first."""
@@ -77,23 +79,23 @@ class Fusion:
         local_lead = local[rows] - local_rivals[..., -_LOCAL_RIVALS:].mean(axis=-1)
         return np.arcsinh([lead, local_lead / _LOCAL_SCALE]).T
 
-    def right_cues(self, measures: Measures, rows: np.ndarray | int) -> np.ndarray:
+    def right_covariates(self, measures: Measures, rows: np.ndarray | int) -> np.ndarray:
         """(..., RIGHT_CUES)"""
         leads, separation = self.leads(measures, rows) - self.stranger_leads, self.known_lead - self.stranger_leads[0]
         return np.array(np.broadcast_arrays(1, *leads.T, separation, np.mean(measures.individuals < 0))).T
 
-    def new_cues(self, measures: Measures, row: int) -> np.ndarray:
-        return np.append(self.right_cues(measures, row), np.log(self.miss_rate))
+    def new_covariates(self, measures: Measures, row: int) -> np.ndarray:
+        return np.append(self.right_covariates(measures, row), np.log(self.miss_rate))
 
     def probabilities(
         self, measures: Measures, rows: np.ndarray, stranger_share: float = USUAL_STRANGER_SHARE
     ) -> tuple[np.ndarray, float]:
         """That each of `rows`, best first, is right, and that the animal is new. They add up to at most 1."""
         traits = measures.traits
-        right = np.minimum.accumulate(expit(self.right_cues(measures, rows) @ self.right))
+        right = np.minimum.accumulate(expit(self.right_covariates(measures, rows) @ self.right))
         # Animals that are known only from the other flank were not searched at all.
         unsearched = np.log1p(traits.unreachable / max(1 - traits.unreachable, 0.01) / self.miss_rate)
-        if_wrong = expit(self.new_cues(measures, rows[0]) @ self.new - unsearched)
+        if_wrong = expit(self.new_covariates(measures, rows[0]) @ self.new - unsearched)
         new = (1 - right[0]) * if_wrong
         right[1:] *= min((1 - right[0] - new) / (right[1:].sum() + 1e-12), 1)
         # Whoever knows only a few animals meets more strangers.
@@ -115,4 +117,4 @@ class Fusion:
         return tuple((name, round(part / total, 3)) for name, part in lead.items() if part > _NO_LEAD)
 
 
-_NAMED = (NAMES, RIGHT_CUES, NEW_CUES, LEADS, (), ())
+_NAMED = (NAMES, RIGHT_COVARIATES, NEW_COVARIATES, LEADS, (), ())

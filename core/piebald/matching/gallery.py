@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from piebald.errors import UnreadablePhoto
-from piebald.features.cache import GLANCED
+from piebald.features.cache import LOW_RES
 from piebald.features.describer import Describer, Feature
 from piebald.features.device import CPU
 from piebald.features.keypoints import Keypoints
@@ -18,7 +18,7 @@ from piebald.lru_cache import LruCache
 from piebald.matching import nearest
 from piebald.matching.index.seed_index import SeedIndex, basis_for
 from piebald.matching.signals import features_up_to
-from piebald.matching.terms import OPPOSITE, Effort, Query, Seed, Stage
+from piebald.matching.terms import OPPOSITE, Preset, Query, Seed, Stage
 from piebald.matching.whitening import unit_length
 from piebald.photos.close_up import Picture
 from piebald.photos.crop import Crop, crop_of_pixels
@@ -26,7 +26,7 @@ from piebald.progress import Progress
 
 _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side", np.int32), ("species", np.int32)])
 _QUICK_TO_REBUILD = 100
-_GLANCED_SEEDS = 24
+_LOW_RES_SEEDS = 24
 
 
 def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], nearest.Neighbours]:
@@ -57,7 +57,7 @@ class Gallery:
         self._index: SeedIndex | None = None
         self._waiting: dict[int, Seed] = {}
         self._decoys: LruCache[Crop] = LruCache(32)
-        self._glance_offsets: LruCache[np.ndarray] = LruCache(1)
+        self._low_res_offsets: LruCache[np.ndarray] = LruCache(1)
         self._codes = {"": 0}
         self._matrices: LruCache[np.ndarray] = LruCache(4000)
         self.neighbours = _neighbours_on(describer.networks.device)
@@ -117,21 +117,21 @@ class Gallery:
         if self.folder and self.saves:
             self._index.save_if_worthwhile(self.folder / "index.npz")
 
-    def key_for(self, key: str, effort: Effort) -> str:
+    def key_for(self, key: str, preset: Preset) -> str:
         """What a query is described by. A seed has had its full look already."""
         is_seed = self._index is not None and self._index.slot_of.get(key) in self.at_slot
-        return self.describer.glanced(key) if effort.at_a_glance and not is_seed else key
+        return self.describer.glanced(key) if preset.low_res and not is_seed else key
 
-    def embedding(self, key: str, turn: float = 0) -> np.ndarray:
+    def embedding(self, key: str, angle: float = 0) -> np.ndarray:
         """A query's, to set beside the seeds'. One from a glance is moved by how a glance usually differs."""
-        vector = self.describer.embedding(key, turn)
-        if not key.endswith(GLANCED) or key in self.index.slot_of:
+        vector = self.describer.embedding(key, angle)
+        if not key.endswith(LOW_RES) or key in self.index.slot_of:
             return vector
-        return unit_length(vector + self._glance_offsets.get_or_make(self.changes, self._glance_offset))
+        return unit_length(vector + self._low_res_offsets.get_or_make(self.changes, self._low_res_offset))
 
-    def _glance_offset(self) -> np.ndarray:
+    def _low_res_offset(self) -> np.ndarray:
         describer, gaps = self.describer, []
-        for key in heapq.nsmallest(_GLANCED_SEEDS, {seed.key for seed in list(self.at_slot.values())}):
+        for key in heapq.nsmallest(_LOW_RES_SEEDS, {seed.key for seed in list(self.at_slot.values())}):
             with suppress(UnreadablePhoto):
                 if (glance := describer.glanced(key)) != key:
                     gaps.append(describer.embedding(key) - describer.embedding(glance))
@@ -167,14 +167,14 @@ class Gallery:
         """Slots follow the order in which seeds came, and no answer should."""
         return np.array(sorted(slots.tolist(), key=lambda slot: self.at_slot[slot].key), int)
 
-    def vectors(self, key: str, feature: Feature[Keypoints], turn: float = 0) -> np.ndarray:
-        space, vectors = self.index.spaces.get(feature.name), self.describer.one(key, feature, turn).vectors()
+    def vectors(self, key: str, feature: Feature[Keypoints], angle: float = 0) -> np.ndarray:
+        space, vectors = self.index.spaces.get(feature.name), self.describer.one(key, feature, angle).vectors()
         return space.project(vectors) if space else vectors
 
-    def matrix(self, key: str, feature: Feature[Keypoints], turn: float = 0) -> np.ndarray:
+    def matrix(self, key: str, feature: Feature[Keypoints], angle: float = 0) -> np.ndarray:
         """For `neighbours`."""
         return self._matrices.get_or_make(
-            (key, feature.name, turn), lambda: nearest.as_matrix(self.vectors(key, feature, turn))
+            (key, feature.name, angle), lambda: nearest.as_matrix(self.vectors(key, feature, angle))
         )
 
     def decoys(self, seeds: Sequence[Seed], count: int) -> list[Seed]:

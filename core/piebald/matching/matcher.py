@@ -15,12 +15,12 @@ from piebald.matching.learning.calibration import Calibration, calibrate
 from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
 from piebald.matching.terms import (
     DEFAULT_PRESET,
-    EFFORTS,
+    PRESETS,
     USUAL_STRANGER_SHARE,
     WILDFUSION,
     WILDFUSION_THRESHOLD,
     Answer,
-    Effort,
+    Preset,
     Query,
     Seed,
 )
@@ -44,7 +44,7 @@ class Matcher:
         self.space: EmbeddingSpace | None = None
         self.stranger_share = USUAL_STRANGER_SHARE
         self._space_at = self._learned_at = 0
-        self._unfinished: tuple[str, dict[Effort, dict[str, list[Case]]]] = "", {}
+        self._unfinished: tuple[str, dict[Preset, dict[str, list[Case]]]] = "", {}
 
     def sync(self, progress: Progress, *, settle: bool = False) -> None:
         """Take in changed seeds. Without `settle`, that costs only as much as they are many."""
@@ -74,12 +74,12 @@ class Matcher:
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:
         return WILDFUSION_THRESHOLD if preset == WILDFUSION else self.calibration.threshold
 
-    def effort(self, preset: str = DEFAULT_PRESET) -> Effort:
-        return replace(EFFORTS[preset], skipped=self.calibration.skipped)
+    def preset(self, preset: str = DEFAULT_PRESET) -> Preset:
+        return replace(PRESETS[preset], skipped=self.calibration.skipped)
 
     def key_for(self, key: str, preset: str) -> str:
         """What that preset describes a query by."""
-        return key if preset == WILDFUSION else self.gallery.key_for(key, EFFORTS[preset])
+        return key if preset == WILDFUSION else self.gallery.key_for(key, PRESETS[preset])
 
     def identify(self, query: Query, preset: str = DEFAULT_PRESET) -> Answer:
         return self.identify_together([query], preset)[0]
@@ -88,14 +88,14 @@ class Matcher:
         """For photos known to show one animal. WildFusion has no such step, and takes each alone."""
         if preset == WILDFUSION:
             return [self._with_telling(each, self.wildfusion.identify(each, self.stranger_share)) for each in queries]
-        fusion = self.calibration.fusion(EFFORTS[preset].stage, queries[0].species)
-        photos = [Examination(self.gallery, query, self.effort(preset), self.space) for query in queries]
+        fusion = self.calibration.fusion(PRESETS[preset].stage, queries[0].species)
+        photos = [Examination(self.gallery, query, self.preset(preset), self.space) for query in queries]
         measures = cascade.examine(photos, fusion)
         return [cascade.answer(photo, photos, measures, fusion, self.stranger_share) for photo in photos]
 
     def _with_telling(self, query: Query, answer: Answer) -> Answer:
         """For an answer of WildFusion's, which knows no telling matches itself."""
-        photo = Examination(self.gallery, query, self.effort(), self.space)
+        photo = Examination(self.gallery, query, self.preset(), self.space)
         if not photo.seeds:
             return answer
         photo.look()
@@ -105,8 +105,8 @@ class Matcher:
         )
 
     def _calibrated(self, chosen: Sequence[Seed], skipped: tuple[str, ...], progress: Progress) -> Calibration:
-        (fingerprint, done), effort = self._unfinished, replace(EFFORTS[DEFAULT_PRESET], skipped=skipped)
-        cases = replay(self.gallery, chosen, progress, done.setdefault(effort, {}), effort)
+        (fingerprint, done), preset = self._unfinished, replace(PRESETS[DEFAULT_PRESET], skipped=skipped)
+        cases = replay(self.gallery, chosen, progress, done.setdefault(preset, {}), preset)
         return replace(calibrate(cases, fingerprint), skipped=skipped)
 
     def _fingerprint(self, chosen: Sequence[Seed]) -> str:

@@ -19,7 +19,7 @@ class Agreement(NamedTuple):
     """Their credit in all."""
     pose: np.ndarray
     """(2, 3) similarity from query to seed, in unit coordinates."""
-    turn: float
+    angle: float
     """The pose's, in degrees."""
 
 
@@ -28,8 +28,8 @@ MATCH = np.dtype(
         ("row", np.int32),  # Which of the query's keypoints it is.
         ("query_xy", np.float32, 2),
         ("seed_xy", np.float32, 2),
-        ("credit", np.float32),
-        ("trust", np.float32),  # 0 to 1: how surely it lies on the animal and moves with its neighbours.
+        ("score", np.float32),
+        ("inlier_weight", np.float32),  # 0 to 1: how surely it lies on the animal and moves with its neighbours.
         ("lead", np.float32),  # How much nearer it is than that keypoint's match on any other animal.
     ]
 )

@@ -54,7 +54,7 @@ class Match:
     individual: int
     seed: int
     confidence: float
-    turn: float = 0.0
+    angle: float = 0.0
     shares: tuple[tuple[str, float], ...] = ()
     telling: int = 0
 
@@ -98,17 +98,17 @@ class Stage(IntEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Effort:
+class Preset:
     """How much work a preset gives a photo."""
 
     stage: Stage
     """The last one. The learned networks run only while the confidence lies in `IN_DOUBT`."""
     shortlist: tuple[int, ...]
     """How many seeds of each individual are compared, best voted first."""
-    turns: int
+    angles: int
     cohort: tuple[int, ...] = (2,) * 10
     """The start of every shortlist. Matches are credited against these alone, whatever else is compared."""
-    at_a_glance: bool = False
+    low_res: bool = False
     """Whether DINOv2 sees the query at a small size, where the animal fills it."""
     skipped: tuple[str, ...] = ()
     """The signals that are left out, such as those that a catalogue's replay shows to be of no use."""
@@ -119,16 +119,16 @@ class Effort:
 
 
 IN_DOUBT = (0.05, 0.95)
-EFFORTS = {
-    "fast": Effort(stage=Stage.COARSE, shortlist=(), turns=1, at_a_glance=True),
-    "balanced": Effort(stage=Stage.FINE, shortlist=(4,) * 3 + (2,) * 7 + (1,) * 6, turns=2),
-    "thorough": Effort(stage=Stage.LEARNED, shortlist=(8,) * 4 + (4,) * 12 + (2,) * 24, turns=2),
+PRESETS = {
+    "fast": Preset(stage=Stage.COARSE, shortlist=(), angles=1, low_res=True),
+    "balanced": Preset(stage=Stage.FINE, shortlist=(4,) * 3 + (2,) * 7 + (1,) * 6, angles=2),
+    "thorough": Preset(stage=Stage.LEARNED, shortlist=(8,) * 4 + (4,) * 12 + (2,) * 24, angles=2),
 }
-PRESETS = (*EFFORTS, WILDFUSION)
+PRESET_NAMES = (*PRESETS, WILDFUSION)
 
 
 def checked_preset(name: str) -> str:
-    if name not in PRESETS:
+    if name not in PRESET_NAMES:
         raise PiebaldError(f"“{name}” is not a preset; choose one of {', '.join(PRESETS)}.")
     return name
 

@@ -97,7 +97,9 @@ class Lineup:
         on_animal = np.sqrt(self._query.animal[pairs.rows] * self._animal[self._starts[pairs.owner] + pairs.columns])
         return self.fitted(pairs, on_animal, margins[places], nearest_other[places] - found.distance[places])
 
-    def fitted(self, pairs: Pairs, trust: np.ndarray, margin: np.ndarray, lead: np.ndarray) -> dict[int, Agreement]:
+    def fitted(
+        self, pairs: Pairs, inlier_weight: np.ndarray, margin: np.ndarray, lead: np.ndarray
+    ) -> dict[int, Agreement]:
         """What is left of these matches' trust, and so of their credit, after geometry has had its say."""
         owner, columns = pairs.owner, self._starts[pairs.owner] + pairs.columns
         here, there = _complex(self._query.xy)[pairs.rows], _complex(self._xy)[columns]
@@ -109,18 +111,18 @@ class Lineup:
             zoom, shift = self._poses(owner, here, there)
             support = geometric_support(owner, here, there, zoom[owner])
         slip = np.abs(here * zoom[owner] + shift[owner] - there)
-        trust = trust * support * (zoom != 0)[owner] / (1 + (slip / _BEND) ** 2)
-        kept = np.flatnonzero(trust > 0)
+        inlier_weight = inlier_weight * support * (zoom != 0)[owner] / (1 + (slip / _BEND) ** 2)
+        kept = np.flatnonzero(inlier_weight > 0)
         matches, owner = np.empty(len(kept), MATCH), owner[kept]
-        parts = pairs.rows, _real(here), _real(there), trust * margin, trust, lead
+        parts = pairs.rows, _real(here), _real(there), inlier_weight * margin, inlier_weight, lead
         for name, part in zip(MATCH.names or (), parts, strict=True):
             matches[name] = part[kept]
         bounds = np.searchsorted(owner, np.arange(self._count + 1)).tolist()
-        strengths = np.bincount(owner, matches["credit"], self._count).tolist()
+        strengths = np.bincount(owner, matches["score"], self._count).tolist()
         poses = np.array([[zoom.real, -zoom.imag, shift.real], [zoom.imag, zoom.real, shift.imag]]).transpose(2, 0, 1)
-        turns = np.angle(zoom.conj(), deg=True).tolist()
+        angles = np.angle(zoom.conj(), deg=True).tolist()
         return {
-            place: Agreement(matches[bounds[place] : bounds[place + 1]], strength, poses[place], turns[place])
+            place: Agreement(matches[bounds[place] : bounds[place + 1]], strength, poses[place], angles[place])
             for place, strength in enumerate(strengths)
             if strength
         }

@@ -14,7 +14,7 @@ from piebald.features.keypoints import ALIKED, DISK, NO_KEYPOINTS, Keypoints, pa
 from piebald.features.weights import HOW_TO_GET
 from piebald.matching.cache_files import DAMAGED, save_arrays
 from piebald.matching.gallery import Gallery
-from piebald.matching.signals.learned import glue_side
+from piebald.matching.signals.learned import keypoint_set
 from piebald.matching.terms import CANDIDATES, Answer, Match, Query, Seed
 from piebald.progress import Progress
 
@@ -22,7 +22,7 @@ NEAREST = 25
 PARTS = (EMBEDDING.name, ALIKED, DISK)
 _CALIBRATION_SEEDS = 24
 _OTHERS_EACH = 24
-_SIDE = _KEYPOINTS = 256
+_SIZE_PX = _KEYPOINTS = 256
 
 
 def _of_the_square(network: str) -> Feature[Keypoints]:
@@ -31,8 +31,8 @@ def _of_the_square(network: str) -> Feature[Keypoints]:
     def compute(describer: Describer, keys: list[str], _turn: float) -> list[Keypoints]:
         extractor = describer.networks.extractor(network, Progress())
         assert extractor
-        found = extractor.extract([views.resized(describer.view(key), _SIDE, _SIDE).pixels for key in keys])
-        places = [views.transform(views.centred(_SIDE, _SIDE), each.xy[:_KEYPOINTS]) for each in found]
+        found = extractor.extract([views.resized(describer.view(key), _SIZE_PX, _SIZE_PX).pixels for key in keys])
+        places = [views.transform(views.centred(_SIZE_PX, _SIZE_PX), each.xy[:_KEYPOINTS]) for each in found]
         return [
             NO_KEYPOINTS if describer.outline(key).is_blank else pack(xy, np.ones(len(xy)), each.descriptors[: len(xy)])
             for key, xy, each in zip(keys, places, found, strict=True)
@@ -110,7 +110,9 @@ class WildFusion:
         for kind in PARTS[1:]:
             glue = self.describer.networks.glue(kind, Progress())
             assert glue
-            ours, *theirs = (glue_side(each, 0, _KEYPOINTS) for each in self.describer.get([key, *keys], SQUARE[kind]))
+            ours, *theirs = (
+                keypoint_set(each, 0, _KEYPOINTS) for each in self.describer.get([key, *keys], SQUARE[kind])
+            )
             columns.append([np.sum(found.confidence > 0.5) for found in glue.match([(ours, each) for each in theirs])])
         return np.column_stack(columns)
 

@@ -11,7 +11,7 @@ from PIL import Image
 from piebald.errors import UnreadablePhoto
 from piebald.photos.box import Box
 
-LONGEST_SIDE = 800
+LONGEST_PX = 800
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class Crop:
     @cached_property
     def pixels(self) -> np.ndarray:
         """(height, width, 3) RGB, uint8."""
-        return self.reduced(LONGEST_SIDE)
+        return self.reduced(LONGEST_PX)
 
-    def reduced(self, longest_side: int) -> np.ndarray:
+    def reduced(self, longest_px: int) -> np.ndarray:
         try:
             image = Image.open(io.BytesIO(self.jpeg), formats=("JPEG",))
-            image.thumbnail((longest_side, longest_side), reducing_gap=1.0)
+            image.thumbnail((longest_px, longest_px), reducing_gap=1.0)
             return np.array(image.convert("RGB"))
         except OSError as error:
             raise UnreadablePhoto("the catalogue's copy of it is damaged") from error
@@ -41,7 +41,7 @@ def crop_key(photo_hash: str, frame_ms: int | None, box: Box | None) -> str:
 
 def scale_needed(width: int, height: int, box: Box | None) -> float:
     """How far the photo may shrink while decoding without costing the crop any detail."""
-    return min(LONGEST_SIDE / (max(box.width, box.height) if box else max(width, height)), 1.0)
+    return min(LONGEST_PX / (max(box.width, box.height) if box else max(width, height)), 1.0)
 
 
 def cut(image: Image.Image, width: int, height: int, box: Box | None, key: str) -> Crop:

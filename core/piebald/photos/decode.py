@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from piebald import limits
@@ -18,7 +18,7 @@ from piebald.photos import memory, raw
 from piebald.photos.finding import is_raw
 from piebald.photos.tags import PhotoFacts, facts_from_tags
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `_opened` applies Piebald's own limit, with a message that states it.
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "AVIF", "HEIF")

@@ -12,7 +12,7 @@ from piebald.errors import UnreadablePhoto
 from piebald.files import sha256_of
 from piebald.photos.box import Box
 from piebald.photos.clock import LocalTime
-from piebald.photos.crop import LONGEST_SIDE, Crop, crop_key, cut, scale_needed
+from piebald.photos.crop import LONGEST_PX, Crop, crop_key, cut, scale_needed
 from piebald.photos.decode import decode, read_facts, room_for, unreadable
 from piebald.photos.finding import is_clip, is_raw
 from piebald.photos.fingerprint import pixel_hash
@@ -122,19 +122,19 @@ def facts_of(path: Path) -> PhotoFacts:
     return video.read_facts(path)
 
 
-def whole_picture(path: Path, frame_ms: int | None, longest_side: int) -> Image.Image:
+def whole_picture(path: Path, frame_ms: int | None, longest_px: int) -> Image.Image:
     """For showing a photo, reduced to fit."""
     if frame_ms is None:
         facts = read_facts(path)
         with room_for(path):
-            image = decode(path, longest_side / max(facts.width, facts.height))
-            image.thumbnail((longest_side, longest_side))
+            image = decode(path, longest_px / max(facts.width, facts.height))
+            image.thumbnail((longest_px, longest_px))
     else:
         from piebald.photos import video
 
         with video.room_for(path):
             image = video.frame_at(path, frame_ms)
-            image.thumbnail((longest_side, longest_side))
+            image.thumbnail((longest_px, longest_px))
     return image
 
 
@@ -190,7 +190,7 @@ def _cut_out(
 ) -> list[Loaded]:
     boxes: list[Box | None] = [entry.box.within(*size) if entry.box else None]
     if find_animals and not entry.box:
-        boxes = [box.within(*size) for box in find_animals(decoded(LONGEST_SIDE * 5 / 3 / max(size)))]
+        boxes = [box.within(*size) for box in find_animals(decoded(LONGEST_PX * 5 / 3 / max(size)))]
         if not boxes:
             return []
     image = decoded(max(scale_needed(*size, box) for box in boxes))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-SMALLEST_SIDE = 64
+SMALLEST_PX = 64
 _BLURRED_BELOW = 0.15
 
 
@@ -23,6 +23,6 @@ def _quantiles(values: np.ndarray, *shares: float) -> list[float]:
 
 
 def flaw(pixels: np.ndarray) -> str | None:
-    if min(pixels.shape[:2]) < SMALLEST_SIDE:
+    if min(pixels.shape[:2]) < SMALLEST_PX:
         return "too small"
     return "blurred" if sharpness(pixels) < _BLURRED_BELOW else None

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from piebald.errors import PiebaldError
-from piebald.features.device import CPU, is_out_of_memory, turn_on
+from piebald.features.device import CPU, is_out_of_memory, lock_for
 from piebald.features.runner import free_memory
 from piebald.files import replacing
 from piebald.parallel import batches
@@ -105,7 +105,7 @@ class Trainer:
     @contextmanager
     def _on_device(self) -> Iterator[None]:
         """A smaller batch would be another recipe, so running out of memory is the person's to settle."""
-        with turn_on(self.device):
+        with lock_for(self.device):
             try:
                 yield
             except (RuntimeError, MemoryError) as error:

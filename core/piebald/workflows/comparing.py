@@ -11,10 +11,10 @@ from piebald.catalogue.records import Individual, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.errors import PiebaldError, UnreadablePhoto
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, OPPOSITE, Query, Seed
+from piebald.matching.terms import DEFAULT_PRESET, OPPOSITE, PRESETS, Query, Seed
 from piebald.photos.close_up import Picture
 from piebald.photos.entry import Entry, load
-from piebald.photos.quality import SMALLEST_SIDE
+from piebald.photos.quality import SMALLEST_PX
 from piebald.progress import Progress
 from piebald.reports import evidence_words as words
 from piebald.wording import percent
@@ -117,8 +117,8 @@ def compare(
     Each is a photo's path, an animal's name, a `Sighting` or an `Individual`.
     """
     progress = progress or Progress()
-    if preset not in EFFORTS:
-        raise PiebaldError(f"“{preset}” is not a preset for comparing; choose one of {', '.join(EFFORTS)}.")
+    if preset not in PRESETS:
+        raise PiebaldError(f"“{preset}” is not a preset for comparing; choose one of {', '.join(PRESETS)}.")
     things = [_resolved(catalogue, each, progress) for each in (first, second)]
     from piebald.matching.evidence.matches import evidence_for
 
@@ -192,8 +192,8 @@ def _weighed(matcher: "Matcher", ours: _Side, theirs: _Side, preset: str) -> Odd
 
     pairs = [(a, b) for a in ours.shots[-_MOST_CONSIDERED:] for b in theirs.shots]
     # The best that there is: the same flank, and not the photo itself or its burst.
-    best = min(_handicaps(*pair) for pair in pairs)
-    pairs = [pair for pair in pairs if _handicaps(*pair) == best]
+    best = min(_individual_bias(*pair) for pair in pairs)
+    pairs = [pair for pair in pairs if _individual_bias(*pair) == best]
     asked = list({a.seed.encounter: a for a, _ in pairs}.values())[-_MOST_QUERIES:]
     offered = {b.seed.id: b for a, b in pairs if a in asked}
     seeds = [with_likeliest_name(matcher, each.seed) for each in offered.values()]
@@ -220,7 +220,7 @@ def _weighed(matcher: "Matcher", ours: _Side, theirs: _Side, preset: str) -> Odd
     return replace(odds, cautions=_cautions(matcher, odds.first, odds.second))
 
 
-def _handicaps(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:
+def _individual_bias(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:
     """Opposite flanks; the very same picture; one encounter."""
     one, other = ours.sighting, theirs.sighting
     is_one_encounter = bool(one and other and one.encounter_id == other.encounter_id)
@@ -228,17 +228,17 @@ def _handicaps(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:
 
 
 def _cautions(matcher: "Matcher", ours: Shot, theirs: Shot) -> tuple[str, ...]:
-    opposite, is_itself, is_one_encounter = _handicaps(ours, theirs)
+    opposite, is_itself, is_one_encounter = _individual_bias(ours, theirs)
     species = {each.seed.species.casefold() for each in (ours, theirs)} - {""}
     outlines = [matcher.describer.outline(each.seed.key) for each in (ours, theirs)]
-    is_tiny = any(each.frame.min() < SMALLEST_SIDE for each in outlines)
+    is_tiny = any(each.frame.min() < SMALLEST_PX for each in outlines)
     said = {
         "They show opposite flanks, which differ even on one animal, so this says little.": opposite,
         "Both are the very same picture.": is_itself,
         "Both are from one encounter, and such photos match easily.": is_one_encounter and not is_itself,
         "They are recorded as different species.": len(species) > 1,
         "One of the photos is blank.": any(each.is_blank for each in outlines),
-        f"One of the pictures is under {SMALLEST_SIDE} pixels across, so this says little.": is_tiny,
+        f"One of the pictures is under {SMALLEST_PX} pixels across, so this says little.": is_tiny,
     }
     return tuple(sentence for sentence, applies in said.items() if applies)
 

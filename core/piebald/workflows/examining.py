@@ -14,7 +14,7 @@ from piebald.catalogue.records import Suggestion
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.suggesting import as_suggestion
-from piebald.matching.terms import EFFORTS, WILDFUSION, Answer, Query, Stage
+from piebald.matching.terms import PRESETS, WILDFUSION, Answer, Query, Stage
 from piebald.parallel import WORKERS
 from piebald.photos import memory
 from piebald.photos.box import Box
@@ -24,20 +24,20 @@ from piebald.progress import Progress, Within
 from piebald.workflows.loading import Skipped, loader
 
 if TYPE_CHECKING:
-    from piebald.engine.engine import Lessons
+    from piebald.engine.engine import WorkerState
 
-HELPED_FROM = 200
+WORKER_PROCESSES_FROM = 200
 """Photos. A helper takes seconds to start, which a shorter job would not win back."""
-_HELPERS_DECODE_UP_TO = 250_000_000
+_WORKERS_DECODE_UP_TO = 250_000_000
 """Bytes. Larger photos are left to the parent, whose threads take turns at them."""
 _GROWTH, _GROWTH_WITH_TORCH = 500_000_000, 1_500_000_000
 """Bytes allowed for what a helper keeps at hand, and for the keypoint networks too."""
 _TRIM_EVERY = 200
-_IN_A_HELPER = {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
+_IN_A_WORKER = {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Brief:
+class IdentifyOptions:
     preset: str
     threshold: float
     detect: bool | str
@@ -74,9 +74,9 @@ class Examined:
 
 
 class Examiner:
-    def __init__(self, engine: Engine, brief: Brief, progress: Progress) -> None:
-        self._engine, self._brief, self._progress = engine, brief, progress
-        self._load = loader(brief.detect, engine.device, progress)
+    def __init__(self, engine: Engine, options: IdentifyOptions, progress: Progress) -> None:
+        self._engine, self._options, self._progress = engine, options, progress
+        self._load = loader(options.detect, engine.device, progress)
 
     def __call__(self, entries: Sequence[Entry]) -> Examined:
         engine, describer = self._engine, self._engine.describer
@@ -84,8 +84,8 @@ class Examiner:
         animals = _animals(loaded)
         keys = [describer.lend(Picture.of(each)) for each in animals]
         found = self._stored(keys) or self._identify(animals)
-        keys = [engine.key_for(key, self._brief.preset) for key in keys]
-        is_queued = self._brief.answered is not None and found.stored_for is None
+        keys = [engine.key_for(key, self._options.preset) for key in keys]
+        is_queued = self._options.answered is not None and found.stored_for is None
         close_ups = [describer.close_up(key) if is_queued else None for key in keys]
         return Examined(loaded, found, [describer.outline(key).box for key in keys], close_ups)
 
@@ -95,25 +95,25 @@ class Examiner:
         return item if isinstance(item, Skipped) else [pictures.recognised(catalogue, each) for each in item]
 
     def _identify(self, animals: list[Loaded]) -> Found:
-        engine, preset = self._engine, self._brief.preset
+        engine, preset = self._engine, self._options.preset
         revision = engine.catalogue.revision
         queries = [Query(each.crop.key, each.entry.side, each.entry.species) for each in animals]
         with engine.shared_matcher(Within(self._progress)) as matcher:
             answers = [matcher.identify(query, preset) for query in queries]
-            if together := _show_one_animal(animals, answers, self._brief.threshold):
+            if together := _show_one_animal(animals, answers, self._options.threshold):
                 answers = matcher.identify_together(queries, preset)
-        answers = _each_once_per_photo(animals, answers, self._brief.threshold)
+        answers = _each_once_per_photo(animals, answers, self._options.threshold)
         return Found([as_suggestion(engine, each, preset) for each in answers], together, revision)
 
     def _stored(self, keys: list[str]) -> Found | None:
         """So that an interrupted job goes on where it stopped."""
-        catalogue, answered = self._engine.catalogue, self._brief.answered
+        catalogue, answered = self._engine.catalogue, self._options.answered
         if not answered:
             return None
         known = (reading.sighting_with_crop(catalogue, key) for key in keys)
         ids = [each.id for each in known if each and each.id in answered]
         stored = suggestions.read(catalogue, ids)
-        models = f"{self._engine.models}; {self._brief.preset}"
+        models = f"{self._engine.models}; {self._options.preset}"
         if len(stored) == len(keys) and all(each.models == models for each in stored.values()):
             return Found([stored[each] for each in ids], stored_for=ids)
         return None
@@ -121,22 +121,26 @@ class Examiner:
 
 @contextmanager
 def examiner(
-    engine: Engine, brief: Brief, photos: int, progress: Progress
+    engine: Engine, options: IdentifyOptions, photos: int, progress: Progress
 ) -> Iterator[Callable[[Sequence[Entry]], Examined]]:
     """For one thread on each core to call. In a long job all but one hand their work to a helper, once it is ready."""
-    here = Examiner(engine, brief, progress)
-    lessons = engine.lessons() if photos >= HELPED_FROM and WORKERS > 1 and brief.preset != WILDFUSION else None
-    if lessons is None:
+    here = Examiner(engine, options, progress)
+    worker_state = (
+        engine.worker_state()
+        if photos >= WORKER_PROCESSES_FROM and WORKERS > 1 and options.preset != WILDFUSION
+        else None
+    )
+    if worker_state is None:
         yield here
         return
     from piebald.engine.worker_processes import WorkerProcesses, room_for_workers
     from piebald.features.device import room_for_processes
 
     device, calls = engine.describer.networks.device, count(1)
-    growth = _GROWTH_WITH_TORCH if EFFORTS[brief.preset].stage == Stage.LEARNED else _GROWTH
-    wanted = min(WORKERS - 1, room_for_workers(_HELPERS_DECODE_UP_TO + growth), room_for_processes(device))
-    set_up = partial(_in_a_helper, engine.catalogue.folder, device, lessons, brief)
-    with WorkerProcesses(wanted, set_up, _IN_A_HELPER, progress) as helpers:
+    growth = _GROWTH_WITH_TORCH if PRESETS[options.preset].stage == Stage.LEARNED else _GROWTH
+    wanted = min(WORKERS - 1, room_for_workers(_WORKERS_DECODE_UP_TO + growth), room_for_processes(device))
+    set_up = partial(_in_a_worker, engine.catalogue.folder, device, worker_state, options)
+    with WorkerProcesses(wanted, set_up, _IN_A_WORKER, progress) as worker_processes:
 
         def examine(entries: Sequence[Entry]) -> Examined:
             progress.check()
@@ -144,8 +148,8 @@ def examiner(
                 engine.describer.cache.trim()
             # New seeds are described here, once, and helpers then find them in the cache.
             with engine.shared_matcher(Within(progress)) as matcher:
-                has_learned_more = matcher.calibration is not lessons.calibration
-            examined = None if has_learned_more else helpers.attempt(entries)
+                has_learned_more = matcher.calibration is not worker_state.calibration
+            examined = None if has_learned_more else worker_processes.attempt(entries)
             if examined is None or any(isinstance(e, Skipped) and e.reason != NO_ANIMAL for e in examined.loaded):
                 return here(entries)
             return examined
@@ -153,13 +157,13 @@ def examiner(
         yield examine
 
 
-def _in_a_helper(
-    folder: Path, device: str, lessons: "Lessons", brief: Brief
+def _in_a_worker(
+    folder: Path, device: str, worker_state: "WorkerState", options: IdentifyOptions
 ) -> Callable[[Sequence[Entry]], Examined | None]:
-    memory.decline_above(_HELPERS_DECODE_UP_TO)
+    memory.decline_above(_WORKERS_DECODE_UP_TO)
     engine = engine_for(Catalogue(folder, read_only=True), device)
-    engine.take_over(lessons)
-    here = Examiner(engine, brief, Progress())
+    engine.take_over(worker_state)
+    here = Examiner(engine, options, Progress())
 
     def examine(entries: Sequence[Entry]) -> Examined | None:
         try:

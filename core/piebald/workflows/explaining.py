@@ -17,7 +17,7 @@ from piebald.evaluation.html import data_address, write_page
 from piebald.matching.learning import priors
 from piebald.matching.terms import DECIDING_KIND, DEFAULT_PRESET, LINE_COLOURS, Query, Seed
 from piebald.photos.box import Box
-from piebald.photos.crop import LONGEST_SIDE
+from piebald.photos.crop import LONGEST_PX
 from piebald.photos.entry import whole_picture
 from piebald.progress import Progress, Within
 from piebald.reports import evidence_words as words
@@ -81,7 +81,7 @@ def full_detail(catalogue: Catalogue, sighting: Sighting) -> np.ndarray | None:
     """RGB: what the evidence shows, from the original. None if that is away, or has no more detail."""
     photo = sighting.photo
     box = close_ups.box_of(catalogue, sighting) or Box(0, 0, photo.width, photo.height)
-    if max(box.width, box.height) <= LONGEST_SIDE or not (path := pictures.original(catalogue, photo)):
+    if max(box.width, box.height) <= LONGEST_PX or not (path := pictures.original(catalogue, photo)):
         return None
     scale = min(_LARGEST_DETAIL / max(box.width, box.height), 1)
     try:

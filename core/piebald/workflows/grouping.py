@@ -72,7 +72,7 @@ def group(
                 f"With over {grouping.MANY_PHOTOS:,} photos, each gets a quicker look, which splits more animals over "
                 "several groups. Thorough grouping takes several times as long."
             )
-        numbers = grouping.group(describer, items, progress, may_glance=True, thorough=thorough)
+        numbers = grouping.group(describer, items, progress, allow_low_res=True, thorough=thorough)
         describer.cache.close()
     rows = [
         (each.place, Grouped(each.entry.given, number, each.entry.box))

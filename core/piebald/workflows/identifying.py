@@ -34,7 +34,7 @@ from piebald.photos.box import Box
 from piebald.photos.entry import NO_ANIMAL, Entry, Loaded
 from piebald.progress import Progress, Within
 from piebald.workflows import bursts
-from piebald.workflows.examining import Brief, Examined, examiner
+from piebald.workflows.examining import Examined, IdentifyOptions, examiner
 from piebald.workflows.loading import Skipped, announce, keep_files
 
 HEADER = ("path", "identity", "confidence", *(f"candidate_{rank}" for rank in range(1, 6)), "bbox", "error", "frame_ms",
@@ -132,9 +132,9 @@ def identify_each(
         answered = frozenset(still_holding(engine, reading.with_status(catalogue, PENDING)))
         # Without a count: the line is written with the first photo, and the job may be stopped or skip some.
         job.decision = Decision(catalogue, "queue", "Added photos to the review queue")
-    brief = Brief(preset=preset, threshold=threshold, detect=detect, answered=answered)
+    options = IdentifyOptions(preset=preset, threshold=threshold, detect=detect, answered=answered)
     with job.decision.running() if job.decision else nullcontext():
-        with examiner(engine, brief, len(entries), progress) as examine:
+        with examiner(engine, options, len(entries), progress) as examine:
             yield from job.results(entries, examine)
         job.join_bursts()
     for warning in warnings_about_clocks(job.queued):

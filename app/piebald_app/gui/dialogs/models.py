@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from piebald.engine import engine
 from piebald.features import all_models, weights
-from piebald.workflows import engine
 from piebald.workflows.training import embedding_title
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job

@@ -37,7 +37,7 @@ from piebald_app.gui.pictures import as_image
 from piebald_app.gui.widgets.basics import boxed, button, column, label, row
 from piebald_app.gui.workspace import Workspace
 
-_LONGEST_SIDE = 4096
+_LONGEST_PX = 4096
 _MOST_ZOOM = 8
 
 
@@ -181,7 +181,7 @@ def _picture_of(catalogue: Catalogue, sighting_id: int) -> _Picture:
                 return _Picture(
                     crop, remark="The original is away or replaced, so this is the catalogue's smaller copy."
                 )
-            whole = whole_picture(original, photo.frame_ms, _LONGEST_SIDE).convert("RGB")
+            whole = whole_picture(original, photo.frame_ms, _LONGEST_PX).convert("RGB")
             scale = whole.width / photo.width
             frame = box and Box(box.x * scale, box.y * scale, box.width * scale, box.height * scale)
             return _Picture(as_image(np.asarray(whole)), original, frame)

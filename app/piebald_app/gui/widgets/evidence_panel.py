@@ -19,7 +19,7 @@ from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import Pair, Shown, as_image
 from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, row
-from piebald_app.gui.widgets.evidence_spots import MOST_SPOTS, SPOT_SIDE, SpotPairs
+from piebald_app.gui.widgets.evidence_spots import MOST_SPOTS, SPOT_PX, SpotPairs
 from piebald_app.gui.widgets.evidence_view import EvidenceView, Mode
 from piebald_app.gui.workspace import Workspace
 
@@ -205,7 +205,7 @@ class EvidencePanel(QWidget):
             self.view.set_lines(None, kind, [], is_hidden=False)
             self.spots.set_pairs(None)
             return
-        spots = style.spot_pairs(evidence, evidence.telling[kind], min(self.spots.room, MOST_SPOTS), 2 * SPOT_SIDE)
+        spots = style.spot_pairs(evidence, evidence.telling[kind], min(self.spots.room, MOST_SPOTS), 2 * SPOT_PX)
         self.spots.set_pairs([(as_image(self.tone.applied(a)), as_image(self.tone.applied(b))) for _, a, b in spots])
         telling = evidence.telling[kind]
         ends = [np.array([telling.query_xy[place], telling.seed_xy[place]]) for place, *_ in spots]

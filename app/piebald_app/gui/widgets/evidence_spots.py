@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from piebald.reports.evidence_style import BACKDROP
 
-SPOT_SIDE, MOST_SPOTS = 72, 5
+SPOT_PX, MOST_SPOTS = 72, 5
 _MARGIN, _HEADING = 6, 26
 
 
@@ -19,12 +19,12 @@ class SpotPairs(QWidget):
         super().__init__()
         self.pairs: list[tuple[QImage, QImage]] = []
         self._is_ready = False
-        self.setFixedWidth(2 * SPOT_SIDE + 2 * _MARGIN + 2)
+        self.setFixedWidth(2 * SPOT_PX + 2 * _MARGIN + 2)
         self.setToolTip("The same spot in both photos, enlarged. Click a pair to zoom in on it.")
 
     @property
     def room(self) -> int:
-        return max((self.height() - _HEADING) // (SPOT_SIDE + _MARGIN), 0)
+        return max((self.height() - _HEADING) // (SPOT_PX + _MARGIN), 0)
 
     def set_pairs(self, pairs: Sequence[tuple[QImage, QImage]] | None) -> None:
         """None while they are not known."""
@@ -41,13 +41,13 @@ class SpotPairs(QWidget):
             heading = "Most telling spots" if self.pairs else "No telling spots" * self._is_ready
             painter.drawText(QRectF(0, 0, self.width(), _HEADING), Qt.AlignmentFlag.AlignCenter, heading)
             for place, pair in enumerate(self.pairs[: self.room]):
-                top = _HEADING + place * (SPOT_SIDE + _MARGIN)
+                top = _HEADING + place * (SPOT_PX + _MARGIN)
                 for side, patch in enumerate(pair):
-                    painter.drawImage(QRectF(_MARGIN + side * (SPOT_SIDE + 2), top, SPOT_SIDE, SPOT_SIDE), patch)
+                    painter.drawImage(QRectF(_MARGIN + side * (SPOT_PX + 2), top, SPOT_PX, SPOT_PX), patch)
                 painter.fillRect(badge := QRectF(_MARGIN, top, 15, 15), QColor(*BACKDROP))
                 painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(place + 1))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        place = int((event.position().y() - _HEADING) // (SPOT_SIDE + _MARGIN))
+        place = int((event.position().y() - _HEADING) // (SPOT_PX + _MARGIN))
         if 0 <= place < min(len(self.pairs), self.room):
             self.chosen.emit(place)

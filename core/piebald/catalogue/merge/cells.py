@@ -24,7 +24,7 @@ class Head(NamedTuple):
 
 
 @dataclass
-class Side:
+class Replica:
     ledger: Ledger
     records: Sequence[Record]
     shown: Value | None = None
@@ -38,7 +38,7 @@ def essence(cell: Cell, value: Value) -> Value:
     return value[: len(cell.blanks)]
 
 
-def reconcile(cell: Cell, ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
+def reconcile(cell: Cell, ours: Replica, theirs: Replica, fresh: Stamp) -> list[Head]:
     """Symmetrical, so that catalogues which have seen the same steps hold the same heads. `fresh` stamps a value that
     is made here out of two.
     """
@@ -54,18 +54,18 @@ def reconcile(cell: Cell, ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
     return [h._replace(stamp=fresh._replace(rank=h.stamp.rank)) if h in ours.heads else h for h in heads]
 
 
-def item_stamps(cell: Cell, text: str, ours: Side, theirs: Side) -> dict[str, list[Stamp]]:
+def item_stamps(cell: Cell, text: str, ours: Replica, theirs: Replica) -> dict[str, list[Stamp]]:
     """The writes that added each item of a merged list, less those that a side has seen and no longer holds."""
     found = {}
     for item in fields.items_of(text, cell.separator):
-        one, other = (set(_added_by(cell, side).get(item, ())) for side in (ours, theirs))
+        one, other = (set(_added_by(cell, replica).get(item, ())) for replica in (ours, theirs))
         standing = {s for s in one if s in other or not theirs.ledger.knows(s)}
         standing |= {s for s in other if not ours.ledger.knows(s)}
         found[item] = sorted(standing or one | other)
     return found
 
 
-def _combined(cell: Cell, heads: list[Head], ours: Side, theirs: Side, fresh: Stamp) -> list[Head]:
+def _combined(cell: Cell, heads: list[Head], ours: Replica, theirs: Replica, fresh: Stamp) -> list[Head]:
     if _agree(cell, heads):
         return heads
     idle = {each for one, other in ((ours, theirs), (theirs, ours)) for each in _idle_stamps(cell, one, other)}
@@ -98,14 +98,14 @@ def _agree(cell: Cell, heads: list[Head]) -> bool:
     return len(heads) < 2 or len({essence(cell, head.value) for head in heads}) == 1
 
 
-def _surviving(one: Side, other: Side) -> list[Head]:
+def _surviving(one: Replica, other: Replica) -> list[Head]:
     held = {head.stamp for head in other.heads}
     return [
         head for head in one.heads if head.stamp in held or other.is_undecided or not other.ledger.knows(head.stamp)
     ]
 
 
-def _seconding_stamps(cell: Cell, one: Side, other: Side) -> list[Stamp]:
+def _seconding_stamps(cell: Cell, one: Replica, other: Replica) -> list[Stamp]:
     """Two people gave one value, as in naming an animal alike. Whoever then replaces the one replaces the other too."""
     surviving = _surviving(one, other)
     replaced = {essence(cell, head.value) for head in one.heads if head not in surviving}
@@ -116,7 +116,7 @@ def _seconding_stamps(cell: Cell, one: Side, other: Side) -> list[Stamp]:
     ]
 
 
-def _idle_stamps(cell: Cell, one: Side, other: Side) -> tuple[Stamp, ...]:
+def _idle_stamps(cell: Cell, one: Replica, other: Replica) -> tuple[Stamp, ...]:
     """A change that was taken back again before the other side heard of it is no change."""
     if len(one.records) != 1 or any(head.held_back for head in one.heads):
         return ()
@@ -132,7 +132,7 @@ def _idle_stamps(cell: Cell, one: Side, other: Side) -> tuple[Stamp, ...]:
     return record.stamps(cell.name)
 
 
-def _base(record: Record, cell: str, other: Side) -> Row | None:
+def _base(record: Record, cell: str, other: Replica) -> Row | None:
     """The columns changed since the other side last heard of this cell, as they were. None if that is not known."""
     base: Row = {}
     for write in reversed(record.writes.get(cell, ())):
@@ -144,13 +144,13 @@ def _base(record: Record, cell: str, other: Side) -> Row | None:
     return base
 
 
-def _dropped_items(cell: Cell, one: Side, other: Side) -> frozenset[str]:
+def _dropped_items(cell: Cell, one: Replica, other: Replica) -> frozenset[str]:
     """What `one` once had and took out, however many merges ago."""
     met = {item for item, stamps in _added_by(cell, other).items() if any(map(one.ledger.knows, stamps))}
     return _dropped_lately(cell, one, other) | (met - _items(cell, one))
 
 
-def _dropped_lately(cell: Cell, one: Side, other: Side) -> frozenset[str]:
+def _dropped_lately(cell: Cell, one: Replica, other: Replica) -> frozenset[str]:
     """Since the other side last heard of this cell."""
     base = _base(one.records[0], cell.name, other) if one.shown else None
     if not base:
@@ -158,10 +158,10 @@ def _dropped_lately(cell: Cell, one: Side, other: Side) -> frozenset[str]:
     return frozenset(fields.items_of(base[cell.name], cell.separator)) - _items(cell, one)
 
 
-def _items(cell: Cell, side: Side) -> set[str]:
-    texts = [value[0] for value in (side.shown, *(head.value for head in side.heads)) if value]
+def _items(cell: Cell, replica: Replica) -> set[str]:
+    texts = [value[0] for value in (replica.shown, *(head.value for head in replica.heads)) if value]
     return {item for text in texts for item in fields.items_of(text, cell.separator)}
 
 
-def _added_by(cell: Cell, side: Side) -> dict[str, tuple[Stamp, ...]]:
-    return side.records[0].items.get(cell.name, {}) if side.shown else {}
+def _added_by(cell: Cell, replica: Replica) -> dict[str, tuple[Stamp, ...]]:
+    return replica.records[0].items.get(cell.name, {}) if replica.shown else {}

@@ -13,7 +13,7 @@ from typing import Any
 
 from piebald.catalogue.decisions.decision import Row
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell, Kind
-from piebald.catalogue.merge.cells import EXISTENCE, Head, Side, Value, essence, item_stamps, reconcile
+from piebald.catalogue.merge.cells import EXISTENCE, Head, Replica, Value, essence, item_stamps, reconcile
 from piebald.catalogue.merge.lineage import DELIBERATE, Ledger, Record, Stamp, stamps_from
 from piebald.catalogue.merge.pairing import Pair, Pairing
 from piebald.catalogue.records import CONFIRMED, PENDING
@@ -102,7 +102,7 @@ class Plan:
     def items_of(self, thing: Thing, cell: Cell) -> dict[str, list[Stamp]]:
         """Of the list that it shows, the writes that added each item."""
         text = thing.shown[cell.name][0]
-        return item_stamps(cell, text, *self._sides(thing, cell)) if text else {}
+        return item_stamps(cell, text, *self._replicas(thing, cell)) if text else {}
 
     def _reconcile_all(self) -> None:
         self.things = {
@@ -121,7 +121,7 @@ class Plan:
         if thing.kind.table == "photo":  # It is there while a sighting is in it.
             thing.shown[EXISTS] = (False,)
             return
-        ours, theirs = self._sides(thing, EXISTENCE)
+        ours, theirs = self._replicas(thing, EXISTENCE)
         heads = thing.heads[EXISTS] = reconcile(EXISTENCE, ours, theirs, self._fresh)
         thing.former[EXISTS] = ours.shown
         fates = {head.value for head in heads}
@@ -136,7 +136,7 @@ class Plan:
         assert row
         thing.fixed = {column: self._shared(kind, ledger, column, row[column]) for column in kind.fixed}
         for cell in kind.cells:
-            ours, theirs = self._sides(thing, cell)
+            ours, theirs = self._replicas(thing, cell)
             heads = thing.heads[cell.name] = reconcile(cell, ours, theirs, self._fresh)
             thing.former[cell.name] = ours.shown
             offered = [head.value for head in heads if not head.held_back or self._can_show(kind, cell, head.value)]
@@ -148,22 +148,22 @@ class Plan:
             assert shown
             thing.shown[cell.name] = shown
 
-    def _sides(self, thing: Thing, cell: Cell) -> tuple[Side, Side]:
-        sides = Side(self.ours, thing.pair.ours), Side(self.theirs, thing.pair.theirs)
-        sides[1].is_undecided = cell.name == "naming" and any(each.is_disputed for each in thing.pair.theirs)
-        for side in sides:
-            for record in side.records:
+    def _replicas(self, thing: Thing, cell: Cell) -> tuple[Replica, Replica]:
+        replicas = Replica(self.ours, thing.pair.ours), Replica(self.theirs, thing.pair.theirs)
+        replicas[1].is_undecided = cell.name == "naming" and any(each.is_disputed for each in thing.pair.theirs)
+        for replica in replicas:
+            for record in replica.records:
                 if record.row or cell is EXISTENCE:
-                    value = self._value(thing.kind, cell, side.ledger, record)
-                    side.shown = side.shown or value
-                    side.heads += [Head(stamp, value) for stamp in record.stamps(cell.name)]
+                    value = self._value(thing.kind, cell, replica.ledger, record)
+                    replica.shown = replica.shown or value
+                    replica.heads += [Head(stamp, value) for stamp in record.stamps(cell.name)]
                 for conflict in record.conflicts:
                     if conflict["cell"] == cell.name:
                         value = self._held_back(thing.kind, cell, json.loads(conflict["value"]))
-                        side.heads += [
+                        replica.heads += [
                             Head(each, value, conflict) for each in stamps_from(json.loads(conflict["stamps"]))
                         ]
-        return sides
+        return replicas
 
     def _value(self, kind: Kind, cell: Cell, ledger: Ledger, record: Record) -> Value:
         if cell is EXISTENCE:

@@ -13,7 +13,7 @@ class Connections:
         self._connect = connect
         self._open: dict[tuple[int, bool], sqlite3.Connection] = {}
         self._owners: dict[int, threading.Thread] = {}
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._thread = threading.local()
 
     @property
@@ -39,7 +39,7 @@ class Connections:
 
     def _enter_thread(self) -> None:
         """Each job brings new threads, so the connections of those that have ended are closed."""
-        with self._turn:
+        with self._lock:
             self._owners[threading.get_ident()] = threading.current_thread()
             # A thread that Python did not start, such as Qt's, stays listed, and so keeps its connections.
             living = set(threading.enumerate())

@@ -10,7 +10,7 @@ from piebald.features.describer import Describer
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
 from piebald.matching import nearest
-from piebald.matching.comparison import Comparison, snapped_turn
+from piebald.matching.comparison import Comparison, snapped_angle
 from piebald.matching.evidence import pair
 from piebald.matching.evidence.overlay import Overlaid, overlaid
 from piebald.matching.evidence.pair import Usual
@@ -18,7 +18,7 @@ from piebald.matching.evidence.telling import NO_TELLING, Telling, telling_match
 from piebald.matching.matcher import Matcher
 from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import KeypointSignal
-from piebald.matching.signals.learned import glue_side
+from piebald.matching.signals.learned import keypoint_set
 from piebald.matching.terms import DECIDING_KIND, Query, Seed, Stage
 from piebald.matching.verify import Lineup, Pairs
 from piebald.matching.whitening import DescriptorSpace
@@ -81,19 +81,19 @@ def evidence_for(
         return Evidence(*pixels, nothing, nothing)
     (decided,) = telling_matches(comparison, [seed])
     telling = {DECIDING_KIND: _as_lines(decided, outlines)}
-    posed, turn = comparison.posed([seed]), snapped_turn(comparison.turn_to(seed))
+    posed, angle = comparison.posed([seed]), snapped_angle(comparison.angle_to(seed))
     found: dict[str, list[Lines]] = {}
     for signal in SIGNALS:
         progress.check()
         if not isinstance(signal, KeypointSignal) or signal.drawn_as not in (DECIDING_KIND, *kinds):
             continue
-        if signal.name not in comparison.effort.skipped and describer.can(signal.feature, progress):
-            every = _all_matches(describer, signal, keys, turn, progress)
+        if signal.name not in comparison.preset.skipped and describer.can(signal.feature, progress):
+            every = _all_matches(describer, signal, keys, angle, progress)
             found.setdefault(signal.drawn_as, []).append(every)
             if signal.stage == Stage.LEARNED:
-                telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, turn), outlines)
+                telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, angle), outlines)
     lines = {kind: Lines.joined([*parts, _not_among(telling[kind], parts)]) for kind, parts in found.items()}
-    usual = pair.usual_counts(matcher.calibration, query.species, comparison.effort.stage)
+    usual = pair.usual_counts(matcher.calibration, query.species, comparison.preset.stage)
     if not posed.has_pose[0]:
         return Evidence(*pixels, telling, lines, usual=usual)
     pose = views.compose(posed.poses[0], outlines[0].crop_to_unit)
@@ -101,22 +101,24 @@ def evidence_for(
     return Evidence(*pixels, telling, lines, overlaid(*pixels, outlines, posed, decided.query_xy), to_seed, usual)
 
 
-def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, turn: float) -> Telling:
+def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, angle: float) -> Telling:
     """The networks are slow, so each rival is there with its best seed only."""
     others = dict.fromkeys(each.individual for each in comparison.cohort if each.individual != seed.individual)
     seeds = [seed, *(comparison.best_seeds(each)[0] for each in others)]
-    few = Comparison(comparison.gallery, comparison.query, comparison.effort, None, seeds, seeds)
-    few.match(signal.feature, seeds, [turn])
+    few = Comparison(comparison.gallery, comparison.query, comparison.preset, None, seeds, seeds)
+    few.match(signal.feature, seeds, [angle])
     return telling_matches(few, [seed], [signal])[0]
 
 
 def _all_matches(
-    describer: Describer, signal: KeypointSignal, keys: tuple[str, str], turn: float, progress: Progress
+    describer: Describer, signal: KeypointSignal, keys: tuple[str, str], angle: float, progress: Progress
 ) -> Lines:
-    ours = describer.one(keys[0], signal.feature, turn if signal.minds_heading else 0)
+    ours = describer.one(keys[0], signal.feature, angle if signal.minds_heading else 0)
     theirs, outlines = describer.one(keys[1], signal.feature), (describer.outline(keys[0]), describer.outline(keys[1]))
     if glue := describer.networks.glue(signal.name, progress) if signal.stage == Stage.LEARNED else None:
-        glued = glue.match([(glue_side(ours, turn, _GLUED_KEYPOINTS), glue_side(theirs, 0, _GLUED_KEYPOINTS))])[0]
+        glued = glue.match([(keypoint_set(ours, angle, _GLUED_KEYPOINTS), keypoint_set(theirs, 0, _GLUED_KEYPOINTS))])[
+            0
+        ]
         pairs, strength = glued.pairs, glued.confidence
     else:
         pairs, strength = _mutual(ours, theirs)
@@ -124,7 +126,9 @@ def _all_matches(
     counted = ~lineup.is_scenery(every)
     kept, ones = every.only(counted), np.ones(counted.sum())
     agreed = lineup.fitted(kept, ones, ones, ones).get(0)
-    inlier = np.isin(kept.rows, agreed.matches["row"][agreed.matches["trust"] > _INLIER_SUPPORT] if agreed else [])
+    inlier = np.isin(
+        kept.rows, agreed.matches["row"][agreed.matches["inlier_weight"] > _INLIER_SUPPORT] if agreed else []
+    )
     ends = _in_pixels(outlines[0], ours.xy[kept.rows]), _in_pixels(outlines[1], theirs.xy[kept.columns])
     return Lines(*ends, strength[counted], inlier)
 
@@ -137,7 +141,7 @@ def _not_among(lines: Lines, others: Sequence[Lines]) -> Lines:
 
 def _as_lines(found: Telling, outlines: tuple[Outline, Outline]) -> Lines:
     ends = _in_pixels(outlines[0], found.query_xy), _in_pixels(outlines[1], found.seed_xy)
-    return Lines(*ends, found.merit / found.merit.max(initial=1e-9), np.ones(len(found), bool))
+    return Lines(*ends, found.priority / found.priority.max(initial=1e-9), np.ones(len(found), bool))
 
 
 def _in_pixels(outline: Outline, xy: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from piebald.matching.poses import Posed
 from piebald.matching.signals.bent import bending
 
 NOT_ANIMAL, UNSEEN, DIFFER, AGREE = range(4)
-_SIDE = 240
+_SIZE_PX = 240
 """Pixels to the unit, at which the markings are compared. The lengths below are in these pixels."""
 _WINDOW, _GRAIN, _SHADING, _EVENING = 12, 0.9, 4, 4
 _FARTHEST_SLIDE, _SMOOTH_SLIDE = 12, 5
@@ -44,7 +44,7 @@ def overlaid(
 ) -> Overlaid:
     """`telling_xy` are the query's ends of the telling matches, in unit coordinates."""
     ours, theirs = (
-        views.fitted(views.View(pixels, outline.crop_to_unit), _SIDE)
+        views.fitted(views.View(pixels, outline.crop_to_unit), _SIZE_PX)
         for pixels, outline in zip((query, seed), outlines, strict=True)
     )
     height, width = ours.pixels.shape[:2]

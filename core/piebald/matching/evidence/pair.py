@@ -9,7 +9,7 @@ from piebald.matching.comparison import Comparison
 from piebald.matching.examination import Examination
 from piebald.matching.learning.calibration import Calibration
 from piebald.matching.matcher import Matcher
-from piebald.matching.terms import CANDIDATES, DEFAULT_PRESET, EFFORTS, Query, Seed, Stage
+from piebald.matching.terms import CANDIDATES, DEFAULT_PRESET, PRESETS, Query, Seed, Stage
 from piebald.progress import Progress
 
 UNNAMED = 2**40
@@ -54,10 +54,10 @@ def with_likeliest_name(matcher: Matcher, seed: Seed) -> Seed:
 
 def compared(matcher: Matcher, query: Query, seed: Seed, preset: str) -> Comparison | None:
     """The very work that identifying `query` does with every photo. None if the query is blank."""
-    effort = matcher.effort(preset if preset in EFFORTS and EFFORTS[preset].stage < Stage.FINE else DEFAULT_PRESET)
+    settings = matcher.preset(preset if preset in PRESETS and PRESETS[preset].stage < Stage.FINE else DEFAULT_PRESET)
     if not matcher.gallery.allowed(query).any():
         matcher, query = _among(matcher, [seed]), Query(query.key)
-    photo = Examination(matcher.gallery, query, effort, matcher.space)
+    photo = Examination(matcher.gallery, query, settings, matcher.space)
     if not photo.seeds:
         return None
     photo.look()

@@ -8,7 +8,7 @@ from piebald.features.describer import EMBEDDING
 from piebald.matching.gallery import Gallery
 from piebald.matching.signals import signals_of
 from piebald.matching.signals.base import Signal
-from piebald.matching.terms import Effort, Query, Seed
+from piebald.matching.terms import Preset, Query, Seed
 
 _NEIGHBOURS = 6
 _MOST_NEIGHBOURS = 128
@@ -17,14 +17,14 @@ _MOST_NEIGHBOURS = 128
 class Ballot:
     """The votes for one query."""
 
-    def __init__(self, gallery: Gallery, query: Query, allowed: np.ndarray, effort: Effort) -> None:
-        self._gallery, self._query, self._voters = gallery, query, effort.voters
+    def __init__(self, gallery: Gallery, query: Query, allowed: np.ndarray, preset: Preset) -> None:
+        self._gallery, self._query, self._voters = gallery, query, preset.voters
         self._slots = np.flatnonzero(allowed)
         self._individuals, self._members = np.unique(gallery.table["individual"][self._slots], return_inverse=True)
         self._member_at = np.full(len(allowed) + 1, -1)  # The extra place answers for the index's -1.
         self._member_at[self._slots] = self._members
         self._by_individual, self._by_seed = np.zeros(len(self._individuals)), np.zeros(len(self._slots))
-        for signal in signals_of(effort):
+        for signal in signals_of(preset):
             if signal.vote_weight and gallery.describer.can(signal.feature):
                 votes = self._by_cosine() if signal.feature is EMBEDDING else self._by_descriptors(signal)
                 for total, each in zip((self._by_individual, self._by_seed), votes, strict=True):

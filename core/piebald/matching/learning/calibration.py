@@ -22,7 +22,7 @@ from piebald.matching.terms import USUAL_STRANGER_SHARE, Stage
 REPLAYED_STAGES = (Stage.COARSE, Stage.FINE)
 _PRIOR_CASES = 4
 """The weight of the prior's miss rate and usual leads, in replayed seeds."""
-_HANDICAP_PRIOR_CASES = 10
+_BIAS_PRIOR_CASES = 10
 _LARGEST_LEAD = 3
 """So that an animal enrolled under two names is not punished for matching itself."""
 _ENOUGH_TO_REFUTE = 30
@@ -66,7 +66,7 @@ class Calibration:
         return tuple(each.name for each in compress(SIGNALS, ~has_say) if each.is_optional)
 
     def save(self, path: Path, signature: str) -> None:
-        fusions = {key: each.named() | {"handicaps": each.handicaps} for key, each in self.fusions.items()}
+        fusions = {key: each.named() | {"individual_bias": each.individual_bias} for key, each in self.fusions.items()}
         saved = asdict(self) | {"fusions": fusions}
         text = json.dumps(saved | {"signature": signature}, default=np.ndarray.tolist)
         save_arrays(path, {"json": np.frombuffer(text.encode(), np.uint8)})
@@ -97,7 +97,7 @@ def calibrate(cases: Sequence[Case], learned_from: str = "") -> Calibration:
         for each in {"", *species} if len(species - {""}) > 1 else {""}:
             own = [case.up_to(stage) for case in cases if each in ("", case.species)]
             fusion = fusions[_key(stage, each)] = with_own_odds(ranked_for(own, prior_fusion(stage), sd), own)
-            handicapped[_key(stage, each)] = with_handicaps(fusion, own)
+            handicapped[_key(stage, each)] = with_individual_bias(fusion, own)
     # Without handicaps: the strangers that those were fitted on would flatter the threshold.
     fitted = Calibration(fusions)
     replay = Replay(*(trials([each for each in cases if each.is_stranger == kind], fitted) for kind in (False, True)))
@@ -143,12 +143,12 @@ def with_own_odds(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
     strangers = sum(each.is_stranger for each in cases)
     if not 0 < strangers <= 3 * (len(cases) - strangers):
         return fusion
-    cues = np.array([fusion.right_cues(each.measures, fusion.ranking(each.measures)[0]) for each in cases])
+    covariates = np.array([fusion.right_covariates(each.measures, fusion.ranking(each.measures)[0]) for each in cases])
     right = np.array([is_right(each, fusion) for each in cases])
-    return replace(fusion, right=logistic(cues, right, sample_weights(cases), fusion.right, _RIGHT_PRIOR_SD))
+    return replace(fusion, right=logistic(covariates, right, sample_weights(cases), fusion.right, _RIGHT_PRIOR_SD))
 
 
-def with_handicaps(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
+def with_individual_bias(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
     """Some coats look a little like everything. Each one's mean lead on strangers, shrunk while there are few."""
     leads = defaultdict(list)
     for measures in (each.measures for each in cases if each.is_stranger):
@@ -157,8 +157,8 @@ def with_handicaps(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
         for individual, score in zip(measures.individuals[real].tolist(), scores - np.median(scores), strict=True):
             leads[individual].append(np.clip(score, -_LARGEST_LEAD, _LARGEST_LEAD))
     usual = np.concatenate(list(leads.values())).mean() if leads else 0
-    shrunk = {n: float(sum(own) - usual * len(own)) / (len(own) + _HANDICAP_PRIOR_CASES) for n, own in leads.items()}
-    return replace(fusion, handicaps=shrunk)
+    shrunk = {n: float(sum(own) - usual * len(own)) / (len(own) + _BIAS_PRIOR_CASES) for n, own in leads.items()}
+    return replace(fusion, individual_bias=shrunk)
 
 
 def sample_weights(cases: Sequence[Case]) -> np.ndarray:

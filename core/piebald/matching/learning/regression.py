@@ -30,14 +30,14 @@ def conditional_logit(choices: Sequence[tuple[np.ndarray, int]], mean: np.ndarra
 
 
 def logistic(
-    cues: np.ndarray, outcome: np.ndarray, sample_weight: np.ndarray, mean: np.ndarray, sd: np.ndarray
+    covariates: np.ndarray, outcome: np.ndarray, sample_weight: np.ndarray, mean: np.ndarray, sd: np.ndarray
 ) -> np.ndarray:
     sign = np.where(outcome, 1, -1)
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, pull = sign * (cues @ coefficients), (coefficients - mean) / sd
+        odds, pull = sign * (covariates @ coefficients), (coefficients - mean) / sd
         return pull @ pull / 2 - sample_weight @ log_expit(odds), pull / sd - (
             sample_weight * sign * expit(-odds)
-        ) @ cues
+        ) @ covariates
 
     return minimize(loss, mean, jac=True).x

@@ -11,7 +11,7 @@ from piebald.matching.evidence.telling import deciding, telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures
-from piebald.matching.terms import DEFAULT_PRESET, EFFORTS, Effort, Query, Seed, Stage
+from piebald.matching.terms import DEFAULT_PRESET, PRESETS, Preset, Query, Seed, Stage
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.parallel import read_ahead
 from piebald.progress import Progress
@@ -77,7 +77,7 @@ def replay(
     seeds: Sequence[Seed],
     progress: Progress,
     done: dict[str, list[Case]],
-    effort: Effort = EFFORTS[DEFAULT_PRESET],
+    preset: Preset = PRESETS[DEFAULT_PRESET],
 ) -> list[Case]:
     """Each seed once with its whole individual hidden, and once with only its own encounter hidden.
 
@@ -97,7 +97,7 @@ def replay(
         cases = []
         for stranger in (True, False) if gallery.offers(as_query(seed), seed.individual) else (True,):
             query = as_query(seed, stranger=stranger)
-            photo = Examination(gallery, query, effort, space_of[seed.encounter], memo)
+            photo = Examination(gallery, query, preset, space_of[seed.encounter], memo)
             if photo.seeds:
                 measures = photo.look()
                 counts = _telling_with(photo, photo.seeds[0].individual if stranger else seed.individual)
@@ -111,5 +111,5 @@ def replay(
 
 def _telling_with(photo: Examination, individual: int) -> list[int]:
     best = photo.comparison.best_seeds(individual)[:1]
-    by_stage = (deciding(replace(photo.effort, stage=stage)) for stage in (Stage.COARSE, Stage.FINE))
+    by_stage = (deciding(replace(photo.preset, stage=stage)) for stage in (Stage.COARSE, Stage.FINE))
     return [len(telling_matches(photo.comparison, best, signals)[0]) if best else 0 for signals in by_stage]

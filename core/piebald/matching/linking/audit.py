@@ -13,9 +13,9 @@ from piebald.matching.learning.replay import as_query
 from piebald.matching.matcher import Matcher
 from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import MarkingSignal
-from piebald.matching.terms import OPPOSITE, Effort, Seed, Stage
+from piebald.matching.terms import OPPOSITE, Preset, Seed, Stage
 
-_EFFORT = Effort(stage=Stage.FINE, shortlist=(6,) * 3 + (2,) * 9, turns=2)
+_PRESET = Preset(stage=Stage.FINE, shortlist=(6,) * 3 + (2,) * 9, angles=2)
 _MATES = 6
 
 
@@ -25,7 +25,7 @@ def leads_of(gallery: Gallery, seed: Seed, mates: Sequence[Seed]) -> dict[Seed, 
     Only markings count, by the priors: all that a catalogue learns was fitted to the very names that are in question.
     """
     # Only the seed itself is hidden: a wrong name on one frame of a burst shows against the rest of that burst.
-    photo = Examination(gallery, replace(as_query(seed), own_encounter=-1, hide_itself=True), _EFFORT, None)
+    photo = Examination(gallery, replace(as_query(seed), own_encounter=-1, hide_itself=True), _PRESET, None)
     if not photo.seeds:
         return {}
     comparison = photo.comparison

@@ -36,7 +36,7 @@ _REPEAT_WEIGHT, _MOST_LOOKS, _DEPENDENCE = 0.5, 6, 0.62
 _USUAL_MISS_RATE, _MISS_RATE_WEIGHT = 0.3, 3
 _ACROSS_EXPONENT = 0.7
 """Photos miss more often across encounters than within one."""
-_HANDICAP_WEIGHT, _LARGEST_HANDICAP = 8, 2.0
+_BIAS_WEIGHT, _LARGEST_BIAS = 8, 2.0
 _CUTS_TRIED = 12
 _MOST_FOR_HOLDING = 1.0
 """Log odds that a cut gains if each part matches within itself."""
@@ -97,14 +97,14 @@ def _evened(seeds: Mapping[int, Seed], leads: Leads) -> Leads:
             n: lead for n, lead in leads[seed.id].items() if n in seeds and seeds[n].individual != seed.individual
         }
         for other, lead in others.items():
-            given[other].append(min(max(lead, -_LARGEST_HANDICAP), _LARGEST_HANDICAP))
+            given[other].append(min(max(lead, -_LARGEST_BIAS), _LARGEST_BIAS))
         if len(ordered := sorted(others.values())) >= _SEEDS_SHORTLISTED:
             spread[seed.id] = ordered[-1 - len(ordered) // 5] - ordered[len(ordered) // 5]
-    handicap = {each: sum(own) / (len(own) + _HANDICAP_WEIGHT) for each, own in given.items()}
+    bias = {each: sum(own) / (len(own) + _BIAS_WEIGHT) for each, own in given.items()}
     usual = float(np.median(list(spread.values()) or [0])) or 1.0
     scale = {each: (1 + spread.get(each, usual) / usual) / 2 for each in seeds}
     return {
-        each: {other: (lead - handicap.get(other, 0)) / scale[each] for other, lead in leads[each].items()}
+        each: {other: (lead - bias.get(other, 0)) / scale[each] for other, lead in leads[each].items()}
         for each in seeds
     }
 

@@ -13,7 +13,7 @@ from piebald.matching.gallery import Gallery
 from piebald.matching.learning.calibration import prior_fusion
 from piebald.matching.learning.replay import as_query, embedding_space
 from piebald.matching.measures import Measures
-from piebald.matching.terms import Effort, Seed, Stage
+from piebald.matching.terms import Preset, Seed, Stage
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.parallel import read_ahead
 from piebald.progress import Progress
@@ -25,7 +25,7 @@ _USUAL = slice(8, 24)
 """The places, among a photo's leads from the best down, that show what it gets with other animals."""
 _CLEAR_LEAD = 20.0
 _UNMISTAKABLE_SCORE = 24.0
-_AMONG_GROUPS = Effort(stage=Stage.FINE, shortlist=(3,) * 4, turns=2)
+_AMONG_GROUPS = Preset(stage=Stage.FINE, shortlist=(3,) * 4, angles=2)
 _SAME_GROUP = 0.8
 _SAME_OF_FEW_GROUPS = 0.97
 """With only decoys for rivals, a look-alike stands out nearly as well as the same animal."""
@@ -51,15 +51,15 @@ class Unnamed:
 class _Plan:
     """How each photo is compared with the others."""
 
-    effort: Effort
+    preset: Preset
     same_animal: float
     """The link that joins."""
 
 
 # Other photos of the same animal fill the top of the list, so "ordinary" has to be measured further down it.
-_FULL = _Plan(Effort(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), turns=2, ordinary_rank=12), 1.35)
+_FULL = _Plan(Preset(stage=Stage.FINE, cohort=(1,) * 32, shortlist=(), angles=2, ordinary_rank=12), 1.35)
 _LIGHT = _Plan(
-    replace(_FULL.effort, cohort=(1,) * 12, ordinary_rank=6, skipped=("sift", "patches", "overlay"), voters=0.5),
+    replace(_FULL.preset, cohort=(1,) * 12, ordinary_rank=6, skipped=("sift", "patches", "overlay"), voters=0.5),
     1.8,
 )
 
@@ -69,7 +69,7 @@ def group(
     items: Sequence[Unnamed],
     progress: Progress,
     *,
-    may_glance: bool = False,
+    allow_low_res: bool = False,
     thorough: bool = False,
 ) -> list[int]:
     """A group number for each item, from 1, largest group first.
@@ -81,8 +81,8 @@ def group(
     first_of: dict[str, int] = {}
     labels = [first_of.setdefault(item.encounter or item.key, place) for place, item in enumerate(unique, 1)]
     plan = _LIGHT if len(unique) > MANY_PHOTOS and not thorough else _FULL
-    gallery, keys = Gallery(describer, skipped=plan.effort.skipped), [item.key for item in unique]
-    if may_glance and plan is _LIGHT:
+    gallery, keys = Gallery(describer, skipped=plan.preset.skipped), [item.key for item in unique]
+    if allow_low_res and plan is _LIGHT:
         keys = list(progress.track("Finding the animals", read_ahead(describer.glanced, keys), len(keys)))
     places = range(1, len(unique) + 1)
 
@@ -139,10 +139,10 @@ def join(links: Links, least: float, apart: set[tuple[int, int]]) -> dict[int, i
 
 
 def _measured(
-    gallery: Gallery, seeds: Sequence[Seed], effort: Effort, space: EmbeddingSpace | None
+    gallery: Gallery, seeds: Sequence[Seed], preset: Preset, space: EmbeddingSpace | None
 ) -> Iterator[tuple[Seed, Measures | None]]:
     def measure(seed: Seed) -> tuple[Seed, Measures | None]:
-        photo = Examination(gallery, as_query(seed), effort, space)
+        photo = Examination(gallery, as_query(seed), preset, space)
         return seed, photo.look() if photo.seeds else None
 
     return read_ahead(measure, seeds)
@@ -155,10 +155,10 @@ def _photo_links(gallery: Gallery, plan: _Plan, progress: Progress) -> Links:
     """
     links: Links = defaultdict(float)
     unmistakable = []
-    effort = replace(plan.effort, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, plan.effort.ordinary_rank)))
+    preset = replace(plan.preset, ordinary_rank=int(np.clip(len(gallery.seeds) * 0.6, 5, plan.preset.ordinary_rank)))
     fusion = prior_fusion(Stage.FINE)
     seeds = list(gallery.seeds.values())
-    for seed, measures in progress.track("Comparing photos", _measured(gallery, seeds, effort, None), len(seeds)):
+    for seed, measures in progress.track("Comparing photos", _measured(gallery, seeds, preset, None), len(seeds)):
         if measures:
             scores = fusion.scores(measures)
             ordinary = np.quantile(scores, _ORDINARY_QUANTILE)

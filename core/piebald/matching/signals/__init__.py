@@ -13,17 +13,17 @@ from piebald.matching.signals.lightglue import LightGlue
 from piebald.matching.signals.overlay import Overlay
 from piebald.matching.signals.patches import Patches
 from piebald.matching.signals.sift import Sift
-from piebald.matching.terms import Effort, Stage
+from piebald.matching.terms import Preset, Stage
 
 SIGNALS: tuple[Signal, ...] = (Sift(), Patches(), Overlay(), Embedding(), Fine(), Bent(), Disk(), Aliked(), LightGlue())
 """In the order in which they run."""
 NAMES = tuple(each.name for each in SIGNALS)
 
 
-def signals_of(effort: Effort) -> list[Signal]:
-    return [each for each in SIGNALS if each.stage <= effort.stage and each.name not in effort.skipped]
+def signals_of(preset: Preset) -> list[Signal]:
+    return [each for each in SIGNALS if each.stage <= preset.stage and each.name not in preset.skipped]
 
 
 def features_up_to(stage: Stage, skipped: tuple[str, ...] = ()) -> list[Feature[Any]]:
-    signals = signals_of(Effort(stage=stage, shortlist=(), turns=0, skipped=skipped))
+    signals = signals_of(Preset(stage=stage, shortlist=(), angles=0, skipped=skipped))
     return list(dict.fromkeys([OUTLINE, SHARPNESS, *(each.feature for each in signals)]))

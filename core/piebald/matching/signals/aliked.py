@@ -8,6 +8,6 @@ from piebald.matching.terms import Stage
 
 class Aliked(KeypointSignal):
     name, label, stage = ALIKED, "small details", Stage.LEARNED
-    feature = learned_keypoints(ALIKED, side=192)
+    feature = learned_keypoints(ALIKED, size_px=192)
     drawn_as = name
     minds_heading = True

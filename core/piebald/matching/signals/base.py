@@ -69,10 +69,10 @@ class KeypointSignal(MarkingSignal):
     """Whether only matches that fit the pose of all kinds together count."""
 
     def match(self, comparison: Comparison, seeds: Sequence[Seed]) -> None:
-        comparison.match(self.feature, seeds, comparison.turns if self.minds_heading else [0])
+        comparison.match(self.feature, seeds, comparison.angles if self.minds_heading else [0])
 
     def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
         posed = comparison.posed(seeds)
-        credit = posed.matches["credit"] * posed.by_kind({self.feature.name: 1}, 0)
+        score = posed.matches["score"] * posed.by_kind({self.feature.name: 1}, 0)
         fit = np.exp(-((posed.miss / POSE_TOLERANCE) ** 2)) if self.held_to_joint_pose else 1
-        return np.sqrt(posed.totals(credit * fit))
+        return np.sqrt(posed.totals(score * fit))

@@ -14,7 +14,7 @@ from piebald.matching.signals.base import by_individual
 from piebald.matching.signals.overlay import Coat, CoatSignal
 from piebald.matching.terms import Seed, Stage
 
-_SIDE = 176
+_SIZE_PX = 176
 _KNOTS = 16
 _REACH = 0.07
 """In units: how far a match pulls its surroundings along."""
@@ -35,7 +35,7 @@ def bending(posed: Posed, query_to_unit: np.ndarray, size: tuple[int, int], unit
     reach = _REACH / np.linalg.norm(query_to_unit[:, :2], axis=0)[:, None, None]
     # A Gaussian is one across times one down. Capped, because the tiniest floats are a hundred times slower.
     across, down = np.exp(-np.minimum(((grid[:, :, None] - in_pixels[:, None]) / reach) ** 2, _NO_PULL))
-    pull = posed.matches["credit"] * np.exp(-np.minimum((posed.miss / (2 * _REACH)) ** 2, _NO_PULL))
+    pull = posed.matches["score"] * np.exp(-np.minimum((posed.miss / (2 * _REACH)) ** 2, _NO_PULL))
     pulls = (np.vstack([posed.slips, np.ones(len(pull))]) * pull)[:, None] * down
     sums = np.array([pulls[:, :, own] @ across[:, own].T / pull[own].max(initial=1e-9) for own in posed.spans])
     moves = (sums[:, :2] / (sums[:, 2:] + _STIFFNESS)).reshape(len(sums), 2, -1)
@@ -45,8 +45,8 @@ def bending(posed: Posed, query_to_unit: np.ndarray, size: tuple[int, int], unit
     return np.ascontiguousarray(places, np.float32).reshape(-1, _KNOTS, _KNOTS, 2)
 
 
-def _fine_markings(base: views.View, outline: Outline, _turn: float) -> Coat:
-    view = views.fitted(base.in_grey, _SIDE)
+def _fine_markings(base: views.View, outline: Outline, _angle: float) -> Coat:
+    view = views.fitted(base.in_grey, _SIZE_PX)
     return Coat.of(views.levelled(views.grey(view)), outline, view.to_unit)
 
 

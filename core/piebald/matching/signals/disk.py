@@ -8,6 +8,6 @@ from piebald.matching.terms import Stage
 
 class Disk(KeypointSignal):
     name, label, stage = DISK, "fine texture", Stage.LEARNED
-    feature = learned_keypoints(DISK, side=240)
+    feature = learned_keypoints(DISK, size_px=240)
     drawn_as = name
     minds_heading = True

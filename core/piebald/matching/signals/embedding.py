@@ -11,7 +11,7 @@ from piebald.matching.terms import Seed, Stage
 from piebald.matching.whitening import unit_length
 
 _MOST_SEEDS = 60
-_NOTICED_TURN = 45
+_NOTICED_ANGLE = 45
 """Degrees. Less than this is not worth a second pass of the network."""
 
 
@@ -25,12 +25,12 @@ class Embedding(Signal):
         gallery, space, query = comparison.gallery, comparison.space, comparison.query
         if space is None:
             return {}
-        turns = (
-            {0, comparison.turns[0]}
-            if comparison.effort.turns > 1 and abs(comparison.turns[0]) >= _NOTICED_TURN
+        angles = (
+            {0, comparison.angles[0]}
+            if comparison.preset.angles > 1 and abs(comparison.angles[0]) >= _NOTICED_ANGLE
             else {0}
         )
-        ours = space.project(np.stack([gallery.embedding(query.key, turn) for turn in turns]))
+        ours = space.project(np.stack([gallery.embedding(query.key, angle) for angle in angles]))
         allowed, individuals = gallery.allowed(query), gallery.table["individual"]
         for seed in comparison.same_scene:  # Their likeness would be the camera's.
             allowed[gallery.index.slot_of.get(seed.key, [])] = False

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from piebald.features.keypoints import DISK
-from piebald.matching.comparison import Comparison, snapped_turn
+from piebald.matching.comparison import Comparison, snapped_angle
 from piebald.matching.signals.base import Signal
 from piebald.matching.signals.disk import Disk
-from piebald.matching.signals.learned import glue_side
+from piebald.matching.signals.learned import keypoint_set
 from piebald.matching.terms import Seed, Stage
 from piebald.progress import Progress
 
@@ -25,10 +25,10 @@ class LightGlue(Signal):
         if glue := describer.networks.glue(DISK, Progress()):
             for individual in list(dict.fromkeys(seed.individual for seed in seeds))[:_LEADERS]:
                 seed = next(each for each in seeds if each.individual == individual)
-                turn = snapped_turn(comparison.turn_to(seed))
-                ours = describer.one(comparison.query.key, self.feature, turn)
+                angle = snapped_angle(comparison.angle_to(seed))
+                ours = describer.one(comparison.query.key, self.feature, angle)
                 theirs = describer.one(seed.key, self.feature)
-                sides = glue_side(ours, turn, _GLUED_KEYPOINTS), glue_side(theirs, 0, _GLUED_KEYPOINTS)
+                sides = keypoint_set(ours, angle, _GLUED_KEYPOINTS), keypoint_set(theirs, 0, _GLUED_KEYPOINTS)
                 (found,) = glue.match([sides])
                 on_animal = ours.animal[found.pairs[:, 0]] * theirs.animal[found.pairs[:, 1]]
                 values[individual] = float(np.sqrt(found.confidence @ on_animal))

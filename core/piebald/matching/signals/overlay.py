@@ -59,7 +59,7 @@ def _contrast_and_weight(layers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.subtract(contrast, 128, out=contrast), np.sqrt(mask, out=mask)
 
 
-def _large_shapes(_view: views.View, outline: Outline, _turn: float) -> Coat:
+def _large_shapes(_view: views.View, outline: Outline, _angle: float) -> Coat:
     shade = outline.miniature.astype(np.float32)
     detail = shade - cv2.GaussianBlur(shade, (0, 0), _SHADING_PIXELS)
     contrast = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), _CONTRAST_PIXELS) + _NOISE_VARIANCE)

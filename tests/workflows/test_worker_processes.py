@@ -16,7 +16,7 @@ from piebald.catalogue import reading
 from piebald.catalogue.files import close_ups
 from piebald.engine import worker_processes
 from piebald.engine.engine import engine_for
-from piebald.engine.worker_processes import Helpers
+from piebald.engine.worker_processes import WorkerProcesses
 from piebald.workflows import examining
 from piebald.workflows.identifying import identify_each
 from tests.helpers import cow_photo, frame
@@ -41,8 +41,8 @@ def ready(crew):
 @pytest.fixture
 def helped(monkeypatch):
     """Every job gets a helper, which is ready for its first photo. The list gets what that gave back."""
-    given, attempt = [], Helpers.attempt
-    monkeypatch.setattr(examining, "HELPED_FROM", 1)
+    given, attempt = [], WorkerProcesses.attempt
+    monkeypatch.setattr(examining, "WORKER_PROCESSES_FROM", 1)
     monkeypatch.setattr(examining, "WORKERS", 2)
     monkeypatch.setattr("piebald.workflows.identifying.read_ahead", lambda work, items: (work(each) for each in items))
     monkeypatch.setattr(
@@ -126,8 +126,9 @@ def test_printing_does_not_garble_a_helper_and_an_error_ends_it(monkeypatch, bun
 
 def test_no_helper_outlives_a_killed_parent():
     code = """if True:
-        import functools, os, piebald.engine.worker_processes
-        crew = piebald.engine.worker_processes.WorkerProcesses(1, functools.partial(functools.partial, eval), {}, piebald.Progress())
+        import functools, os, piebald
+        from piebald.engine.worker_processes import WorkerProcesses
+        crew = WorkerProcesses(1, functools.partial(functools.partial, eval), {}, piebald.Progress())
         while not (helper := crew.attempt("__import__('os').getpid()")): pass
         print(helper, flush=True)
         os._exit(0)"""
