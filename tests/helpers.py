@@ -8,7 +8,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from piebald.catalogue import groups, reading
-from piebald.catalogue.storage.schema import DECIDED_TABLES
+from piebald.catalogue.kinds import DECIDED_TABLES
 from piebald.photos.box import Box
 from piebald.photos.synthetic import draw_cow
 from tests.fitting import scenery

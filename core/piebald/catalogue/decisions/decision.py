@@ -10,8 +10,7 @@ from typing import Any
 
 from piebald.catalogue.decisions import rules
 from piebald.catalogue.files import outputs
-from piebald.catalogue.kinds import KINDS, REFERENCES
-from piebald.catalogue.storage.schema import DECIDED_TABLES
+from piebald.catalogue.kinds import DECIDED_TABLES, KINDS, REFERENCES
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 

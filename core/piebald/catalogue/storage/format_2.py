@@ -4,7 +4,8 @@ import hashlib
 import json
 import sqlite3
 import uuid
-from collections.abc import Iterator
+
+from piebald.catalogue.storage.ddl import keep_uids, run_script
 
 _OLD_TABLES = ("photo", "individual", "encounter", "sighting", "rejection", "opinion")
 _NEW_TABLES = ("site", "camera_period", "field", "detail", "cover", "grouped", "checked")
@@ -156,28 +157,13 @@ _TABLES = """
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    for statement in statements(_TABLES):
-        db.execute(statement)
+    run_script(db, _TABLES)
     for table in (*_OLD_TABLES, *_NEW_TABLES):
         db.execute(f"ALTER TABLE {table} ADD COLUMN uid TEXT")
     _name_the_past(db)
     for table in (*_OLD_TABLES, *_NEW_TABLES):
         # An encounter that a merge had to split between two animals keeps its id in both parts.
-        db.execute(f"CREATE {'UNIQUE' * (table != 'encounter')} INDEX {table}_uid ON {table} (uid)")
-        db.execute(
-            f"""CREATE TRIGGER {table}_gets_a_uid AFTER INSERT ON {table} WHEN new.uid IS NULL
-                BEGIN UPDATE {table} SET uid = lower(hex(randomblob(12))) WHERE id = new.id; END"""
-        )
-
-
-def statements(script: str) -> Iterator[str]:
-    """`executescript` would commit first, and a migration must be one transaction."""
-    pending = ""
-    for part in script.split(";"):
-        pending += f"{part};"
-        if sqlite3.complete_statement(pending):
-            yield pending
-            pending = ""
+        keep_uids(db, table, unique=table != "encounter")
 
 
 def _name_the_past(db: sqlite3.Connection) -> None:

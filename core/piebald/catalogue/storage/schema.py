@@ -3,7 +3,8 @@
 import sqlite3
 from collections.abc import Callable
 
-from piebald.catalogue.storage import format_2
+from piebald.catalogue.storage import format_2, format_3
+from piebald.catalogue.storage.ddl import run_script
 
 APPLICATION_ID = 0x50424C44  # "PBLD"
 
@@ -127,10 +128,8 @@ MIGRATIONS: list[str | Callable[[sqlite3.Connection], None]] = [
     BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;
     """,
     format_2.migrate,
+    format_3.migrate,
 ]
-
-DECIDED_TABLES: tuple[str, ...] = ("photo", "individual", "encounter", "sighting", "rejection", "opinion", "setting")
-DECIDED_TABLES += ("site", "camera_period", "field", "detail", "cover", "conflict", "grouped", "checked")
 
 
 def current_version() -> int:
@@ -150,8 +149,7 @@ def migrate(db: sqlite3.Connection) -> None:
             if callable(step):
                 step(db)
             else:
-                for statement in format_2.statements(step):
-                    db.execute(statement)
+                run_script(db, step)
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             db.execute(f"PRAGMA user_version = {version + 1}")
             db.commit()

@@ -1,0 +1,5 @@
+"""Animals' ways through clips."""
+
+from piebald.catalogue.kinds.declaration import Kind
+
+KINDS: tuple[Kind, ...] = ()

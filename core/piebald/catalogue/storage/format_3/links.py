@@ -1,0 +1,11 @@
+"""Links between sightings."""
+
+import sqlite3
+
+from piebald.catalogue.storage.ddl import run_script
+
+_TABLES = ""
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    run_script(db, _TABLES)

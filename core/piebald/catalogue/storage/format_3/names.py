@@ -1,0 +1,11 @@
+"""Names and merging."""
+
+import sqlite3
+
+from piebald.catalogue.storage.ddl import run_script
+
+_TABLES = ""
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    run_script(db, _TABLES)
