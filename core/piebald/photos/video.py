@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -22,6 +23,8 @@ _LOOKS_PER_CLIP = 120
 _ALIKE_BELOW = 2.0  # mean grey levels between two 24 × 24 miniatures
 _BYTES_PER_PIXEL = 40  # A decoder keeps up to 16 frames to predict from.
 _RUN_UPS_MS = (0, 2000, 20_000)
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+"""For `av.open`: cameras write tags that are not UTF-8. From version 19 on PyAV bears them, and has no such option."""
 _ISO_6709 = re.compile(r"([+-]\d{1,2}(?:\.\d+)?)([+-]\d{1,3}(?:\.\d+)?)(?![\d.])")
 
 
@@ -135,9 +138,23 @@ def _frame_times(path: Path, _changed_at: int) -> list[int]:
 
 
 def _frames(clip: av.container.InputContainer) -> Iterator[tuple[int, av.VideoFrame]]:
-    for frame in clip.decode(video=0):
-        if frame.time is not None:
-            yield round(frame.time * 1000), frame
+    """A frame that cannot be decoded loses only itself, and a clip that breaks off gives what it has."""
+    fault, is_empty = None, True
+    try:
+        for packet in clip.demux(video=0):
+            try:
+                frames = packet.decode()
+            except av.FFmpegError as error:
+                fault = error
+                continue
+            for frame in frames:
+                if frame.time is not None:
+                    is_empty = False
+                    yield round(frame.time * 1000), frame
+    except av.InvalidDataError as error:
+        fault = error
+    if fault and is_empty:
+        raise fault
 
 
 @contextmanager
@@ -146,7 +163,7 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
         # Given an open file and no other protocol, FFmpeg cannot be sent to the network by a playlist in disguise.
         with (
             path.open("rb") as file,
-            av.open(file, "r", metadata_errors="replace", options={"protocol_whitelist": "none"}) as clip,
+            av.open(file, "r", options={"protocol_whitelist": "none"}, **ANY_TAGS) as clip,
         ):
             if not clip.streams.video:
                 raise UnreadablePhoto("the clip has no picture")
