@@ -1,4 +1,7 @@
-"""Dated copies of the database, in the catalogue's `backups` folder. Each is one whole file that passed a check."""
+"""Dated copies of the database, in the catalogue's `backups` folder. Each is one whole file that passed a check.
+
+A computer's clock can be years out, so the date in a name is only for people. `order.txt` says which came after which.
+"""
 
 import logging
 import shutil
@@ -6,19 +9,27 @@ import sqlite3
 import tempfile
 from collections.abc import Collection
 from contextlib import closing, suppress
-from datetime import date, datetime
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 
 from piebald.catalogue.storage import schema
 from piebald.errors import CatalogueDamaged, PiebaldError, writing_to
-from piebald.files import SCRATCH, copy_atomically, replacing
+from piebald.files import SCRATCH, copy_atomically, replacing, write_atomically
 
 DAILY_BACKUPS_KEPT = 30
+_ORDER = "order.txt"
+_STAMP = "%Y-%m-%d_%H%M%S-%f"
 
 
 def list_backups(folder: Path) -> list[Path]:
-    """Newest first."""
-    return sorted((folder / "backups").glob("[0-9]*.sqlite"), reverse=True)
+    """The last one made comes first. Those whose order was never noted come last, by name."""
+    noted: dict[str, int] = {}
+    with suppress(OSError):
+        names = (folder / "backups" / _ORDER).read_text(encoding="utf-8", errors="replace").splitlines()
+        noted = {name: place for place, name in enumerate(names)}
+    found = (folder / "backups").glob("[0-9]*.sqlite")
+    return sorted(found, key=lambda path: (noted.get(path.name, -1), path.name), reverse=True)
 
 
 def copy_database(db: sqlite3.Connection, target: Path) -> None:
@@ -73,17 +84,36 @@ def back_up(db: sqlite3.Connection, folder: Path, reason: str) -> Path:
 def back_up_daily(db: sqlite3.Connection, folder: Path) -> None:
     """A full disk only postpones it. Damage is raised, and so never pushes a good backup out."""
     daily = [path for path in list_backups(folder) if path.stem.endswith("daily")]
-    if daily and daily[0].name.startswith(date.today().isoformat()):
+    now = datetime.now().strftime(_STAMP)
+    # A clock without a battery starts the same day again and again, and gives itself away by running backwards.
+    if daily and now[:10] <= daily[0].name[: len(now)] <= now:
         return
     try:
-        back_up(db, folder, "daily")
+        daily.insert(0, back_up(db, folder, "daily"))
     except CatalogueDamaged:
         raise
     except (PiebaldError, sqlite3.OperationalError) as error:
         logging.getLogger(__name__).warning("Today's backup was not made: %s", error)
         return
-    for old in daily[DAILY_BACKUPS_KEPT - 1 :]:
-        old.unlink(missing_ok=True)
+    for spare in _least_needed(daily)[: max(len(daily) - DAILY_BACKUPS_KEPT, 0)]:
+        spare.unlink(missing_ok=True)
+
+
+def _least_needed(newest_first: list[Path]) -> list[Path]:
+    """Repeats of the next one go first, so that a clock that keeps jumping pushes no work out. Then the oldest."""
+    steps = {path: _last_step(path) for path in newest_first}
+    repeats = {older for newer, older in pairwise(newest_first) if steps[older] == steps[newer]}
+    return sorted(newest_first[::-1], key=lambda path: path not in repeats)
+
+
+def _last_step(backup: Path) -> object:
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"{backup.absolute().as_uri()}?immutable=1", uri=True)) as db,
+    ):
+        last = "SELECT * FROM history ORDER BY id DESC LIMIT 1"
+        return db.execute(last).fetchall(), db.execute("SELECT max(id) FROM change").fetchall()
+    return backup
 
 
 def put_back(backup: Path, database: Path) -> None:
@@ -162,4 +192,7 @@ def _check(db: sqlite3.Connection) -> None:
 
 
 def _new_backup(folder: Path, reason: str) -> Path:
-    return folder / "backups" / f"{datetime.now():%Y-%m-%d_%H%M%S-%f}_{reason}.sqlite"
+    target = folder / "backups" / f"{datetime.now().strftime(_STAMP)}_{reason}.sqlite"
+    order = "".join(f"{each.name}\n" for each in (*reversed(list_backups(folder)), target))
+    write_atomically(target.with_name(_ORDER), order.encode(errors="replace"))
+    return target
