@@ -22,12 +22,15 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = Path(os.environ.get("PIEBALD_VENV") or ROOT / ".venv").absolute()
 SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
+"""ONNX Runtime has no wheel for a newer one yet."""
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
-CUDA_INDEX = "https://download.pytorch.org/whl/cu126"
-NEWER_CUDA_INDEX = "https://download.pytorch.org/whl/cu130"
-NEWER_CUDA_FROM = 10.0
-"""The compute capability of the first cards that CUDA 12.6 does not know."""
+CUDA_INDEX = "https://download.pytorch.org/whl/cu130"
+CUDA_FROM = 7.5
+"""The compute capability of the oldest cards that CUDA 13 runs on: GTX 16xx and RTX 20xx."""
+LEGACY_CUDA_INDEX = "https://download.pytorch.org/whl/cu126"
+LEGACY_CUDA_FROM = 5.0
+"""That index ends at PyTorch 2.14, so it is only for cards that nothing newer runs on."""
 QT_LIBRARIES = {
     "libxcb-cursor.so.0": "libxcb-cursor0",
     "libxcb-icccm.so.4": "libxcb-icccm4",
@@ -61,26 +64,32 @@ def succeeds(*command: object, **options: Any) -> bool:
 
 
 def nvidia_card() -> float | None:
-    """Its compute capability, 0 if the driver is too old to say, or None without a card."""
+    """Its compute capability, or None without a card. A driver too old to say is also too old for CUDA 12."""
     if not shutil.which("nvidia-smi"):
         return None
     ask = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
     try:
         return max(float(each) for each in subprocess.check_output(ask, text=True).split())
     except (OSError, subprocess.CalledProcessError, ValueError):
-        return 0.0
+        return None
 
 
 def best_torch_index(system: str, card: float | None) -> str | None:
     """None for PyPI, whose build has CUDA on Linux, MPS on a Mac, and neither on Windows."""
-    if system == "Linux":
-        return CPU_INDEX if card is None else None
-    if system == "Windows" and card is not None:
-        return NEWER_CUDA_INDEX if card >= NEWER_CUDA_FROM else CUDA_INDEX
-    return None
+    if system not in ("Linux", "Windows"):
+        return None
+    if card is None or card < LEGACY_CUDA_FROM:
+        return CPU_INDEX if system == "Linux" else None
+    if card < CUDA_FROM:
+        return LEGACY_CUDA_INDEX
+    return CUDA_INDEX if system == "Windows" else None
 
 
-def refusal(system: str, machine: str) -> str:
+def refusal(system: str, machine: str, python: tuple[int, int]) -> str:
+    if not OLDEST_PYTHON <= python <= NEWEST_PYTHON:
+        oldest, newest, this = ("{}.{}".format(*each) for each in (OLDEST_PYTHON, NEWEST_PYTHON, python))
+        why = ", for which some of its libraries have no wheels yet" if python > NEWEST_PYTHON else ""
+        return f"Piebald needs Python {oldest} to {newest}, and this is {this}{why}."
     if (system, machine) == ("Darwin", "x86_64"):
         return (
             "Piebald cannot be installed on an Intel Mac: PyTorch has made no build for one since 2.2. "
@@ -163,9 +172,7 @@ def provide_test_weights() -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < OLDEST_PYTHON:
-        sys.exit(f"Piebald needs Python 3.11 or newer, and this is {platform.python_version()}.")
-    if reason := refusal(platform.system(), platform.machine()):
+    if reason := refusal(platform.system(), platform.machine(), sys.version_info[:2]):
         sys.exit(reason)
     arguments = [
         part for each in arguments for part in (each.split("=", 1) if each.startswith("--torch-index=") else [each])
