@@ -91,3 +91,56 @@ def test_choices_are_the_values_in_use(study):
     found = filters.choices(study)
     assert (found.sites, found.sides, found.sexes) == (("Ridge", "Río"), ("left", "right"), ("female", "male"))
     assert {field.label: values for field, values in found.fields}["Mother"] == ("Asha",)
+
+
+@pytest.fixture(scope="module")
+def numbered(tmp_path_factory):
+    """Copied in, as from a memory card, so that each original lies in a folder named by its hash."""
+    folder = tmp_path_factory.mktemp("numbered")
+    names = ["F1", "F10", "Cow 1", "Cow 12", "7", "Zed", ""]
+    rows = [(tiny_photo(folder / f"F1_7_{n}.jpg", n), name) for n, name in enumerate(names)]
+    with piebald.Catalogue(folder / "herd") as catalogue:
+        table = write_table(folder / "photos.csv", "path identity", *rows)
+        piebald.enrol(catalogue, table, queue_unnamed=True, study=False, copy=True)
+        herd.set_details(catalogue, id_of(catalogue, "Zed"), other_names="G10, Old Zed")
+        herd.set_details(catalogue, id_of(catalogue, "7"), other_names="G1", mother_id=id_of(catalogue, "Zed"))
+        yield catalogue
+
+
+def names_passing(catalogue, wanted):
+    filters.check(catalogue, wanted)
+    return {each.name for each in reading.sightings(catalogue, filters.sighting_ids(catalogue, wanted))}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "names"),
+    [
+        (Filter(words="f1"), {"F1", None}),
+        (Filter(words="7"), {"7", None}),
+        (Filter(words="cow 1"), {"Cow 1"}),
+        (Filter(words="cow"), {"Cow 1", "Cow 12"}),
+        (Filter(words="g1"), {"7"}),
+        (Filter().where("other_names=g1"), {"7"}),
+        (Filter().where("name=old zed"), {"Zed"}),
+        (Filter().where("mother=G10"), {"7"}),
+    ],
+    ids=str,
+)
+def test_a_name_counts_only_whole(numbered, wanted, names):
+    assert names_passing(numbered, wanted) == names
+
+
+def test_the_folder_of_a_copied_photo_is_not_searched(numbered):
+    for word in ("photos", *(each.hash[:8] for each in reading.photos(numbered))):
+        assert names_passing(numbered, Filter(words=word)) == set()
+        assert reading.sighting_ids(numbered, reading.Filter(text=word)) == []
+
+
+def test_long_filters_work_up_to_their_limit(study):
+    for field, hit in (("weight", "210"), ("notes", "nose"), ("species", "tiger"), ("sex", "m")):
+        wanted = Filter().where(*(f"{field}={n}" for n in range(1000, 2200)), f"{field}={hit}")
+        assert names_passing(study, wanted) == {"Bagh"}
+    with pytest.raises(PiebaldError, match="up to 5,000 values"):
+        filters.count(study, Filter().where(*(f"notes={n}" for n in range(5001))))
+    with pytest.raises(PiebaldError, match="up to 50 words"):
+        filters.check(study, Filter(words="a " * 51))

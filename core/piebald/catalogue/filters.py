@@ -1,28 +1,33 @@
 """The one filter. Screens, the study and every export ask the same question of the catalogue."""
 
 import json
-import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any
 
+from piebald import limits
 from piebald.catalogue import fields, reading
+from piebald.catalogue.conditions import Condition, all_of, among_photos, any_of, listed, of_animals, of_photos
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
 from piebald.catalogue.reading import ORDERS, sightings_where
 from piebald.catalogue.records import SIDES, Sighting
-from piebald.catalogue.sites import SITES_COME_FROM, photo_ids_at, sites_of
-from piebald.catalogue.storage.memoize import memoize
+from piebald.catalogue.sites import photo_ids_at, sites_of
 from piebald.catalogue.storage.store import Catalogue, as_list
+from piebald.catalogue.word_search import (
+    OTHER_NAMES,
+    animal_says,
+    animals_called,
+    bearers_of_names,
+    photo_says,
+    words_in,
+)
 from piebald.errors import PiebaldError
 
 _OF_A_PHOTO = ("site", "side")
 _OTHER_WORDS = {"location": "site", "place": "site", "flank": "side", "identity": "name", "tag": "name"}
-_FILLERS = frozenset({"the", "with", "and"})
-_ANIMAL_TEXT = """name || ' ' || other_names || ' ' || notes || ' ' || species || ' ' || age_class || ' ' ||
-    ifnull((SELECT group_concat(value, ' ') FROM detail WHERE individual_id = individual.id), '')"""
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,9 @@ class Filter:
     date may be a range with an open end: `300..450`, `2024-01-01..`.
     """
     words: str = ""
-    """In any order, in an animal's names, notes and details, or in a photo's file name, side or place."""
+    """In any order, in an animal's names, notes and details, or in a photo's file name, side or place. A word that is
+    an animal's name counts only whole: F1 is not F10.
+    """
 
     def __bool__(self) -> bool:
         return bool(self.since or self.until or self.pairs or self.words.strip())
@@ -84,11 +91,6 @@ class Filter:
 EVERYTHING = Filter()
 
 
-class Condition(NamedTuple):
-    sql: str
-    values: tuple[Any, ...] = ()
-
-
 def condition(catalogue: Catalogue, wanted: Filter) -> Condition:
     """Holds for the sightings that pass, of any status. It needs only `sighting s` in the query."""
     parts = []
@@ -96,10 +98,10 @@ def condition(catalogue: Catalogue, wanted: Filter) -> Condition:
         parts.append(_taken(">=", wanted.since.isoformat()))
     if wanted.until:
         parts.append(_taken("<", f"{wanted.until.isoformat()}~"))  # After any time of day.
-    for name, values in wanted.pairs.items():
-        parts.append(_any(_sighting_has(catalogue, name, value) for value in values))
-    parts += [_any([_animals(_animal_says(catalogue, word)), *_photo_says(catalogue, word)]) for word in _words(wanted)]
-    return _all(parts)
+    parts += [_sighting_has(catalogue, name, values) for name, values in _asked(wanted).items()]
+    for word in words_in(catalogue, wanted.words):
+        parts.append(any_of([of_animals(animal_says(catalogue, word)), *photo_says(catalogue, word)]))
+    return all_of(parts)
 
 
 def sighting_ids(catalogue: Catalogue, wanted: Filter, status: str = "", order: str = "") -> list[int]:
@@ -126,7 +128,7 @@ def count_undated(catalogue: Catalogue, wanted: Filter, status: str = "") -> int
     if not (wanted.since or wanted.until):
         return 0
     rest = condition(catalogue, replace(wanted, since=None, until=None))
-    sql, values = _with_status(_all([rest, _photos(Condition("taken_at IS NULL"))]), status)
+    sql, values = _with_status(all_of([rest, of_photos(Condition("taken_at IS NULL"))]), status)
     return catalogue.value(f"SELECT count(*) FROM sighting s WHERE {sql}", *values)
 
 
@@ -142,8 +144,8 @@ def individual_ids(catalogue: Catalogue, wanted: Filter) -> set[int]:
         sql, values = condition(catalogue, wanted)
         found.update(catalogue.column(f"SELECT DISTINCT +s.individual_id FROM sighting s WHERE {sql}", *values))
     if not wanted.is_about_photos and "" not in wanted.pairs.get("species", ()):  # Her photos may know it.
-        asked = [_any(_animal_has(catalogue, name, each) for each in values) for name, values in wanted.pairs.items()]
-        sql, values = _all([*asked, *(_animal_says(catalogue, word) for word in _words(wanted))])
+        asked = [_animal_has(catalogue, name, values) for name, values in _asked(wanted).items()]
+        sql, values = all_of([*asked, *(animal_says(catalogue, word) for word in words_in(catalogue, wanted.words))])
         found.update(catalogue.column(f"SELECT id FROM individual WHERE {sql}", *values))
     return {each for each in found if each}
 
@@ -153,7 +155,8 @@ def check(catalogue: Catalogue, wanted: Filter) -> None:
     if wanted.since and wanted.until and wanted.since > wanted.until:
         raise PiebaldError(f"The first day, {wanted.since}, is after the last, {wanted.until}.")
     known = fields.all_fields(catalogue)
-    for name, values in wanted.pairs.items():
+    words_in(catalogue, wanted.words)
+    for name, values in _asked(wanted).items():
         field = fields.called(known, name)
         if field is None and name not in (*_OF_A_PHOTO, "name"):
             names = ", ".join(["name", *_OF_A_PHOTO, *(each.heading for each in known)])
@@ -166,7 +169,7 @@ def check(catalogue: Catalogue, wanted: Filter) -> None:
             # Beside a value that is spelt rightly, a slip would quietly leave out a whole site or animal.
             if name == "site" and value and not (sites := sites_of(catalogue)).named(value):
                 raise PiebaldError(f"There is no site called “{value}”{_perhaps(value, [e.name for e in sites])}.")
-            if name == "name" and value and not individual_ids(catalogue, Filter(fields=((name, value),))):
+            if name == "name" and value and " ".join(value.casefold().split()) not in bearers_of_names(catalogue):
                 raise PiebaldError(f"There is no animal called “{value}”{_perhaps(value, reading.names(catalogue))}.")
 
 
@@ -219,55 +222,71 @@ def choices(catalogue: Catalogue) -> Choices:
     )
 
 
-def _sighting_has(catalogue: Catalogue, name: str, value: str) -> Condition:
-    folded = value.casefold()
+def _asked(wanted: Filter) -> dict[str, list[str]]:
+    asked = {name: list(dict.fromkeys(values)) for name, values in wanted.pairs.items()}
+    if (given := sum(map(len, asked.values()))) > limits.VALUES_PER_FILTER:
+        raise PiebaldError(f"A filter takes up to {limits.VALUES_PER_FILTER:,} values, and this has {given:,}.")
+    return asked
+
+
+def _sighting_has(catalogue: Catalogue, name: str, values: Sequence[str]) -> Condition:
+    folded = {each.casefold() for each in values}
     if name == "side":
-        return Condition("s.side = ?", (folded,))
-    if name == "site" and not value:
-        return _photos(Condition("site_id IS NULL AND location = '' AND latitude IS NULL"))
+        return listed("s.side", folded)
     if name == "site":
-        return _among(catalogue, ("site", value), lambda: photo_ids_at(catalogue, [value]))
-    hers = _animals(_animal_has(catalogue, name, value))
+        sites = tuple(filter(None, values))
+        there = [among_photos(catalogue, ("site", sites), lambda: photo_ids_at(catalogue, sites))] if sites else []
+        nowhere = of_photos(Condition("site_id IS NULL AND location = '' AND latitude IS NULL"))
+        return any_of(there + [nowhere] * ("" in values))
+    hers = of_animals(_animal_has(catalogue, name, values))
     if name != "species":
         return hers
     # An animal's species overrules that of her photos.
     spellings = [
-        each for each in catalogue.column("SELECT DISTINCT species FROM sighting") if each.casefold() == folded
+        each for each in catalogue.column("SELECT DISTINCT species FROM sighting") if each.casefold() in folded
     ]
     its_own = Condition(
         """s.species IN (SELECT value FROM json_each(?))
            AND ifnull(s.individual_id, 0) NOT IN (SELECT id FROM individual WHERE species != '')""",
         (as_list(spellings),),
     )
-    return _any([hers, its_own]) if value else its_own
+    return any_of([all_of([hers, of_animals(Condition("species != ''"))]), its_own])
 
 
-def _animal_has(catalogue: Catalogue, name: str, value: str) -> Condition:
-    folded = value.casefold()
+def _animal_has(catalogue: Catalogue, name: str, values: Sequence[str]) -> Condition:
     field = fields.called(fields.all_fields(catalogue), name)
     if field is None:
-        return Condition("fold(name) = ?", (folded,)) if name == "name" else Condition("0")
+        return listed("id", animals_called(catalogue, values) if name == "name" else ())
     column = (
         f"(SELECT value FROM detail WHERE individual_id = individual.id AND field_id = {field.id:d})"
         if field.id
         else field.name
     )
-    if not value:
-        return Condition(f"ifnull({column}, '') = ''")
+    given = [each.casefold() for each in values if each]
+    ways = [Condition(f"ifnull({column}, '') = ''")] * ("" in values)
     if field.name == "sex":
-        return Condition(
-            f"{_folded('sex', value)} IN (SELECT value FROM json_each(?))", (as_list(fields.spellings_of_sex(value)),)
-        )
-    if field.type == ANIMAL:
-        return Condition(f"{column} IN (SELECT id FROM individual WHERE fold(name) = ?)", (folded,))
-    if field.type in (NUMBER, DATE):
-        try:
-            low, high = _bounds(field, value)
-        except PiebaldError:
-            return Condition("0")
-        column = f"CAST(nullif({column}, '') AS REAL)" if field.type == NUMBER else f"nullif({column}, '')"
-        return _all([Condition(f"{column} {sign} ?", (end,)) for sign, end in ((">=", low), ("<=", high)) if end != ""])
-    return Condition(f"instr(fold({column}), ?)" if field.separator else f"fold({column}) = ?", (folded,))
+        ways.append(listed("fold(sex)", (spelling for each in given for spelling in fields.spellings_of_sex(each))))
+    elif field.type == ANIMAL:
+        ways.append(listed(column, animals_called(catalogue, given)))
+    elif field == OTHER_NAMES:
+        rows, sought = catalogue.tuples("SELECT id, fold(other_names) FROM individual"), set(given)
+        ways.append(listed("id", (each for each, text in rows if sought & {*fields.items_of(text, field.separator)})))
+    elif field.type in (NUMBER, DATE):
+        ways += [_within(field, column, each) for each in given]
+    elif field.separator:
+        ways += [Condition(f"instr(fold({column}), ?)", (each,)) for each in given]
+    else:
+        ways.append(listed(f"fold({column})", given))
+    return any_of(ways)
+
+
+def _within(field: Field, column: str, value: str) -> Condition:
+    try:
+        low, high = _bounds(field, value)
+    except PiebaldError:
+        return Condition("0")
+    column = f"CAST(nullif({column}, '') AS REAL)" if field.type == NUMBER else f"nullif({column}, '')"
+    return all_of([Condition(f"{column} {sign} ?", (end,)) for sign, end in ((">=", low), ("<=", high)) if end != ""])
 
 
 def _bounds(field: Field, value: str) -> tuple[Any, Any]:
@@ -280,81 +299,11 @@ def _bounds(field: Field, value: str) -> tuple[Any, Any]:
     return low and field.stored(low), high and field.stored(high)
 
 
-def _words(wanted: Filter) -> list[str]:
-    words = list(dict.fromkeys(wanted.words.replace(",", " ").casefold().split()))
-    return [each for each in words if each not in _FILLERS] or words
-
-
-def _animal_says(catalogue: Catalogue, word: str) -> Condition:
-    def animal_ids() -> str:
-        sexes = as_list(fields.spellings_of_sex(word) if len(word) > 1 else [])
-        sql = f"""SELECT json_group_array(id) FROM individual
-                  WHERE {_folded("sex", word)} IN (SELECT value FROM json_each(?))
-                  OR instr({_searched(_ANIMAL_TEXT, word)}, ?)"""
-        return catalogue.value(sql, sexes, word)
-
-    listed = memoize(catalogue, ("animals", word), ("individual", "detail"), animal_ids)
-    return Condition("id IN (SELECT value FROM json_each(?))", (listed,))
-
-
-def _folded(text: str, word: str) -> str:
-    """SQLite's own function is the quicker, and knows only ASCII."""
-    return f"{'lower' if word.isascii() else 'fold'}({text})"
-
-
-def _searched(text: str, word: str) -> str:
-    """Or "male" would find every female."""
-    return f"replace({_folded(text, word)}, 'female', '')" if word == "male" else _folded(text, word)
-
-
-def _photo_says(catalogue: Catalogue, word: str) -> list[Condition]:
-    def photo_ids() -> list[int]:
-        ends = [catalogue.value(f"SELECT {end}(path) FROM photo") or "" for end in ("min", "max")]
-        shared = os.path.commonprefix(ends)  # noqa: RUF071  The paths may be those of another system.
-        start = max(map(shared.rfind, "/\\")) + 2  # The folders that all photos share say nothing about any of them.
-        text = _searched(f"substr(path, {start}) || ' ' || location", word)
-        sites = sites_of(catalogue)
-        names = [each.name for each in sites if each.is_named and word in each.name.casefold()]
-        found = catalogue.column(f"SELECT id FROM photo WHERE instr({text}, ?)", word)
-        return found + (photo_ids_at(catalogue, names, sites) if names else [])
-
-    found = [Condition("s.species != '' AND instr(lower(s.species), ?)", (word,))]
-    found += [Condition("s.side = ?", (word,))] if word in SIDES else []
-    in_photos = _among(catalogue, ("word", word), photo_ids)
-    return found if in_photos.values == ("[]",) else [in_photos, *found]
-
-
-def _among(catalogue: Catalogue, key: tuple[str, str], photo_ids: Callable[[], list[int]]) -> Condition:
-    listed = memoize(catalogue, key, SITES_COME_FROM, lambda: as_list(photo_ids()))
-    return Condition("s.photo_id IN (SELECT value FROM json_each(?))", (listed,))
-
-
 def _taken(sign: str, moment: str) -> Condition:
     """Asked of each sighting in turn, which costs little once a site or an animal has narrowed them down."""
     return Condition(f"(SELECT taken_at FROM photo WHERE id = s.photo_id) {sign} ?", (moment,))
 
 
-def _photos(inner: Condition) -> Condition:
-    return Condition(f"+s.photo_id IN (SELECT id FROM photo WHERE {inner.sql})", inner.values)
-
-
-def _animals(inner: Condition) -> Condition:
-    return Condition(f"ifnull(s.individual_id, 0) IN (SELECT id FROM individual WHERE {inner.sql})", inner.values)
-
-
 def _with_status(inner: Condition, status: str) -> Condition:
     has_it = Condition("s.is_seed") if status == "seed" else Condition("s.status = ?", (status,))
-    return _all([inner, has_it]) if status else inner
-
-
-def _all(parts: Sequence[Condition]) -> Condition:
-    return _joined(" AND ", parts)
-
-
-def _any(parts: Iterable[Condition]) -> Condition:
-    return _joined(" OR ", list(parts))
-
-
-def _joined(word: str, parts: Sequence[Condition]) -> Condition:
-    sql = word.join(f"({each.sql})" for each in parts) or "1"
-    return Condition(f"({sql})", tuple(value for each in parts for value in each.values))
+    return all_of([inner, has_it]) if status else inner

@@ -26,6 +26,9 @@ _SIGHTINGS = f"""
            p.clock_suspect, e.label, i.name, i.species AS individual_species {_JOINED}
 """
 _OPINIONS = "SELECT id, sighting_id, who, at, about_name, agrees, note, other_name, settled FROM opinion"
+IS_COPIED_IN = f"relative_path GLOB 'photos/{'[0-9a-f]' * 16}/*'"
+"""Of a photo whose original lies in the catalogue, in a folder that is named by its hash and means nothing."""
+NAME_OF_COPY = "substr(relative_path, 25)"
 ORDERS = {
     "added": "s.id DESC",
     "newest": "p.taken_at DESC, s.id DESC",
@@ -36,7 +39,7 @@ ORDERS = {
 
 
 @dataclass(frozen=True)
-class Filter:
+class SightingSearch:
     text: str = ""
     status: str = ""
     """A sighting's status, or "seed"."""
@@ -47,11 +50,16 @@ class Filter:
     order: str = "added"
 
 
-def sighting_ids(catalogue: Catalogue, wanted: Filter) -> list[int]:
+Filter = SightingSearch
+"""The name that the manual gives it."""
+
+
+def sighting_ids(catalogue: Catalogue, wanted: SightingSearch) -> list[int]:
     """Ids alone, so that a gallery can fetch the rest as it comes into view."""
     conditions = [
         (
-            "instr(fold(ifnull(i.name || ' ' || i.other_names, '') || ' ' || p.path || ' ' || p.location), ?)",
+            f"""instr(fold(ifnull(i.name || ' ' || i.other_names, '') || ' ' ||
+                iif({IS_COPIED_IN}, {NAME_OF_COPY}, path) || ' ' || p.location), ?)""",
             wanted.text.casefold(),
         ),
         ("? IN (s.status, iif(s.is_seed, 'seed', ''))", wanted.status),
@@ -132,13 +140,6 @@ def counts(catalogue: Catalogue) -> dict[str, int]:
     tables = {f"{table}s": table for table in ("photo", "sighting", "encounter", "seed")}
     tables["pending"] = "sighting WHERE status = 'pending'"
     return {name: catalogue.value(f"SELECT count(*) FROM {rows}") for name, rows in tables.items()}
-
-
-def first_waiting(catalogue: Catalogue, encounters: int = -1) -> list[Sighting]:
-    """The waiting sightings of the oldest so many encounters."""
-    from piebald.catalogue import waiting  # It builds on this module.
-
-    return waiting.sightings_in(catalogue, waiting.first_encounters(catalogue, encounters))
 
 
 def species_of_animals(catalogue: Catalogue) -> list[str]:
