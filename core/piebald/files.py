@@ -1,11 +1,14 @@
 """File operations that leave either the old file or the new one, never half of one."""
 
+import errno
 import hashlib
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 
 from pathvalidate import sanitize_filename
@@ -45,8 +48,15 @@ def copy_atomically(source: Path, target: Path) -> None:
         shutil.copyfile(source, scratch)
 
 
+def open_regular(path: Path) -> BufferedReader:
+    """For a file that somebody else named. Opening a pipe would wait for ever, and a device may never end."""
+    if not stat.S_ISREG(mode := path.stat().st_mode) and not stat.S_ISDIR(mode):
+        raise PermissionError(errno.EPERM, "a pipe or a device is not a file", str(path))
+    return path.open("rb")
+
+
 def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
+    with open_regular(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

@@ -35,6 +35,9 @@ PARTS = {
     "window": "window:responsiveness",
     "decisions": "window:decisions",
     "study": "study:opening",
+    "published": "population:published",
+    "coverage": "population:coverage",
+    "density-fit": "population:density_fit",
     "sides": "window:sides",
     "herd": "herd:screens",
     "group": "tools:group",
@@ -46,6 +49,7 @@ PARTS = {
     "durability": "durability:kills_and_mixed_steps",
     "quick": "training:quick",
 }
+WITHOUT_PHOTOS = {"gpu", "published", "coverage", "density-fit"}
 
 
 def main():
@@ -53,7 +57,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     parser.add_argument("--again", action="store_true")
     options = parser.parse_args()
-    if not PHOTOS.is_dir() and options.parts != ["gpu"]:
+    if not PHOTOS.is_dir() and not set(options.parts or PARTS) <= WITHOUT_PHOTOS:
         sys.exit(f"The benchmark needs the photo sets in {PHOTOS}; set PIEBALD_PHOTOS if they are elsewhere.")
     print(f"{platform.platform()}, {os.cpu_count()} cores")
     for part in options.parts or [each for each in PARTS if each != "gpu"]:

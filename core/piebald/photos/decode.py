@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from piebald import limits
 from piebald.errors import UnreadablePhoto
+from piebald.files import open_regular
 from piebald.photos import memory, raw
 from piebald.photos.finding import is_raw
 from piebald.photos.tags import PhotoFacts, facts_from_tags
@@ -108,7 +109,7 @@ def _plain_errors(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
-    with _plain_errors(path), path.open("rb") as file:
+    with _plain_errors(path), open_regular(path) as file:
         image = Image.open(file, formats=_FORMATS)
         memory.check_size(image.width * image.height, _decoder_bytes(image))
         if image.format == "PNG":

@@ -59,10 +59,16 @@ def media_under(
         for name in sorted([*files, *hidden]):
             if name in hidden or is_clutter(name):
                 passed_over(Path(parent, name), "")
+            elif _is_special(Path(parent, name)):
+                passed_over(Path(parent, name), "it is a pipe or a device, not a file")
             elif is_media(name):
                 yield Path(parent, name)
             else:
                 passed_over(Path(parent, name), "it is not a photo or clip that Piebald reads")
+
+
+def _is_special(path: Path) -> bool:
+    return not os.path.isfile(path) and os.path.exists(path)
 
 
 def is_on_memory_card(path: Path) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from piebald.files import open_regular
 from piebald.photos.decode import decode, orientation_of, room_for, unreadable
 from piebald.photos.finding import is_clip, is_raw
 from piebald.photos.raw import sensor_rows
@@ -44,7 +45,7 @@ def _picture(path: Path, decoded: Callable[[], Image.Image] | None) -> Iterator[
         with room_for(path):
             yield from sensor_rows(path)
         return
-    with path.open("rb") as file:
+    with open_regular(path) as file:
         start = file.read(len(_PNG))
         if start.startswith((_JPEG, _PNG)):
             yield str(orientation_of(path)).encode()

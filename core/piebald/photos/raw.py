@@ -9,6 +9,7 @@ import rawpy
 from PIL import ExifTags, Image
 
 from piebald.errors import UnreadablePhoto
+from piebald.files import open_regular
 from piebald.photos import memory
 from piebald.photos.clock import LocalTime
 from piebald.photos.tags import PhotoFacts, facts_from_tags
@@ -23,7 +24,7 @@ def read_facts(path: Path) -> PhotoFacts:
     size = (sizes.height, sizes.width) if sizes.flip & _SIDEWAYS else (sizes.width, sizes.height)
     stated = LocalTime.of(stamp) if stamp and stamp.year > 1970 else None
     exif = Image.Exif()
-    with path.open("rb") as file:
+    with open_regular(path) as file:
         with suppress(SyntaxError, ValueError, struct.error):  # Most are TIFF inside, with a zone and a position.
             exif.load_from_fp(file)
         return facts_from_tags(path, size, exif, exif.get(ExifTags.Base.XMLPacket, b""), stated)
