@@ -87,6 +87,10 @@ class Candidate:
     """Each signal's part in the confidence; the parts add up to 1."""
     telling: int | None = None
     """How many telling matches it has with that seed; None if they were not counted."""
+    through: str = ""
+    """The file name of the photo that vouches for it, if the answer rests on one."""
+    through_id: int | None = None
+    """That photo's sighting, if it is in the catalogue."""
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ def media_under(
             folders.clear()
             continue
         visited.add(real)
-        unwanted = _SYSTEM_FOLDERS | ({"crops", "cache", "photos"} if "catalogue.sqlite" in files else set())
+        unwanted = _SYSTEM_FOLDERS | ({"crops", "cache", "photos", "cameras"} if "catalogue.sqlite" in files else set())
         hidden = {name for name in folders if name[0] == "." or name in unwanted}
         folders[:] = [name for name in sorted(set(folders) - hidden) if enters(Path(parent, name))]
         for name in sorted([*files, *hidden]):

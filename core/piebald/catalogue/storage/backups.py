@@ -103,7 +103,7 @@ def _least_needed(newest_first: list[Path]) -> list[Path]:
     """Repeats of the next one go first, so that a clock that keeps jumping pushes no work out. Then the oldest."""
     steps = {path: _last_step(path) for path in newest_first}
     repeats = {older for newer, older in pairwise(newest_first) if steps[older] == steps[newer]}
-    return sorted(newest_first[::-1], key=lambda path: path not in repeats)
+    return sorted(newest_first, key=lambda path: path in repeats)[::-1]
 
 
 def _last_step(backup: Path) -> object:
