@@ -29,6 +29,7 @@ _HASHED_UP_TO = 64 * 2**20
 """Bytes. A larger output, or a folder, counts as unchanged while its sizes and times are."""
 _NEVER_WRITTEN_IN = (
     "crops",
+    "cameras",
     "backups",
     "catalogue.lock",
     *(DATABASE + end for end in ("", "-wal", "-shm", "-journal")),
