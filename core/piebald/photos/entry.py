@@ -1,6 +1,6 @@
 """What a source says about one photo, and what loading it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
@@ -16,6 +16,7 @@ from piebald.photos.crop import LONGEST_PX, Crop, crop_key, cut, scale_needed
 from piebald.photos.decode import decode, read_facts, room_for, unreadable
 from piebald.photos.finding import is_clip, is_raw
 from piebald.photos.fingerprint import pixel_hash
+from piebald.photos.stretch import Stretch
 from piebald.photos.tags import PhotoFacts
 
 NO_ANIMAL = "no animal was found in it"
@@ -62,6 +63,8 @@ class Entry:
     location_id: str = ""
     """What another system, such as a Wildbook, calls the site."""
     is_cover: bool = False
+    stretch: Stretch | None = None
+    """For a kept frame of a pass."""
 
     @property
     def time(self) -> LocalTime | None:
@@ -97,6 +100,33 @@ class Loaded:
     crop: Crop
     pixel_hash: str = ""
     """Unlike `photo_hash`, it stays the same when the file's tags are edited."""
+
+    @property
+    def pass_number(self) -> int | None:
+        return self.entry.stretch.number if self.entry.stretch else None
+
+
+def by_pass(animals: Sequence[Loaded]) -> list[list[int]]:
+    """Places in `animals`: a list for each pass, and last one for all that are of no pass, if there are any."""
+    passes: dict[tuple[str, int], list[int]] = {}
+    others = []
+    for place, animal in enumerate(animals):
+        if stretch := animal.entry.stretch:
+            passes.setdefault((stretch.recording, stretch.number), []).append(place)
+        else:
+            others.append(place)
+    return [each for each in (*passes.values(), others) if each]
+
+
+def overlap_in_time(first: Entry, second: Entry) -> bool:
+    """Whether they are of two passes that were in view at once."""
+    return bool(first.stretch and second.stretch and first.stretch.overlaps(second.stretch))
+
+
+def in_view_together(first: Loaded, second: Loaded) -> bool:
+    """Whether they are surely two animals: side by side in one picture, or in passes that overlap."""
+    is_one_picture = (first.photo_hash, first.entry.frame_ms) == (second.photo_hash, second.entry.frame_ms)
+    return (is_one_picture and first.crop.key != second.crop.key) or overlap_in_time(first.entry, second.entry)
 
 
 def load(entry: Entry, find_animals: AnimalFinder | None = None) -> list[Loaded]:
