@@ -119,7 +119,7 @@ def called(among: Iterable[Field], word: str) -> Field | None:
         (
             each
             for each in known
-            if _squeezed(word) in map(_squeezed, (each.name, each.heading, each.label, *each.synonyms))
+            if squeezed(word) in map(squeezed, (each.name, each.heading, each.label, *each.synonyms))
         ),
         None,
     )
@@ -141,7 +141,7 @@ def clean_name(text: str) -> str:
 
 
 def is_reserved(name: str) -> bool:
-    return _squeezed(name) in _RESERVED.split()
+    return squeezed(name) in _RESERVED.split()
 
 
 def is_about_places(field: Field) -> bool:
@@ -159,7 +159,7 @@ def spellings_of_sex(text: str) -> tuple[str, ...]:
 
 
 @lru_cache(1000)
-def _squeezed(word: str) -> str:
+def squeezed(word: str) -> str:
     return re.sub(r"[\s_.-]", "", word).casefold()
 
 

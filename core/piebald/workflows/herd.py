@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from piebald.catalogue import conflicts, findings, reading
-from piebald.catalogue.decisions import editing
+from piebald.catalogue import conflicts, fields, findings, names, reading
+from piebald.catalogue.decisions import editing, settling
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.catalogue.history import decide, now
@@ -18,15 +18,40 @@ from piebald.workflows.rolls import roll_call as roll_call
 
 
 def add_individual(catalogue: Catalogue, name: str) -> int:
-    with decide(catalogue, "add", f"Added {clean_name(name)}") as decision:
-        return decision.insert("individual", name=_free_name(catalogue, name))
+    """Refused if an animal is already known by that name; `forget_name` frees a former or other one."""
+    name = clean_name(name)
+    with decide(catalogue, "add", f"Added {name}") as decision:
+        _refuse_taken(catalogue, name)
+        if known := names.Directory(catalogue).candidates(name):
+            raise PiebaldError(
+                f"There is already an animal called {name}: {known[0]}. "
+                "If this is another animal, take that name off her page first."
+            )
+        return decision.insert("individual", name=name)
 
 
 def rename(catalogue: Catalogue, individual_id: int, name: str) -> None:
-    former = reading.individual(catalogue, individual_id).name
-    if clean_name(name) != former:
-        with decide(catalogue, "rename", f"Renamed {former} to {clean_name(name)}") as decision:
-            decision.update("individual", individual_id, name=_free_name(catalogue, name))
+    """She is still known by her former name, until another animal is given it."""
+    former, name = reading.individual(catalogue, individual_id).name, clean_name(name)
+    if name != former:
+        with decide(catalogue, "rename", f"Renamed {former} to {name}") as decision:
+            _refuse_taken(catalogue, name, but=individual_id)
+            editing.rename(decision, "individual", individual_id, name)
+
+
+def forget_name(catalogue: Catalogue, individual_id: int, name: str) -> None:
+    """She is no longer known by this former or other name, as when her tag goes to a calf."""
+    animal = reading.individual(catalogue, individual_id)
+    with decide(catalogue, "edit", f"Took the name {name} off {animal.name}") as decision:
+        row, without = decision.require("individual", individual_id), frozenset({name})
+        if name not in names.aliases_of("individual", row):
+            raise PiebaldError(f"“{name}” is not a former or other name of {animal.name}.")
+        decision.update(
+            "individual",
+            individual_id,
+            former_names=fields.joined([row["former_names"]], "\n", without),
+            other_names=fields.joined([row["other_names"]], ", ", without),
+        )
 
 
 def set_details(catalogue: Catalogue, individual_id: int, **values: Any) -> None:
@@ -86,9 +111,9 @@ def delete_sightings(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
 
 def delete_individuals(catalogue: Catalogue, individual_ids: Sequence[int]) -> None:
     """With their sightings."""
-    names = [reading.individual(catalogue, each).name for each in individual_ids]
+    gone = [reading.individual(catalogue, each).name for each in individual_ids]
     with decide(
-        catalogue, "delete", f"Deleted {names[0] if len(names) == 1 else count(len(names), 'animal')}"
+        catalogue, "delete", f"Deleted {gone[0] if len(gone) == 1 else count(len(gone), 'animal')}"
     ) as decision:
         for individual_id in individual_ids:
             editing.delete(decision, "individual", individual_id)
@@ -123,14 +148,13 @@ def settle(catalogue: Catalogue, opinion_id: int, name: str | None = None) -> No
     ) as decision:
         if conflict and conflict.sighting_id:
             sighting_id = conflict.sighting_id
-            conflicts.settle(decision, opinion_id, take=False)
+            settling.settle(decision, opinion_id, take=False)
         else:
             sighting_id = decision.require("opinion", opinion_id)["sighting_id"]
             decision.update("opinion", opinion_id, settled=1)
         if name:
-            review.name_sightings(
-                decision, reading.sightings(catalogue, [sighting_id]), editing.individual_for(decision, name)
-            )
+            individual_id = editing.individual_for(decision, editing.present_name(decision, name))
+            review.name_sightings(decision, reading.sightings(catalogue, [sighting_id]), individual_id)
 
 
 def settle_conflict(catalogue: Catalogue, number: int, *, take: bool) -> None:
@@ -140,10 +164,9 @@ def settle_conflict(catalogue: Catalogue, number: int, *, take: bool) -> None:
         raise PiebaldError(f"{number} is not an open conflict.")
     summary = f"{conflicts.SETTLED}, {'taking the other side' if take else 'keeping this side'}: {conflict}"
     with decide(catalogue, "settle", summary) as decision:
-        conflicts.settle(decision, number, take=take)
+        settling.settle(decision, number, take=take)
 
 
-def _free_name(catalogue: Catalogue, name: str) -> str:
-    if reading.individual_named(catalogue, clean_name(name)) is not None:
-        raise PiebaldError(f"There is already an animal called {clean_name(name)}; merge the two if they are one.")
-    return clean_name(name)
+def _refuse_taken(catalogue: Catalogue, name: str, but: int | None = None) -> None:
+    if namesake := names.Directory(catalogue).namesake(name, but):
+        raise PiebaldError(f"There is already an animal called {namesake}; merge the two if they are one.")

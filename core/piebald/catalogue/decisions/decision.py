@@ -11,10 +11,10 @@ from typing import Any
 from piebald.catalogue.decisions import rules
 from piebald.catalogue.files import outputs
 from piebald.catalogue.kinds import DECIDED_TABLES, KINDS, REFERENCES
+from piebald.catalogue.kinds.declaration import Row as Row
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
-Row = dict[str, Any]
 MERGED_INTO = "_into"
 """In the record of a deleted row: the uid of the one that took its place."""
 
@@ -65,6 +65,7 @@ class Decision:
         self._touched: set[int] = set()
         self._calves: set[int] = set()
         self._photo_paths: set[str] = set()
+        self._names_taken: set[tuple[str, int, str]] = set()
         self._revision = 0
         self._others_wrote: set[tuple[str, Any]] = set()
 
@@ -90,6 +91,11 @@ class Decision:
                 outputs.note_originals(self._photo_paths)
                 if committed[0] is not None and not self._is_merge:
                     self._stay_undoable(start)
+                if self.id is not None:
+                    self.catalogue.db.executemany(
+                        "INSERT OR IGNORE INTO name_taken VALUES (?, ?, ?, ?)",
+                        ((self.id, *each) for each in self._names_taken),
+                    )
                 self._revision = self.catalogue.revision
         except BaseException:
             self.id, self.uid = committed
@@ -141,6 +147,10 @@ class Decision:
         row = self.require(table, row_id)
         values = {column: row[column] for column in columns}
         self._log(table, row_id, values, values)
+
+    def took(self, name: str, table: str, row_id: int) -> None:
+        """Record that a former or other name was taken for this row, so that this step rests on what made it so."""
+        self._names_taken.add((table, row_id, name))
 
     def delete(self, table: str, row_id: int, *, into: str | None = None) -> None:
         """`into` is the uid of the row that it is merged into."""

@@ -4,13 +4,14 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import fields, reading, sites
+from piebald.catalogue import fields, names, reading, sites
+from piebald.catalogue.decisions.decision import Decision, Row, now
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.files import pictures
-from piebald.catalogue.history import Decision, now
 from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.records import CONFIRMED, PENDING
 from piebald.photos.box import Box
@@ -18,7 +19,7 @@ from piebald.photos.entry import Loaded
 
 
 def individual_for(decision: Decision, name: str, **details: str) -> int:
-    """Found or made. Details fill only what is still blank."""
+    """Found by her present name, or made. Details fill only what is still blank."""
     name = clean_name(name)
     individual_id = reading.individual_named(decision.catalogue, name)
     if individual_id is None:
@@ -28,6 +29,29 @@ def individual_for(decision: Decision, name: str, **details: str) -> int:
         "individual", individual_id, **{key: value for key, value in details.items() if value and not row[key]}
     )
     return individual_id
+
+
+def present_name(decision: Decision, name: str) -> str:
+    """Of the animal that a person means by any of her names; the name itself if it is nobody's."""
+    match = names.find(decision.catalogue, name := clean_name(name))
+    if match and match.relation:
+        decision.took(name, "individual", match.id)
+    return match.name if match else name
+
+
+def rename(decision: Decision, table: str, row_id: int, name: str) -> None:
+    """It is still known by the name that it had."""
+    row = decision.require(table, row_id)
+    if name != row["name"]:
+        decision.update(table, row_id, name=name, **names.remembering(table, row, [row["name"]]))
+
+
+def place_columns(decision: Decision, location: str) -> Row:
+    """For a photo whose place is called this."""
+    columns = sites.place_columns(decision.catalogue, location)
+    if columns["site_id"] and columns["location"] != location:
+        decision.took(location, "site", columns["site_id"])
+    return columns
 
 
 def encounter_for(decision: Decision, individual_id: int | None, label: str) -> int:
@@ -56,7 +80,7 @@ def photo_for(decision: Decision, loaded: Loaded, path: Path) -> int:
         utc_offset=entry.utc_offset,
         clock_suspect=int(entry.clock_suspect),
         taken_at=entry.date and entry.date.isoformat(timespec="seconds"),
-        **sites.place_columns(decision.catalogue, entry.location),
+        **place_columns(decision, entry.location),
         location_id=entry.location_id,
         latitude=entry.latitude,
         longitude=entry.longitude,
@@ -182,9 +206,12 @@ def merge_rows(decision: Decision, table: str, gone_id: int, kept_id: int) -> No
         gone["other_names"] = fields.joined([gone["name"], gone["other_names"]], ", ", frozenset({kept["name"]}))
         gone |= {column: None for column in KINDS[table].refers if gone[column] == kept_id}
         merged = {name: each.merged(kept[name], gone[name]) for name, each in fields.ANIMAL_FIELDS.items()}
+        unlisted = [gone["name"]] * ("," in gone["name"])  # Commas part her other names.
+        merged |= names.remembering(table, kept, [gone["former_names"], *unlisted])
     else:
         blanks = [cell.blanks for cell in KINDS[table].cells if all(kept[c] in (None, "") for c in cell.blanks)]
         merged = {column: gone[column] for columns in blanks for column in columns}
+        merged |= names.remembering(table, kept, [gone["name"], *names.aliases_of(table, gone)])
     decision.update(table, kept_id, **merged)
 
 
@@ -197,6 +224,28 @@ def set_keyed(decision: Decision, table: str, key: dict[str, Any], values: dict[
         decision.update(table, row_id, **values)
     elif values is not None:
         decision.insert(table, **key, **values)
+
+
+def set_rows(decision: Decision, table: str, owner: Row, wanted: Sequence[Row]) -> None:
+    """The rows that have the values of `owner` become `wanted`. One that a person edited stays the row that it was,
+    so that a merge sees a correction, and not a deletion beside an addition.
+    """
+    key = [column for column in KINDS[table].key if column not in owner]
+    left = {each: decision.require(table, each) for each in decision.ids(table, **owner)}
+    waiting = dict(enumerate(wanted))
+
+    def likeness(pair: tuple[int, int]) -> tuple[bool, int]:
+        row, values = left[pair[0]], waiting[pair[1]]
+        return all(row[c] == values[c] for c in key), sum(row[c] == value for c, value in values.items())
+
+    for row_id, place in sorted(product(left, waiting), key=likeness, reverse=True):
+        if row_id in left and place in waiting:
+            del left[row_id]
+            decision.update(table, row_id, **waiting.pop(place))
+    for row_id in left:
+        delete(decision, table, row_id)
+    for values in waiting.values():
+        decision.insert(table, **owner, **values)
 
 
 def set_setting(decision: Decision, name: str, value: Any) -> None:

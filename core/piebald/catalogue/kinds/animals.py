@@ -14,7 +14,11 @@ KINDS: tuple[Kind, ...] = (
     Kind(
         "individual",
         "animal",
-        (NAME, *(cell(f.name, f.label.lower(), f.blank, separator=f.separator) for f in ANIMAL_FIELDS.values())),
+        (
+            NAME,
+            *(cell(f.name, f.label.lower(), f.blank, separator=f.separator) for f in ANIMAL_FIELDS.values()),
+            cell("former_names", "former names", separator="\n"),
+        ),
         refers={each.name: "individual" for each in ANIMAL_FIELDS.values() if each.type == ANIMAL},
         is_named=True,
     ),

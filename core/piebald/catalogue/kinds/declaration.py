@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+Row = dict[str, Any]
 EXISTS = "exists"
 """A cell of every kind but photos. It holds True, False, or the uid of the animal that this one was merged into."""
 
