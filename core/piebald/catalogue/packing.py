@@ -26,6 +26,8 @@ def copy_for_archive(catalogue: Catalogue, folder: Path, *, locations: bool) -> 
             ),
         )
         db.execute("DELETE FROM imported_file")
+        db.execute("DELETE FROM taken_file")
+        db.execute("UPDATE arrival SET crop_bytes = 0, file_bytes = 0")  # Another person's allowance never drops them.
         db.execute("DELETE FROM suggestion WHERE sighting_id NOT IN (SELECT id FROM sighting)")
         if not locations:
             _forget_locations(catalogue, db)
@@ -46,7 +48,7 @@ def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
             DELETE FROM camera_period; DELETE FROM site;
             DELETE FROM conflict WHERE kind IN ('site', 'camera_period') OR kind = 'photo' AND cell IN {_PLACE_CELLS};
             DELETE FROM change; DELETE FROM left_behind; DELETE FROM lineage; DELETE FROM learned;
-            DELETE FROM setting WHERE name = 'watched_folder';
+            DELETE FROM setting WHERE name = 'watched_folder'; UPDATE arrival SET camera = '';
             DROP TRIGGER history_is_never_edited;
             UPDATE history SET origin = 'an archive without locations';"""
     )

@@ -1,4 +1,4 @@
-"""Questions about the review queue that stay quick however long it is."""
+"""Questions about the review queue that stay quick however long it is. It leaves out cameras' sure passes."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -12,7 +12,7 @@ from piebald.catalogue.storage.store import Catalogue, as_list
 def first_encounters(catalogue: Catalogue, most: int = -1, from_sighting: int = 0) -> list[int]:
     """Oldest first."""
     found: dict[int, None] = {}
-    sql = "SELECT encounter_id FROM sighting WHERE status = 'pending' AND id >= ? ORDER BY id"
+    sql = "SELECT encounter_id FROM waiting WHERE id >= ? ORDER BY id"
     with closing(catalogue.db.execute(sql, [from_sighting])) as rows:
         for (encounter_id,) in rows:
             if len(found) == most:
@@ -22,7 +22,17 @@ def first_encounters(catalogue: Catalogue, most: int = -1, from_sighting: int = 
 
 
 def encounter_ids(catalogue: Catalogue) -> list[int]:
-    return catalogue.column("SELECT DISTINCT encounter_id FROM sighting WHERE status = 'pending' ORDER BY 1")
+    return catalogue.column("SELECT DISTINCT encounter_id FROM waiting ORDER BY 1")
+
+
+def encounter_count(catalogue: Catalogue) -> int:
+    return catalogue.value("SELECT count(DISTINCT encounter_id) FROM waiting")
+
+
+def offered_as_seeds(catalogue: Catalogue, sighting_ids: Sequence[int]) -> set[int]:
+    """Those that are sure passes, and wait only because their animal's seeds have grown old."""
+    sql = "SELECT sighting_id FROM arrival WHERE +state = 'offered' AND sighting_id IN (SELECT value FROM json_each(?))"
+    return set(catalogue.column(sql, as_list(sighting_ids)))
 
 
 def sightings_in(catalogue: Catalogue, encounters: Sequence[int]) -> list[Sighting]:

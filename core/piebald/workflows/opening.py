@@ -1,5 +1,6 @@
 """Opening whatever a person points at, and remembering it for next time."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +11,13 @@ from piebald.exchange.formats import archive
 from piebald.progress import Progress
 
 _RECENT_KEPT = 6
+_SYNCED = {
+    "Dropbox": r"dropbox( \(.+\)|-.+)?|.+ dropbox",
+    "OneDrive": r"onedrive( - .+|-.+)?",
+    "iCloud": r"icloud ?drive|mobile documents",
+    "Google Drive": r"google ?drive(-.+)?|my drive",
+}
+"""What each service calls its folder, for a person and for an organisation."""
 
 
 def open_catalogue(path: Path, *, create: bool = False, progress: Progress | None = None) -> Catalogue:
@@ -33,3 +41,19 @@ def open_catalogue(path: Path, *, create: bool = False, progress: Progress | Non
 
 def recent_catalogues() -> list[Path]:
     return [Path(each) for each in home.user_settings().get("recent", []) if Path(each, DATABASE).exists()]
+
+
+def warnings_about(catalogue: Catalogue) -> list[str]:
+    """What a person should know on opening it."""
+    if catalogue.read_only:
+        return [f"{catalogue.name} is on a read-only or full disk: you can look and export, but change nothing."]
+    return warnings_about_folder(catalogue.folder)
+
+
+def warnings_about_folder(folder: Path) -> list[str]:
+    return [
+        f"{folder} lies in a folder that {service} keeps in step with other computers, which can damage a catalogue "
+        "while it is open. Move it elsewhere, and share it as an archive."
+        for service, pattern in _SYNCED.items()
+        if any(re.fullmatch(pattern, each.name, re.IGNORECASE) for each in folder.resolve().parents)
+    ]

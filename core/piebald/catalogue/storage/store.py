@@ -1,4 +1,4 @@
-"""A catalogue: one folder, one database, one writer."""
+"""A catalogue: one folder and one database."""
 
 import json
 import logging
@@ -12,21 +12,22 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from piebald import home
-from piebald.catalogue.storage import backups, schema
+from piebald.catalogue.storage import backups, locks, schema
 from piebald.catalogue.storage.connections import Connections, address_of
-from piebald.errors import CatalogueBusy, CatalogueDamaged, PiebaldError, writing_to
+from piebald.errors import CatalogueDamaged, PiebaldError, writing_to
 from piebald.files import SCRATCH
 
 DATABASE = "catalogue.sqlite"
+FORMAT_2_TAKEN_FILES = "cache/watched.json"
+"""Where format 2 listed the files that had been taken from the watched folder. The first look moves the list in."""
 
 
 class Catalogue:
     """Opens `folder`, making the catalogue if `create`. Any number of `read_only` openers may join one writer.
 
     `untouched` is read-only and more: an older format is migrated in a private copy, and no cache is kept.
+    `watcher` writes beside that one writer, and is opened and used only inside a `locks.turn`.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Catalogue:
         read_only: bool = False,
         person: str | None = None,
         untouched: bool = False,
+        watcher: bool = False,
     ) -> None:
         given = Path(folder).expanduser()
         self.folder = Path(os.path.abspath(given.parent if given.name == DATABASE else given))
@@ -54,13 +56,14 @@ class Catalogue:
         self._connections = Connections(self._connect)
         self.write_lock = threading.RLock()
         """Held by the one thread that is writing."""
-        self._lock = writer_lock(self.folder)
-        if self.folder.is_file():
+        if os.path.isfile(self.folder):
             raise PiebaldError(f"{given} is a file, and a catalogue is a folder.")
-        if not self.database.exists() and (read_only or not create):
+        if os.path.isdir(self.folder) and not os.access(self.folder, os.X_OK):
+            raise PiebaldError(f"{given} cannot be opened: you are not allowed to read that folder.")
+        if not os.path.exists(self.database) and (read_only or watcher or not create):
             raise PiebaldError(f"{given} is not a Piebald catalogue: it has no {DATABASE}.")
         try:
-            self._open()
+            (self._open_for_reading if read_only else self._open_for_watching if watcher else self._open)()
         except BaseException:
             self.close()
             raise
@@ -71,7 +74,7 @@ class Catalogue:
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return self.folder.name.encode(errors="replace").decode()
 
     @property
     def uid(self) -> str:
@@ -149,7 +152,10 @@ class Catalogue:
                 self.back_up_daily()
         self._connections.close()
         self._private.close()
-        self._lock.release()
+
+    def disconnect(self) -> None:
+        """Let go of the database's files until it is next used, so that a restore can replace them."""
+        self._connections.close()
 
     def back_up_daily(self) -> None:
         """Unless there is one of today, or nothing to keep yet."""
@@ -163,18 +169,17 @@ class Catalogue:
         self.close()
 
     def _open(self) -> None:
-        if self.read_only:
-            self._open_for_reading()
-            return
         with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
-            acquire(self._lock, self.folder)
-            _sweep(self.folder, deeply=Path(f"{self.database}-wal").exists())
-            version = self._checked_version()
+            self._private.enter_context(locks.writer(self.folder))
+            with locks.turn_if_free(self.folder) as is_free:
+                if is_free:  # Or they may be a watcher's, and still being written.
+                    _sweep(self.folder, deeply=Path(f"{self.database}-wal").exists())
+            is_old = self._checked_version() < schema.current_version()
             self.db.execute("PRAGMA journal_mode = WAL")
-            if 0 < version < schema.current_version():
-                backups.back_up_and_mend(self.db, self.folder, f"before-format-{schema.current_version()}")
-            schema.migrate(self.db)
+            if is_old:
+                with locks.turn(self.folder):
+                    self._migrate()
         try:
             self.back_up_daily()
         except CatalogueDamaged as error:
@@ -182,6 +187,19 @@ class Catalogue:
                 raise
             logging.getLogger(__name__).warning("%s There is none, so it is opened as it is.", error)
         self._is_writing = True
+
+    def _open_for_watching(self) -> None:
+        with writing_to(self.folder):
+            is_old = self._checked_version() < schema.current_version()
+            self.db.execute("PRAGMA journal_mode = WAL")
+            if is_old:
+                with locks.writer(self.folder):
+                    self._migrate()
+
+    def _migrate(self) -> None:
+        if self.format_version:
+            backups.back_up_and_mend(self.db, self.folder, f"before-format-{schema.current_version()}")
+        schema.migrate(self.db)
 
     def _open_for_reading(self) -> None:
         """It needs no room and no right to write in the catalogue's folder."""
@@ -254,26 +272,11 @@ def _sweep(folder: Path, *, deeply: bool) -> None:
                 shutil.rmtree(left) if left.is_dir() else left.unlink()
 
 
-def writer_lock(folder: Path) -> FileLock:
-    """Held by the operating system, so a killed program leaves no stale lock."""
-    return FileLock(folder / "catalogue.lock", thread_local=False)
-
-
-def acquire(lock: FileLock, folder: Path) -> None:
-    try:
-        lock.acquire(timeout=0)
-    except Timeout as error:
-        raise CatalogueBusy(f"{folder} is in use by another Piebald window or command; close that first.") from error
-
-
 def restore_backup(folder: Path, backup: Path) -> None:
-    """The catalogue must be closed. What it held is kept among the backups."""
-    lock = writer_lock(folder)
-    acquire(lock, folder)
-    try:
+    """The catalogue must be closed, though a watcher may run. What it held is kept among the backups."""
+    with locks.writer(folder), locks.turn(folder):
         backups.put_back(backup, folder / DATABASE)
-    finally:
-        lock.release()
+        (folder / FORMAT_2_TAKEN_FILES).unlink(missing_ok=True)
 
 
 def as_list(ids: Iterable[Any]) -> str:
