@@ -104,6 +104,7 @@ def numbered(tmp_path_factory):
         piebald.enrol(catalogue, table, queue_unnamed=True, study=False, copy=True)
         herd.set_details(catalogue, id_of(catalogue, "Zed"), other_names="G10, Old Zed")
         herd.set_details(catalogue, id_of(catalogue, "7"), other_names="G1", mother_id=id_of(catalogue, "Zed"))
+        herd.rename(catalogue, id_of(catalogue, "Zed"), "Zelda")
         yield catalogue
 
 
@@ -121,7 +122,9 @@ def names_passing(catalogue, wanted):
         (Filter(words="cow"), {"Cow 1", "Cow 12"}),
         (Filter(words="g1"), {"7"}),
         (Filter().where("other_names=g1"), {"7"}),
-        (Filter().where("name=old zed"), {"Zed"}),
+        (Filter().where("name=old zed"), {"Zelda"}),
+        (Filter().where("name=ZED"), {"Zelda"}),
+        (Filter(words="zed"), {"Zelda"}),
         (Filter().where("mother=G10"), {"7"}),
     ],
     ids=str,

@@ -17,10 +17,8 @@ from piebald.catalogue.records import SIDES, Sighting
 from piebald.catalogue.sites import photo_ids_at, sites_of
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.catalogue.word_search import (
-    OTHER_NAMES,
     animal_says,
     animals_called,
-    bearers_of_names,
     photo_says,
     words_in,
 )
@@ -169,7 +167,7 @@ def check(catalogue: Catalogue, wanted: Filter) -> None:
             # Beside a value that is spelt rightly, a slip would quietly leave out a whole site or animal.
             if name == "site" and value and not (sites := sites_of(catalogue)).named(value):
                 raise PiebaldError(f"There is no site called “{value}”{_perhaps(value, [e.name for e in sites])}.")
-            if name == "name" and value and " ".join(value.casefold().split()) not in bearers_of_names(catalogue):
+            if name == "name" and value and not animals_called(catalogue, [value]):
                 raise PiebaldError(f"There is no animal called “{value}”{_perhaps(value, reading.names(catalogue))}.")
 
 
@@ -267,8 +265,8 @@ def _animal_has(catalogue: Catalogue, name: str, values: Sequence[str]) -> Condi
     if field.name == "sex":
         ways.append(listed("fold(sex)", (spelling for each in given for spelling in fields.spellings_of_sex(each))))
     elif field.type == ANIMAL:
-        ways.append(listed(column, animals_called(catalogue, given)))
-    elif field == OTHER_NAMES:
+        ways.append(listed(column, animals_called(catalogue, values)))
+    elif field.name == "other_names":
         rows, sought = catalogue.tuples("SELECT id, fold(other_names) FROM individual"), set(given)
         ways.append(listed("id", (each for each, text in rows if sought & {*fields.items_of(text, field.separator)})))
     elif field.type in (NUMBER, DATE):

@@ -2,13 +2,14 @@
 
 import json
 import re
-import sqlite3
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 from datetime import date, datetime
-from typing import Any
+from typing import Any, TypeVar
 
+from piebald.catalogue.conflicts import open_conflicts
 from piebald.catalogue.fields import ANIMAL_FIELDS
+from piebald.catalogue.names import Directory
 from piebald.catalogue.records import Individual, Opinion, Photo, Sighting
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
@@ -16,15 +17,26 @@ from piebald.photos.box import Box
 from piebald.photos.entry import Loaded
 from piebald.wording import natural_order as natural_order
 
+R = TypeVar("R", Photo, Sighting)
 _JOINED = """
     FROM sighting s JOIN photo p ON p.id = s.photo_id JOIN encounter e ON e.id = s.encounter_id
     LEFT JOIN individual i ON i.id = s.individual_id
 """
-_SIGHTINGS = f"""
-    SELECT s.*, p.hash, p.frame_ms, p.path, p.relative_path, p.width, p.height, p.taken_at, p.location, p.latitude,
-           p.longitude, p.pixel_hash, p.utc_offset, p.site_id, p.location_id,
-           p.clock_suspect, e.label, i.name, i.species AS individual_species {_JOINED}
-"""
+_PHOTO_COLUMNS = ", ".join(f"p.{each.name}" for each in fields(Photo))
+_NOT_AS_STORED = {
+    "photo": "NULL",
+    "encounter_label": "e.label",
+    "name": "i.name",
+    "species": "ifnull(nullif(i.species, ''), s.species)",
+}
+_SIGHTING_COLUMNS = ", ".join(_NOT_AS_STORED.get(each.name, f"s.{each.name}") for each in fields(Sighting))
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "taken_at": lambda text: text and datetime.fromisoformat(text),
+    "box": lambda text: text and Box(*json.loads(text)),
+    "clock_suspect": bool,
+    "is_seed": bool,
+}
+"""Every other field of `Photo` and `Sighting` is its column, as it is."""
 _OPINIONS = "SELECT id, sighting_id, who, at, about_name, agrees, note, other_name, settled FROM opinion"
 IS_COPIED_IN = f"relative_path GLOB 'photos/{'[0-9a-f]' * 16}/*'"
 """Of a photo whose original lies in the catalogue, in a folder that is named by its hash and means nothing."""
@@ -58,7 +70,7 @@ def sighting_ids(catalogue: Catalogue, wanted: SightingSearch) -> list[int]:
     """Ids alone, so that a gallery can fetch the rest as it comes into view."""
     conditions = [
         (
-            f"""instr(fold(ifnull(i.name || ' ' || i.other_names, '') || ' ' ||
+            f"""instr(fold(ifnull(i.name || ' ' || i.other_names || ' ' || i.former_names, '') || ' ' ||
                 iif({IS_COPIED_IN}, {NAME_OF_COPY}, path) || ' ' || p.location), ?)""",
             wanted.text.casefold(),
         ),
@@ -124,7 +136,9 @@ def seeds(catalogue: Catalogue) -> list[Sighting]:
 
 
 def sightings_where(catalogue: Catalogue, condition: str, *values: Any) -> list[Sighting]:
-    return [_sighting(row) for row in catalogue.db.execute(f"{_SIGHTINGS} WHERE {condition} ORDER BY s.id", values)]
+    sql = f"SELECT {_SIGHTING_COLUMNS}, {_PHOTO_COLUMNS} {_JOINED} WHERE {condition} ORDER BY s.id"
+    width = len(fields(Sighting))
+    return [_sighting((row[0], _photo(row[width:]), *row[2:width])) for row in catalogue.tuples(sql, *values)]
 
 
 def photos(catalogue: Catalogue) -> list[Photo]:
@@ -132,8 +146,8 @@ def photos(catalogue: Catalogue) -> list[Photo]:
 
 
 def photos_where(catalogue: Catalogue, condition: str, *values: Any) -> list[Photo]:
-    rows = catalogue.rows(f"SELECT * FROM photo WHERE {condition} ORDER BY id", *values)
-    return [_photo(row["id"], row) for row in rows]
+    sql = f"SELECT {_PHOTO_COLUMNS} FROM photo p WHERE {condition} ORDER BY id"
+    return [_photo(row) for row in catalogue.tuples(sql, *values)]
 
 
 def counts(catalogue: Catalogue) -> dict[str, int]:
@@ -208,7 +222,7 @@ def next_free_name(catalogue: Catalogue) -> str:
     taken = catalogue.column("SELECT name FROM individual ORDER BY id DESC")
     numbered = next(filter(None, (re.fullmatch(r"(.*?)([0-9]+)", name) for name in taken)), None)
     stem, digits = numbered.groups() if numbered else ("Animal ", "0")
-    used, number = set(taken), int(digits) + 1
+    used, number = Directory(catalogue), int(digits) + 1
     while (name := f"{stem}{number:0{len(digits)}}") in used:
         number += 1
     return name
@@ -224,8 +238,6 @@ def opinions(catalogue: Catalogue, sighting_id: int) -> list[Opinion]:
 
 def open_disputes(catalogue: Catalogue) -> list[Opinion]:
     """People's disputes, and merges' conflicts about who is in a photo."""
-    from piebald.catalogue.conflicts import open_conflicts  # Settling them needs this module.
-
     disputes = [Opinion(**row) for row in catalogue.rows(f"{_OPINIONS} WHERE NOT agrees AND NOT settled")]
     for each in open_conflicts(catalogue):
         if each.sighting_id and each.other_name is not None:
@@ -246,42 +258,17 @@ def details(catalogue: Catalogue) -> dict[int, dict[str, str]]:
     return found
 
 
-def _photo(photo_id: int, row: sqlite3.Row) -> Photo:
-    return Photo(
-        photo_id,
-        row["hash"],
-        row["frame_ms"],
-        row["path"],
-        row["relative_path"],
-        row["width"],
-        row["height"],
-        row["taken_at"] and datetime.fromisoformat(row["taken_at"]),
-        row["location"],
-        row["latitude"],
-        row["longitude"],
-        row["pixel_hash"],
-        row["utc_offset"],
-        row["site_id"],
-        bool(row["clock_suspect"]),
-        row["location_id"],
-    )
+def _decoder(record: type[R]) -> Callable[[Sequence[Any]], R]:
+    """From a row that has the record's fields, in their order."""
+    special = [(place, _DECODERS[each.name]) for place, each in enumerate(fields(record)) if each.name in _DECODERS]
+
+    def decode(row: Sequence[Any]) -> R:
+        values = list(row)
+        for place, convert in special:
+            values[place] = convert(values[place])
+        return record(*values)
+
+    return decode
 
 
-def _sighting(row: sqlite3.Row) -> Sighting:
-    return Sighting(
-        id=row["id"],
-        photo=_photo(row["photo_id"], row),
-        encounter_id=row["encounter_id"],
-        encounter_label=row["label"],
-        individual_id=row["individual_id"],
-        name=row["name"],
-        crop_key=row["crop_key"],
-        box=row["box"] and Box(*json.loads(row["box"])),
-        side=row["side"],
-        species=row["individual_species"] or row["species"],
-        status=row["status"],
-        is_seed=bool(row["is_seed"]),
-        decided_by=row["decided_by"],
-        decided_at=row["decided_at"],
-        confidence=row["confidence"],
-    )
+_photo, _sighting = _decoder(Photo), _decoder(Sighting)

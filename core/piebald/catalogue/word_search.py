@@ -8,6 +8,7 @@ from typing import NamedTuple
 from piebald import limits
 from piebald.catalogue import fields
 from piebald.catalogue.conditions import Condition, all_of, among_photos, listed
+from piebald.catalogue.names import Directory
 from piebald.catalogue.reading import IS_COPIED_IN, NAME_OF_COPY
 from piebald.catalogue.records import SIDES
 from piebald.catalogue.sites import photo_ids_at, sites_of
@@ -16,7 +17,7 @@ from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
 _FILLERS = frozenset({"the", "with", "and"})
-OTHER_NAMES = fields.ANIMAL_FIELDS["other_names"]
+_NAMES = "name || ' ' || other_names || ' ' || former_names"
 _ABOUT_AN_ANIMAL = """notes || ' ' || species || ' ' || age_class || ' ' ||
     ifnull((SELECT group_concat(value, ' ') FROM detail WHERE individual_id = individual.id), '')"""
 
@@ -39,41 +40,29 @@ def words_in(catalogue: Catalogue, text: str) -> list[Word]:
     found = []
     while typed:
         runs = (" ".join(typed[:length]) for length in range(len(typed), 0, -1))
-        name = next((each for each in runs if each in bearers_of_names(catalogue)), None)
+        name = next((each for each in runs if each in _directory(catalogue)), None)
         found.append(Word(name or typed[0], name is not None))
         del typed[: len(found[-1].text.split())]
     found = list(dict.fromkeys(found))
     return [each for each in found if each.is_name or each.text not in _FILLERS] or found
 
 
-def bearers_of_names(catalogue: Catalogue) -> dict[str, list[int]]:
-    """Each name and other name, folded, with the animals that bear it."""
-
-    def read() -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for animal, name, others in catalogue.tuples("SELECT id, name, other_names FROM individual"):
-            for each in (name, *fields.items_of(others, OTHER_NAMES.separator)):
-                found.setdefault(" ".join(each.casefold().split()), []).append(animal)
-        return found
-
-    return memoize(catalogue, bearers_of_names, ("individual",), read)
-
-
 def animals_called(catalogue: Catalogue, names: Iterable[str]) -> list[int]:
-    """An animal's present name overrules another's former one."""
-    present: dict[str, list[int]] = {}
-    for animal, name in catalogue.tuples("SELECT id, name FROM individual"):
-        present.setdefault(name.casefold(), []).append(animal)
-    bearers = bearers_of_names(catalogue)
-    return [animal for name in map(str.casefold, names) for animal in present.get(name) or bearers.get(name, ())]
+    """By a present, former or other name."""
+    directory = _directory(catalogue)
+    return [each.id for name in names for each in directory.candidates(name)]
+
+
+def _directory(catalogue: Catalogue) -> Directory:
+    return memoize(catalogue, Directory, ("individual",), lambda: Directory(catalogue))
 
 
 def animal_says(catalogue: Catalogue, word: Word) -> Condition:
     def animal_ids() -> list[int]:
         sexes = as_list(fields.spellings_of_sex(word.text) if len(word.text) > 1 and not word.is_name else [])
         sql = f"SELECT id FROM individual WHERE {_folded('sex', word.text)} IN (SELECT value FROM json_each(?))"
-        text = _ABOUT_AN_ANIMAL if word.is_name else f"name || ' ' || other_names || ' ' || {_ABOUT_AN_ANIMAL}"
-        bearers = bearers_of_names(catalogue).get(word.text, [])
+        text = _ABOUT_AN_ANIMAL if word.is_name else f"{_NAMES} || ' ' || {_ABOUT_AN_ANIMAL}"
+        bearers = animals_called(catalogue, [word.text])
         return bearers + catalogue.column(sql, sexes) + _saying(catalogue, "individual", text, word)
 
     return listed("id", memoize(catalogue, ("animals", word), ("individual", "detail"), animal_ids))
