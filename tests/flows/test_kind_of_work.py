@@ -24,7 +24,8 @@ def test_the_kind_of_work_chooses_the_screens(person, tmp_path):
     person.settle()
     assert "Groups" in listed(person)
     assert "Herd list" not in listed(person)
-    assert listed(person)[-3:] == ["Accuracy", "Threshold", "Training"]
+    assert listed(person)[-1] == "Fine-tune"
+    assert person.window.desk.offered[-3:] == ["accuracy", "threshold", "training"]
     person.press(Qt.Key.Key_3, Qt.KeyboardModifier.ControlModifier)
     assert person.window.desk.place == "groups"
     person.look("sidebar")

@@ -315,9 +315,10 @@ def test_the_window_shrinks_and_remembers_its_size(person, reviewer):
     reviewer.press(Key.Key_Down)
     assert reviewer.screen.state.sighting.id == UNSURE
     desk = person.window.desk
-    for width, is_titled in ((920, False), (1200, True)):
-        person.window.resize(width, 600)
-        person.until(lambda is_titled=is_titled: bool(desk.navigation.currentItem().text()) == is_titled)
+    for size in ((920, 460), (1200, 600)):
+        person.window.resize(*size)
+        last = desk.navigation.item(desk.navigation.count() - 1)
+        person.until(lambda last=last: desk.navigation.rect().contains(desk.navigation.visualItemRect(last)))
         person.until(lambda: desk.scroll_area.horizontalScrollBar().maximum() == 0)
     person.window.resize(760, 500)
     reviewer.job_may_end.set()
@@ -349,4 +350,5 @@ def test_a_cancelled_job_says_how_to_go_on(person, reviewer, monkeypatch, tmp_pa
     monkeypatch.setattr("piebald_app.gui.workspace.identify_each", identify_each)
     person.workspace.said.connect(said.append)
     person.workspace.identify([tmp_path])
+    reviewer.job_may_end.set()
     assert "add the same photos again" in person.until(lambda: said)[-1]

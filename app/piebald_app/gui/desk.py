@@ -1,21 +1,21 @@
 """The screens of an open catalogue, and the way between them."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QResizeEvent, QShortcut
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QScrollArea, QStackedWidget, QWidget
+from functools import partial
 
-from piebald.workflows.work_kind import HERD
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QShortcut
+from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
+
 from piebald_app.gui import theme
-from piebald_app.gui.places import PLACES, SECTIONS
+from piebald_app.gui.places import DOORS, PLACES
 from piebald_app.gui.screens.animal import AnimalScreen
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import row
+from piebald_app.gui.widgets.basics import boxed, button, row
+from piebald_app.gui.widgets.messages import Messages
+from piebald_app.gui.widgets.sidebar import Door, Sidebar
 from piebald_app.gui.workspace import Workspace
 
-_PLACE = Qt.ItemDataRole.UserRole
-_WIDE, _NARROW = 176, 58
-_ROOM_FOR_TITLES = 1040
-"""In a narrower window, the sidebar shows only its icons."""
+_FIRST = "gallery"
 
 
 class _Stack(QStackedWidget):
@@ -32,35 +32,27 @@ class _Stack(QStackedWidget):
 class Desk(QWidget):
     """A screen is built when first visited."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, messages: Messages) -> None:
         super().__init__()
-        self.workspace = workspace
-        self.place = "gallery"
+        self.workspace, self._messages = workspace, messages
+        self.place = _FIRST
         self._screens: dict[str, Screen] = {}
+        self._last_behind: dict[str, str] = {}
         self._stack = _Stack()
         self.scroll_area = QScrollArea(widgetResizable=True)
         self.scroll_area.setFrameShape(QScrollArea.Shape.NoFrame)
         self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroll_area.setWidget(self._stack)
-        self.navigation = QListWidget()
-        self.navigation.setObjectName("navigation")
-        self.navigation.setFixedWidth(_WIDE)
-        self.navigation.setIconSize(QSize(20, 20))
-        self.navigation.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.navigation.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._headings: dict[str, QListWidgetItem] = {}
-        self._items: dict[str, QListWidgetItem] = {}
-        for section in SECTIONS:
-            self._add_section(section)
+        self.navigation = Sidebar()
+        self.navigation.entered.connect(self._enter)
         for number in range(1, 11):
-            QShortcut(f"Ctrl+{number % 10}", self).activated.connect(lambda n=number: self._go_to_number(n))
-        self.navigation.currentItemChanged.connect(self._follow_navigation)
-        self.navigation.itemClicked.connect(self._follow_navigation)
+            QShortcut(f"Ctrl+{number % 10}", self).activated.connect(partial(self._go_to_number, number))
         self.setLayout(row(self.navigation, self.scroll_area, spacing=0))
         workspace.state_read.connect(self._count_waiting)
         workspace.kind_changed.connect(self._start_again)
-        self._is_new = self._is_wide = True
-        self.go("gallery")
+        messages.changed.connect(self._show_doors)
+        self._is_new = True
+        self.go(_FIRST)
 
     @property
     def current(self) -> Screen:
@@ -70,13 +62,14 @@ class Desk(QWidget):
 
     @property
     def offered(self) -> list[str]:
-        """The places of this kind of work, from the top. Ctrl and a digit go to the first ten."""
-        return [place for place in self._items if PLACES[place].suits(self.workspace.kind)]
+        """The places of this kind of work, from the top."""
+        return [name for name, place in PLACES.items() if place.suits(self.workspace.kind)]
 
     def go(self, place: str) -> Screen:
-        self.place = place
-        self._list_places()
-        self.navigation.setCurrentItem(self._items[place])
+        self.place = self._last_behind[PLACES[place].door] = place
+        self.workspace.runner.bring_to_front(place)
+        self._messages.bring_to_front(place)
+        self._show_doors()
         return self._raise(place, PLACES[place].screen)
 
     def show_animal(self, individual_id: int) -> None:
@@ -85,72 +78,75 @@ class Desk(QWidget):
         assert isinstance(screen, AnimalScreen)
         screen.show_individual(individual_id)
 
-    def resizeEvent(self, _event: QResizeEvent) -> None:
-        is_wide = self.width() >= _ROOM_FOR_TITLES
-        if is_wide != self._is_wide:
-            self._is_wide = is_wide
-            self.navigation.setFixedWidth(_WIDE if is_wide else _NARROW)
-            policies = Qt.ScrollBarPolicy
-            self.navigation.setVerticalScrollBarPolicy(
-                policies.ScrollBarAsNeeded if is_wide else policies.ScrollBarAlwaysOff
-            )
-            self._list_places()
-            self._title_places()
+    @property
+    def _numbered(self) -> list[str]:
+        return [place for place in self.offered if PLACES[place].is_numbered][:10]
 
-    def _title_places(self) -> None:
-        waiting = self.workspace.waiting
-        for place, item in self._items.items():
-            title = PLACES[place].title + (f" ({waiting:,})" if waiting and place == "identify" else "")
-            item.setText(title if self._is_wide else "")
-            item.setToolTip("" if self._is_wide else title)
-            item.setData(Qt.ItemDataRole.AccessibleTextRole, title)
-
-    def _add_section(self, section: str) -> None:
-        heading = self._headings[section] = QListWidgetItem(section.upper(), self.navigation)
-        heading.setFlags(Qt.ItemFlag.NoItemFlags)
-        font = heading.font()
-        font.setPixelSize(10)
-        font.setBold(True)
-        heading.setFont(font)
-        heading.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom)
-        for name, place in PLACES.items():
-            if place.section == section:
-                self._items[name] = QListWidgetItem(theme.icon(place.icon), place.title, self.navigation)
-                self._items[name].setData(_PLACE, name)
-
-    def _list_places(self) -> None:
+    def _behind(self, door: str) -> list[str]:
         listed = {*self.offered, self.place}
-        for place, item in self._items.items():
-            item.setHidden(place not in listed)
-        for section, heading in self._headings.items():
-            heading.setHidden(not (self._is_wide and any(PLACES[place].section == section for place in listed)))
-        self._items["gallery"].setIcon(theme.icon("cow" if self.workspace.kind == HERD else PLACES["gallery"].icon))
+        return [name for name, place in PLACES.items() if place.door == door and name in listed]
+
+    def _show_doors(self) -> None:
+        doors = {}
+        for door, icon in DOORS.items():
+            if places := self._behind(door):
+                doors[door] = Door(
+                    door if len(places) > 1 else PLACES[places[0]].title,
+                    "cow" if door == "Animals" and self.workspace.is_herd else icon,
+                    "\n".join(map(self._with_key, places)),
+                    self.workspace.waiting * ("identify" in places),
+                    bool(self._messages.warned.intersection(places) - {self.place}),
+                )
+        self.navigation.show_doors(doors, PLACES[self.place].door)
+
+    def _with_key(self, place: str) -> str:
+        numbered = self._numbered
+        return PLACES[place].title + (f" (Ctrl+{(numbered.index(place) + 1) % 10})" if place in numbered else "")
+
+    def _enter(self, door: str) -> None:
+        """To the screen behind it that has a message waiting, or else to where the person last was."""
+        places, last = self._behind(door), self._last_behind.get(door)
+        self.go(min(places, key=lambda place: (place not in self._messages.warned, place != last)))
 
     def _go_to_number(self, number: int) -> None:
-        if number <= len(self.offered):
-            self.go(self.offered[number - 1])
+        if number <= len(self._numbered):
+            self.go(self._numbered[number - 1])
 
-    def _follow_navigation(self, item: QListWidgetItem | None) -> None:
-        if place := item and item.data(_PLACE):
-            self.go(place)
+    def _lead_to(self, place: str) -> None:
+        """A screen that sends the person on sends its jobs' messages along."""
+        for job in self.workspace.runner.jobs:
+            if job.place == self.place:
+                job.place = place
+        self.go(place)
 
     def _start_again(self) -> None:
         """Screens choose their words when they are built. The old ones stay, hidden, for jobs that report to them."""
         self._screens.clear()
-        self.go(self.place if self.place in self.offered else "gallery")
+        self.go(self.place if self.place in self.offered else _FIRST)
 
     def _raise(self, place: str, kind: type[Screen]) -> Screen:
         if place not in self._screens:
             screen = self._screens[place] = kind(self.workspace)
-            screen.wants_place.connect(self.go)
+            screen.wants_place.connect(self._lead_to)
             screen.wants_animal.connect(self.show_animal)
+            if place in PLACES and len(neighbours := self._behind(PLACES[place].door)) > 1:
+                screen.set_tabs(self._tabs(neighbours, place))
             self._stack.addWidget(screen)
+            if not self.navigation.hasFocus():
+                screen.setFocus()  # Or its first button would get the keyboard, and look like advice.
         self._stack.setCurrentWidget(self._screens[place])
         self._stack.updateGeometry()
         return self._screens[place]
 
+    def _tabs(self, places: list[str], current: str) -> QWidget:
+        tabs = [button(PLACES[place].title, partial(self.go, place), tip=self._with_key(place)) for place in places]
+        for place, tab in zip(places, tabs, strict=True):
+            tab.setProperty("role", "current tab" if place == current else "tab")
+            tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return boxed(row(*tabs, spacing=theme.WIDE), "tabs")
+
     def _count_waiting(self) -> None:
-        self._title_places()
+        self._show_doors()
         if self._is_new and self.workspace.waiting and self.place == "gallery":
             self.go("identify")
         self._is_new = False

@@ -1,8 +1,9 @@
 """Work leaves the GUI thread through here, and its results come back through here."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from enum import Enum
 from typing import Any
 
@@ -19,6 +20,7 @@ class Lane(Enum):
     LONG = "identifying, importing, training"
     ERRAND = "enrolling one animal, exporting"
     AUDIT = "checking every seed, beside whatever else runs"
+    FIT = "fitting population models"
     DECIDE = "a person's decisions, in the order made"
     READ = "queries"
     EVIDENCE = "match lines"
@@ -30,10 +32,16 @@ class Job(Progress):
         super().__init__()
         self.lane, self.title = lane, title
         self.running = self.changes = False
+        self.place = runner.place
+        """The screen that its messages belong to."""
         self._runner = runner
 
     def notice(self, message: str) -> None:
-        self._runner.post(lambda: self._runner.noticed.emit(message))
+        def tell() -> None:
+            with self._runner.speaking_for(self):
+                self._runner.noticed.emit(message)
+
+        self._runner.post(tell)
 
 
 class JobRunner(QObject):
@@ -48,7 +56,25 @@ class JobRunner(QObject):
         self.jobs: list[Job] = []
         self._pools = {lane: ThreadPoolExecutor(1, lane.name.lower()) for lane in Lane}
         self._closed = threading.Event()
+        self._front = ""
+        self._speaker: Job | None = None
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def place(self) -> str:
+        """The screen that whatever is said now belongs to: that of the job being answered, or the one in front."""
+        return self._speaker.place if self._speaker else self._front
+
+    def bring_to_front(self, place: str) -> None:
+        self._front, self._speaker = place, None
+
+    @contextmanager
+    def speaking_for(self, job: Job) -> Iterator[None]:
+        self._speaker = job
+        try:
+            yield
+        finally:
+            self._speaker = None
 
     def run(
         self,
@@ -72,15 +98,16 @@ class JobRunner(QObject):
             self.jobs.remove(job)
             is_wanted = owner is None or isValid(owner)
             try:
-                if error is None and done and is_wanted:
-                    done(result)
-                elif error is not None and not isinstance(error, Cancelled):
-                    (failed if failed and is_wanted else self.failed.emit)(error)
-            except Exception as callback_error:  # Or a screen would wait for this job's end for good.
-                self.failed.emit(callback_error)
-            try:
-                if ended and is_wanted:
-                    ended()
+                with self.speaking_for(job):
+                    try:
+                        if error is None and done and is_wanted:
+                            done(result)
+                        elif error is not None and not isinstance(error, Cancelled):
+                            (failed if failed and is_wanted else self.failed.emit)(error)
+                    except Exception as callback_error:  # Or a screen would wait for this job's end for good.
+                        self.failed.emit(callback_error)
+                    if ended and is_wanted:
+                        ended()
             finally:
                 if changes:
                     self.changed.emit()

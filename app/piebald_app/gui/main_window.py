@@ -6,21 +6,21 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from piebald import home
 from piebald.catalogue.storage.store import Catalogue, restore_backup
 from piebald.errors import CatalogueDamaged, PiebaldError
 from piebald.workflows import demo, opening, work_kind
-from piebald_app.gui import menus
 from piebald_app.gui.desk import Desk
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.trouble import offer_backups, show_crash
 from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.jobs import JobRunner, Lane
+from piebald_app.gui.menus import CatalogueActions, Menus, ask_person
 from piebald_app.gui.screens.welcome import Welcome
-from piebald_app.gui.widgets.basics import column, dropped_paths
-from piebald_app.gui.widgets.status import Banner, StatusBar
+from piebald_app.gui.widgets.basics import dropped_paths
+from piebald_app.gui.widgets.status import StatusBar
 from piebald_app.gui.workspace import Workspace
 
 _SMALLEST, _ROOMY = QSize(720, 460), QSize(1440, 860)
@@ -36,15 +36,17 @@ class MainWindow(QMainWindow):
         self.desk: Desk | None = None
         self._doors = JobRunner()  # One lane opens and closes catalogues, so that reopening waits for the lock.
         self._doors.failed.connect(self.report)
-        self.banner, self.status = Banner(), StatusBar(self._doors)
+        self.status = StatusBar(self._doors)
+        self.banner = self.status.messages.banner
         self.welcome = Welcome(self.ask_new, self.ask_open, self.open_demo, self.open_catalogue)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        centre = QWidget()
-        centre.setLayout(column(self.banner, self._pages, spacing=0, stretch=self._pages))
-        self.setCentralWidget(centre)
+        self.setCentralWidget(self._pages)
         self.setStatusBar(self.status)
-        self.menus = menus.Menus(self)
+        self.menus = Menus(
+            self,
+            CatalogueActions(self.ask_new, self.ask_open, self.open_catalogue, self.restore, self.close_catalogue),
+        )
         self.setAcceptDrops(True)
         self.setWindowTitle("Piebald")
         self.setMinimumSize(_SMALLEST)
@@ -121,14 +123,16 @@ class MainWindow(QMainWindow):
         self._pages.removeWidget(desk)
         desk.deleteLater()
         self.status.follow(None)
-        self.menus.update()
-        self.banner.dismiss()
+        self.menus.follow(None)
         self.welcome.refresh()
         self.setWindowTitle("Piebald")
 
+    def warn(self, message: str) -> None:
+        self.status.messages.warn(self.workspace.runner.place if self.workspace else "", message)
+
     def report(self, error: BaseException) -> None:
         if isinstance(error, PiebaldError):
-            self.banner.add(str(error))
+            self.warn(str(error))
         else:
             logging.getLogger("piebald").error("Unexpected error", exc_info=error)
             show_crash(self, error)
@@ -160,16 +164,15 @@ class MainWindow(QMainWindow):
         self.close_catalogue()
         workspace = self.workspace = Workspace(catalogue, self.device)
         workspace.runner.failed.connect(self.report)
-        workspace.runner.noticed.connect(self.banner.add)
-        workspace.state_read.connect(self.menus.update)
+        workspace.runner.noticed.connect(self.warn)
         self.status.follow(workspace)
-        self.desk = Desk(workspace)
+        self.desk = Desk(workspace, self.status.messages)
+        self.menus.follow(self.desk)
         self._pages.setCurrentIndex(self._pages.addWidget(self.desk))
         self.setWindowTitle(f"{catalogue.name} – Piebald")
-        self.banner.dismiss()
         if catalogue.read_only:
-            self.banner.add("Its disk is full or read-only, so you can look and export elsewhere, but change nothing.")
+            self.warn("Its disk is full or read-only, so you can look and export elsewhere, but change nothing.")
         workspace.start()
         if catalogue.folder != demo.demo_folder() and not home.user_settings().get("person"):
-            menus.ask_person(self, workspace)
+            ask_person(self, workspace)
         return workspace

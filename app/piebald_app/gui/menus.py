@@ -1,16 +1,17 @@
 """The menu bar."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 import piebald
 from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.workflows import work_kind
 from piebald.workflows.merging import Merged
+from piebald_app.gui.desk import Desk
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.fields import FieldsDialog
@@ -22,23 +23,30 @@ from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.widgets.basics import literal
 from piebald_app.gui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from piebald_app.gui.main_window import MainWindow
-
 _ARCHIVES = "Piebald archives (*.piebald *.zip)"
 _TABLES = f"Tables and other tools' files ({' '.join(f'*{suffix}' for suffix in (*SUFFIXES, '.json'))})"
 Keys = QKeySequence.StandardKey
 
 
+@dataclass(frozen=True)
+class CatalogueActions:
+    ask_new: Callable[[], None]
+    ask_open: Callable[[], None]
+    open: Callable[[Path], None]
+    restore: Callable[[Path, Path], None]
+    close: Callable[[], None]
+
+
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: QMainWindow, catalogues: CatalogueActions) -> None:
         self._window = window
+        self._desk: Desk | None = None
         self._need_catalogue: list[QAction] = []
         file, edit, help_menu = (window.menuBar().addMenu(title) for title in ("&File", "&Edit", "&Help"))
-        file.addAction("New catalogue…", QKeySequence(Keys.New), window.ask_new)
-        file.addAction("Open catalogue…", QKeySequence(Keys.Open), window.ask_open)
+        file.addAction("New catalogue…", QKeySequence(Keys.New), catalogues.ask_new)
+        file.addAction("Open catalogue…", QKeySequence(Keys.Open), catalogues.ask_open)
         file.addAction(
-            "Open an archive…", lambda: prompts.choose_file(window, "Open an archive", _ARCHIVES, window.open_catalogue)
+            "Open an archive…", lambda: prompts.choose_file(window, "Open an archive", _ARCHIVES, catalogues.open)
         )
         file.addSeparator()
         self._add(
@@ -68,8 +76,10 @@ class Menus:
             "Find moved photos…",
             lambda w: prompts.choose_folder(window, "Where are the photos now?", lambda p: self.relink(w, p)),
         )
-        self._add(file, "Restore a backup…", lambda w: offer_backups(window, w.catalogue.folder, "", window.restore))
-        self._add(file, "Close catalogue", lambda _w: window.close_catalogue())
+        self._add(
+            file, "Restore a backup…", lambda w: offer_backups(window, w.catalogue.folder, "", catalogues.restore)
+        )
+        self._add(file, "Close catalogue", lambda _w: catalogues.close())
         file.addAction("Quit", QKeySequence("Ctrl+Q"), window.close)
         self.undo = self._add(edit, "Undo", Workspace.undo)
         self.undo.setShortcuts(Keys.Undo)
@@ -91,10 +101,20 @@ class Menus:
         help_menu.addAction("Manual", QKeySequence("F1"), self._open_manual)
         help_menu.addAction("Keys", QKeySequence("?"), lambda: ManualDialog(window, "keys").show())
         help_menu.addAction("About Piebald", lambda: prompts.Form(window, "About Piebald", about, "", None).open())
-        self.update()
+        self._update()
 
-    def update(self) -> None:
-        workspace = self._window.workspace
+    @property
+    def _workspace(self) -> Workspace | None:
+        return self._desk.workspace if self._desk else None
+
+    def follow(self, desk: Desk | None) -> None:
+        self._desk = desk
+        if desk:
+            desk.workspace.state_read.connect(self._update)
+        self._update()
+
+    def _update(self) -> None:
+        workspace = self._workspace
         for action in self._need_catalogue:
             action.setEnabled(workspace is not None)
         for action, verb, what in (
@@ -105,11 +125,11 @@ class Menus:
 
     def merge(self, workspace: Workspace, path: Path) -> None:
         def show(merged: Merged) -> None:
+            if merged.conflicts and self._desk:
+                self._desk.go("audit")
             workspace.said.emit(str(merged))
             for conflict in merged.conflicts:
-                self._window.banner.add(conflict)
-            if merged.conflicts and self._window.desk:
-                self._window.desk.go("audit")
+                workspace.runner.noticed.emit(conflict)
 
         workspace.work("Merging", lambda job: piebald.merge_catalogue(workspace.catalogue, path, progress=job), show)
 
@@ -121,7 +141,7 @@ class Menus:
         )
 
     def _open_manual(self) -> None:
-        workspace = self._window.workspace
+        workspace = self._workspace
         is_study = workspace and workspace.kind == work_kind.WILDLIFE
         ManualDialog(self._window, "biologist" if is_study else "farmer").show()
 
@@ -129,9 +149,7 @@ class Menus:
         open_import(self._window, workspace, [path], folder_names=False)
 
     def _add(self, menu: QMenu, text: str, act: Callable[[Workspace], object]) -> QAction:
-        self._need_catalogue.append(
-            menu.addAction(text, lambda: self._window.workspace and act(self._window.workspace))
-        )
+        self._need_catalogue.append(menu.addAction(text, lambda: self._workspace and act(self._workspace)))
         return self._need_catalogue[-1]
 
 

@@ -1,4 +1,4 @@
-"""The sidebar: every screen, one line each, in the order shown."""
+"""The sidebar's doors, and the screens behind them, in the order shown. Screens that share a door are its tabs."""
 
 from dataclasses import dataclass
 
@@ -17,34 +17,43 @@ from piebald_app.gui.screens.study import StudyScreen
 from piebald_app.gui.screens.threshold import ThresholdScreen
 from piebald_app.gui.screens.training import TrainingScreen
 
-DAILY, RESULTS, CHECK, TUNE = "Daily work", "Results", "Check", "Fine-tune"
-
 
 @dataclass(frozen=True)
 class Place:
-    section: str
+    door: str
     title: str
-    icon: str
     screen: type[Screen]
     only_for: str | None = None
     """A kind of work. The others still reach the screen by a button that leads there."""
+    is_numbered: bool = True
+    """Whether Ctrl and a digit count it. Screens that come later do not, so that each key keeps its screen."""
 
     def suits(self, kind: str) -> bool:
         return self.only_for in (None, kind) or kind == BOTH
 
 
-PLACES = {
-    "gallery": Place(DAILY, "Animals", "paw", GalleryScreen),
-    "identify": Place(DAILY, "Identify", "image-search-outline", IdentifyScreen),
-    "herd": Place(DAILY, "Herd list", "clipboard-check-outline", HerdListScreen, HERD),
-    "groups": Place(DAILY, "Groups", "select-group", GroupsScreen, WILDLIFE),
-    "photos": Place(DAILY, "Photos", "image-multiple-outline", PhotosScreen),
-    "study": Place(RESULTS, "Study", "chart-bell-curve-cumulative", StudyScreen, WILDLIFE),
-    "sites": Place(RESULTS, "Sites", "map-marker-outline", SitesScreen, WILDLIFE),
-    "audit": Place(CHECK, "Audit", "shield-search", AuditScreen),
-    "history": Place(CHECK, "History", "history", HistoryScreen),
-    "accuracy": Place(TUNE, "Accuracy", "chart-line", AccuracyScreen),
-    "threshold": Place(TUNE, "Threshold", "tune-variant", ThresholdScreen),
-    "training": Place(TUNE, "Training", "school-outline", TrainingScreen),
+DOORS = {
+    "Animals": "paw",
+    "Identify": "image-search-outline",
+    "Herd list": "clipboard-check-outline",
+    "Groups": "select-group",
+    "Photos": "image-multiple-outline",
+    "Study": "chart-bell-curve-cumulative",
+    "Check": "shield-search",
+    "Fine-tune": "tune-variant",
 }
-SECTIONS = (DAILY, RESULTS, CHECK, TUNE)
+"""Each one's icon."""
+PLACES = {
+    "gallery": Place("Animals", "Animals", GalleryScreen),
+    "identify": Place("Identify", "Identify", IdentifyScreen),
+    "herd": Place("Herd list", "Herd list", HerdListScreen, HERD),
+    "groups": Place("Groups", "Groups", GroupsScreen, WILDLIFE),
+    "photos": Place("Photos", "Photos", PhotosScreen),
+    "study": Place("Study", "Study", StudyScreen, WILDLIFE),
+    "sites": Place("Study", "Sites", SitesScreen, WILDLIFE),
+    "audit": Place("Check", "Audit", AuditScreen),
+    "history": Place("Check", "History", HistoryScreen),
+    "accuracy": Place("Fine-tune", "Accuracy", AccuracyScreen),
+    "threshold": Place("Fine-tune", "Threshold", ThresholdScreen),
+    "training": Place("Fine-tune", "Training", TrainingScreen),
+}

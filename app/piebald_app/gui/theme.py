@@ -1,13 +1,21 @@
-"""One calm look, light or dark as the system is. Blue and orange carry meaning, and always beside words."""
+"""One scale of type, spacing and colour, light or dark as the system is. A colour never carries meaning alone."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
+
+TIGHT, GAP, WIDE, SECTION = 4, 8, 16, 24
+"""Spacing: within a control, between controls, around a screen or card, and between its parts."""
+RADIUS = 8
+TYPE = {"small": 11, "heading": 16, "title": 21, "hero": 34}
+"""Pixels, by a label's role. Body text is the system's own."""
 
 
 @dataclass(frozen=True)
@@ -20,30 +28,74 @@ class Colours:
     accent: str
     primary: str
     chosen: str
+    good: str
     caution: str
+    alarm: str
     notice: str
+    stage: str = "#1c2024"
+    """Behind large photos, and the sidebar: dark in both looks, so that a coat looks the same in both."""
+    on_stage: str = "#e8edef"
+    quiet_on_stage: str = "#a9b6bd"
 
 
 LIGHT = Colours(
-    "#f3f5f6", "#ffffff", "#1d2529", "#5b686f", "#d6dde0", "#0b6b96", "#0b6b96", "#dcedf5", "#9a5400", "#fdf1d6"
+    window="#f3f5f6",
+    surface="#ffffff",
+    text="#1d2529",
+    quiet="#56636a",
+    line="#d6dde0",
+    accent="#0b6b96",
+    primary="#0b6b96",
+    chosen="#dcedf5",
+    good="#186c3b",
+    caution="#8f4e00",
+    alarm="#b3261e",
+    notice="#fdf1d6",
 )
 DARK = Colours(
-    "#1a1f22", "#242b2f", "#e8edef", "#9dabb2", "#3a444a", "#62bbe8", "#176f99", "#254354", "#f0b04a", "#493c1d"
+    window="#22282c",
+    surface="#2b3338",
+    text="#e8edef",
+    quiet="#a9b6bd",
+    line="#424d54",
+    accent="#6fc3ed",
+    primary="#176f99",
+    chosen="#254354",
+    good="#6fd39a",
+    caution="#f0b04a",
+    alarm="#ff9b8f",
+    notice="#493c1d",
+    stage="#14171a",
 )
 _current = [LIGHT]
+_RESOURCES = Path(str(files("piebald_app.resources")))
 
 
 def colour(name: str) -> QColor:
     return QColor(getattr(_current[0], name))
 
 
-def icon(name: str, *, on_primary: bool = False) -> QIcon:
-    """The grey reads on both light and dark, so icons need no redrawing when the system switches."""
-    return qtawesome.icon(f"mdi6.{name}", color="white" if on_primary else "#72858f", color_disabled="#9dabb2")
+def font(role: str = "", *, bold: bool = False) -> QFont:
+    """For what is painted by hand. `role` is one of `TYPE`."""
+    made = QApplication.font()
+    if role:
+        made.setPixelSize(TYPE[role])
+    made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return made
+
+
+def icon(name: str, *, on_primary: bool = False, tone: str = "") -> QIcon:
+    """The usual grey reads on both light and dark. One in a `tone` does not, so ask for it each time it is painted."""
+    return _icon(name, colour(tone).name() if tone else "white" if on_primary else "#72858f")
+
+
+@cache
+def _icon(name: str, colour_name: str) -> QIcon:
+    return qtawesome.icon(f"mdi6.{name}", color=colour_name, color_disabled="#9dabb2")
 
 
 def app_icon() -> QIcon:
-    return QIcon(str(files("piebald_app.resources") / "piebald.svg"))
+    return QIcon(str(_RESOURCES / "piebald.svg"))
 
 
 def follow_system(application: QApplication) -> None:
@@ -70,6 +122,5 @@ def apply(application: QApplication, scheme: Qt.ColorScheme) -> None:
     for target in roles["text"]:
         palette.setColor(QPalette.ColorGroup.Disabled, target, colour("quiet"))
     application.setPalette(palette)
-    application.setStyleSheet(
-        Template((files("piebald_app.resources") / "style.qss").read_text(encoding="utf-8")).substitute(asdict(colours))
-    )
+    sheet = Template((_RESOURCES / "style.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(sheet.substitute(asdict(colours), radius=RADIUS, resources=_RESOURCES.as_posix(), **TYPE))

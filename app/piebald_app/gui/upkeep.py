@@ -2,21 +2,19 @@
 
 from bisect import bisect_left
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from piebald.catalogue import waiting
+from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import refresh_queue
+from piebald.matching.terms import DEFAULT_PRESET
 from piebald.parallel import batches
 from piebald.workflows import advice
 from piebald.workflows.enrolling import study_seeds
 from piebald_app.gui import warm_up
-from piebald_app.gui.jobs import Job, Lane
-
-if TYPE_CHECKING:
-    from piebald_app.gui.workspace import Workspace
+from piebald_app.gui.jobs import Job, JobRunner, Lane
 
 _HEALTH_AHEAD = 300
 _FRONT = 100
@@ -28,9 +26,18 @@ _PART = 500
 class Upkeep(QObject):
     """Works in rounds. A change ends the round and starts another, but learning is left to finish first."""
 
-    def __init__(self, workspace: "Workspace") -> None:
-        super().__init__(workspace)
-        self._workspace = workspace
+    started_on = Signal(str)
+    """With the device's name."""
+    suggested = Signal()
+    learned = Signal(object, float)
+    """With the seeds' `Replay`, and the threshold that suits it."""
+    seeds_checked = Signal(int, object)
+    """With an individual's id and its `SeedHealth`."""
+
+    def __init__(self, catalogue: Catalogue, runner: JobRunner, device: str | None) -> None:
+        super().__init__()
+        self._catalogue, self._runner, self._device = catalogue, runner, device
+        self.preset: str = DEFAULT_PRESET
         self.reviewing = 0
         """The id of the waiting sighting on screen."""
         self.health_first: list[int] = []
@@ -62,28 +69,26 @@ class Upkeep(QObject):
         self._soon.stop()
 
     def _start(self) -> None:
-        workspace = self._workspace
-        if workspace.catalogue.read_only:
+        if self._catalogue.read_only:
             return
         if not self._is_learning:
             self.step_aside()
-        if any(job.lane in (Lane.LONG, Lane.ERRAND) for job in workspace.runner.jobs):
+        if any(job.lane in (Lane.LONG, Lane.ERRAND) for job in self._runner.jobs):
             self._soon.start()
         else:
-            self._job = workspace.runner.run(Lane.LONG, partial(self._round, workspace.preset))
+            self._job = self._runner.run(Lane.LONG, partial(self._round, self.preset))
 
     def _round(self, preset: str, job: Job) -> None:
         """In the order that a reviewer needs it."""
-        workspace, catalogue = self._workspace, self._workspace.catalogue
+        catalogue, post = self._catalogue, self._runner.post
         warm_up.import_engine()
-        workspace.device_name = engine_for(catalogue, workspace.device, job).device_name
-        workspace.runner.post(workspace.state_read.emit)
+        post(partial(self.started_on.emit, engine_for(catalogue, self._device, job).device_name))
         refresh = partial(
             refresh_queue,
             catalogue,
             preset=preset,
             progress=job,
-            on_change=lambda: workspace.runner.post(workspace.trickle),
+            on_change=lambda: post(self.suggested.emit),
         )
         refresh(encounters=waiting.first_encounters(catalogue, _FRONT, self.reviewing))
         self._learn(job)
@@ -96,24 +101,21 @@ class Upkeep(QObject):
             refresh(encounters=part)
 
     def _learn(self, job: Job) -> None:
-        workspace = self._workspace
         self._is_learning = True
         try:
-            calibration = study_seeds(workspace.catalogue, progress=job)
+            calibration = study_seeds(self._catalogue, progress=job)
         finally:
             self._is_learning = False
         self._was_interrupted = False
-        workspace.replay, workspace.automatic_threshold = calibration.replay, calibration.threshold
-        workspace.runner.post(workspace.threshold_changed.emit)
+        self._runner.post(partial(self.learned.emit, calibration.replay, calibration.threshold))
 
     def _check_seeds(self, job: Job) -> None:
-        workspace = self._workspace
-        basis = advice.seed_fingerprints(workspace.catalogue)
+        basis = advice.seed_fingerprints(self._catalogue)
         stale = [
             each
             for each in dict.fromkeys([*self.health_first, *list(basis)[-_HEALTH_AHEAD:]])
             if self._health_basis.get(each) != basis.get(each)
         ]
-        for individual_id, health in advice.seed_health(workspace.catalogue, stale, job):
-            workspace.health[individual_id], self._health_basis[individual_id] = health, basis.get(individual_id)
-            workspace.runner.post(workspace.health_changed.emit)
+        for individual_id, health in advice.seed_health(self._catalogue, stale, job):
+            self._health_basis[individual_id] = basis.get(individual_id)
+            self._runner.post(partial(self.seeds_checked.emit, individual_id, health))

@@ -16,7 +16,7 @@ from piebald.catalogue.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.matching.learning.threshold import Replay
-from piebald.matching.terms import DEFAULT_PRESET, PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
+from piebald.matching.terms import PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
 from piebald.wording import count
 from piebald.workflows import advice, review, work_kind
 from piebald.workflows.identifying import identify_each
@@ -53,7 +53,6 @@ class Workspace(QObject):
         self.runner = JobRunner()
         self.thumbnails = Thumbnails(catalogue, self.runner)
         self.evidences = Evidences(catalogue, self.runner, device)
-        self.preset: str = DEFAULT_PRESET
         self.find_animals = str(catalogue.folder) in home.user_settings().get("whole_scenes", [])
         self._guessed_kind = work_kind.guessed(catalogue)  # Once, so that screens do not come and go unasked.
         self.kind = work_kind.stated(catalogue) or self._guessed_kind
@@ -68,7 +67,11 @@ class Workspace(QObject):
         self.undoable = self.redoable = ""
         self._stored_threshold: float | None = None
         self._watch_job: Job | None = None
-        self.upkeep = Upkeep(self)
+        self.upkeep = Upkeep(catalogue, self.runner, device)
+        self.upkeep.started_on.connect(self._name_device)
+        self.upkeep.suggested.connect(self.trickle)
+        self.upkeep.learned.connect(self._take_calibration)
+        self.upkeep.seeds_checked.connect(self._note_health)
         self._changed_soon = QTimer(self, singleShot=True, interval=350)
         self._changed_soon.timeout.connect(self.changed)
         self._watch_timer = QTimer(self, interval=WATCH_EVERY_MS)
@@ -94,6 +97,10 @@ class Workspace(QObject):
         """After `stop`, off the GUI thread."""
         self.runner.wait()
         self.catalogue.close()
+
+    @property
+    def preset(self) -> str:
+        return self.upkeep.preset
 
     @property
     def threshold(self) -> float:
@@ -222,6 +229,17 @@ class Workspace(QObject):
         """Have the screens read again soon, and not once for each of many small changes."""
         if not self._changed_soon.isActive():
             self._changed_soon.start()
+
+    def _name_device(self, name: str) -> None:
+        self.device_name = name
+
+    def _take_calibration(self, replay: Replay, threshold: float) -> None:
+        self.replay, self.automatic_threshold = replay, threshold
+        self.threshold_changed.emit()
+
+    def _note_health(self, individual_id: int, health: advice.SeedHealth) -> None:
+        self.health[individual_id] = health
+        self.health_changed.emit()
 
     def _say_step(self, verb: str, line: history.HistoryLine | None) -> None:
         if line:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QDialog, QFileDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
 from piebald.photos.finding import CLIP_SUFFIXES, PHOTO_SUFFIXES
+from piebald_app.gui import theme
 from piebald_app.gui.widgets.basics import button, column, label, literal, row
 
 _PHOTOS = (
@@ -21,7 +22,7 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def fill(self, layout: QLayout) -> None:
-        layout.setContentsMargins(18, 16, 18, 16)
+        layout.setContentsMargins(*[theme.WIDE] * 4)
         self.setLayout(layout)
 
 
@@ -42,6 +43,7 @@ class Form(Dialog):
         self.fields = dict(fields or {})
         form = QFormLayout()
         for name, field in self.fields.items():
+            field.setAccessibleName(field.accessibleName() or name.strip() or title)
             if name.strip():
                 form.addRow(label(name), field)
             else:

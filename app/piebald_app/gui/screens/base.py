@@ -9,9 +9,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from piebald.catalogue.storage.store import Catalogue
+from piebald_app.gui import theme
 from piebald_app.gui.jobs import Job
 from piebald_app.gui.widgets.basics import Part, column, empty_state, label, row
 from piebald_app.gui.workspace import Workspace
+
+_HEADER_PX = 36
 
 
 class Screen(QWidget):
@@ -37,9 +40,24 @@ class Screen(QWidget):
         self.title = label(title, "title", shrink=True)
         for page in filter(None, (body, empty)):
             self._pages.addWidget(page)
-        layout = column(row(self.title, *tools, stretch=self.title), self._pages, spacing=10, stretch=self._pages)
-        layout.setContentsMargins(16, 12, 16, 10)
+        self._header = row(self.title, *tools, stretch=self.title)
+        self._header.addStrut(_HEADER_PX)
+        layout = column(self._header, self._pages, stretch=self._pages)
+        layout.setContentsMargins(theme.WIDE, theme.GAP, theme.WIDE, theme.GAP)
         self.setLayout(layout)
+
+    def set_tabs(self, tabs: QWidget) -> None:
+        """The screens behind one door name each other, in the title's place."""
+        self.title.clear()
+        self._header.insertWidget(0, tabs)
+
+    def say(self, message: str) -> None:
+        """What has just been done. It shows in the status bar until the person leaves this screen."""
+        self.workspace.said.emit(message)
+
+    def warn(self, message: str) -> None:
+        """What the person must know. It stays with this screen until dismissed."""
+        self.workspace.runner.noticed.emit(message)
 
     def set_empty(self, is_empty: bool) -> None:
         """While a job is filling it, an empty screen says so instead of inviting the person to start one."""

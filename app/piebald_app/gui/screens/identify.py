@@ -100,7 +100,7 @@ class IdentifyScreen(Screen):
                 ),
             },
         )
-        self.preset = choice(_PRESETS, lambda: setattr(workspace, "preset", self.preset.currentData()))
+        self.preset = choice(_PRESETS, lambda: setattr(workspace.upkeep, "preset", self.preset.currentData()))
         self.preset.setToolTip("How much work each new photo gets")
         scenes = check_box(
             "Several animals",

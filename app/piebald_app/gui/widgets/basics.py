@@ -28,6 +28,7 @@ from PySide6.QtWidgets import (
 from piebald_app.gui import theme
 
 L = TypeVar("L", bound=QBoxLayout)
+W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None
 """None is a stretching gap."""
 
@@ -52,7 +53,7 @@ def button(
 ) -> QPushButton:
     made = QPushButton(text, autoDefault=False)
     made.setToolTip(tip)
-    made.setAccessibleName(text or tip)
+    made.setAccessibleName("" if text else tip)  # Its text is its name, also when that changes.
     if icon:
         made.setIcon(theme.icon(icon, on_primary=primary))
         made.setIconSize(QSize(18, 18))
@@ -66,11 +67,17 @@ def button(
 def set_primary(made: QPushButton, is_primary: bool, icon: str = "") -> None:
     """Highlight a button only while it is what Piebald would advise."""
     if (made.property("role") == "primary") != is_primary:
-        made.setProperty("role", "primary" if is_primary else "")
+        set_role(made, "primary" if is_primary else "")
         if icon:
             made.setIcon(theme.icon(icon, on_primary=is_primary))
-        made.style().unpolish(made)
-        made.style().polish(made)
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Restyle a label or button that is already on screen."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
 
 
 def menu_button(text: str, actions: Mapping[str, Callable[[], object]], icon: str = "chevron-down") -> QPushButton:
@@ -82,9 +89,15 @@ def menu_button(text: str, actions: Mapping[str, Callable[[], object]], icon: st
     return made
 
 
-def choice(options: Mapping[str, Any], changed: Callable[[], object] | None = None) -> QComboBox:
-    """Shown text to value; `currentData()` is the value."""
-    made = QComboBox()
+def named(widget: W, name: str) -> W:
+    """What a screen reader calls a control that has no text of its own."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def choice(options: Mapping[str, Any], changed: Callable[[], object] | None = None, name: str = "") -> QComboBox:
+    """Shown text to value; `currentData()` is the value. In a `Form`, its label is its name."""
+    made = named(QComboBox(), name)
     for text, value in options.items():
         made.addItem(text, value)
     if changed:
@@ -119,17 +132,17 @@ def day_of(field: QDateEdit) -> date:
 
 
 def search_box(hint: str, changed: Callable[[], object]) -> QLineEdit:
-    made = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
+    made = named(QLineEdit(placeholderText=hint, clearButtonEnabled=True), hint)
     made.addAction(theme.icon("magnify"), QLineEdit.ActionPosition.LeadingPosition)
     made.textChanged.connect(lambda _text: changed())
     return made
 
 
-def row(*parts: Part, spacing: int = 8, stretch: Part = None) -> QHBoxLayout:
+def row(*parts: Part, spacing: int = theme.GAP, stretch: Part = None) -> QHBoxLayout:
     return _filled(QHBoxLayout(), parts, spacing, stretch)
 
 
-def column(*parts: Part, spacing: int = 8, stretch: Part = None) -> QVBoxLayout:
+def column(*parts: Part, spacing: int = theme.GAP, stretch: Part = None) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, stretch)
 
 
@@ -141,6 +154,10 @@ def boxed(layout: QLayout, name: str = "", margin: int = 0) -> QFrame:
     return frame
 
 
+def card(*parts: Part, stretch: Part = None) -> QFrame:
+    return boxed(column(*parts, stretch=stretch), "card", theme.WIDE)
+
+
 def empty_state(icon: str, heading: str, advice: str, *buttons: QPushButton) -> QFrame:
     """What a screen shows when it has nothing: what to do next."""
     picture = QLabel()
@@ -149,9 +166,8 @@ def empty_state(icon: str, heading: str, advice: str, *buttons: QPushButton) -> 
     for text in texts:
         text.setAlignment(Qt.AlignmentFlag.AlignCenter)
     texts[-1].setFixedWidth(min(520, 12 * len(advice)))
-    return boxed(
-        column(None, *texts[:2], row(None, texts[2], None), row(None, *buttons, None), None, spacing=14), "card", 24
-    )
+    parts = column(None, *texts[:2], row(None, texts[2], None), row(None, *buttons, None), None, spacing=theme.WIDE)
+    return boxed(parts, "card", theme.SECTION)
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

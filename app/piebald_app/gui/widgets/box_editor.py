@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from piebald.catalogue.records import Sighting
 from piebald.photos.box import Box
-from piebald_app.gui.widgets.tiles import fitted
+from piebald_app.gui.widgets.painting import fitted
 
 _HANDLE = 9
 

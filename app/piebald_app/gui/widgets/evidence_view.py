@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from piebald.matching.terms import LINE_COLOURS
 from piebald.reports import evidence_style as style
 from piebald_app.gui.pictures import Shown
-from piebald_app.gui.widgets.tiles import fitted
+from piebald_app.gui.widgets.painting import fitted
 
 if TYPE_CHECKING:
     from piebald.matching.evidence.matches import Lines

@@ -1,13 +1,16 @@
-"""What is going on: the status bar, and the banner for things that a person should know."""
+"""What is going on. The status bar keeps its height, so no message moves or covers anything."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from piebald.wording import duration
-from piebald_app.gui.dialogs.prompts import Form
+from piebald_app.gui import theme
 from piebald_app.gui.jobs import Job, JobRunner, Lane
-from piebald_app.gui.widgets.basics import button, label, literal, row
+from piebald_app.gui.widgets.basics import button, label, literal, named
+from piebald_app.gui.widgets.messages import Messages
 from piebald_app.gui.workspace import Workspace
+
+_HEIGHT = 36
 
 
 class StatusBar(QStatusBar):
@@ -16,18 +19,20 @@ class StatusBar(QStatusBar):
         self._doors = doors
         self._workspace: Workspace | None = None
         self._job: Job | None = None
-        self.message, self.activity, self.device = label(shrink=True), label(role="quiet"), label(role="quiet")
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setFixedWidth(160)
+        self.messages = Messages()
+        self.message = self.messages.said
+        self.activity, self.device = label(role="quiet"), label(role="quiet")
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
+        self.bar.setFixedWidth(120)
         self.cancel = button("Cancel", lambda: self._job and self._job.cancel())
         self.undo = button("", lambda: self._workspace and self._workspace.undo(), "undo")
-        self.undo.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.undo.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.undo.hide()
         self.setSizeGripEnabled(False)
-        self.setContentsMargins(10, 0, 10, 0)
-        self.setMinimumHeight(28)
+        self.setContentsMargins(theme.GAP, 0, theme.GAP, 0)
+        self.setFixedHeight(_HEIGHT)
         self.addWidget(self.undo)
-        self.addWidget(self.message, 1)
+        self.addWidget(self.messages, 1)
         for widget in (self.activity, self.bar, self.cancel, self.device):
             self.addPermanentWidget(widget)
         timer = QTimer(self, interval=200)
@@ -37,10 +42,10 @@ class StatusBar(QStatusBar):
 
     def follow(self, workspace: Workspace | None) -> None:
         self._workspace = workspace
-        self.message.clear()
+        self.messages.forget()
         self._offer_undo()
         if workspace:
-            workspace.said.connect(self.message.setText)
+            workspace.said.connect(lambda text: self.messages.say(workspace.runner.place, text))
             workspace.state_read.connect(self._offer_undo)
 
     def _offer_undo(self) -> None:
@@ -67,6 +72,7 @@ class StatusBar(QStatusBar):
         self.device.setText(
             "" if not workspace else f"Running on: {workspace.device_name}" if workspace.device_name else "Starting up…"
         )
+        self.device.setVisible(job is None)
         self.activity.setVisible(job is not None)
         self.bar.setVisible(job is not None)
         self.cancel.setVisible(bool(asked and workspace))
@@ -75,35 +81,3 @@ class StatusBar(QStatusBar):
             self.activity.setText(f"{job.label}: about {duration(left)} left" if left else f"{job.label}…")
             self.bar.setMaximum(1000 if job.total else 0)
             self.bar.setValue(min(1000 * job.done // max(job.total, 1), 1000))
-
-
-class Banner(QFrame):
-    """It never takes the keyboard, so a skipped file does not interrupt a review."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.messages: dict[str, None] = {}
-        self.setObjectName("banner")
-        self.text, self._more = label(wrap=True), button("", self._show_all)
-        self.text.setMaximumHeight(38)
-        layout = row(self.text, self._more, button("Dismiss", self.dismiss), stretch=self.text)
-        layout.setContentsMargins(14, 5, 10, 5)
-        self.setLayout(layout)
-        self.hide()
-
-    def add(self, message: str) -> None:
-        self.messages[message] = None
-        is_long = len(message) > 260
-        self.text.setText(f"{message[:260]}…" if is_long else message)
-        self._more.setText(f"Show all {len(self.messages):,}" if len(self.messages) > 1 else "Read more")
-        self._more.setVisible(is_long or len(self.messages) > 1)
-        self.show()
-
-    def dismiss(self) -> None:
-        self.messages.clear()
-        self.hide()
-
-    def _show_all(self) -> None:
-        text = QPlainTextEdit("\n\n".join(self.messages), readOnly=True)
-        text.setMinimumSize(640, 320)
-        Form(self, "Messages", "", "", None, {"": text}).open()

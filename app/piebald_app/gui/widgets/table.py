@@ -36,11 +36,12 @@ class _Model(QAbstractTableModel):
 
 
 class Table(QTableView):
-    def __init__(self, widths: dict[str, int]) -> None:
+    def __init__(self, widths: dict[str, int], name: str = "") -> None:
         """Heading to width; the last column takes the rest."""
         super().__init__()
         self._model = _Model(self, list(widths))
         self.setModel(self._model)
+        self.setAccessibleName(name or f"Table: {', '.join(widths)}")
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)

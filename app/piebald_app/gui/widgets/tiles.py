@@ -17,7 +17,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QFont, QImage, QPainter, QPen
+from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QSlider, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from piebald.catalogue import reading
@@ -25,12 +25,16 @@ from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald_app.gui import theme
 from piebald_app.gui.widgets.basics import slider
+from piebald_app.gui.widgets.painting import paint_mark, paint_thumbnail
 from piebald_app.gui.workspace import Workspace
 
 DRAGGED_IDS = "application/x-piebald-ids"
 _PAGE = 100
 _CAPTION = 42
 _PAGES_KEPT = 30
+_NARROWEST = 60
+_MARK_PX = 24
+Index = QModelIndex | QPersistentModelIndex
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,11 @@ class Tile:
     title: str
     detail: str = ""
     tone: str = "quiet"
-    """The theme's colour for the detail."""
+    """The theme's colour for the detail and the mark."""
+    mark: str = ""
+    """An icon on the picture's corner, which says what the colour says."""
+    beside: str | None = None
+    """A second picture, to hold against the first."""
 
 
 def sighting_tile(sighting: Sighting) -> Tile:
@@ -54,24 +62,23 @@ def sighting_tiles(catalogue: Catalogue, ids: Sequence[int]) -> dict[int, Tile]:
     return {each.id: sighting_tile(each) for each in reading.sightings(catalogue, ids)}
 
 
-def fitted(image: QImage, area: QRectF) -> QRectF:
-    rectangle = QRectF(area.topLeft(), image.size().toSizeF().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
-    rectangle.moveCenter(area.center())
-    return rectangle
-
-
 class TileView(QListView):
     chosen = Signal()
     opened = Signal(int)
     dropped_on = Signal(list, int)
     """The dragged ids, and the id they fell on (0 for none)."""
 
-    def __init__(self, workspace: Workspace, width: int = 190, *, as_list: bool = False, many: bool = True) -> None:
+    def __init__(
+        self, workspace: Workspace, width: int = 190, *, as_list: bool = False, many: bool = True, name: str = "Photos"
+    ) -> None:
+        """A grid's tiles are about `width` wide: as many as fill each row."""
         super().__init__()
+        self.setAccessibleName(name)
         self.workspace, self.as_list = workspace, as_list
         self.ids: list[int] = []
         self.drag_ids: Callable[[], list[int]] = self.selected_ids
         self.tile_size = QSize()
+        self._wanted_size = width, 0
         self._tile_at: Callable[[int], Tile | None] = lambda _row: None
         # A model in C++: one in Python would be asked about every row whenever the view is laid out.
         self._model = QStringListModel(self)
@@ -92,13 +99,29 @@ class TileView(QListView):
         self.activated.connect(lambda index: self.opened.emit(self.ids[index.row()]))
 
     def set_tile_width(self, width: int, picture_height: int = 0) -> None:
-        self.tile_size = QSize(width, 66 if self.as_list else (picture_height or width * 2 // 3) + _CAPTION + 8)
-        self.verticalScrollBar().setSingleStep(30)
-        self.scheduleDelayedItemsLayout()
+        self._wanted_size = width, picture_height
+        if self.isWrapping():  # Qt keeps room for the scroll bar, shown or not.
+            room = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 1
+            width = max(room // max(round(room / width), 1), _NARROWEST)
+        size = QSize(width, 66 if self.as_list else (picture_height or width * 2 // 3) + _CAPTION + theme.GAP)
+        if size != self.tile_size:
+            self.tile_size = size
+            self.verticalScrollBar().setSingleStep(30)
+            self.scheduleDelayedItemsLayout()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.set_tile_width(*self._wanted_size)
+        super().resizeEvent(event)
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        """The model is blank, but for the words of the tile that a screen reader is about to ask for."""
+        if current.isValid() and self.hasFocus() and (tile := self.tile(current.row())):
+            self._model.setData(current, f"{tile.title}, {tile.detail}")
+        super().currentChanged(current, previous)
 
     def size_slider(self) -> QSlider:
         size = slider("Thumbnail size", 110, 380)
-        size.setValue(self.tile_size.width())
+        size.setValue(self._wanted_size[0])
         size.setFixedWidth(100)
         size.valueChanged.connect(self.set_tile_width)
         return size
@@ -198,38 +221,38 @@ class _Painter(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
-    def sizeHint(self, _option: QStyleOptionViewItem, _index: QModelIndex | QPersistentModelIndex) -> QSize:
+    def sizeHint(self, _option: QStyleOptionViewItem, _index: Index) -> QSize:
         return self._view.tile_size
 
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        view, tile = self._view, self._view.tile(index.row())
-        frame = QRectF(option.rect).adjusted(2.5, 2.5, -2.5, -2.5)
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, tile = self._view, self._view.tile(index.row()) or Tile(None, "")
+        frame = QRectF(option.rect).adjusted(2, 2, -2, -2)
         painter.save()
-        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.setPen(QPen(theme.colour("accent"), 1.5))
-            painter.setBrush(theme.colour("chosen"))
-            painter.drawRoundedRect(frame, 6, 6)
-        picture = frame.adjusted(4, 4, 78 - frame.width(), -4) if view.as_list else frame.adjusted(4, 4, -4, -_CAPTION)
-        caption = (
-            frame.adjusted(86, 10, -4, 0) if view.as_list else frame.adjusted(6, frame.height() - _CAPTION + 3, -4, 0)
-        )
-        image = (
-            view.workspace.thumbnails.get(tile.key, picture.width() * view.devicePixelRatioF())
-            if tile and tile.key
-            else None
-        )
-        painter.fillRect(picture, theme.colour("window"))
-        if image is not None and not image.isNull():
-            painter.drawImage(fitted(image, picture), image)
-        if tile:
-            bold = QFont(option.font)
-            bold.setWeight(QFont.Weight.DemiBold)
-            for text, font, tone, down in ((tile.title, bold, "text", 0), (tile.detail, option.font, tile.tone, 19)):
-                painter.setFont(font)
-                painter.setPen(theme.colour(tone))
-                shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(caption.width()))
-                painter.drawText(caption.adjusted(0, down, 0, 0), Qt.TextFlag.TextSingleLine, shown)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        if is_selected or option.state & QStyle.StateFlag.State_HasFocus:
+            painter.setPen(
+                QPen(theme.colour("accent"), 2, Qt.PenStyle.SolidLine if is_selected else Qt.PenStyle.DotLine)
+            )
+            painter.setBrush(theme.colour("chosen") if is_selected else Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(frame, theme.RADIUS, theme.RADIUS)
+        if view.as_list:
+            picture, caption = frame.adjusted(4, 4, 78 - frame.width(), -4), frame.adjusted(86, 12, -4, 0)
+        else:
+            picture, caption = (
+                frame.adjusted(4, 4, -4, -_CAPTION),
+                frame.adjusted(6, frame.height() - _CAPTION + 4, -4, 0),
+            )
+        if tile.beside:
+            half = picture.width() / 2 + 1
+            paint_thumbnail(painter, view.workspace.thumbnails, tile.beside, picture.adjusted(half, 0, 0, 0))
+            picture.adjust(0, 0, -half, 0)
+        paint_thumbnail(painter, view.workspace.thumbnails, tile.key, picture)
+        if tile.mark:
+            paint_mark(painter, QRectF(picture.left() + 4, picture.top() + 4, _MARK_PX, _MARK_PX), tile.mark, tile.tone)
+        for text, is_bold, tone, down in ((tile.title, True, "text", 0), (tile.detail, False, tile.tone, 18)):
+            painter.setFont(theme.font(bold=is_bold))
+            painter.setPen(theme.colour(tone))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(caption.width()))
+            painter.drawText(caption.adjusted(0, down, 0, 0), Qt.TextFlag.TextSingleLine, shown)
         painter.restore()
