@@ -10,8 +10,8 @@ import piebald
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
 from piebald.matching.learning.calibration import calibrate, is_right
+from piebald.matching.presets import Stage
 from piebald.matching.signals import SIGNALS
-from piebald.matching.terms import Stage
 from piebald.metrics import closed_set_scores
 from tests.benchmark.common import PHOTOS, SETS, enrolled, rows_of, scores
 from tests.benchmark.field import results_of

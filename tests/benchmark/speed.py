@@ -54,8 +54,8 @@ def scale(folder):
 
 def _build(folder):
     started = time.perf_counter()
-    with piebald.Catalogue(folder) as catalogue, engine_for(catalogue).matcher(Progress()) as matcher:
-        matcher.learn(Progress())
+    with piebald.Catalogue(folder) as catalogue:
+        engine_for(catalogue).learn(Progress())
     return {"s to index": round(time.perf_counter() - started), "GB meanwhile": peak_gigabytes()}
 
 

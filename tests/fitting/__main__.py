@@ -9,7 +9,7 @@ import json
 import shutil
 
 from piebald.features.finder import PROBE_FILE
-from piebald.matching.learning.priors import PRIORS_FILE
+from piebald.matching.priors import PRIORS_FILE
 from tests.fitting import held_out
 
 if __name__ == "__main__":

@@ -11,8 +11,9 @@ from piebald.matching import cascade
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
+from piebald.matching.presets import DEFAULT_PRESET, PRESETS, Stage
 from piebald.matching.signals import features_up_to
-from piebald.matching.terms import DEFAULT_PRESET, PRESETS, Query, Seed, Stage
+from piebald.matching.terms import Query, Seed
 from piebald.parallel import read_ahead
 from piebald.photos.close_up import Picture
 from piebald.photos.entry import Entry, load

@@ -9,10 +9,10 @@ from unittest import mock
 import numpy as np
 
 from piebald.features import finder
-from piebald.matching.learning import priors as shipped_priors
+from piebald.matching import priors as shipped_priors
 from piebald.matching.learning.replay import Case
 from piebald.matching.measures import Measures, Traits
-from piebald.matching.terms import Stage
+from piebald.matching.presets import Stage
 from tests.benchmark.common import RESULTS
 from tests.fitting import cases, priors, probe
 from tests.photo_sets import SPECIES_SETS

@@ -6,11 +6,11 @@ import numpy as np
 
 from piebald.matching.fusion import LEADS, NEW_COVARIATES, RIGHT_COVARIATES, Fusion
 from piebald.matching.learning import calibration
-from piebald.matching.learning.priors import Priors
 from piebald.matching.learning.regression import conditional_logit, logistic
 from piebald.matching.learning.threshold import Replay
+from piebald.matching.presets import Stage
+from piebald.matching.priors import Priors
 from piebald.matching.signals import NAMES, SIGNALS
-from piebald.matching.terms import Stage
 
 EQUAL_SAY_SD = 0.3
 """Every signal starts with the same say, so that one which only some species need is not fitted away."""

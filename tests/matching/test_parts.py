@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from piebald.matching import nearest
+from piebald.matching import nearest, priors
 from piebald.matching.index.search import FaissSearch, saved_search
 from piebald.matching.index.torch_search import TorchSearch
-from piebald.matching.learning import priors
 from piebald.matching.learning.calibration import Calibration, calibrate, prior_fusion
 from piebald.matching.learning.regression import conditional_logit
 from piebald.matching.learning.replay import Case
@@ -18,8 +17,9 @@ from piebald.matching.learning.threshold import Replay, Trials
 from piebald.matching.linking.grouping import join
 from piebald.matching.measures import Measures, Traits
 from piebald.matching.nearest_on_device import DeviceNeighbours
+from piebald.matching.presets import Stage
 from piebald.matching.signals import NAMES, SIGNALS
-from piebald.matching.terms import NEW_FROM, PRIOR_THRESHOLD, Stage, stranger_share
+from piebald.matching.terms import NEW_FROM, PRIOR_THRESHOLD, stranger_share
 from piebald.matching.whitening import unit_length
 
 

@@ -102,5 +102,4 @@ def test_switching_never_mixes_features(herd, drawn, tmp_path):
     for switch, width in ((lambda: use_embedding(herd, model), 128), (lambda: switch_back(herd), 384)):
         switch()
         assert piebald.identify(herd, drawn / "new" / "Daisy.jpg")[0].identity == "Daisy"
-        with engine_for(herd).matcher(piebald.Progress()) as matcher:
-            assert matcher.gallery.index.embeddings.shape == (12, width)
+        assert engine_for(herd).matcher(piebald.Progress()).gallery.index.embeddings.shape == (12, width)

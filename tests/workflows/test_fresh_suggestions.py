@@ -66,8 +66,7 @@ def test_strangers_are_counted_from_decisions(herd, drawn):
     review.confirm(herd, [stranger.sighting_id], "Olive")
     review.confirm(herd, [known.sighting_id], "Bella")
     assert suggestions.strangers_met(herd) == (1, 2)
-    with engine_for(herd).matcher(piebald.Progress()) as matcher:
-        assert matcher.stranger_share == pytest.approx(11 / 42)
+    assert engine_for(herd).matcher(piebald.Progress()).stranger_share == pytest.approx(11 / 42)
 
 
 def test_indexing_that_was_stopped_can_be_undone(herd, drawn, tmp_path, monkeypatch):

@@ -233,14 +233,13 @@ def test_thorough_grouping_of_many_photos_is_that_of_few(tmp_path, monkeypatch):
     assert first == third != second == fourth
 
 
-def test_a_glance_is_moved_toward_the_full_look(herd, drawn):
+def test_a_small_look_is_moved_toward_the_full_look(herd, drawn):
     engine = engine_for(herd)
     photos = sorted((drawn / "new").glob("*.jpg"))
     keys = [engine.describer.lend(Picture.of(load(Entry(each, each.name))[0])) for each in photos]
-    with engine.matcher(piebald.Progress()) as matcher:
-        glances = {key: glance for key in keys if (glance := engine.describer.glanced(key)) != key}
-        before, after = (
-            sum(embedding(glance) @ engine.describer.embedding(key) for key, glance in glances.items())
-            for embedding in (engine.describer.embedding, matcher.gallery.embedding)
-        )
+    gallery, small = engine.matcher(piebald.Progress()).gallery, engine.describer.in_low_res()
+    before, after = (
+        sum(embedding(key) @ engine.describer.embedding(key) for key in keys)
+        for embedding in (small.embedding, lambda key: gallery.embedding(small, key))
+    )
     assert after > before > 0

@@ -107,7 +107,7 @@ def test_a_helper_with_other_models_is_not_used(herd, drawn, helped, caplog):
     engine_for(herd).describer.networks.missing["aliked"] = "gone"
     try:
         with caplog.at_level(logging.WARNING):
-            assert piebald.identify(herd, drawn / "new" / "Daisy.jpg")[0].identity == "Daisy"
+            assert piebald.identify(herd, drawn / "new" / "Daisy.jpg", preset="thorough")[0].identity == "Daisy"
     finally:
         del engine_for(herd).describer.networks.missing["aliked"]
     assert helped == [None] and "other models" in caplog.text

@@ -28,8 +28,8 @@ def questions(catalogue: Catalogue, sightings: Collection[Sighting]) -> dict[int
     return {e.id: [e.side, e.species, digests.get(e.encounter_id), sorted(barred[e.id])] for e in sightings}
 
 
-def save(catalogue: Catalogue, made: Mapping[Sighting, Suggestion], revision: int) -> None:
-    """`revision` is that of the catalogue whose seeds were searched."""
+def save(catalogue: Catalogue, made: Mapping[Sighting, Suggestion], revision: int, method: str = "") -> None:
+    """`revision` is that of the catalogue whose seeds were searched, and `method` the signature of the search."""
     with catalogue.transaction() as db:
         asked = questions(catalogue, made)
         for sighting, suggestion in made.items():
@@ -37,6 +37,7 @@ def save(catalogue: Catalogue, made: Mapping[Sighting, Suggestion], revision: in
             packed = {
                 "candidates": [(c.seed_id, c.confidence, c.turn, c.shares, c.individual_id) for c in candidates],
                 "telling": {each.seed_id: each.telling for each in candidates},
+                "method": method,
                 "p_new": suggestion.p_new,
                 "verdict": suggestion.verdict,
                 # Whoever is still a candidate was not ruled out when the search was made.
@@ -93,7 +94,7 @@ class Search:
     """What a waiting sighting's suggestion rests on."""
 
     revision: int
-    models: str
+    method: str
     question: list[Any] | None
     seeds: list[int]
     individuals: list[int]
@@ -111,7 +112,7 @@ def searches(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, Sea
         candidates = packed["candidates"]
         found[row["sighting_id"]] = Search(
             row["revision"] if packed["question"] else OUTDATED,
-            row["models"],
+            packed.get("method", ""),
             packed["question"],
             [each[0] for each in candidates],
             [each[4] for each in candidates],

@@ -1,8 +1,6 @@
 """A catalogue's matcher, kept in step with its seeds."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,9 +9,10 @@ from piebald.catalogue import seeds, suggestions
 from piebald.catalogue.changes import changes_since
 from piebald.catalogue.files import close_ups
 from piebald.catalogue.storage.store import Catalogue
-from piebald.engine.loading import make_describer
+from piebald.engine.loading import fetch_weights, make_describer
 from piebald.errors import PiebaldError
 from piebald.features import weights
+from piebald.matching.presets import DEFAULT_PRESET, preset_named
 from piebald.matching.terms import Seed, stranger_share
 from piebald.progress import Progress
 
@@ -30,7 +29,7 @@ _PATIENCE = 0.05
 class WorkerState:
     """What another process needs, beside the catalogue and its cache, to give an engine's very answers."""
 
-    models: tuple[str, ...]
+    method: str
     calibration: "Calibration"
 
 
@@ -44,9 +43,7 @@ class Engine:
         self.describer.cache.keys_in_use = partial(seeds.keys_in_use, catalogue)
         self._matcher = Matcher(self.describer, folder=cache)
         self._revision: int | None = None
-        self._lock = threading.RLock()
-        self._sharers = 0
-        self._sharer_left = threading.Condition()
+        self._updating, self._learning = threading.RLock(), threading.Lock()
 
     @property
     def device_name(self) -> str:
@@ -55,96 +52,90 @@ class Engine:
 
         return device_name(self.describer.networks.device)
 
-    @property
-    def models(self) -> str:
+    def models(self, preset: str) -> str:
         """What the history records beside a confirmed suggestion."""
-        missing = self.describer.networks.missing
-        networks = [
-            file.title
-            for name, file in weights.KNOWN.items()
-            if name not in missing and name != weights.DEFAULT_EMBEDDING
-        ]
-        return ", ".join([self.describer.embedding_id] * bool(self.describer.embedder) + ["RootSIFT", *networks])
+        embedding = self.describer.embedding_id if self.describer.embedder else ""
+        return preset_named(preset).models(embedding, frozenset(self.describer.networks.missing))
 
-    @contextmanager
-    def matcher(self, progress: Progress) -> Iterator["Matcher"]:
-        """Up to date with every decision so far, and this thread's alone."""
-        with self._lock:
-            self._await_sharers()
-            self._catch_up(progress)
-            yield self._matcher
+    def method(self, preset: str) -> str:
+        """A suggestion that was made by another is out of date."""
+        return f"{self._matcher.signature} {preset_named(preset).signature} {self.models(preset)}"
 
-    @contextmanager
-    def shared_matcher(self, progress: Progress) -> Iterator["Matcher"]:
-        """As up to date, but only to identify with, which any number of threads may do at once."""
-        with self._lock:
-            self._catch_up(progress)
-            with self._sharer_left:
-                self._sharers += 1
-        try:
-            yield self._matcher
-        finally:
-            with self._sharer_left:
-                self._sharers -= 1
-                self._sharer_left.notify_all()
+    def matcher(self, progress: Progress, *, wait: bool = True) -> "Matcher":
+        """Up to date with every decision so far. Nobody changes it, so any thread may use it for as long as it likes.
 
-    @contextmanager
-    def matcher_to_read(self, progress: Progress) -> Iterator["Matcher"]:
-        """For what a person is waiting for. Beside a job that has the matcher, it has the seeds that the job has."""
-        gallery = self._matcher.gallery
-        while not (is_free := self._lock.acquire(timeout=_PATIENCE)) and not gallery.at_slot:
+        Without `wait`, for what a person is waiting for: while a job takes in new seeds, it has those from before.
+        """
+        while not self._updating.acquire(timeout=_PATIENCE):
+            if not wait and self._matcher.gallery.at_slot:
+                return self._matcher
             progress.check()
-        if is_free:
-            try:
-                self._catch_up(progress)
-            finally:
-                self._lock.release()
-        with gallery.steady:
-            yield self._matcher
+        try:
+            return self._updated(progress, settle=False)
+        finally:
+            self._updating.release()
 
-    def worker_state(self) -> WorkerState | None:
+    def matcher_to_read(self, progress: Progress) -> "Matcher":
+        return self.matcher(progress, wait=False)
+
+    def learn(self, progress: Progress, preset: str = DEFAULT_PRESET) -> "Matcher":
+        """The matcher, ready for that preset and fitted to the seeds. Others go on with the old one meanwhile."""
+        fetch_weights(self.describer, preset_named(preset), progress)
+        with self._learning:
+            with self._updating:
+                matcher = self._updated(progress, settle=True)
+            if matcher.has_learned(preset):
+                return matcher
+            learner = matcher.copy()
+            learner.learn(progress, preset)
+            with self._updating:
+                matcher = self._matcher.copy()
+                matcher.take_learning(learner)
+                self._matcher = matcher
+            return matcher
+
+    def reindex(self, progress: Progress) -> None:
+        """For idle time: retrains a large index that its seeds have outgrown, beside the one in use."""
+        matcher = self.matcher(progress)
+        if matcher.gallery.has_outgrown_index:
+            with self._updating:
+                fresh, revision = self._matcher.copy(), self._revision
+            fresh.gallery.forget_index()
+            fresh.sync(progress)
+            with self._learning, self._updating:
+                fresh.calibration = self._matcher.calibration
+                self._matcher, self._revision = fresh, revision
+
+    def worker_state(self, preset: str) -> WorkerState | None:
         """None if the index could not be saved, since each process would then have to study every seed."""
         matcher = self._matcher
-        return WorkerState((self.models, matcher.signature), matcher.calibration) if matcher.gallery.is_saved else None
+        return WorkerState(self.method(preset), matcher.calibration) if matcher.gallery.is_saved else None
 
-    def take_over(self, worker_state: WorkerState) -> None:
+    def take_over(self, worker_state: WorkerState, preset: str) -> None:
         """From here on it adds features to the cache, and leaves all else there to the engine that it helps."""
-        matcher = self._matcher
-        if worker_state.models != (self.models, matcher.signature):
+        fetch_weights(self.describer, preset_named(preset), Progress())
+        if worker_state.method != self.method(preset):
             raise PiebaldError("A helper has other models than the job that it is to help.")
-        self.describer.cache.keys_in_use, matcher.gallery.saves = None, False
-        self._follow_decisions()
-        matcher.sync(Progress(), settle=True)
-        matcher.calibration = worker_state.calibration
-
-    def key_for(self, key: str, preset: str) -> str:
-        return self._matcher.key_for(key, preset)
+        self.describer.cache.keys_in_use, self._matcher.gallery.saves = None, False
+        self._updated(Progress(), settle=True).calibration = worker_state.calibration
 
     def close(self) -> None:
         self.describer.cache.close()
 
-    def _await_sharers(self) -> None:
-        with self._sharer_left:
-            self._sharer_left.wait_for(lambda: not self._sharers)
-
-    def _catch_up(self, progress: Progress) -> None:
-        self._follow_decisions()
-        self._matcher.sync(progress)
-
-    def _follow_decisions(self) -> None:
-        catalogue, gallery = self.catalogue, self._matcher.gallery
+    def _updated(self, progress: Progress, *, settle: bool) -> "Matcher":
+        """A changed copy takes the matcher's place once it is whole, so stopping halfway changes nothing."""
+        catalogue = self.catalogue
         with catalogue.snapshot():
-            if self._revision is None:
-                gallery.change(Seed(*row) for row in seeds.active(catalogue))
-            elif changes := changes_since(catalogue, self._revision):
-                present = [Seed(*row) for row in seeds.active(catalogue, changes.seeds)]
-                if changes.seeds:
-                    self._await_sharers()
-                gallery.change(present, removed=changes.seeds - {seed.id for seed in present})
-            else:
-                return
-            self._matcher.stranger_share = stranger_share(*suggestions.strangers_met(catalogue))
-            self._revision = catalogue.revision
+            changes = None if self._revision is None else changes_since(catalogue, self._revision)
+            if self._revision is not None and not changes and not self._matcher.gallery.is_behind(settle=settle):
+                return self._matcher
+            matcher, revision = self._matcher.copy(), catalogue.revision
+            present = [Seed(*row) for row in seeds.active(catalogue, None if changes is None else changes.seeds)]
+            matcher.gallery.change(present, () if changes is None else changes.seeds - {seed.id for seed in present})
+            matcher.stranger_share = stranger_share(*suggestions.strangers_met(catalogue))
+        matcher.sync(progress, settle=settle)
+        self._matcher, self._revision = matcher, revision
+        return matcher
 
 
 def engine_for(catalogue: Catalogue, device: str | None = None, progress: Progress | None = None) -> Engine:

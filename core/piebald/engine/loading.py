@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from piebald.errors import WeightsUnavailable
 from piebald.features import weights
+from piebald.matching.presets import Preset
 from piebald.photos.close_up import Picture
 from piebald.photos.entry import AnimalFinder
 from piebald.progress import Progress
@@ -27,14 +28,24 @@ def make_describer(
     networks = networks_on(device)
     if device in (None, "auto") and (fault := why_no_gpu()):
         progress.notice(f"The graphics card cannot be used ({fault}), so Piebald goes on with the CPU.")
-    networks.fetch_keypoint_weights(progress)
     describer = Describer(networks, embedding, FeatureCache(cache), read_picture, progress)
-    if reasons := describer.shortfalls():
+    _warn(describer.shortfalls([weights.DEFAULT_EMBEDDING, describer.embedding_id]), progress)
+    return describer
+
+
+def fetch_weights(describer: "Describer", preset: Preset, progress: Progress) -> None:
+    """The keypoint networks that `preset` runs, and no others."""
+    untried = [each for each in preset.weights if each not in describer.networks.missing]
+    describer.networks.fetch(untried, progress)
+    _warn(describer.shortfalls(untried), progress)
+
+
+def _warn(reasons: list[str], progress: Progress) -> None:
+    if reasons:
         progress.notice(
             "Some weights are missing, so Piebald goes on with the signals it has, "
             f"less accurately. {' '.join(reasons)} {weights.HOW_TO_GET}"
         )
-    return describer
 
 
 def animal_finder(device: str | None, progress: Progress) -> AnimalFinder:

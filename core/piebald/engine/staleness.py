@@ -7,6 +7,7 @@ from piebald.catalogue.changes import changes_since
 from piebald.catalogue.records import Sighting
 from piebald.catalogue.suggestions import OUTDATED
 from piebald.engine.engine import Engine
+from piebald.matching.presets import PRESET_NAMES
 
 _SETTLED = 0.95
 _SHORT_QUEUE = 100
@@ -21,12 +22,11 @@ def stale(engine: Engine, waiting: Sequence[Sighting]) -> list[Sighting]:
     """Those to identify again, the most pressing first. They are marked, so that stopping halfway forgets none."""
     catalogue = engine.catalogue
     searched = suggestions.searches(catalogue, [each.id for each in waiting])
+    methods = set(map(engine.method, PRESET_NAMES))
     held = {
         each: search
         for each in waiting
-        if (search := searched.get(each.id))
-        and search.revision != OUTDATED
-        and search.models.startswith(f"{engine.models};")
+        if (search := searched.get(each.id)) and search.revision != OUTDATED and search.method in methods
     }
     changes = changes_since(catalogue, min((each.revision for each in held.values()), default=catalogue.revision))
     newcomers = seeds.without_other_seeds(catalogue, changes.seeds)

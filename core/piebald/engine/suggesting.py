@@ -8,9 +8,11 @@ from piebald.catalogue.records import PENDING, Candidate, Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.waiting import sightings_in
 from piebald.engine.engine import Engine, engine_for
+from piebald.engine.loading import fetch_weights
 from piebald.engine.staleness import stale
 from piebald.errors import UnreadablePhoto
-from piebald.matching.terms import DEFAULT_PRESET, WILDFUSION, Answer, Query
+from piebald.matching.presets import DEFAULT_PRESET, WILDFUSION, preset_named
+from piebald.matching.terms import Answer, Query
 from piebald.parallel import read_ahead
 from piebald.progress import Progress, Within
 
@@ -22,7 +24,7 @@ def as_suggestion(engine: Engine, answer: Answer, preset: str) -> Suggestion:
         for m in answer.matches
         if m.individual in names
     )
-    return Suggestion(tuple(candidates), f"{engine.models}; {preset}", answer.p_new, answer.verdict)
+    return Suggestion(tuple(candidates), engine.models(preset), answer.p_new, answer.verdict)
 
 
 def suggest(engine: Engine, encounter: Sequence[Sighting], preset: str, progress: Progress) -> None:
@@ -30,14 +32,12 @@ def suggest(engine: Engine, encounter: Sequence[Sighting], preset: str, progress
     catalogue = engine.catalogue
     revision = catalogue.revision
     barred = frozenset().union(*suggestions.ruled_out(catalogue, [each.id for each in encounter]).values())
-    with engine.shared_matcher(progress) as matcher:
-        answers = matcher.identify_together(
-            [Query(each.crop_key, each.side, each.species, barred) for each in encounter], preset
-        )
+    matcher = engine.matcher(progress)
+    answers = matcher.identify_together([Query(e.crop_key, e.side, e.species, barred) for e in encounter], preset)
     made = {each: as_suggestion(engine, answer, preset) for each, answer in zip(encounter, answers, strict=True)}
     for each in encounter:
-        engine.describer.keep_close_up(engine.key_for(each.crop_key, preset))
-    suggestions.save(catalogue, made, revision)
+        matcher.describer_for(each.crop_key, preset).keep_close_up(each.crop_key)
+    suggestions.save(catalogue, made, revision, engine.method(preset))
 
 
 def refresh_queue(
@@ -55,9 +55,10 @@ def refresh_queue(
     if not waiting:
         return 0
     engine = engine_for(catalogue, device, progress)
-    with engine.matcher(progress) as matcher:
-        if preset == WILDFUSION:
-            matcher.learn(progress, preset)
+    fetch_weights(engine.describer, preset_named(preset), progress)
+    if preset == WILDFUSION:
+        engine.learn(progress, preset)
+    engine.matcher(progress)
     members = defaultdict(list)
     for each in waiting:
         members[each.encounter_id].append(each)

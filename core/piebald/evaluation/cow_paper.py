@@ -13,8 +13,8 @@ from piebald.evaluation import plots, sections, splits
 from piebald.evaluation.report import Report, Section
 from piebald.evaluation.trials import Describers, first_candidates, nearest_neighbours
 from piebald.features.describer import EMBEDDING, Describer
+from piebald.matching.presets import Stage
 from piebald.matching.signals import features_up_to
-from piebald.matching.terms import Stage
 from piebald.metrics import closed_set_scores
 from piebald.progress import Progress
 from piebald.training.dataset import Dataset, by_individual

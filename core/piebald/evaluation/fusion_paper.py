@@ -11,7 +11,7 @@ from piebald.evaluation.report import Report, Section
 from piebald.evaluation.trials import Answer, Describers, Trial
 from piebald.exchange.tables import sheets
 from piebald.features.describer import Describer
-from piebald.matching.terms import WILDFUSION, WILDFUSION_THRESHOLD
+from piebald.matching.presets import WILDFUSION, WILDFUSION_THRESHOLD
 from piebald.metrics import NEW_INDIVIDUAL, open_set_scores
 from piebald.photos.entry import Entry
 from piebald.progress import Progress

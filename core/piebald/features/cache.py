@@ -13,8 +13,6 @@ import numpy as np
 from safetensors.numpy import load, save
 
 Arrays = dict[str, np.ndarray]
-LOW_RES = "~"
-"""After a key, it names the same crop as seen at a glance."""
 SPARE_BYTES = 1_000_000_000
 """The most that is kept about photos which are neither seeds nor waiting. The oldest goes first."""
 
@@ -68,7 +66,7 @@ class FeatureCache:
         for key, length in self._run(
             "SELECT key, sum(length(data)) FROM feature GROUP BY key ORDER BY -max(rowid)", [()]
         ):
-            is_spare = key.removesuffix(LOW_RES) not in in_use
+            is_spare = key not in in_use
             room -= length * is_spare
             if room < 0 and is_spare:
                 dropped.append((key,))

@@ -1,5 +1,6 @@
 """A crop's features: each computed when first needed, then cached by content, box and model."""
 
+import copy
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, fields
@@ -9,10 +10,11 @@ import numpy as np
 
 from piebald.errors import UnreadablePhoto
 from piebald.features import finder, views, weights
-from piebald.features.cache import LOW_RES, Arrays, FeatureCache
+from piebald.features.cache import Arrays, FeatureCache
 from piebald.features.embedding import Embedder
 from piebald.features.networks import Networks, embedding_id
 from piebald.features.outline import Outline, look_at, look_in_low_res
+from piebald.features.settings import DESCRIBING
 from piebald.lru_cache import LruCache
 from piebald.parallel import WORKERS, batches, read_ahead
 from piebald.photos.close_up import CloseUp, Picture
@@ -20,8 +22,6 @@ from piebald.photos.crop import Crop
 from piebald.photos.quality import sharpness
 from piebald.progress import Progress
 
-VERSION = 4
-"""Part of every cache key. Raise it when any feature is computed differently."""
 BATCH = 8
 
 T = TypeVar("T")
@@ -54,10 +54,12 @@ def _embeddings(describer: "Describer", keys: list[str], angle: float) -> list[n
     return describer.embedder.embed([(views.fitted(each, 256, angle) if angle else each).pixels for each in shown])
 
 
-OUTLINE = Feature("outline", Outline, lambda describer, keys, _lock: [describer.look(key) for key in keys])
+OUTLINE = Feature("outline", Outline, lambda describer, keys, _angle: [describer.look(key) for key in keys])
 EMBEDDING = Feature("embedding", np.ndarray, _embeddings, lambda describer, _progress: describer.embedder is not None)
 SHARPNESS = per_picture(
-    "sharpness", np.ndarray, lambda view, _outline, _lock: np.array([sharpness(views.fitted(view.in_grey, 200).pixels)])
+    "sharpness",
+    np.ndarray,
+    lambda view, _outline, _angle: np.array([sharpness(views.fitted(view.in_grey, 200).pixels)]),
 )
 """At one size for all, so that a tiny picture counts as blurred."""
 
@@ -82,22 +84,27 @@ class Describer:
         self._outlined_by = self.finder.probe.name if self.finder else "centred"
         self._read_picture = read_picture
         self._lent: LruCache[Picture] = LruCache(512 + 128 * WORKERS)
+        self._start_afresh(is_low_res=False)
+        self._small: Describer | None = None
+        if self.finder:
+            small = self._small = copy.copy(self)
+            small._start_afresh(is_low_res=True)
+            small._outlined_by += f" at {DESCRIBING.low_res_px}"
+
+    def _start_afresh(self, *, is_low_res: bool) -> None:
+        self._is_low_res = is_low_res
         self._close_ups: LruCache[CloseUp] = LruCache(64 + WORKERS)
         self._views: LruCache[views.View] = LruCache((4 + WORKERS) * BATCH)
-        self._features: LruCache[Any] = LruCache(2400)
+        self._features: LruCache[Any] = LruCache(600 if is_low_res else 2400)
 
     @property
     def signature(self) -> str:
         """Whatever was learned from features holds only while this stays the same."""
         return self.cache_name(EMBEDDING if self.embedder else OUTLINE)
 
-    def shortfalls(self) -> list[str]:
-        """Why each network that this describer would use is missing."""
-        return [
-            reason
-            for name, reason in self.networks.missing.items()
-            if name in weights.KNOWN or name == self.embedding_id
-        ]
+    def shortfalls(self, networks: Sequence[str]) -> list[str]:
+        """Why each of these that is missing is so."""
+        return [self.networks.missing[name] for name in dict.fromkeys(networks) if name in self.networks.missing]
 
     def can(self, feature: Feature, progress: Progress | None = None) -> bool:
         return feature.is_available(self, progress or Progress())
@@ -106,10 +113,12 @@ class Describer:
         self._lent.put(picture.crop.key, picture)
         return picture.crop.key
 
+    def in_low_res(self) -> "Describer":
+        """One for which DINOv2 takes a small look where the animal fills the picture. Its features are kept apart."""
+        return self._small or self
+
     def glanced(self, key: str) -> str:
-        """The key to describe it by if a glance will do: where the animal fills the picture."""
-        glance = key.removesuffix(LOW_RES) + LOW_RES
-        return glance if self.finder and self.outline(glance).shows_animal else key
+        return key
 
     def crop(self, key: str) -> Crop:
         """The animal: its close-up if it was found in a scene."""
@@ -136,7 +145,7 @@ class Describer:
 
     def cached_likeness(self, key: str, embedding: np.ndarray) -> float:
         """The cosine, or 0 for a crop that has not been described."""
-        recalled = (self._recall(each, EMBEDDING, 0) for each in (key, key + LOW_RES))
+        recalled = (each._recall(key, EMBEDDING, 0) for each in (self, self.in_low_res()))
         return next((float(own @ embedding) for own in recalled if own is not None), 0.0)
 
     def one(self, key: str, feature: Feature[T], angle: float = 0) -> T:
@@ -177,11 +186,12 @@ class Describer:
 
     def cache_name(self, feature: Feature, angle: float = 0) -> str:
         model = self.embedding_id if feature is EMBEDDING else ""
-        return f"{VERSION}/{feature.name}/{self._outlined_by}/{model}/{angle:g}"
+        return f"{DESCRIBING.version}/{feature.name}/{self._outlined_by}/{model}/{angle:g}"
 
     def look(self, key: str) -> Outline:
         picture = self._picture(key)
-        look = (look_in_low_res if key.endswith(LOW_RES) else look_at)(picture, self.finder)
+        look = look_in_low_res(picture, self.finder) if self._is_low_res and self.finder else None
+        look = look or look_at(picture, self.finder)
         self._views.put(key, look.view)
         if look.close_up:
             self._close_ups.put(key, look.close_up)
@@ -192,7 +202,6 @@ class Describer:
         return look.outline
 
     def _picture(self, key: str) -> Picture:
-        key = key.removesuffix(LOW_RES)
         lent = self._lent.get(key)
         # A fresh crop, so that the lent one does not hold on to its decoded pixels.
         return Picture(Crop(key, lent.crop.jpeg), lent.scene) if lent else self._read_picture(key)

@@ -9,18 +9,12 @@ import numpy as np
 from piebald.features import views
 from piebald.features.gradients import root_histograms
 from piebald.features.outline import Outline
+from piebald.features.settings import DESCRIBING, SiftScale
 
 DISK, ALIKED = "disk", "aliked"
 
-_LEAST_ANIMAL = 0.06
 _CELL_PER_SIZE = 1.5
 """SIFT's own cell, in keypoint diameters."""
-_EDGE_THRESHOLD = 30
-"""Three times the usual, or stripes would count as edges and be dropped."""
-_PATCH_PX = 136
-_PATCH_COUNT = 520
-_PATCH_STEP = 5
-_PATCH_CELL = 7
 
 
 @dataclass(frozen=True)
@@ -60,27 +54,14 @@ NO_KEYPOINTS = pack(np.zeros((0, 2)), np.zeros(0), np.zeros((0, 128)))
 
 def best_on_animal(priority: np.ndarray, animal: np.ndarray, count: int) -> np.ndarray:
     order = np.argsort(-priority, kind="stable")
-    return order[animal[order] >= _LEAST_ANIMAL][:count]
-
-
-@dataclass(frozen=True, kw_only=True)
-class SiftScale:
-    size_px: int
-    """Pixels to the unit."""
-    count: int
-    window: float
-    """Against SIFT's usual one, which sees too little of a coat to tell two apart."""
-    size_exponent: float
-    """How much a larger keypoint is preferred."""
-    contrast_threshold: float
-    levelled: bool
-    """Whether local contrast is evened out first."""
+    return order[animal[order] >= DESCRIBING.least_animal][:count]
 
 
 def root_sift(base: views.View, outline: Outline, scale: SiftScale) -> Keypoints:
     view = views.fitted(base.in_grey, scale.size_px)
     image = views.levelled(views.grey(view)) if scale.levelled else views.grey(view)
-    found = cv2.SIFT_create(contrastThreshold=scale.contrast_threshold, edgeThreshold=_EDGE_THRESHOLD).detect(image)
+    detector = cv2.SIFT_create(contrastThreshold=scale.contrast_threshold, edgeThreshold=DESCRIBING.edge_threshold)
+    found = detector.detect(image)
     if not found:
         return NO_KEYPOINTS
     pixels = cv2.KeyPoint_convert(found)
@@ -96,15 +77,16 @@ def root_sift(base: views.View, outline: Outline, scale: SiftScale) -> Keypoints
 
 def patches(base: views.View, outline: Outline, angle: float = 0) -> Keypoints:
     """Upright gradient histograms on a grid. They describe smooth markings, such as a blaze, that have no corners."""
-    view = views.fitted(base.in_grey, _PATCH_PX, angle)
+    view = views.fitted(base.in_grey, DESCRIBING.patch_px, angle)
     height, width = view.pixels.shape[:2]
-    grid = np.mgrid[6 : width - 5 : _PATCH_STEP, 6 : height - 5 : _PATCH_STEP].reshape(2, -1).T
+    step, cell = DESCRIBING.patch_step_px, DESCRIBING.patch_cell_px
+    grid = np.mgrid[6 : width - 5 : step, 6 : height - 5 : step].reshape(2, -1).T
     xy = view.unit(grid)
     animal = outline.animal_at(xy)
     # Shuffled, so that the first few, which get indexed, cover the whole animal.
     kept = np.random.default_rng(0).permutation(
-        best_on_animal(animal - 0.3 * np.linalg.norm(xy, axis=1), animal, _PATCH_COUNT)
+        best_on_animal(animal - 0.3 * np.linalg.norm(xy, axis=1), animal, DESCRIBING.patch_count)
     )
-    descriptors = root_histograms(views.grey(view), grid[kept], np.full(len(kept), _PATCH_CELL), np.zeros(len(kept)))
+    descriptors = root_histograms(views.grey(view), grid[kept], np.full(len(kept), cell), np.zeros(len(kept)))
     textured = descriptors.any(axis=1)
     return pack(xy[kept][textured], animal[kept][textured], descriptors[textured])

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,11 +30,10 @@ class Networks:
         self._loaded: dict[str, Any] = {}
         self._loading = threading.RLock()
 
-    def fetch_keypoint_weights(self, progress: Progress) -> None:
+    def fetch(self, names: Sequence[str], progress: Progress) -> None:
         """Ahead of need, so that no download starts unannounced in the middle of a job."""
-        for name, file in weights.KNOWN.items():
-            if name != weights.DEFAULT_EMBEDDING:
-                self._get(f"{name} file", partial(weights.obtain, file, progress), name)
+        for name in names:
+            self._get(f"{name} file", partial(weights.obtain, weights.KNOWN[name], progress), name)
 
     def embedder(self, name: str, progress: Progress) -> Embedder | None:
         return self._get(embedding_id(name), partial(self._load_embedder, name, progress))

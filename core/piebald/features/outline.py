@@ -1,6 +1,6 @@
 """Which part of a picture is the animal, and a miniature for laying one picture over another."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
@@ -8,22 +8,17 @@ import numpy as np
 
 from piebald.features import views
 from piebald.features.finder import MAP_SIZE, Finder, Region, regions, relative_box
+from piebald.features.settings import DESCRIBING
 from piebald.photos.box import Box
 from piebald.photos.close_up import CloseUp, Picture
 
-MINIATURE_PX = 96
-LOW_RES_PX = 112
 UNFOUND_AT_MOST = 0.5
 """The mask of a picture in which no animal was found is a guess, and never surer than this."""
 _FLAT_BELOW = 1.5  # standard deviation, in grey levels
-_SMALL_PART = 0.4
-"""An animal whose box covers less of the picture than this is cut out and looked at again."""
 _MOST_ZOOMS = 2
 _SMALLEST_CLOSE_UP = 24
 _SMALLEST_SCENE = 160
 """A picture with no side this long is a crop already, and too blurred to cut by."""
-_RIM_DEPTH, _RIM_WEIGHT = 6, 0.25
-"""The probe's edge is a patch wide and half ground, and all animals of a kind share a silhouette."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +36,8 @@ class Outline:
     """(2,) the whole picture's width and height."""
     found_at: np.ndarray
     """(4,) the close-up's relative box, or (0,) for none."""
+    low_res: np.ndarray = field(default_factory=lambda: np.zeros(1, bool))
+    """(1,) whether it comes from the small look."""
 
     @property
     def box(self) -> Box | None:
@@ -95,23 +92,22 @@ def look_at(picture: Picture, finder: Finder | None) -> Look:
     return Look(_outline(picture, close_up, view, crop_to_unit, mask), view, close_up, vector)
 
 
-def look_in_low_res(picture: Picture, finder: Finder | None) -> Look:
-    """One small pass of the network. It shows no animal where a full look would cut one out of the scene."""
-    assert finder
+def look_in_low_res(picture: Picture, finder: Finder) -> Look | None:
+    """One small pass of the network. None where it sees no animal, or a full look would cut one out of the scene."""
     view, crop_to_unit = views.base_view(picture.crop.pixels)
-    vector, tokens = finder.dinov2.embed_with_tokens([view.pixels], LOW_RES_PX)[0]
+    vector, tokens = finder.dinov2.embed_with_tokens([view.pixels], DESCRIBING.low_res_px)[0]
     found = regions(finder.probe.log_odds(tokens))
-    if found and picture.scene and _box_to_cut(found[0], view, crop_to_unit, picture.crop.pixels):
-        found = []
-    mask = _mask(found, tokens, is_close_up=False)
-    return Look(_outline(picture, None, view, crop_to_unit, mask), view, None, vector)
+    if not found or (picture.scene and _box_to_cut(found[0], view, crop_to_unit, picture.crop.pixels)):
+        return None
+    outline = _outline(picture, None, view, crop_to_unit, _mask(found, tokens, is_close_up=False))
+    return Look(replace(outline, low_res=np.ones(1, bool)), view, None, vector) if outline.shows_animal else None
 
 
 def _outline(
     picture: Picture, close_up: CloseUp | None, view: views.View, crop_to_unit: np.ndarray, mask: np.ndarray
 ) -> Outline:
     pixels = (close_up.crop if close_up else picture.crop).pixels
-    small = views.fitted(view.in_grey, MINIATURE_PX)
+    small = views.fitted(view.in_grey, DESCRIBING.overlay_px)
     area = close_up.box if close_up else Box(0, 0, 1, 1)
     to_frame = np.array([[area.width / pixels.shape[1], 0, area.x], [0, area.height / pixels.shape[0], area.y]])
     return Outline(
@@ -151,7 +147,7 @@ def _mask(found: list[Region], tokens: np.ndarray | None, *, is_close_up: bool) 
         # A close-up was cut around an animal that a wider look had seen.
         return (cv2.resize(guess, (MAP_SIZE, MAP_SIZE)) * (0.8 if is_close_up else UNFOUND_AT_MOST)).astype(np.float32)
     depth = cv2.distanceTransform((found[0].mask > 0.6).astype(np.uint8), cv2.DIST_L2, 3)
-    return found[0].mask * np.minimum(_RIM_WEIGHT + depth / min(_RIM_DEPTH, depth.max() + 1e-6), 1)
+    return found[0].mask * np.minimum(DESCRIBING.rim_weight + depth / min(DESCRIBING.rim_depth, depth.max() + 1e-6), 1)
 
 
 def _box_to_cut(region: Region, view: views.View, crop_to_unit: np.ndarray, pixels: np.ndarray) -> Box | None:
@@ -162,7 +158,7 @@ def _box_to_cut(region: Region, view: views.View, crop_to_unit: np.ndarray, pixe
     start, end = (in_crop.min(0) / size).clip(0, 1), (in_crop.max(0) / size).clip(0, 1)
     if (
         max(size) < _SMALLEST_SCENE
-        or box.width * box.height >= _SMALL_PART
+        or box.width * box.height >= DESCRIBING.small_part
         or min((end - start) * size) < _SMALLEST_CLOSE_UP
     ):
         return None

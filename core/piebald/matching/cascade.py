@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from itertools import repeat
 
 from piebald.matching.comparison import Comparison
-from piebald.matching.evidence.telling import telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.fusion import Fusion
 from piebald.matching.measures import Measures
-from piebald.matching.terms import CANDIDATES, IN_DOUBT, USUAL_STRANGER_SHARE, Answer, Match, Seed, Stage
+from piebald.matching.presets import JUDGING, Stage
+from piebald.matching.telling import telling_matches
+from piebald.matching.terms import CANDIDATES, USUAL_STRANGER_SHARE, Answer, Match, Seed
 
 _LEADERS, _SEEDS_EACH = 7, 2
-_SURELY_NOT_EMPTY = 0.9
-"""Markings that match this well are an animal, whatever the probe saw."""
 _EMPTY_DISCOUNT = 0.01
 
 
@@ -25,7 +24,8 @@ def examine(photos: Sequence[Examination], fusion: Fusion) -> Measures | None:
     rows = fusion.ranking(measures)
     if photos[0].preset.stage < Stage.LEARNED:
         return measures
-    if not IN_DOUBT[0] <= fusion.probabilities(measures, rows[:1])[0][0] <= IN_DOUBT[1]:
+    low, high = photos[0].preset.in_doubt
+    if not low <= fusion.probabilities(measures, rows[:1])[0][0] <= high:
         return measures
     for photo in photos:
         look_closer(photo, measures, fusion)
@@ -49,7 +49,7 @@ def answer(
         return photo.unmatched(stranger_share)
     rows = fusion.ranking(measures)[:CANDIDATES]
     confidences, p_new = fusion.probabilities(measures, rows, stranger_share)
-    if is_empty := bool(measures.traits.may_be_empty and confidences[0] < _SURELY_NOT_EMPTY):
+    if is_empty := bool(measures.traits.may_be_empty and confidences[0] < JUDGING.surely_not_empty):
         confidences, p_new = confidences * _EMPTY_DISCOUNT, p_new * _EMPTY_DISCOUNT
     comparisons = [each.comparison for each in (photo, *together)]
     shown = [_best_seed(comparisons, individual) for individual in measures.individuals[rows].tolist()]

@@ -1,22 +1,20 @@
 """One query against its shortlist: what the signals share while they measure it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
-from piebald.features.describer import Feature
+from piebald.features.describer import Describer, Feature
 from piebald.features.keypoints import Keypoints
 from piebald.matching.nearest import Neighbours
 from piebald.matching.poses import Agreement, Posed
-from piebald.matching.terms import Preset, Query, Seed
+from piebald.matching.presets import Preset
+from piebald.matching.terms import Query, Seed
 from piebald.matching.verify import Lineup
 from piebald.matching.whitening import EmbeddingSpace
-
-if TYPE_CHECKING:
-    from piebald.matching.gallery import Gallery
 
 ANGLE_STEP = 15
 _SAME_HEADING = 25
@@ -27,12 +25,29 @@ _WORTH_TURNING = 0.4
 Memo = dict[tuple[str, float, str], tuple[np.ndarray, ...]]
 
 
+class Described(Protocol):
+    """What comparing asks of the gallery."""
+
+    describer: Describer
+    neighbours: Callable[[np.ndarray, Sequence[np.ndarray]], Neighbours]
+
+    def describer_for(self, key: str, preset: Preset) -> Describer: ...
+
+    def matrix(self, describer: Describer, key: str, feature: Feature[Keypoints], angle: float = 0) -> np.ndarray: ...
+
+    def embedding(self, describer: Describer, key: str, angle: float = 0) -> np.ndarray: ...
+
+    def embeddings_of(
+        self, query: Query, individuals: Collection[int], but: Collection[Seed]
+    ) -> tuple[np.ndarray, np.ndarray]: ...
+
+
 class Comparison:
     """`seeds` include the `cohort`. `memo` may be shared between comparisons of the same photo."""
 
     def __init__(
         self,
-        gallery: "Gallery",
+        gallery: Described,
         query: Query,
         preset: Preset,
         space: EmbeddingSpace | None,
@@ -41,6 +56,8 @@ class Comparison:
         memo: Memo | None = None,
     ) -> None:
         self.gallery, self.describer, self.query, self.preset = gallery, gallery.describer, query, preset
+        self.ours = gallery.describer_for(query.key, preset)
+        """The query's describer; `describer` is the seeds'."""
         self.space, self.cohort, self.seeds = space, list(cohort), list(seeds)
         self.agreements: dict[Seed, dict[str, Agreement]] = defaultdict(dict)
         """By the name of the feature that was matched."""
@@ -58,7 +75,7 @@ class Comparison:
         theirs = [(describer.one(s.key, feature), None if s.key == key else describer.outline(s.key)) for s in seeds]
         self._posed.clear()
         for angle in angles:
-            lineup = Lineup(describer.one(key, feature, angle), describer.outline(key), theirs)
+            lineup = Lineup(self.ours.one(key, feature, angle), self.ours.outline(key), theirs)
             found = self._neighbours(feature, angle, seeds)
             if not angle:
                 self.same_scene.update(compress(seeds, lineup.in_same_scene(found)))
@@ -131,8 +148,8 @@ class Comparison:
     def _neighbours(self, feature: Feature[Keypoints], angle: float, seeds: Sequence[Seed]) -> Neighbours:
         gallery, memo, name = self.gallery, self._memo, feature.name
         if todo := list({seed.key for seed in seeds if (name, angle, seed.key) not in memo}):
-            query = gallery.matrix(self.query.key, feature, angle)
-            found = gallery.neighbours(query, [gallery.matrix(key, feature) for key in todo])
+            query = gallery.matrix(self.ours, self.query.key, feature, angle)
+            found = gallery.neighbours(query, [gallery.matrix(self.describer, key, feature) for key in todo])
             memo.update(zip(((name, angle, key) for key in todo), zip(*found, strict=True), strict=True))
         return Neighbours(*map(np.array, zip(*(memo[name, angle, seed.key] for seed in seeds), strict=True)))
 

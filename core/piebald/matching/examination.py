@@ -1,21 +1,20 @@
 """All the work done on one query, stage by stage."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from piebald.features.describer import EMBEDDING, SHARPNESS
+from piebald.matching.ballot import Ballot
 from piebald.matching.comparison import Comparison, Memo
 from piebald.matching.gallery import Gallery
-from piebald.matching.index.ballot import Ballot
 from piebald.matching.measures import Measures, Traits
+from piebald.matching.presets import JUDGING, Preset, Stage
 from piebald.matching.signals import signals_of
-from piebald.matching.terms import Answer, Preset, Query, Seed, Stage
+from piebald.matching.terms import Answer, Query, Seed
 from piebald.matching.whitening import EmbeddingSpace
 
-FEWEST_INDIVIDUALS = 6
-"""Decoys make up the number."""
+FEWEST_INDIVIDUALS = JUDGING.fewest_individuals
 _USUAL_COSINE = 0.6
 """Between two photos of one species; it stands in while there are few seeds."""
 _UNLIKE_AN_ANIMAL = 0.0
@@ -29,8 +28,8 @@ class Examination:
     def __init__(
         self, gallery: Gallery, query: Query, preset: Preset, space: EmbeddingSpace | None, memo: Memo | None = None
     ) -> None:
-        query = replace(query, key=gallery.key_for(query.key, preset))
         self._gallery, self.describer, self.query, self.preset = gallery, gallery.describer, query, preset
+        self._ours = gallery.describer_for(query.key, preset)
         allowed = gallery.allowed(query)
         cohort: list[Seed] = []
         seeds: list[Seed] = []
@@ -44,14 +43,14 @@ class Examination:
 
     @property
     def is_blank(self) -> bool:
-        return self.describer.outline(self.query.key).is_blank
+        return self._ours.outline(self.query.key).is_blank
 
     @property
     def seeds(self) -> list[Seed]:
         return self.comparison.seeds
 
     def run(self, stage: Stage, seeds: Sequence[Seed]) -> None:
-        so_far = signals_of(replace(self.preset, stage=stage))
+        so_far = signals_of(self.preset.up_to(stage))
         signals = [each for each in so_far if each.stage == stage and self.describer.can(each.feature)]
         for signal in signals:
             signal.match(self.comparison, seeds)
@@ -68,7 +67,7 @@ class Examination:
 
     def unmatched(self, stranger_share: float) -> Answer:
         """The answer when there was no shortlist."""
-        outline = self.describer.outline(self.query.key)
+        outline = self._ours.outline(self.query.key)
         if outline.is_blank or (self.describer.finder and not outline.shows_animal):
             return Answer(p_new=0.0, is_empty=True)
         return Answer(p_new=stranger_share if self._gallery.unreachable(self.query) else 1.0)
@@ -76,17 +75,17 @@ class Examination:
     def _traits(self) -> Traits:
         describer, key = self.describer, self.query.key
         keys = [seed.key for seed in self.comparison.cohort if seed.individual > 0]
-        ours, *theirs = describer.get([key, *keys], SHARPNESS)
+        ours, theirs = self._ours.one(key, SHARPNESS), describer.get(keys, SHARPNESS)
         view = 0.0
         elsewhere = [each for each in keys if each not in {seed.key for seed in self.comparison.same_scene}]
         if describer.can(EMBEDDING) and elsewhere:
             vectors = np.stack(describer.get(elsewhere, EMBEDDING))
             mutual = (vectors @ vectors.T)[np.triu_indices(len(elsewhere), 1)]
-            view = (vectors @ describer.embedding(key)).max() - (mutual.sum() + _USUAL_COSINE) / (len(mutual) + 1)
+            view = (vectors @ self._ours.embedding(key)).max() - (mutual.sum() + _USUAL_COSINE) / (len(mutual) + 1)
         probe_knows_them = 2 * sum(describer.outline(each).shows_animal for each in keys) >= len(keys)
         return Traits(
             float(np.log((ours[0] + 1e-3) / (np.median(theirs) + 1e-3))),
             float(view),
             max(self._gallery.unreachable(self.query), _UNSEARCHED_SCENE * bool(self.comparison.same_scene)),
-            bool(probe_knows_them and not describer.outline(key).shows_animal and view <= _UNLIKE_AN_ANIMAL),
+            bool(probe_knows_them and not self._ours.outline(key).shows_animal and view <= _UNLIKE_AN_ANIMAL),
         )

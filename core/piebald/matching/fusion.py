@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from piebald.matching.measures import Measures
+from piebald.matching.presets import JUDGING
 from piebald.matching.signals import NAMES, SIGNALS
 from piebald.matching.terms import USUAL_STRANGER_SHARE
 
@@ -18,9 +19,6 @@ _RIVALS = 5
 """Only so many count, so that a longer shortlist changes nothing but by finding a better one."""
 _LOCAL_RIVALS, _LOCAL_SCALE = 3, 3
 _NO_LEAD = 1e-9
-_POOR_DETAIL = np.log(0.45)
-_ODD_VIEW = -0.2
-_FEW_UNSEARCHED = 0.1
 _NEW_IF_UNFINDABLE = 0.5
 """The most that p_new can be for a photo in which a known animal would be missed too."""
 
@@ -104,7 +102,9 @@ class Fusion:
         as_new, as_known = stranger_share / USUAL_STRANGER_SHARE, (1 - stranger_share) / (1 - USUAL_STRANGER_SHARE)
         total = new * as_new + (1 - new) * as_known
         is_findable = (
-            traits.detail >= _POOR_DETAIL and traits.view >= _ODD_VIEW and traits.unreachable <= _FEW_UNSEARCHED
+            traits.detail >= np.log(JUDGING.poor_detail)
+            and traits.view >= JUDGING.odd_view
+            and traits.unreachable <= JUDGING.few_unsearched
         )
         return right * as_known / total, float(min(new * as_new / total, 1 if is_findable else _NEW_IF_UNFINDABLE))
 

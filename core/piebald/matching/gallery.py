@@ -1,8 +1,8 @@
 """The seeds that queries are matched against, with their index."""
 
+import copy
 import heapq
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from piebald.errors import UnreadablePhoto
-from piebald.features.cache import LOW_RES
 from piebald.features.describer import Describer, Feature
 from piebald.features.device import CPU
 from piebald.features.keypoints import Keypoints
 from piebald.lru_cache import LruCache
 from piebald.matching import nearest
-from piebald.matching.index.seed_index import SeedIndex, basis_for
-from piebald.matching.signals import features_up_to
-from piebald.matching.terms import OPPOSITE, Preset, Query, Seed, Stage
+from piebald.matching.index.seed_index import FEW_SEEDS, SeedIndex, basis_for
+from piebald.matching.presets import BALANCED, Preset
+from piebald.matching.signals import features_of
+from piebald.matching.terms import OPPOSITE, Query, Seed
 from piebald.matching.whitening import unit_length
 from piebald.photos.close_up import Picture
 from piebald.photos.crop import Crop, crop_of_pixels
@@ -26,7 +26,10 @@ from piebald.progress import Progress
 
 _COLUMNS = np.dtype([("individual", np.int64), ("encounter", np.int64), ("side", np.int32), ("species", np.int32)])
 _QUICK_TO_REBUILD = 100
+_INDEXED_WHILE_ONE_IS_DESCRIBED = 25
+"""A large index is retrained only by a job that takes as long anyway."""
 _LOW_RES_SEEDS = 24
+_MATRICES = 4000
 
 
 def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], nearest.Neighbours]:
@@ -39,19 +42,24 @@ def _neighbours_on(device: str) -> Callable[[np.ndarray, Sequence[np.ndarray]], 
 
 class Gallery:
     """`change` notes seeds at once; `sync` does the work that they need. `folder` is where the index is kept, if
-    anywhere. Seeds are neither described nor indexed for the `skipped` signals, which every query must skip too.
+    anywhere. Seeds are described and indexed for `signals`.
     """
 
-    def __init__(self, describer: Describer, folder: Path | None = None, skipped: tuple[str, ...] = ()) -> None:
-        self.describer, self.folder, self._skipped = describer, folder, skipped
+    def __init__(
+        self,
+        describer: Describer,
+        folder: Path | None = None,
+        signals: Sequence[str] = BALANCED.signals,
+        skipped: tuple[str, ...] = (),
+    ) -> None:
+        signals = [each for each in signals if each not in skipped]
+        self.describer, self.folder, self._signals = describer, folder, signals
         self.seeds: dict[int, Seed] = {}
         self.at_slot: dict[int, Seed] = {}
         self.table = np.zeros(0, _COLUMNS)
         """One row per slot; individual 0 marks a slot that is not a seed."""
         self.changes = 0
         """Seeds added or dropped so far."""
-        self.steady = threading.RLock()
-        """Held while the index or the table changes. Another thread may read the gallery while it holds this."""
         self.saves = folder is not None
         self._settled_at, self._has_loaded = -1, False
         self._index: SeedIndex | None = None
@@ -59,7 +67,7 @@ class Gallery:
         self._decoys: LruCache[Crop] = LruCache(32)
         self._low_res_offsets: LruCache[np.ndarray] = LruCache(1)
         self._codes = {"": 0}
-        self._matrices: LruCache[np.ndarray] = LruCache(4000)
+        self._matrices: LruCache[np.ndarray] = LruCache(_MATRICES)
         self.neighbours = _neighbours_on(describer.networks.device)
 
     @property
@@ -80,68 +88,97 @@ class Gallery:
                 self.seeds[seed.id] = self._waiting[seed.id] = seed
                 self.changes += 1
 
+    def copy(self) -> "Gallery":
+        """To change while other threads still read this one. They share the index, which only grows."""
+        other = copy.copy(self)
+        other.seeds, other.at_slot, other._waiting = dict(self.seeds), dict(self.at_slot), dict(self._waiting)
+        other.table, other._low_res_offsets = self.table.copy(), LruCache(1)
+        return other
+
+    def is_behind(self, *, settle: bool) -> bool:
+        return bool(self._waiting) or (settle and self._settled_at != self.changes)
+
     def sync(self, progress: Progress, *, settle: bool = False) -> None:
-        """With `settle`, the index is as if built from these seeds at once. Without, a large one is only added to."""
-        if not self._waiting and (self._settled_at == self.changes or not settle):
+        """With `settle`, the index is as if built from these seeds at once, unless they are many. Without, all but a
+        small one is only added to.
+        """
+        if not self.is_behind(settle=settle):
             return
         if self._index is None and self.folder and not self._has_loaded:
             self._has_loaded = True
             self._index = SeedIndex.load(self.folder / "index.npz", self.describer.signature)
-            self.table = np.zeros(len(self._index or ()), _COLUMNS)
         known = {} if self._index is None else self._index.slot_of
         new = self._described([seed for seed in self._waiting.values() if seed.key not in known], progress)
-        with self.steady:
-            self._take_in(new, progress, settle)
-
-    def _take_in(self, new: list[str], progress: Progress, settle: bool) -> None:
-        if self._index is not None and self.seeds and (settle or len(self.seeds) <= _QUICK_TO_REBUILD):
-            keys = {seed.key for seed in self.seeds.values()}
-            if self._index.basis != basis_for(keys):
-                self._index, self._waiting, self.at_slot, self.table = None, dict(self.seeds), {}, self.table[:0]
-                self._matrices.clear()
-                new = self._described(list(self.seeds.values()), progress)
+        if self._is_worth_retraining(len(new), settle):
+            self.forget_index()
+            new = self._described(list(self.seeds.values()), progress)
+        self._settled_at = self.changes if settle else self._settled_at
         if self._index is None:
             if not new:
                 return
-            self._index = SeedIndex.trained_on(new, self.describer, self._skipped)
-        try:
-            self._index.add(new, self.describer, progress)
-        finally:  # Also when stopped halfway: the table has a row for every slot.
-            self.table = np.concatenate([self.table, np.zeros(len(self._index) - len(self.table), _COLUMNS)])
+            self._index = SeedIndex.trained_on(new, self.describer, self._signals)
+        self._index.add(new, self.describer, progress)
+        self.table = np.concatenate([self.table, np.zeros(len(self._index) - len(self.table), _COLUMNS)])
         while self._waiting:
             seed = self._waiting.popitem()[1]
             slot = self._index.slot_of[seed.key]
             self.at_slot[slot] = seed
             self.table[slot] = seed.individual, seed.encounter, self._code(seed.side), self._code(seed.species)
-        self._settled_at = self.changes if settle else self._settled_at
         if self.folder and self.saves:
             self._index.save_if_worthwhile(self.folder / "index.npz")
 
-    def key_for(self, key: str, preset: Preset) -> str:
-        """What a query is described by. A seed has had its full look already."""
-        is_seed = self._index is not None and self._index.slot_of.get(key) in self.at_slot
-        return self.describer.glanced(key) if preset.low_res and not is_seed else key
+    def forget_index(self) -> None:
+        """The next `sync` trains another."""
+        self._index, self._waiting, self.at_slot, self.table = None, dict(self.seeds), {}, self.table[:0]
+        self._matrices = LruCache(_MATRICES)
 
-    def embedding(self, key: str, angle: float = 0) -> np.ndarray:
-        """A query's, to set beside the seeds'. One from a glance is moved by how a glance usually differs."""
-        vector = self.describer.embedding(key, angle)
-        if not key.endswith(LOW_RES) or key in self.index.slot_of:
+    @property
+    def has_outgrown_index(self) -> bool:
+        """A large index that was laid out for far fewer seeds finds the same, more slowly."""
+        return self._index is not None and len(self.seeds) > max(FEW_SEEDS, 2 * self._index.basis[0])
+
+    def _is_worth_retraining(self, added: int, settle: bool) -> bool:
+        if self._index is None or not self.seeds:
+            return False
+        if len(self.seeds) > FEW_SEEDS:
+            return self.has_outgrown_index and added * _INDEXED_WHILE_ONE_IS_DESCRIBED >= len(self.seeds)
+        may_differ = settle or len(self.seeds) <= _QUICK_TO_REBUILD
+        return may_differ and self._index.basis != basis_for({seed.key for seed in self.seeds.values()})
+
+    def describer_for(self, key: str, preset: Preset) -> Describer:
+        """What describes that query. A seed has had its full look already."""
+        is_seed = self._index is not None and self._index.slot_of.get(key) in self.at_slot
+        return self.describer.in_low_res() if preset.low_res and not is_seed else self.describer
+
+    def embedding(self, describer: Describer, key: str, angle: float = 0) -> np.ndarray:
+        """A query's, to set beside the seeds'. One from a small look is moved by how those usually differ."""
+        vector = describer.embedding(key, angle)
+        if describer is self.describer or not describer.outline(key).low_res[0]:
             return vector
         return unit_length(vector + self._low_res_offsets.get_or_make(self.changes, self._low_res_offset))
 
     def _low_res_offset(self) -> np.ndarray:
-        describer, gaps = self.describer, []
-        for key in heapq.nsmallest(_LOW_RES_SEEDS, {seed.key for seed in list(self.at_slot.values())}):
+        small, gaps = self.describer.in_low_res(), []
+        for key in heapq.nsmallest(_LOW_RES_SEEDS, {seed.key for seed in self.at_slot.values()}):
             with suppress(UnreadablePhoto):
-                if (glance := describer.glanced(key)) != key:
-                    gaps.append(describer.embedding(key) - describer.embedding(glance))
+                if small.outline(key).low_res[0]:
+                    gaps.append(self.describer.embedding(key) - small.embedding(key))
         return np.asarray(sum(gaps) / (len(gaps) + 1), np.float32)  # Shrunk: a few seeds say little.
+
+    def embeddings_of(
+        self, query: Query, individuals: Collection[int], but: Collection[Seed]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The individual and the embedding of each of their seeds that `query` may be matched against."""
+        wanted = np.isin(self.table["individual"], list(individuals), kind="sort") & self.allowed(query)
+        wanted[[self.index.slot_of[seed.key] for seed in but if self.seeds.get(seed.id) == seed]] = False
+        slots = self.in_key_order(np.flatnonzero(wanted))
+        return self.table["individual"][slots], self.index.embeddings[slots]
 
     def allowed(self, query: Query) -> np.ndarray:
         """The slots that `query` may be matched against."""
         table = self.table
         allowed = (table["individual"] > 0) & (table["encounter"] != query.own_encounter)
-        if query.hide_itself and self._index and query.key in self._index.slot_of:
+        if query.hide_itself and self._index and self._index.slot_of.get(query.key) in self.at_slot:
             allowed[self.index.slot_of[query.key]] = False
         if query.ruled_out:
             allowed &= ~np.isin(table["individual"], list(query.ruled_out))
@@ -167,14 +204,15 @@ class Gallery:
         """Slots follow the order in which seeds came, and no answer should."""
         return np.array(sorted(slots.tolist(), key=lambda slot: self.at_slot[slot].key), int)
 
-    def vectors(self, key: str, feature: Feature[Keypoints], angle: float = 0) -> np.ndarray:
-        space, vectors = self.index.spaces.get(feature.name), self.describer.one(key, feature, angle).vectors()
+    def vectors(self, describer: Describer, key: str, feature: Feature[Keypoints], angle: float = 0) -> np.ndarray:
+        space, vectors = self.index.spaces.get(feature.name), describer.one(key, feature, angle).vectors()
         return space.project(vectors) if space else vectors
 
-    def matrix(self, key: str, feature: Feature[Keypoints], angle: float = 0) -> np.ndarray:
+    def matrix(self, describer: Describer, key: str, feature: Feature[Keypoints], angle: float = 0) -> np.ndarray:
         """For `neighbours`."""
         return self._matrices.get_or_make(
-            (key, feature.name, angle), lambda: nearest.as_matrix(self.vectors(key, feature, angle))
+            (describer, key, feature.name, angle),
+            lambda: nearest.as_matrix(self.vectors(describer, key, feature, angle)),
         )
 
     def decoys(self, seeds: Sequence[Seed], count: int) -> list[Seed]:
@@ -201,7 +239,7 @@ class Gallery:
 
     def _described(self, seeds: list[Seed], progress: Progress) -> list[str]:
         """The keys of those that can be read; any other is named, and left out."""
-        keys, features = sorted({seed.key for seed in seeds}), features_up_to(Stage.FINE, self._skipped)
+        keys, features = sorted({seed.key for seed in seeds}), features_of(self._signals)
         try:
             self.describer.prepare(keys, features, progress)
             for key in keys:
@@ -223,9 +261,8 @@ class Gallery:
         if seed and not self._waiting.pop(seed_id, None):
             slot = self.index.slot_of[seed.key]
             if self.at_slot.get(slot) == seed:
-                with self.steady:
-                    del self.at_slot[slot]
-                    self.table[slot] = 0
+                del self.at_slot[slot]
+                self.table[slot] = 0
 
     def _code(self, text: str) -> int:
         return self._codes.setdefault(text.casefold(), len(self._codes))

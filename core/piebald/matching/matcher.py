@@ -1,29 +1,28 @@
 """Who is this? The one door to matching."""
 
+import copy
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from piebald.features.describer import Describer
-from piebald.matching import cascade, wildfusion
-from piebald.matching.evidence.telling import telling_matches
+from piebald.matching import cascade, priors, wildfusion
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
-from piebald.matching.learning import priors
-from piebald.matching.learning.calibration import Calibration, calibrate
+from piebald.matching.learning.calibration import CALIBRATION_FILE, Calibration, calibrate
 from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
-from piebald.matching.terms import (
+from piebald.matching.presets import (
+    BALANCED,
     DEFAULT_PRESET,
     PRESETS,
-    USUAL_STRANGER_SHARE,
     WILDFUSION,
     WILDFUSION_THRESHOLD,
-    Answer,
     Preset,
-    Query,
-    Seed,
+    preset_named,
 )
+from piebald.matching.telling import telling_matches
+from piebald.matching.terms import USUAL_STRANGER_SHARE, Answer, Query, Seed
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.progress import Progress
 
@@ -38,13 +37,27 @@ class Matcher:
         self.describer, self.folder = describer, folder
         self.gallery = Gallery(describer, folder)
         self.gallery.change(seeds)
-        self.signature = f"{describer.signature} {priors.shipped().name}"
-        self.calibration = Calibration.load(folder / "calibration.npz", self.signature) if folder else Calibration()
+        self.signature = f"{describer.signature} {priors.shipped().name} {BALANCED.signature}"
+        self.calibration = Calibration.load(folder / CALIBRATION_FILE, self.signature) if folder else Calibration()
         self.wildfusion = wildfusion.WildFusion(self.gallery)
         self.space: EmbeddingSpace | None = None
         self.stranger_share = USUAL_STRANGER_SHARE
         self._space_at = self._learned_at = 0
-        self._unfinished: tuple[str, dict[Preset, dict[str, list[Case]]]] = "", {}
+        self._unfinished: dict[str, dict[Preset, dict[str, list[Case]]]] = {}
+        """The latest replay, by fingerprint, so that one which was stopped can go on. Copies share it."""
+
+    def __enter__(self) -> "Matcher":
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        pass
+
+    def copy(self) -> "Matcher":
+        """To change while other threads still identify with this one."""
+        other = copy.copy(self)
+        other.gallery, other.wildfusion = self.gallery.copy(), copy.copy(self.wildfusion)
+        other.wildfusion.gallery = other.gallery
+        return other
 
     def sync(self, progress: Progress, *, settle: bool = False) -> None:
         """Take in changed seeds. Without `settle`, that costs only as much as they are many."""
@@ -61,25 +74,35 @@ class Matcher:
             chosen = chosen_seeds(self.gallery)
             fingerprint = self._fingerprint(chosen)
             if fingerprint != self.calibration.learned_from:
-                if self._unfinished[0] != fingerprint:
-                    self._unfinished = fingerprint, {}
+                if fingerprint not in self._unfinished:
+                    self._unfinished.clear()
+                    self._unfinished[fingerprint] = {}
                 calibration = self._calibrated(chosen, (), progress)
                 # The other signals measure a little differently without the refuted ones, so they are replayed again.
                 refuted = calibration.refuted()
                 self.calibration = self._calibrated(chosen, refuted, progress) if refuted else calibration
                 if self.folder:
-                    self.calibration.save(self.folder / "calibration.npz", self.signature)
+                    self.calibration.save(self.folder / CALIBRATION_FILE, self.signature)
             self._learned_at = self.gallery.changes
+
+    def has_learned(self, preset: str) -> bool:
+        return preset != WILDFUSION and 0 < self._learned_at == self.gallery.changes
+
+    def take_learning(self, other: "Matcher") -> None:
+        """From a copy that has learned, perhaps on seeds that have changed since."""
+        self.calibration, self._learned_at = other.calibration, other._learned_at
+        self.wildfusion = copy.copy(other.wildfusion)
+        self.wildfusion.gallery = self.gallery
 
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:
         return WILDFUSION_THRESHOLD if preset == WILDFUSION else self.calibration.threshold
 
     def preset(self, preset: str = DEFAULT_PRESET) -> Preset:
-        return replace(PRESETS[preset], skipped=self.calibration.skipped)
+        return PRESETS[preset].without(*self.calibration.skipped)
 
-    def key_for(self, key: str, preset: str) -> str:
-        """What that preset describes a query by."""
-        return key if preset == WILDFUSION else self.gallery.key_for(key, PRESETS[preset])
+    def describer_for(self, key: str, preset: str) -> Describer:
+        """What that preset describes a query with."""
+        return self.gallery.describer_for(key, preset_named(preset))
 
     def identify(self, query: Query, preset: str = DEFAULT_PRESET) -> Answer:
         return self.identify_together([query], preset)[0]
@@ -105,7 +128,7 @@ class Matcher:
         )
 
     def _calibrated(self, chosen: Sequence[Seed], skipped: tuple[str, ...], progress: Progress) -> Calibration:
-        (fingerprint, done), preset = self._unfinished, replace(PRESETS[DEFAULT_PRESET], skipped=skipped)
+        ((fingerprint, done),), preset = self._unfinished.items(), BALANCED.without(*skipped)
         cases = replay(self.gallery, chosen, progress, done.setdefault(preset, {}), preset)
         return replace(calibrate(cases, fingerprint), skipped=skipped)
 

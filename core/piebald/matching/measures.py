@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from piebald.matching.presets import Stage
 from piebald.matching.signals import NAMES, SIGNALS
-from piebald.matching.terms import Stage
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-POSE_TOLERANCE = 0.07
-"""In units."""
+from piebald.matching.presets import VERIFYING
+
 _STIFFNESS = np.diag([0.01, 0.01, 1e-4])
 
 
@@ -59,7 +59,7 @@ class Posed:
         """(S, 2, 3) from query to seed."""
         self.poses[self.has_pose] = np.reshape(strongest, (-1, 2, 3))
         self._points = np.vstack([self.matches["query_xy"].T, np.ones(len(self.owner)), self.matches["seed_xy"].T])
-        for reach in (1.5 * POSE_TOLERANCE, POSE_TOLERANCE):
+        for reach in (1.5 * VERIFYING.pose_tolerance, VERIFYING.pose_tolerance):
             self._refit(reach)
         self.slips = self._slips()
         """(2, M) from where the pose puts each match to where it is."""

@@ -1,23 +1,26 @@
 """What goes into matching. Imports nothing heavy."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, UNSURE, Suggestion
 from piebald.errors import PiebaldError
-from piebald.matching.learning import priors
+from piebald.matching import priors
+from piebald.matching.presets import (  # noqa: F401
+    DEFAULT_PRESET,
+    JUDGING,
+    PRESET_NAMES,
+    PRESETS,
+    WILDFUSION,
+    WILDFUSION_THRESHOLD,
+    Preset,
+    Stage,
+)
 
 OPPOSITE = {"left": "right", "right": "left"}
-WILDFUSION = "wildfusion"
-WILDFUSION_THRESHOLD = 0.4
-DEFAULT_PRESET = "balanced"
 PRIOR_THRESHOLD = priors.shipped().threshold
 CANDIDATES = 10
 """More than are shown, so that five remain after some are rejected."""
-KNOWN_FROM = 0.85
-NEW_FROM = 0.7
-USUAL_STRANGER_SHARE = 0.25
-"""Assumed until a person's decisions say otherwise."""
+KNOWN_FROM, NEW_FROM, USUAL_STRANGER_SHARE = JUDGING.known_from, JUDGING.new_from, JUDGING.usual_stranger_share
 _USUAL_SHARE_WEIGHT = 40
 """In decisions."""
 _STRANGER_SHARES = (0.08, 0.7)
@@ -89,48 +92,6 @@ def stranger_share(strangers: float, encounters: int) -> float:
     """The share of new photos that show a new animal, from how many of a person's latest decisions did."""
     share = (strangers + USUAL_STRANGER_SHARE * _USUAL_SHARE_WEIGHT) / (encounters + _USUAL_SHARE_WEIGHT)
     return min(max(share, _STRANGER_SHARES[0]), _STRANGER_SHARES[1])
-
-
-class Stage(IntEnum):
-    COARSE = 1
-    FINE = 2
-    LEARNED = 3
-
-
-@dataclass(frozen=True, kw_only=True)
-class Preset:
-    """How much work a preset gives a photo."""
-
-    stage: Stage
-    """The last one. The learned networks run only while the confidence lies in `IN_DOUBT`."""
-    shortlist: tuple[int, ...]
-    """How many seeds of each individual are compared, best voted first."""
-    angles: int
-    cohort: tuple[int, ...] = (2,) * 10
-    """The start of every shortlist. Matches are credited against these alone, whatever else is compared."""
-    low_res: bool = False
-    """Whether DINOv2 sees the query at a small size, where the animal fills it."""
-    skipped: tuple[str, ...] = ()
-    """The signals that are left out, such as those that a catalogue's replay shows to be of no use."""
-    voters: float = 1.5
-    """How many of a query's descriptors vote for the shortlist, for each one that a seed has in the index."""
-    ordinary_rank: int = 4
-    """A match counts by how far it beats that keypoint's match in the nth nearest other individual."""
-
-
-IN_DOUBT = (0.05, 0.95)
-PRESETS = {
-    "fast": Preset(stage=Stage.COARSE, shortlist=(), angles=1, low_res=True),
-    "balanced": Preset(stage=Stage.FINE, shortlist=(4,) * 3 + (2,) * 7 + (1,) * 6, angles=2),
-    "thorough": Preset(stage=Stage.LEARNED, shortlist=(8,) * 4 + (4,) * 12 + (2,) * 24, angles=2),
-}
-PRESET_NAMES = (*PRESETS, WILDFUSION)
-
-
-def checked_preset(name: str) -> str:
-    if name not in PRESET_NAMES:
-        raise PiebaldError(f"“{name}” is not a preset; choose one of {', '.join(PRESETS)}.")
-    return name
 
 
 def checked_threshold(value: float) -> float:

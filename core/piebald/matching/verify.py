@@ -11,21 +11,11 @@ from piebald.features import views
 from piebald.features.keypoints import Keypoints
 from piebald.features.outline import Outline
 from piebald.matching.nearest import Neighbours
-from piebald.matching.poses import MATCH, POSE_TOLERANCE, Agreement
+from piebald.matching.poses import MATCH, Agreement
+from piebald.matching.presets import VERIFYING
 
-_MOST_MATCHES = 160
-_LARGEST_ZOOM = 3
-_ENOUGH_NEIGHBOURS = 6
-_STRETCH = 0.35
-"""How far the step between two neighbouring matches may differ from one photo to the other, against its length."""
-_SURELY_ANIMAL = 0.9
-_STILL_IN_ONE_SCENE = 0.25
-_STILL = 0.006
-"""In shares of the frame."""
-# Lengths in units.
-_BEND = 0.15
-_NEIGHBOURHOOD = 0.2
 _SAME_SPOT = 0.012
+"""In units."""
 
 
 class Pairs(NamedTuple):
@@ -67,11 +57,11 @@ class Lineup:
         if self._may_share_scene.any():
             columns = self._starts[pairs.owner] + pairs.columns
             animal = np.minimum(self._query.animal[pairs.rows], self._animal[columns])
-            open_to_doubt = np.flatnonzero(self._may_share_scene[pairs.owner] & (animal < _SURELY_ANIMAL))
+            open_to_doubt = np.flatnonzero(self._may_share_scene[pairs.owner] & (animal < VERIFYING.surely_animal))
             ours = views.transform(self._outline.unit_to_frame, self._query.xy[pairs.rows[open_to_doubt]])
             to_frame, xy = self._to_frames[pairs.owner[open_to_doubt]], self._xy[columns[open_to_doubt]]
             theirs = to_frame[:, :, 0] * xy[:, :1] + to_frame[:, :, 1] * xy[:, 1:] + to_frame[:, :, 2]
-            scenery[open_to_doubt] = np.abs(_complex(ours - theirs)) < _STILL
+            scenery[open_to_doubt] = np.abs(_complex(ours - theirs)) < VERIFYING.still
         return scenery
 
     def in_same_scene(self, found: Neighbours) -> np.ndarray:
@@ -80,7 +70,7 @@ class Lineup:
             return suspects
         pairs = _chosen(found, found.mutual & suspects[:, None])
         still = np.bincount(pairs.owner, self.is_scenery(pairs), self._count)
-        return still >= np.maximum(_STILL_IN_ONE_SCENE * found.mutual.sum(axis=1), _ENOUGH_NEIGHBOURS)
+        return still >= np.maximum(VERIFYING.still_in_one_scene * found.mutual.sum(axis=1), VERIFYING.enough_neighbours)
 
     def agreements(self, found: Neighbours, ordinary: np.ndarray, nearest_other: np.ndarray) -> dict[int, Agreement]:
         """By each seed's place. A match earns what it beats `ordinary` by: how near that keypoint comes to other
@@ -92,7 +82,7 @@ class Lineup:
         # No margin exceeds 2, so this sorts by seed and then by margin.
         pairs = pairs.only(np.argsort(4.0 * pairs.owner - margins[pairs.owner, pairs.rows], kind="stable"))
         rank = np.arange(len(pairs.owner)) - np.searchsorted(pairs.owner, np.arange(self._count))[pairs.owner]
-        pairs = pairs.only(rank < _MOST_MATCHES)
+        pairs = pairs.only(rank < VERIFYING.most_matches)
         places = pairs.owner, pairs.rows
         on_animal = np.sqrt(self._query.animal[pairs.rows] * self._animal[self._starts[pairs.owner] + pairs.columns])
         return self.fitted(pairs, on_animal, margins[places], nearest_other[places] - found.distance[places])
@@ -111,7 +101,7 @@ class Lineup:
             zoom, shift = self._poses(owner, here, there)
             support = geometric_support(owner, here, there, zoom[owner])
         slip = np.abs(here * zoom[owner] + shift[owner] - there)
-        inlier_weight = inlier_weight * support * (zoom != 0)[owner] / (1 + (slip / _BEND) ** 2)
+        inlier_weight = inlier_weight * support * (zoom != 0)[owner] / (1 + (slip / VERIFYING.bend) ** 2)
         kept = np.flatnonzero(inlier_weight > 0)
         matches, owner = np.empty(len(kept), MATCH), owner[kept]
         parts = pairs.rows, _real(here), _real(there), inlier_weight * margin, inlier_weight, lead
@@ -134,11 +124,15 @@ class Lineup:
         for place, own in enumerate(map(slice, bounds, bounds[1:])):
             if own.stop - own.start >= 3:
                 pose, _ = cv2.estimateAffinePartial2D(
-                    query_xy[own], seed_xy[own], ransacReprojThreshold=POSE_TOLERANCE, maxIters=300, refineIters=0
+                    query_xy[own],
+                    seed_xy[own],
+                    ransacReprojThreshold=VERIFYING.pose_tolerance,
+                    maxIters=300,
+                    refineIters=0,
                 )
                 poses[place] = 0 if pose is None else pose
         zoom, shift = _complex(poses[:, :, 0]), _complex(poses[:, :, 2])
-        is_plausible = (np.abs(zoom) > 1 / _LARGEST_ZOOM) & (np.abs(zoom) < _LARGEST_ZOOM)
+        is_plausible = (np.abs(zoom) > 1 / VERIFYING.largest_zoom) & (np.abs(zoom) < VERIFYING.largest_zoom)
         return np.where(is_plausible, zoom, 0), np.where(is_plausible, shift, 0)
 
 
@@ -148,12 +142,14 @@ def geometric_support(owner: np.ndarray, here: np.ndarray, there: np.ndarray, lo
     `local_maps` say how each match scales and turns its surroundings.
     """
     tree = cKDTree(np.column_stack([_real(here), owner]), balanced_tree=False, compact_nodes=False)
-    one, other = np.ascontiguousarray(tree.query_pairs(_NEIGHBOURHOOD, output_type="ndarray").T)
+    one, other = np.ascontiguousarray(tree.query_pairs(VERIFYING.neighbourhood, output_type="ndarray").T)
     steps, seed_steps = here.take(one) - here.take(other), there.take(one) - there.take(other)
     miss = np.maximum(*(np.abs(seed_steps - steps * local_maps.take(each)) for each in (one, other)))
-    together = np.flatnonzero((miss < _STRETCH * np.abs(seed_steps) + _SAME_SPOT / 2) & (np.abs(steps) > _SAME_SPOT))
+    together = np.flatnonzero(
+        (miss < VERIFYING.stretch * np.abs(seed_steps) + _SAME_SPOT / 2) & (np.abs(steps) > _SAME_SPOT)
+    )
     friends = np.bincount(np.concatenate([one.take(together), other.take(together)]), minlength=len(here))
-    return np.minimum(friends / np.float32(_ENOUGH_NEIGHBOURS), 1, dtype=np.float32)
+    return np.minimum(friends / np.float32(VERIFYING.enough_neighbours), 1, dtype=np.float32)
 
 
 def _chosen(found: Neighbours, among: np.ndarray) -> Pairs:

@@ -28,7 +28,7 @@ _SIZE_PX = _KEYPOINTS = 256
 def _of_the_square(network: str) -> Feature[Keypoints]:
     """The strongest keypoints of the whole crop, squeezed to a square."""
 
-    def compute(describer: Describer, keys: list[str], _turn: float) -> list[Keypoints]:
+    def compute(describer: Describer, keys: list[str], _angle: float) -> list[Keypoints]:
         extractor = describer.networks.extractor(network, Progress())
         assert extractor
         found = extractor.extract([views.resized(describer.view(key), _SIZE_PX, _SIZE_PX).pixels for key in keys])

@@ -70,9 +70,9 @@ def seed_health(
     engine = engine_for(catalogue, progress=progress)
     for individual_id in progress.track("Checking seeds", individual_ids, len(individual_ids)):
         own = [each for each in reading.sightings_of(catalogue, individual_id) if each.is_seed]
-        with engine.matcher(Within(progress)) as matcher:
-            seeds = [matcher.gallery.seeds[each.id] for each in own if each.id in matcher.gallery.seeds]
-            found = found_again(matcher, seeds[-5:])
+        matcher = engine.matcher(Within(progress))
+        seeds = [matcher.gallery.seeds[each.id] for each in own if each.id in matcher.gallery.seeds]
+        found = found_again(matcher, seeds[-5:])
         sides = {each.side for each in own}
         lacking = [
             f"No {OPPOSITE[side]} side yet." for side in OPPOSITE if side in sides and OPPOSITE[side] not in sides
@@ -103,11 +103,11 @@ def _file(animal: Loaded) -> str:
 def _known_already(engine: Engine, name: str, animals: list[Loaded], progress: Progress) -> list[Concern]:
     others: dict[str, list[tuple[float, Loaded]]] = {}
     for animal in progress.track("Checking the photos", animals, len(animals)):
-        with engine.matcher(Within(progress)) as matcher:
-            for best in matcher.identify(Query(engine.describer.lend(Picture.of(animal)))).matches[:1]:
-                other = reading.individual(engine.catalogue, best.individual).name
-                if other != name and best.confidence >= max(matcher.threshold(), 0.75):
-                    others.setdefault(other, []).append((best.confidence, animal))
+        matcher = engine.matcher(Within(progress))
+        for best in matcher.identify(Query(engine.describer.lend(Picture.of(animal)))).matches[:1]:
+            other = reading.individual(engine.catalogue, best.individual).name
+            if other != name and best.confidence >= max(matcher.threshold(), 0.75):
+                others.setdefault(other, []).append((best.confidence, animal))
     concerns = []
     for other, alike in others.items():
         if 2 * len(alike) > len(animals):

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from piebald.catalogue.files import outputs
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
-from piebald.engine.loading import make_describer
+from piebald.engine.loading import fetch_weights, make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable
 from piebald.evaluation.report import Report
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
 from piebald.matching.learning.threshold import Replay
-from piebald.matching.terms import DEFAULT_PRESET, WILDFUSION, checked_preset
+from piebald.matching.presets import DEFAULT_PRESET, WILDFUSION, checked_preset, preset_named
 from piebald.photos.close_up import Picture
 from piebald.progress import Progress
 from piebald.training.dataset import Dataset, Sample
@@ -86,6 +86,7 @@ def evaluate(
             )
             describer = make_describer(model, device, dataset.cache, read_picture, progress)
             stack.enter_context(closing(describer.cache))
+            fetch_weights(describer, preset_named(preset), progress)
             if describer.embedder is None and protocol != "open-set":
                 raise WeightsUnavailable(describer.networks.missing[describer.embedding_id])
             return describer
@@ -116,9 +117,8 @@ def evaluate(
 
 def _threshold_in_use(catalogue: Catalogue, device: str | None, progress: Progress) -> tuple[Replay, float]:
     """What the Threshold screen shows."""
-    with engine_for(catalogue, device, progress).matcher(progress) as matcher:
-        matcher.learn(progress)
-        return matcher.calibration.replay, catalogue.setting("threshold", matcher.threshold())
+    matcher = engine_for(catalogue, device, progress).learn(progress)
+    return matcher.calibration.replay, catalogue.setting("threshold", matcher.threshold())
 
 
 def _trained(

@@ -14,7 +14,8 @@ from piebald.catalogue.records import Suggestion
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.suggesting import as_suggestion
-from piebald.matching.terms import PRESETS, WILDFUSION, Answer, Query, Stage
+from piebald.matching.presets import PRESETS, WILDFUSION, Stage
+from piebald.matching.terms import Answer, Query
 from piebald.parallel import WORKERS
 from piebald.photos import memory
 from piebald.photos.box import Box
@@ -84,10 +85,11 @@ class Examiner:
         animals = _animals(loaded)
         keys = [describer.lend(Picture.of(each)) for each in animals]
         found = self._stored(keys) or self._identify(animals)
-        keys = [engine.key_for(key, self._options.preset) for key in keys]
+        matcher = engine.matcher(Within(self._progress))
+        described = [(matcher.describer_for(key, self._options.preset), key) for key in keys]
         is_queued = self._options.answered is not None and found.stored_for is None
-        close_ups = [describer.close_up(key) if is_queued else None for key in keys]
-        return Examined(loaded, found, [describer.outline(key).box for key in keys], close_ups)
+        close_ups = [own.close_up(key) if is_queued else None for own, key in described]
+        return Examined(loaded, found, [own.outline(key).box for own, key in described], close_ups)
 
     def _recognised(self, entry: Entry) -> list[Loaded] | Skipped:
         self._progress.check()
@@ -98,10 +100,10 @@ class Examiner:
         engine, preset = self._engine, self._options.preset
         revision = engine.catalogue.revision
         queries = [Query(each.crop.key, each.entry.side, each.entry.species) for each in animals]
-        with engine.shared_matcher(Within(self._progress)) as matcher:
-            answers = [matcher.identify(query, preset) for query in queries]
-            if together := _show_one_animal(animals, answers, self._options.threshold):
-                answers = matcher.identify_together(queries, preset)
+        matcher = engine.matcher(Within(self._progress))
+        answers = [matcher.identify(query, preset) for query in queries]
+        if together := _show_one_animal(animals, answers, self._options.threshold):
+            answers = matcher.identify_together(queries, preset)
         answers = _each_once_per_photo(animals, answers, self._options.threshold)
         return Found([as_suggestion(engine, each, preset) for each in answers], together, revision)
 
@@ -113,7 +115,7 @@ class Examiner:
         known = (reading.sighting_with_crop(catalogue, key) for key in keys)
         ids = [each.id for each in known if each and each.id in answered]
         stored = suggestions.read(catalogue, ids)
-        models = f"{self._engine.models}; {self._options.preset}"
+        models = self._engine.models(self._options.preset)
         if len(stored) == len(keys) and all(each.models == models for each in stored.values()):
             return Found([stored[each] for each in ids], stored_for=ids)
         return None
@@ -126,7 +128,7 @@ def examiner(
     """For one thread on each core to call. In a long job all but one hand their work to a helper, once it is ready."""
     here = Examiner(engine, options, progress)
     worker_state = (
-        engine.worker_state()
+        engine.worker_state(options.preset)
         if photos >= WORKER_PROCESSES_FROM and WORKERS > 1 and options.preset != WILDFUSION
         else None
     )
@@ -147,8 +149,7 @@ def examiner(
             if next(calls) % _TRIM_EVERY == 0:
                 engine.describer.cache.trim()
             # New seeds are described here, once, and helpers then find them in the cache.
-            with engine.shared_matcher(Within(progress)) as matcher:
-                has_learned_more = matcher.calibration is not worker_state.calibration
+            has_learned_more = engine.matcher(Within(progress)).calibration is not worker_state.calibration
             examined = None if has_learned_more else worker_processes.attempt(entries)
             if examined is None or any(isinstance(e, Skipped) and e.reason != NO_ANIMAL for e in examined.loaded):
                 return here(entries)
@@ -162,7 +163,7 @@ def _in_a_worker(
 ) -> Callable[[Sequence[Entry]], Examined | None]:
     memory.decline_above(_WORKERS_DECODE_UP_TO)
     engine = engine_for(Catalogue(folder, read_only=True), device)
-    engine.take_over(worker_state)
+    engine.take_over(worker_state, options.preset)
     here = Examiner(engine, options, Progress())
 
     def examine(entries: Sequence[Entry]) -> Examined | None:

@@ -21,13 +21,8 @@ from piebald.exchange.doubts import warnings_about_clocks, warnings_about_specie
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
 from piebald.exchange.tables.dates import is_day
-from piebald.matching.terms import (
-    DEFAULT_PRESET,
-    WILDFUSION,
-    checked_preset,
-    checked_threshold,
-    verdict_at,
-)
+from piebald.matching.presets import DEFAULT_PRESET, WILDFUSION, checked_preset
+from piebald.matching.terms import checked_threshold, verdict_at
 from piebald.metrics import NEW_INDIVIDUAL
 from piebald.parallel import batches, read_ahead
 from piebald.photos.box import Box
@@ -119,13 +114,12 @@ def identify_each(
     read = read_sources(source, how)
     entries = announce(read, progress)
     engine = engine_for(catalogue, device, progress)
-    with engine.matcher(progress) as matcher:
-        matcher.learn(progress, preset)
-        threshold = checked_threshold(matcher.threshold(preset) if threshold is None else threshold)
-        if not matcher.gallery.seeds:
-            progress.notice(f"{catalogue.name} has no seeds yet, so every animal is new to it.")
-        for warning in warnings_about_species(entries, {seed.species for seed in matcher.gallery.seeds.values()}):
-            progress.notice(warning)
+    matcher = engine.learn(progress, preset)
+    threshold = checked_threshold(matcher.threshold(preset) if threshold is None else threshold)
+    if not matcher.gallery.seeds:
+        progress.notice(f"{catalogue.name} has no seeds yet, so every animal is new to it.")
+    for warning in warnings_about_species(entries, {seed.species for seed in matcher.gallery.seeds.values()}):
+        progress.notice(warning)
     job, answered = _Job(engine, preset, threshold, copy, progress), None
     if queue:
         outputs.note_imported(catalogue, read.files)
@@ -203,7 +197,8 @@ class _Job:
             if not close_ups.read(catalogue, close_up.crop.key):
                 close_ups.save(catalogue, close_up)
         made = zip(sightings, found.suggestions, strict=True)
-        suggestions.save(catalogue, {s: each for s, each in made if s.status == PENDING}, found.revision)
+        waiting = {sighting: each for sighting, each in made if sighting.status == PENDING}
+        suggestions.save(catalogue, waiting, found.revision, self.engine.method(self.preset))
         return [each.id for each in sightings]
 
     def _result(self, animal: Loaded, suggestion: Suggestion, found: Box | None, sighting_id: int | None) -> Result:

@@ -1,6 +1,7 @@
 """The compressed index of all seeds: kept on disk, added to in place, rebuilt when its basis changes."""
 
 import heapq
+import threading
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from piebald.parallel import batches
 from piebald.progress import Progress
 
 INDEXED = [each for each in SIGNALS if each.indexed]
-_FEW_SEEDS = 2048
+FEW_SEEDS = 2048
+"""Up to here, retraining takes seconds."""
 _SAMPLE_OF_FEW, _SAMPLE_OF_MANY = 48, 200
 _SIZE_STEP = 2
 
@@ -26,7 +28,7 @@ def basis_for(keys: Collection[str]) -> tuple[int, list[str]]:
     Keys are hashes, so the sample is fair, and neither depends on the order or the batches in which seeds came.
     """
     size = _SIZE_STEP ** int(np.ceil(np.log(max(len(keys), 1)) / np.log(_SIZE_STEP)))
-    return size, heapq.nsmallest(_SAMPLE_OF_FEW if size <= _FEW_SEEDS else _SAMPLE_OF_MANY, keys)
+    return size, heapq.nsmallest(_SAMPLE_OF_FEW if size <= FEW_SEEDS else _SAMPLE_OF_MANY, keys)
 
 
 class SeedIndex:
@@ -42,7 +44,8 @@ class SeedIndex:
         self.signature, self.basis, self.spaces, self.searches = signature, basis, spaces, searches
         self.slot_of: dict[str, int] = {}
         self._embeddings = np.zeros((0, 0), np.float32)
-        self._saved = 0
+        self._saved = self._searching = 0
+        self._turn = threading.Condition()
         self.is_saved = False
         """Whether the file holds all but a few of its seeds."""
 
@@ -55,10 +58,10 @@ class SeedIndex:
         return self._embeddings[: len(self)]
 
     @classmethod
-    def trained_on(cls, keys: Sequence[str], describer: Describer, skipped: Collection[str] = ()) -> "SeedIndex":
+    def trained_on(cls, keys: Sequence[str], describer: Describer, signals: Collection[str]) -> "SeedIndex":
         size, sample = basis_for(keys)
         spaces, searches = {}, {}
-        for signal in (each for each in INDEXED if each.name not in skipped):
+        for signal in (each for each in INDEXED if each.name in signals):
             described = describer.get(sample, signal.feature)
             vectors = np.concatenate([each.vectors()[: signal.indexed] for each in described])
             space = spaces[signal.feature.name] = DescriptorSpace.fit(vectors)
@@ -81,15 +84,26 @@ class SeedIndex:
             embeddings = (
                 np.stack(describer.get(batch, EMBEDDING)) if describer.can(EMBEDDING) else np.zeros((len(batch), 0))
             )
-            for kind, each_seeds in vectors.items():
-                self.searches[kind].add(
-                    np.concatenate(each_seeds), np.repeat(slots, [len(each) for each in each_seeds])
-                )
+            with self._turn:
+                self._turn.wait_for(lambda: not self._searching)
+                for kind, own in vectors.items():
+                    self.searches[kind].add(np.concatenate(own), np.repeat(slots, [len(each) for each in own]))
             if slots[-1] >= len(self._embeddings):
                 self._embeddings = np.resize(self._embeddings, (int(slots[-1] * 1.2) + 64, embeddings.shape[1]))
             self._embeddings[slots] = embeddings
             self.slot_of.update(zip(batch, slots.tolist(), strict=True))
             progress.advance(len(batch) if len(keys) > 200 else 0)
+
+    def nearest(self, kind: str, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """As `Search.nearest`. Any number of threads may search at once, but faiss cannot while one adds."""
+        with self._turn:
+            self._searching += 1
+        try:
+            return self.searches[kind].nearest(vectors, count)
+        finally:
+            with self._turn:
+                self._searching -= 1
+                self._turn.notify_all()
 
     def save_if_worthwhile(self, path: Path) -> None:
         """A few unsaved seeds are quicker to add again at the next start than the whole file is to write."""

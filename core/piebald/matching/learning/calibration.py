@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from pathlib import Path
@@ -10,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from piebald.matching import priors
 from piebald.matching.cache_files import DAMAGED, save_arrays
 from piebald.matching.fusion import Fusion
-from piebald.matching.learning import priors
 from piebald.matching.learning.regression import conditional_logit, logistic
 from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
+from piebald.matching.presets import Stage
 from piebald.matching.signals import NAMES, SIGNALS
-from piebald.matching.terms import USUAL_STRANGER_SHARE, Stage
+from piebald.matching.terms import USUAL_STRANGER_SHARE
 
+CALIBRATION_FILE = "calibration.npz"
 REPLAYED_STAGES = (Stage.COARSE, Stage.FINE)
 _PRIOR_CASES = 4
 """The weight of the prior's miss rate and usual leads, in replayed seeds."""
@@ -87,6 +90,13 @@ class Calibration:
             return cls(fusions, Replay(known, strangers), *learned)
         except DAMAGED:
             return cls()
+
+
+def saved_threshold(folder: Path) -> float | None:
+    """As last learned, whatever the models were."""
+    with suppress(*DAMAGED), np.load(folder / CALIBRATION_FILE) as file:
+        return float(json.loads(file["json"].tobytes())["threshold"])
+    return None
 
 
 def calibrate(cases: Sequence[Case], learned_from: str = "") -> Calibration:

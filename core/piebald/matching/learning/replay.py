@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piebald.matching.comparison import Memo
-from piebald.matching.evidence.telling import deciding, telling_matches
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures
-from piebald.matching.terms import DEFAULT_PRESET, PRESETS, Preset, Query, Seed, Stage
+from piebald.matching.presets import DEFAULT_PRESET, PRESETS, Preset, Stage
+from piebald.matching.telling import deciding, telling_matches
+from piebald.matching.terms import Query, Seed
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.parallel import read_ahead
 from piebald.progress import Progress

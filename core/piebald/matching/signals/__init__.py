@@ -1,8 +1,10 @@
 """Every kind of likeness that is measured. To add one, write its module, list it here, and refit the priors."""
 
+from collections.abc import Collection
 from typing import Any
 
 from piebald.features.describer import OUTLINE, SHARPNESS, Feature
+from piebald.matching.presets import Preset, Stage
 from piebald.matching.signals.aliked import Aliked
 from piebald.matching.signals.base import Signal
 from piebald.matching.signals.bent import Bent
@@ -13,7 +15,6 @@ from piebald.matching.signals.lightglue import LightGlue
 from piebald.matching.signals.overlay import Overlay
 from piebald.matching.signals.patches import Patches
 from piebald.matching.signals.sift import Sift
-from piebald.matching.terms import Preset, Stage
 
 SIGNALS: tuple[Signal, ...] = (Sift(), Patches(), Overlay(), Embedding(), Fine(), Bent(), Disk(), Aliked(), LightGlue())
 """In the order in which they run."""
@@ -21,9 +22,12 @@ NAMES = tuple(each.name for each in SIGNALS)
 
 
 def signals_of(preset: Preset) -> list[Signal]:
-    return [each for each in SIGNALS if each.stage <= preset.stage and each.name not in preset.skipped]
+    return [e for e in SIGNALS if e.stage <= preset.stage and e.name in preset.signals and e.name not in preset.skipped]
 
 
-def features_up_to(stage: Stage, skipped: tuple[str, ...] = ()) -> list[Feature[Any]]:
-    signals = signals_of(Preset(stage=stage, shortlist=(), angles=0, skipped=skipped))
-    return list(dict.fromkeys([OUTLINE, SHARPNESS, *(each.feature for each in signals)]))
+def features_of(signals: Collection[str]) -> list[Feature[Any]]:
+    return list(dict.fromkeys([OUTLINE, SHARPNESS, *(each.feature for each in SIGNALS if each.name in signals)]))
+
+
+def features_up_to(stage: Stage) -> list[Feature[Any]]:
+    return features_of([each.name for each in SIGNALS if each.stage <= stage])

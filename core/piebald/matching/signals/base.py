@@ -9,12 +9,12 @@ import numpy as np
 
 from piebald.features.describer import Feature
 from piebald.matching.comparison import Comparison
-from piebald.matching.poses import POSE_TOLERANCE
-from piebald.matching.terms import Seed, Stage
+from piebald.matching.presets import VERIFYING, Stage
+from piebald.matching.terms import Seed
 
 
 class Signal(ABC):
-    """One kind of likeness. Its prior stands under its name in `learning/priors.json`."""
+    """One kind of likeness. Its prior stands under its name in `priors.json`."""
 
     name: str
     label: str
@@ -74,5 +74,5 @@ class KeypointSignal(MarkingSignal):
     def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
         posed = comparison.posed(seeds)
         score = posed.matches["score"] * posed.by_kind({self.feature.name: 1}, 0)
-        fit = np.exp(-((posed.miss / POSE_TOLERANCE) ** 2)) if self.held_to_joint_pose else 1
+        fit = np.exp(-((posed.miss / VERIFYING.pose_tolerance) ** 2)) if self.held_to_joint_pose else 1
         return np.sqrt(posed.totals(score * fit))

@@ -8,19 +8,16 @@ import numpy as np
 from piebald.features import views
 from piebald.features.describer import per_picture
 from piebald.features.outline import Outline
+from piebald.features.settings import DESCRIBING
 from piebald.matching.comparison import Comparison
 from piebald.matching.poses import Posed
+from piebald.matching.presets import VERIFYING, Stage
 from piebald.matching.signals.base import by_individual
 from piebald.matching.signals.overlay import Coat, CoatSignal
-from piebald.matching.terms import Seed, Stage
+from piebald.matching.terms import Seed
 
-_SIZE_PX = 176
 _KNOTS = 16
-_REACH = 0.07
-"""In units: how far a match pulls its surroundings along."""
 _NO_PULL = 20
-_HOPELESS = 0.6
-"""A seed whose matches are weaker than this, against its individual's best seed, is not laid over."""
 _STIFFNESS = 0.02
 """The pull of the unbent pose, against that of the strongest match."""
 
@@ -32,10 +29,10 @@ def bending(posed: Posed, query_to_unit: np.ndarray, size: tuple[int, int], unit
     """
     grid = (np.arange(_KNOTS) + 0.5) * np.array(size)[:, None] / _KNOTS - 0.5
     in_pixels = views.transform(views.invert(query_to_unit), posed.matches["query_xy"]).T
-    reach = _REACH / np.linalg.norm(query_to_unit[:, :2], axis=0)[:, None, None]
+    reach = VERIFYING.bending_reach / np.linalg.norm(query_to_unit[:, :2], axis=0)[:, None, None]
     # A Gaussian is one across times one down. Capped, because the tiniest floats are a hundred times slower.
     across, down = np.exp(-np.minimum(((grid[:, :, None] - in_pixels[:, None]) / reach) ** 2, _NO_PULL))
-    pull = posed.matches["score"] * np.exp(-np.minimum((posed.miss / (2 * _REACH)) ** 2, _NO_PULL))
+    pull = posed.matches["score"] * np.exp(-np.minimum((posed.miss / (2 * VERIFYING.bending_reach)) ** 2, _NO_PULL))
     pulls = (np.vstack([posed.slips, np.ones(len(pull))]) * pull)[:, None] * down
     sums = np.array([pulls[:, :, own] @ across[:, own].T / pull[own].max(initial=1e-9) for own in posed.spans])
     moves = (sums[:, :2] / (sums[:, 2:] + _STIFFNESS)).reshape(len(sums), 2, -1)
@@ -46,7 +43,7 @@ def bending(posed: Posed, query_to_unit: np.ndarray, size: tuple[int, int], unit
 
 
 def _fine_markings(base: views.View, outline: Outline, _angle: float) -> Coat:
-    view = views.fitted(base.in_grey, _SIZE_PX)
+    view = views.fitted(base.in_grey, DESCRIBING.bent_px)
     return Coat.of(views.levelled(views.grey(view)), outline, view.to_unit)
 
 
@@ -63,6 +60,8 @@ class Bent(CoatSignal):
         strengths = [sum(each.strength for each in comparison.agreements[seed].values()) for seed in seeds]
         best = by_individual(seeds, strengths)
         hopeful = [
-            s for s, strength in zip(seeds, strengths, strict=True) if strength >= _HOPELESS * best[s.individual]
+            s
+            for s, strength in zip(seeds, strengths, strict=True)
+            if strength >= VERIFYING.hopeless * best[s.individual]
         ]
         return super().measure(comparison, hopeful)

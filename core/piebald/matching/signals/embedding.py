@@ -6,8 +6,9 @@ import numpy as np
 
 from piebald.features.describer import EMBEDDING
 from piebald.matching.comparison import Comparison
+from piebald.matching.presets import Stage
 from piebald.matching.signals.base import Signal
-from piebald.matching.terms import Seed, Stage
+from piebald.matching.terms import Seed
 from piebald.matching.whitening import unit_length
 
 _MOST_SEEDS = 60
@@ -30,15 +31,12 @@ class Embedding(Signal):
             if comparison.preset.angles > 1 and abs(comparison.angles[0]) >= _NOTICED_ANGLE
             else {0}
         )
-        ours = space.project(np.stack([gallery.embedding(query.key, angle) for angle in angles]))
-        allowed, individuals = gallery.allowed(query), gallery.table["individual"]
-        for seed in comparison.same_scene:  # Their likeness would be the camera's.
-            allowed[gallery.index.slot_of.get(seed.key, [])] = False
-        wanted = np.isin(individuals, list({seed.individual for seed in seeds}), kind="sort")
-        slots = gallery.in_key_order(np.flatnonzero(allowed & wanted))
-        found = np.unique(individuals[slots])
-        is_own = found[:, None] == individuals[slots]
+        ours = space.project(np.stack([gallery.embedding(comparison.ours, query.key, angle) for angle in angles]))
+        # The likeness of a seed from the same scene would be the camera's.
+        owners, vectors = gallery.embeddings_of(query, {seed.individual for seed in seeds}, comparison.same_scene)
+        found = np.unique(owners)
+        is_own = found[:, None] == owners
         is_own &= is_own.cumsum(axis=1) <= _MOST_SEEDS
         used = is_own.any(axis=0)
-        centres = unit_length(is_own[:, used] @ space.project(gallery.index.embeddings[slots[used]]))
+        centres = unit_length(is_own[:, used] @ space.project(vectors[used]))
         return dict(zip(found.tolist(), ((ours @ centres.T).max(axis=0) / space.spread[0]).tolist(), strict=True))

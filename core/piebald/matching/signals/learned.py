@@ -6,9 +6,9 @@ from piebald.features import keypoints, views
 from piebald.features.describer import Describer, Feature
 from piebald.features.keypoints import Keypoints
 from piebald.features.lightglue_input import KeypointSet
+from piebald.features.settings import DESCRIBING
 from piebald.progress import Progress
 
-_COUNT = 512
 _LOWEST_PRIORITY = 0.3
 """Of the last keypoint that a network gives, against its first."""
 
@@ -24,7 +24,9 @@ def learned_keypoints(network: str, size_px: int) -> Feature[Keypoints]:
         for key, view, detected in zip(keys, shown, extractor.extract([view.pixels for view in shown]), strict=True):
             xy = view.unit(detected.xy)
             animal = describer.outline(key).animal_at(xy)
-            kept = keypoints.best_on_animal(animal * np.linspace(1, _LOWEST_PRIORITY, len(xy)), animal, _COUNT)
+            kept = keypoints.best_on_animal(
+                animal * np.linspace(1, _LOWEST_PRIORITY, len(xy)), animal, DESCRIBING.learned_count
+            )
             found.append(keypoints.pack(xy[kept], animal[kept], detected.descriptors[kept]))
         return found
 

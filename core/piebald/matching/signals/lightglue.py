@@ -6,10 +6,11 @@ import numpy as np
 
 from piebald.features.keypoints import DISK
 from piebald.matching.comparison import Comparison, snapped_angle
+from piebald.matching.presets import Stage
 from piebald.matching.signals.base import Signal
 from piebald.matching.signals.disk import Disk
 from piebald.matching.signals.learned import keypoint_set
-from piebald.matching.terms import Seed, Stage
+from piebald.matching.terms import Seed
 from piebald.progress import Progress
 
 _GLUED_KEYPOINTS = 256

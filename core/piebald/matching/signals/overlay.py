@@ -13,8 +13,9 @@ from piebald.features.describer import per_picture
 from piebald.features.outline import Outline
 from piebald.matching.comparison import Comparison
 from piebald.matching.poses import Posed
+from piebald.matching.presets import Stage
 from piebald.matching.signals.base import MarkingSignal
-from piebald.matching.terms import Seed, Stage
+from piebald.matching.terms import Seed
 
 _SHADING_PIXELS, _CONTRAST_PIXELS, _NOISE_VARIANCE = 5, 8, 30
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -74,8 +75,8 @@ class CoatSignal(MarkingSignal):
         """Warp each of `theirs` that has a pose into its place in `laid`."""
 
     def per_seed(self, comparison: Comparison, seeds: Sequence[Seed]) -> np.ndarray:
-        keys = [comparison.query.key, *(seed.key for seed in seeds)]
-        ours, *theirs = (comparison.describer.one(key, self.feature) for key in keys)
+        ours = comparison.ours.one(comparison.query.key, self.feature)
+        theirs = [comparison.describer.one(seed.key, self.feature) for seed in seeds]
         laid = np.zeros((len(seeds), *ours.layers.shape), np.uint8)
         self.lay(comparison.posed(seeds), ours, theirs, laid)
         return ours.likeness(laid)

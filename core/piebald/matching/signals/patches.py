@@ -2,8 +2,8 @@
 
 from piebald.features.describer import per_picture
 from piebald.features.keypoints import Keypoints, patches
+from piebald.matching.presets import Stage
 from piebald.matching.signals.base import KeypointSignal
-from piebald.matching.terms import Stage
 
 
 class Patches(KeypointSignal):

@@ -6,9 +6,10 @@ import numpy as np
 
 from piebald.features.describer import EMBEDDING
 from piebald.matching.gallery import Gallery
+from piebald.matching.presets import Preset
 from piebald.matching.signals import signals_of
 from piebald.matching.signals.base import Signal
-from piebald.matching.terms import Preset, Query, Seed
+from piebald.matching.terms import Query, Seed
 
 _NEIGHBOURS = 6
 _MOST_NEIGHBOURS = 128
@@ -19,6 +20,7 @@ class Ballot:
 
     def __init__(self, gallery: Gallery, query: Query, allowed: np.ndarray, preset: Preset) -> None:
         self._gallery, self._query, self._voters = gallery, query, preset.voters
+        self._ours = gallery.describer_for(query.key, preset)
         self._slots = np.flatnonzero(allowed)
         self._individuals, self._members = np.unique(gallery.table["individual"][self._slots], return_inverse=True)
         self._member_at = np.full(len(allowed) + 1, -1)  # The extra place answers for the index's -1.
@@ -43,20 +45,23 @@ class Ballot:
         return chosen
 
     def _by_cosine(self) -> tuple[np.ndarray, np.ndarray]:
-        cosine = (self._gallery.index.embeddings @ self._gallery.embedding(self._query.key))[self._slots]
+        cosine = (self._gallery.index.embeddings @ self._gallery.embedding(self._ours, self._query.key))[self._slots]
         best = np.full(len(self._individuals), -1, np.float32)
         np.maximum.at(best, self._members, cosine)
         return best, cosine
 
     def _by_descriptors(self, signal: Signal) -> tuple[np.ndarray, np.ndarray]:
         """Local naive Bayes nearest neighbour: a descriptor gives each near individual its lead over the farthest."""
-        animal = self._gallery.describer.one(self._query.key, signal.feature).animal
-        vectors = self._gallery.vectors(self._query.key, signal.feature)[: round(self._voters * signal.indexed)]
+        animal = self._ours.one(self._query.key, signal.feature).animal
+        vectors = self._gallery.vectors(self._ours, self._query.key, signal.feature)[
+            : round(self._voters * signal.indexed)
+        ]
         if not len(vectors):
             return np.zeros(len(self._individuals)), np.zeros(len(self._slots))
         # Hidden seeds still take places among the neighbours, so ask for more when many are hidden.
         count = min(round(3 * _NEIGHBOURS * len(self._member_at) / len(self._slots)), _MOST_NEIGHBOURS)
-        distance, slots = self._gallery.index.searches[signal.feature.name].nearest(vectors, count)
+        distance, slots = self._gallery.index.nearest(signal.feature.name, vectors, count)
+        slots = np.minimum(slots, len(self._member_at) - 1)  # The index may have grown since.
         members = self._member_at[slots]
         usable = (members >= 0) & (np.cumsum(members >= 0, axis=1) <= _NEIGHBOURS)
         lead = ((distance * usable).max(axis=1, keepdims=True) - distance) * animal[: len(vectors), None]
