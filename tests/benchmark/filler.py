@@ -12,8 +12,8 @@ from piebald.catalogue.files import pictures
 from piebald.engine.engine import engine_for
 from piebald.features.describer import EMBEDDING, as_arrays
 from piebald.features.keypoints import Keypoints
+from piebald.matching.presets import Stage
 from piebald.matching.signals import features_up_to
-from piebald.matching.terms import Stage
 from piebald.parallel import batches
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from piebald.errors import PiebaldError, writing_to
-from piebald.matching.terms import PRESET_NAMES
+from piebald.matching.presets import PRESET_NAMES
 
 if TYPE_CHECKING:
     from piebald.exchange.source import Reading

@@ -9,7 +9,7 @@ from piebald.catalogue import waiting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import refresh_queue
-from piebald.matching.terms import DEFAULT_PRESET
+from piebald.matching.presets import DEFAULT_PRESET
 from piebald.parallel import batches
 from piebald.workflows import advice
 from piebald.workflows.enrolling import study_seeds
@@ -99,6 +99,7 @@ class Upkeep(QObject):
             job.check()
             self._checked_up_to = part[0]
             refresh(encounters=part)
+        engine_for(catalogue).reindex(job)
 
     def _learn(self, job: Job) -> None:
         self._is_learning = True

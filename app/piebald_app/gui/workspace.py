@@ -16,7 +16,8 @@ from piebald.catalogue.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.matching.learning.threshold import Replay
-from piebald.matching.terms import PRIOR_THRESHOLD, WILDFUSION, WILDFUSION_THRESHOLD
+from piebald.matching.presets import WILDFUSION, WILDFUSION_THRESHOLD
+from piebald.matching.terms import PRIOR_THRESHOLD
 from piebald.wording import count
 from piebald.workflows import advice, review, work_kind
 from piebald.workflows.identifying import identify_each

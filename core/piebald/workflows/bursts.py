@@ -16,7 +16,8 @@ from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import suggest
-from piebald.matching.terms import DEFAULT_PRESET, KNOWN_FROM
+from piebald.matching.presets import DEFAULT_PRESET
+from piebald.matching.terms import KNOWN_FROM
 from piebald.parallel import batches
 from piebald.photos.clock import LocalTime
 from piebald.photos.entry import Entry

@@ -137,9 +137,7 @@ def enrol(
 def study_seeds(catalogue: Catalogue, *, device: str | None = None, progress: Progress | None = None) -> "Calibration":
     """Describe, index and calibrate now, so that identifying does not pay for it. Quick when nothing has changed."""
     progress = progress or Progress()
-    with engine_for(catalogue, device, progress).matcher(progress) as matcher:
-        matcher.learn(progress)
-        return matcher.calibration
+    return engine_for(catalogue, device, progress).learn(progress).calibration
 
 
 def species_of_seeds(catalogue: Catalogue) -> set[str]:

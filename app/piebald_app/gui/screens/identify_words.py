@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
-from piebald.matching.learning import priors
+from piebald.matching import priors
 from piebald.matching.terms import verdict_at
 from piebald.wording import count, percent
 from piebald.workflows.review import Waiting
