@@ -1,7 +1,6 @@
 import io
 from datetime import datetime
 
-import av
 import cv2
 import numpy as np
 import pillow_heif
@@ -115,18 +114,3 @@ def test_small_and_blurred_photos_are_told_from_dark_ones():
     assert flaw(np.asarray(COW) // 4) is None
     assert flaw(np.asarray(COW.filter(ImageFilter.GaussianBlur(6)))) == "blurred"
     assert flaw(np.asarray(COW.resize((70, 48)))) == "too small"
-
-
-def test_a_clip_gives_its_sharp_and_different_frames_as_one_encounter(tmp_path):
-    with av.open(tmp_path / "a.mp4", "w") as clip:
-        clip.metadata["creation_time"] = "2025-03-31T06:00:00"
-        stream = clip.add_stream("mpeg4", 4, width=560, height=380, bit_rate=4_000_000)
-        for second, blur in enumerate((0, 5, 0, 0)):
-            frame = draw_cow(0, second).filter(ImageFilter.GaussianBlur(blur))
-            for _ in range(4):
-                clip.mux(stream.encode(av.VideoFrame.from_image(frame)))
-        clip.mux(stream.encode())
-    frames = [each.entry for each in load(Entry(tmp_path / "a.mp4", "a.mp4"))]
-    assert [each.frame_ms // 1000 for each in frames] == [0, 2, 3]
-    assert [each.date.second for each in frames] == [0, 2, 3]
-    assert len({each.encounter for each in frames} - {""}) == 1

@@ -90,6 +90,10 @@ class Finder:
     def __init__(self, dinov2: Embedder, probe: Probe) -> None:
         self.dinov2, self.probe = dinov2, probe
 
+    def animal_map(self, pixels: np.ndarray) -> np.ndarray:
+        """One look: a square grid of log odds over the picture."""
+        return self.probe.log_odds(self.dinov2.embed_with_tokens([pixels])[0][1])
+
     def faint_animals(self, pixels: np.ndarray, log_odds: np.ndarray) -> list[Region]:
         """For a picture in which one look, which gave `log_odds`, saw nothing sure."""
         closer = self._in_tiles(pixels)

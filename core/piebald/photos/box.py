@@ -36,6 +36,11 @@ class Box:
         width, height = self.width * cos + self.height * sin, self.width * sin + self.height * cos
         return Box(self.x + (self.width - width) / 2, self.y + (self.height - height) / 2, width, height)
 
+    def placed_in(self, outer: "Box") -> "Box":
+        """From shares of `outer` to shares of what `outer` lies in."""
+        x, y = outer.x + self.x * outer.width, outer.y + self.y * outer.height
+        return Box(x, y, self.width * outer.width, self.height * outer.height, relative=True)
+
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

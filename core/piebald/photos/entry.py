@@ -1,6 +1,7 @@
 """What a source says about one photo, and what loading it gives."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
@@ -65,6 +66,12 @@ class Entry:
     is_cover: bool = False
     stretch: Stretch | None = None
     """For a kept frame of a pass."""
+    region: Box | None = None
+    """The only part of the picture in which to look for animals; relative."""
+
+    @property
+    def is_whole_clip(self) -> bool:
+        return is_clip(self.path) and self.frame_ms is None and self.frame_number is None and self.box is None
 
     @property
     def time(self) -> LocalTime | None:
@@ -130,17 +137,54 @@ def in_view_together(first: Loaded, second: Loaded) -> bool:
 
 
 def load(entry: Entry, find_animals: AnimalFinder | None = None) -> list[Loaded]:
-    """Several for a clip, or where `find_animals` sees several. Raises UnreadablePhoto."""
-    if entry.problem:
-        raise UnreadablePhoto(entry.problem)
-    try:
-        photo_hash = sha256_of(entry.path)
-    except (OSError, ValueError) as error:
-        raise unreadable(error) from error
-    found = (_load_clip if is_clip(entry.path) else _load_photo)(entry, photo_hash, find_animals)
+    """One picture: of a clip, the frame that the entry names, or else its middle. Several where `find_animals` sees
+    several. Raises UnreadablePhoto.
+    """
+    found = (_load_frame if is_clip(entry.path) else _load_photo)(entry, find_animals)
     if not found:
         raise UnreadablePhoto(NO_ANIMAL)
     return found
+
+
+@dataclass(frozen=True)
+class Clip:
+    """What all frames of a clip have in common."""
+
+    entry: Entry
+    """With the time at which it starts."""
+    photo_hash: str
+    pixel_hash: str
+    first_ms: int
+    length_ms: int
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Clip":
+        from piebald.photos import video
+
+        path, photo_hash = entry.path, _hash_of(entry)
+        return cls(entry.completed_by(video.read_facts(path)), photo_hash, pixel_hash(path), *video.span_ms(path))
+
+    def at(self, ms: int) -> Entry:
+        start = self.entry.date
+        return replace(
+            self.entry, frame_ms=ms, date=start and start + timedelta(seconds=max(ms - self.first_ms, 0) // 1000)
+        )
+
+    def cut_out(self, frame: Entry, image: Image.Image, find_animals: AnimalFinder | None = None) -> list[Loaded]:
+        animals = _cut_out(frame, self.photo_hash, image.size, lambda _scale: image, find_animals)
+        return [replace(animal, pixel_hash=self.pixel_hash) for animal in animals]
+
+
+def with_file_times(entries: Sequence[Entry]) -> list[Entry]:
+    """Clips that hold no date get their file's own time, which on a camera's card is when they were filmed."""
+
+    def dated(entry: Entry) -> Entry:
+        with suppress(UnreadablePhoto, OSError):
+            if is_clip(entry.path) and not (entry.date or entry.problem or facts_of(entry.path).time):
+                return replace(entry, date=datetime.fromtimestamp(int(entry.path.stat().st_mtime)))
+        return entry
+
+    return [dated(each) for each in entries]
 
 
 def facts_of(path: Path) -> PhotoFacts:
@@ -168,8 +212,17 @@ def whole_picture(path: Path, frame_ms: int | None, longest_px: int) -> Image.Im
     return image
 
 
-def _load_photo(entry: Entry, photo_hash: str, find_animals: AnimalFinder | None) -> list[Loaded]:
-    path, facts = entry.path, read_facts(entry.path)
+def _hash_of(entry: Entry) -> str:
+    if entry.problem:
+        raise UnreadablePhoto(entry.problem)
+    try:
+        return sha256_of(entry.path)
+    except (OSError, ValueError) as error:
+        raise unreadable(error) from error
+
+
+def _load_photo(entry: Entry, find_animals: AnimalFinder | None) -> list[Loaded]:
+    path, photo_hash, facts = entry.path, _hash_of(entry), read_facts(entry.path)
     whole = cache(lambda: decode(path))
     is_quicker_when_small = is_raw(path) or path.suffix.lower().startswith(".j")
     with room_for(path):
@@ -185,29 +238,23 @@ def _load_photo(entry: Entry, photo_hash: str, find_animals: AnimalFinder | None
     return [replace(animal, pixel_hash=picture) for animal in found]
 
 
-def _load_clip(entry: Entry, photo_hash: str, find_animals: AnimalFinder | None) -> list[Loaded]:
+def _load_frame(entry: Entry, find_animals: AnimalFinder | None) -> list[Loaded]:
     from piebald.photos import video
 
-    path, clip = entry.path, entry.completed_by(video.read_facts(entry.path))
-    first_ms, picture = video.first_ms(path), pixel_hash(path)
-    is_frames_own_date = entry.date and entry.frame_ms is not None and entry.frame_number is None
-
-    def load_frame(ms: int) -> list[Loaded]:
-        image = video.frame_at(path, ms)
-        later = timedelta(seconds=0 if is_frames_own_date else max(ms - first_ms, 0) // 1000)
-        frame = replace(clip, frame_ms=ms, date=clip.date and clip.date + later)
-        animals = _cut_out(frame, photo_hash, image.size, lambda _scale: image, find_animals)
-        return [replace(animal, pixel_hash=picture) for animal in animals]
-
+    path, clip = entry.path, Clip.of(entry)
     with video.room_for(path):
-        moment = entry.frame_ms if entry.frame_number is None else video.time_of_frame(path, entry.frame_number)
-        if moment is None and entry.box:
-            moment = video.time_of_frame(path, 0)  # The animal moves, so a box cannot serve several frames.
-        frames = [load_frame(ms) for ms in (video.best_moments(path) if moment is None else [moment])]
-    found = [animal for frame in frames for animal in frame]
-    if any(len(frame) > 1 for frame in frames):
+        if entry.is_whole_clip:
+            ms = video.time_of_middle(path)
+        elif entry.frame_number is not None or entry.frame_ms is None:
+            ms = video.time_of_frame(path, entry.frame_number or 0)
+        else:
+            ms = entry.frame_ms
+        is_frames_own_date = entry.date and entry.frame_ms is not None and entry.frame_number is None
+        frame = clip.entry if is_frames_own_date else clip.at(ms)
+        found = clip.cut_out(frame, video.frame_at(path, ms), find_animals)
+    if len(found) > 1:
         return found  # With several animals in view, the clip is not one animal's encounter.
-    label = entry.encounter or f"clip {photo_hash[:8]}"
+    label = entry.encounter or f"clip {clip.photo_hash[:8]}"
     return [replace(animal, entry=replace(animal.entry, encounter=label)) for animal in found]
 
 
@@ -220,7 +267,8 @@ def _cut_out(
 ) -> list[Loaded]:
     boxes: list[Box | None] = [entry.box.within(*size) if entry.box else None]
     if find_animals and not entry.box:
-        boxes = [box.within(*size) for box in find_animals(decoded(LONGEST_PX * 5 / 3 / max(size)))]
+        scene = decoded(LONGEST_PX * 5 / 3 / max(size))
+        boxes = [box.within(*size) for box in _animals_in(scene, entry.region, find_animals)]
         if not boxes:
             return []
     image = decoded(max(scale_needed(*size, box) for box in boxes))
@@ -233,3 +281,11 @@ def _cut_out(
         )
         for box in boxes
     ]
+
+
+def _animals_in(scene: Image.Image, region: Box | None, find_animals: AnimalFinder) -> list[Box]:
+    part = region.within(*scene.size) if region else None
+    if not (region and part):
+        return find_animals(scene)
+    seen = find_animals(scene.crop((part.x, part.y, part.x + part.width, part.y + part.height)))
+    return [box.placed_in(region) for box in seen]

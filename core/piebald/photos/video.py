@@ -1,8 +1,8 @@
-"""A clip's few sharpest, most different frames."""
+"""A clip's frames, time and position."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,14 +13,12 @@ import numpy as np
 from PIL import Image
 
 from piebald.errors import UnreadablePhoto
+from piebald.files import open_regular
 from piebald.photos import memory, tags
 from piebald.photos.clock import LocalTime, time_in_name
 from piebald.photos.decode import unreadable
-from piebald.photos.quality import sharpness
 
-FRAMES_PER_CLIP = 4
-_LOOKS_PER_CLIP = 120
-_ALIKE_BELOW = 2.0  # mean grey levels between two 24 × 24 miniatures
+_GREY_COMES_FIRST = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
 _BYTES_PER_PIXEL = 40  # A decoder keeps up to 16 frames to predict from.
 _RUN_UPS_MS = (0, 2000, 20_000)
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
@@ -29,55 +27,66 @@ _ISO_6709 = re.compile(r"([+-]\d{1,2}(?:\.\d+)?)([+-]\d{1,3}(?:\.\d+)?)(?![\d.])
 
 
 @dataclass(frozen=True)
-class _Look:
+class Frame:
+    """Still as the decoder gave it, because most frames are never looked at. All that it gives is upright: phones
+    record sideways and note the angle.
+    """
+
     ms: int
-    sharpness: float
-    miniature: np.ndarray
+    decoded: av.VideoFrame
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = self.decoded.width, self.decoded.height
+        return (height, width) if self._quarters % 2 else (width, height)
+
+    def pixels(self) -> np.ndarray:
+        """(height, width, 3) RGB."""
+        return self._upright(self.decoded.to_ndarray(format="rgb24"))
+
+    def image(self) -> Image.Image:
+        return Image.fromarray(self.pixels())
+
+    def grey(self) -> np.ndarray:
+        if self.decoded.format.name not in _GREY_COMES_FIRST:
+            return self._upright(self.decoded.to_ndarray(format="gray"))
+        plane = self.decoded.planes[0]
+        rows = np.frombuffer(plane, np.uint8)[: plane.height * plane.line_size].reshape(plane.height, -1)
+        return self._upright(rows[:, : plane.width])
+
+    @property
+    def _quarters(self) -> int:
+        return round(self.decoded.rotation / 90) % 4
+
+    def _upright(self, pixels: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(np.rot90(pixels, self._quarters)) if self._quarters else pixels
 
 
-def best_moments(path: Path) -> list[int]:
-    """Milliseconds into the clip, in order. Only miniatures are kept, so a long clip costs no more memory."""
-    looks: list[_Look] = []
-    with _opened(path) as clip:
-        gap_ms = (clip.duration or 0) / 1000 / _LOOKS_PER_CLIP
-        for ms, frame in _frames(clip):
-            if not looks or ms - looks[-1].ms >= gap_ms:
-                small = frame.to_ndarray(width=256, height=max(256 * frame.height // frame.width, 1), format="rgb24")
-                miniature = np.asarray(Image.fromarray(small).convert("L").resize((24, 24)), np.float32)
-                looks.append(_Look(ms, sharpness(small), miniature))
-    if not looks:
-        raise UnreadablePhoto("the clip has no frames")
-    looks.sort(key=lambda look: -look.sharpness)
-    sharp = [look for look in looks if look.sharpness >= 0.7 * looks[0].sharpness]
-    chosen = sharp[:1]
-
-    def novelty(look: _Look) -> float:
-        return min(float(np.abs(look.miniature - other.miniature).mean()) for other in chosen)
-
-    while len(chosen) < FRAMES_PER_CLIP:
-        best = max(sharp, key=lambda look: novelty(look) * look.sharpness)
-        if novelty(best) < _ALIKE_BELOW:
-            break
-        chosen.append(best)
-    return sorted(look.ms for look in chosen)
-
-
-def frame_at(path: Path, ms: int) -> Image.Image:
-    """Upright: phones record sideways and note the turn. `ms` is on the clip's own clock, which may start above 0."""
-    for run_up in (*(each for each in _RUN_UPS_MS if each < ms), None):
+def frames(path: Path, from_ms: int = 0) -> Generator[Frame, None, None]:
+    """`from_ms` is on the clip's own clock, which may start above 0."""
+    for run_up in (*(each for each in _RUN_UPS_MS if each < from_ms), None):
         with _opened(path) as clip:
             if run_up is not None:
                 try:
-                    clip.seek((ms - run_up) * 1000)
+                    clip.seek((from_ms - run_up) * 1000)
                 except (av.FFmpegError, OverflowError):
                     continue
-            for place, (time, frame) in enumerate(_frames(clip)):
+            has_any = False
+            for place, (ms, frame) in enumerate(_frames(clip)):
                 # MPEG streams have no index, so a seek can land past the frame, or where it cannot be decoded.
-                if place == 0 and run_up is not None and (time > ms or not frame.key_frame):
+                if place == 0 and run_up is not None and (ms > from_ms or not frame.key_frame):
                     break
-                if time >= ms:
-                    return frame.to_image().rotate(frame.rotation, expand=True)
-    raise UnreadablePhoto(f"the clip ends before {ms / 1000:g} s")
+                if ms >= from_ms:
+                    has_any = True
+                    yield Frame(ms, frame)
+            if has_any:
+                return
+    raise UnreadablePhoto(f"the clip ends before {from_ms / 1000:g} s" if from_ms else "the clip has no frames")
+
+
+def frame_at(path: Path, ms: int) -> Image.Image:
+    with closing(frames(path, ms)) as following:
+        return next(following).image()
 
 
 def time_of_frame(path: Path, number: int) -> int:
@@ -88,9 +97,19 @@ def time_of_frame(path: Path, number: int) -> int:
     return times[number]
 
 
-def first_ms(path: Path) -> int:
+def time_of_middle(path: Path) -> int:
+    """Of the frame there; of the first, in a clip that is shorter than it says."""
+    first, length = span_ms(path)
+    with suppress(UnreadablePhoto), closing(frames(path, first + length // 2)) as following:
+        return next(following).ms
+    with closing(frames(path)) as following:
+        return next(following).ms
+
+
+def span_ms(path: Path) -> tuple[int, int]:
+    """When it starts on its own clock, and how long it says that it is; 0 if it does not say."""
     with _opened(path) as clip:
-        return (clip.start_time or 0) // 1000
+        return (clip.start_time or 0) // 1000, (clip.duration or 0) // 1000
 
 
 def room_for(path: Path) -> AbstractContextManager[None]:
@@ -143,11 +162,11 @@ def _frames(clip: av.container.InputContainer) -> Iterator[tuple[int, av.VideoFr
     try:
         for packet in clip.demux(video=0):
             try:
-                frames = packet.decode()
+                decoded = packet.decode()
             except av.FFmpegError as error:
                 fault = error
                 continue
-            for frame in frames:
+            for frame in decoded:
                 if frame.time is not None:
                     is_empty = False
                     yield round(frame.time * 1000), frame
@@ -162,7 +181,7 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
     try:
         # Given an open file and no other protocol, FFmpeg cannot be sent to the network by a playlist in disguise.
         with (
-            path.open("rb") as file,
+            open_regular(path) as file,
             av.open(file, "r", options={"protocol_whitelist": "none"}, **ANY_TAGS) as clip,
         ):
             if not clip.streams.video:

@@ -1,5 +1,6 @@
 """Add seeds to a catalogue."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,18 +79,16 @@ def enrol(
     if not queue_unnamed:
         entries = named_only(entries)
     names = {entry.identity for entry in entries}
-    what = (
-        f"{count(len(entries), 'photo')} of {min(names)}"
-        if len(names) == 1 and min(names)
-        else count(len(entries), "photo")
-    )
+    # Without a count: the line is written with the first photo, and the job may be stopped or skip some.
+    what = f"photos of {min(names)}" if len(names) == 1 and min(names) else "photos"
     decision = Decision(
         catalogue, *(("import", f"Imported {what}") if queue_unnamed else ("enrol", f"Enrolled {what}"))
     )
     report = Enrolment()
     progress.start("Adding photos", len(entries))
     dated: list[Entry] = []
-    clips: dict[Path, int | None] = dict.fromkeys(clips_of_one_animal(entries))
+    clips = clips_of_one_animal(entries)
+    encounters: dict[Hashable, int] = {}
     arrivals: dict[str, Path] = {}
     is_labelled = "encounter" in read.columns  # Then a blank cell says that the photo is an encounter of its own.
     outputs.note_imported(catalogue, read.files)
@@ -104,17 +103,22 @@ def enrol(
             ]
             for each in batch:
                 if isinstance(each, list) and _are_several(each):
-                    clips.pop(each[0].entry.path, None)
+                    clips.discard(each[0].entry.path)
             dated += [animal.entry for animal in animals]
             arrivals |= {
                 each.crop.key: bursts.origin(each.entry)
                 for each in animals
-                if not each.entry.identity and (each.entry.encounter or not is_labelled)
+                if not (each.entry.identity or each.entry.stretch) and (each.entry.encounter or not is_labelled)
             }
             paths = [keep_files(catalogue, animal, copy) for animal in animals]
             with decision.batch():
                 for animal, path in zip(animals, paths, strict=True):
-                    if conflict := _add(decision, animal, path, report, clips, is_labelled):
+                    _find_again(decision, animal, path)
+                    if not animal.entry.identity:
+                        is_new = _queue(decision, animal, path, encounters, _company(animal, clips))
+                        report.queued += is_new
+                        report.already_there += not is_new
+                    elif conflict := _add(decision, animal, path, report, is_labelled):
                         report.skipped.append(Skipped(animal.entry, conflict))
                         progress.notice(str(report.skipped[-1]))
             progress.advance(len(batch))
@@ -156,33 +160,50 @@ def named_only(entries: list[Entry]) -> list[Entry]:
 
 
 def _are_several(animals: list[Loaded]) -> bool:
-    return len({animal.entry.frame_ms for animal in animals}) < len(animals)
+    """In one picture, with nothing to say which is meant. Of a clip's passes, the main one is."""
+    return len(animals) > 1 and not animals[0].entry.stretch
 
 
 def _unnamed_if_several(animals: list[Loaded], progress: Progress) -> list[Loaded]:
-    if not animals[0].entry.identity or not _are_several(animals):
+    entry, name = animals[0].entry, max(each.entry.identity for each in animals)
+    if name and (others := len({each.pass_number for each in animals if not each.entry.identity})):
+        progress.notice(
+            f"{entry.given}: the main animal is taken for {name}, and "
+            f"{count(others, 'other pass waits', 'other passes wait')} in the review queue."
+        )
+    if not entry.identity or not _are_several(animals):
         return animals
-    progress.notice(f"{animals[0].entry.given} shows several animals, so they wait in the review queue to be named.")
+    progress.notice(f"{entry.given} shows several animals, so they wait in the review queue to be named.")
     return [replace(animal, entry=replace(animal.entry, identity="")) for animal in animals]
 
 
-def _add(
-    decision: Decision, animal: Loaded, path: Path, report: Enrolment, clips: dict[Path, int | None], is_labelled: bool
-) -> str | None:
-    """Returns the reason if it cannot be added. `clips` gets the encounter that each one's waiting frames share."""
+def _find_again(decision: Decision, animal: Loaded, path: Path) -> None:
+    existing = reading.sighting_with_crop(decision.catalogue, animal.crop.key)
+    if existing and pictures.original(decision.catalogue, existing.photo) is None:
+        decision.update("photo", existing.photo.id, **pictures.path_columns(decision.catalogue, path))
+
+
+def _company(animal: Loaded, clips_of_one: set[Path]) -> Hashable:
+    """What the frames of one encounter have in common; None for a picture that stands alone."""
+    path = animal.entry.path
+    return (path, animal.pass_number) if animal.pass_number or path in clips_of_one else None
+
+
+def _queue(decision: Decision, animal: Loaded, path: Path, encounters: dict[Hashable, int], company: Hashable) -> bool:
+    """False if it is there already. `encounters` gets the one that each company shares."""
+    if reading.sighting_with_crop(decision.catalogue, animal.crop.key):
+        return False
+    encounter_id = encounters.get(company) or decision.insert("encounter", label=animal.entry.encounter)
+    editing.add_sighting(decision, animal, path, encounter_id)
+    if company:
+        encounters[company] = encounter_id
+    return True
+
+
+def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment, is_labelled: bool) -> str | None:
+    """Returns the reason if it cannot be added."""
     catalogue, entry = decision.catalogue, animal.entry
     existing = reading.sighting_with_crop(catalogue, animal.crop.key)
-    if existing and pictures.original(catalogue, existing.photo) is None:
-        decision.update("photo", existing.photo.id, **pictures.path_columns(catalogue, path))
-    if not entry.identity:
-        if existing is None:
-            encounter_id = clips.get(entry.path) or decision.insert("encounter", label=entry.encounter)
-            editing.add_sighting(decision, animal, path, encounter_id)
-            if entry.path in clips:
-                clips[entry.path] = encounter_id
-        report.queued += existing is None
-        report.already_there += existing is not None
-        return None
     try:
         name = clean_name(entry.identity)
     except PiebaldError as error:

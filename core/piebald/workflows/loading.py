@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from piebald.catalogue.files import pictures
 from piebald.catalogue.storage.store import Catalogue
@@ -13,10 +14,14 @@ from piebald.errors import PiebaldError, UnreadablePhoto, WeightsUnavailable
 from piebald.exchange.source import Source
 from piebald.features import hub_models
 from piebald.parallel import read_ahead
+from piebald.photos.box import Box
 from piebald.photos.detect import Detector
 from piebald.photos.entry import Entry, Loaded, load
 from piebald.photos.finding import is_on_memory_card
-from piebald.progress import Progress
+from piebald.progress import Progress, Within
+
+if TYPE_CHECKING:
+    from piebald.tracking.tracker import Tracker
 
 
 @dataclass(frozen=True)
@@ -42,16 +47,36 @@ def load_each(
 
 
 def loader(detect: bool | str, device: str | None, progress: Progress) -> Callable[[Entry], list[Loaded] | Skipped]:
-    """`detect` is True to take every animal in a photo, or a Hugging Face detector's name."""
+    """`detect` is True to take every animal in a photo, or a Hugging Face detector's name. A clip always gives all its
+    passes, frame by frame.
+    """
     finder = animal_finder(device, progress) if detect is True else _detector(detect, device) if detect else None
 
     def attempt(entry: Entry) -> list[Loaded] | Skipped:
         try:
-            return load(entry, finder)
+            if entry.is_whole_clip:
+                return _load_clip(entry, device, Within(progress))
+            return load(entry, finder or (animal_finder(device, Within(progress)) if entry.region else None))
         except UnreadablePhoto as error:
             return Skipped(entry, str(error))
 
     return attempt
+
+
+def new_tracker(
+    device: str | None, progress: Progress, *, region: Box | None = None, endless: bool = False
+) -> "Tracker":
+    from piebald.tracking.tracker import Tracker
+
+    return Tracker(animal_finder(device, progress).animal_map, region, endless=endless)
+
+
+def main_animal(entry: Entry, device: str | None, progress: Progress) -> Loaded:
+    """A photo, or a frame of a clip's main pass. Raises UnreadablePhoto."""
+    if not entry.is_whole_clip:
+        return load(entry)[0]
+    own = [each for each in _load_clip(replace(entry, identity="main"), device, progress) if each.entry.identity]
+    return replace(middle := own[len(own) // 2], entry=replace(middle.entry, identity=entry.identity))
 
 
 def announce(source: Source, progress: Progress) -> list[Entry]:
@@ -77,6 +102,17 @@ def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
         if (is_on_memory_card(path) if copy is None else copy)
         else path
     )
+
+
+def _load_clip(entry: Entry, device: str | None, progress: Progress) -> list[Loaded]:
+    from piebald.tracking.clips import load_passes
+
+    try:
+        tracker = new_tracker(device, progress, region=entry.region)
+    except WeightsUnavailable as error:
+        progress.notice(f"Only the middle frame of {entry.given} is used. {error}")
+        return load(entry)
+    return load_passes(entry, tracker, progress)
 
 
 @lru_cache(1)

@@ -1,0 +1,1 @@
+"""Following animals through a clip or a stream. It is handed the function that finds them in a picture."""
