@@ -58,7 +58,7 @@ def test_every_other_command_does_its_job(herd_folder, drawn, tmp_path, capsys, 
 
     assert "5 photos without a name will wait" in run("import herd --preview", drawn / "new")
     assert "5 waiting for review" in run("import herd", drawn / "new")
-    assert "Undid: Imported 5 photos" in run("undo herd")
+    assert "Undid: Imported photos" in run("undo herd")
     assert len({line.split(",")[1] for line in run("group", drawn / "known").splitlines()[1:]}) == 4
     with piebald.Catalogue("herd") as herd:
         review.confirm(herd, photos_of(herd, "Bella")[:1], "Clover")

@@ -44,6 +44,7 @@ def add_source(parser: Parser, what: str = "a photo, clip, folder or table", *, 
     parser.add_argument(
         "--month-first", action="store_const", const=False, dest="day_first", help="01/02/2025 is 2 January"
     )
+    parser.add_argument("--file-times", action="store_true", help="date clips that hold no date by their files' times")
 
 
 def add_detect(parser: Parser) -> None:
@@ -90,7 +91,7 @@ def assignment(text: str) -> tuple[str, str]:
 def reading(options: Options, *, folder_names: bool = True) -> "Reading":
     from piebald.exchange.source import Reading
 
-    return Reading(options.root, options.day_first, dict(options.column), folder_names)
+    return Reading(options.root, options.day_first, dict(options.column), folder_names, file_times=options.file_times)
 
 
 def check_out(options: Options) -> None:

@@ -35,6 +35,8 @@ class Reading:
     """What a file's name says, such as "{animal}_{side}_*"."""
     keyword: str = ""
     """The keyword that the animals' names lie under, if it is not "individual" or the like."""
+    file_times: bool = False
+    """Whether clips that hold no date take their file's own time."""
 
     def ignoring(self, *fields: str) -> "Reading":
         return replace(self, columns=dict(self.columns) | dict.fromkeys(fields, ""))

@@ -11,6 +11,7 @@ from piebald.exchange.formats import table
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.registry import FORMATS
 from piebald.exchange.source import Reading, Source
+from piebald.photos.entry import with_file_times
 from piebald.photos.finding import is_clutter
 
 PathLike = str | os.PathLike[str]
@@ -22,6 +23,13 @@ def read_sources(sources: Sources, how: Reading | None = None) -> Source:
     if isinstance(sources, Source):
         return sources
     how = how or Reading()
+    source = _read_all(sources, how)
+    if how.file_times:
+        source.entries = with_file_times(source.entries)
+    return source
+
+
+def _read_all(sources: PathLike | Sequence[PathLike], how: Reading) -> Source:
     paths = [Path(each).expanduser() for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
     read = {path: _read(Given(path), how) for path in paths}
     loose = defaultdict(list)
