@@ -5,10 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+from piebald.photos.gps import is_placeholder
+
 EARTH_RADIUS = 6_371_008.8
 METRES_PER_DEGREE = math.radians(EARTH_RADIUS)
 ONE_SITE_METRES = 100
 """No two GPS fixes of one spot agree."""
+FARTHEST_METRES = 100_000_000
+"""No map's eastings and northings go past this, also with a zone's number in front."""
 T = TypeVar("T")
 
 
@@ -20,8 +24,21 @@ class Position(NamedTuple):
         return f"{self.latitude:.5f}, {self.longitude:.5f}"
 
 
+class GridPoint(NamedTuple):
+    """Metres on a map whose origin is not known: UTM without its zone, or a survey's own grid."""
+
+    easting: float
+    northing: float
+
+    def __str__(self) -> str:
+        return f"{self.easting:.0f} m east, {self.northing:.0f} m north"
+
+
 def position_of(latitude: float | None, longitude: float | None) -> Position | None:
-    return None if latitude is None or longitude is None else Position(latitude, longitude)
+    """None also for a placeholder, which older catalogues may hold."""
+    if latitude is None or longitude is None or is_placeholder(latitude, longitude):
+        return None
+    return Position(latitude, longitude)
 
 
 def metres_between(one: Position, other: Position) -> float:

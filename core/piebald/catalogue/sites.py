@@ -4,28 +4,34 @@ A photo's place name or GPS fix *implies* a site, with no decision and nothing s
 too, and no import depends on another. A site is stored once a person or a table says something about it.
 """
 
-import unicodedata
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, time, timedelta
+from difflib import get_close_matches
 from typing import Any
 
-from piebald.catalogue.positions import Neighbourhood, Position, middle_of, position_of
+from piebald.catalogue.positions import GridPoint, Neighbourhood, Position, metres_between, middle_of, position_of
 from piebald.catalogue.records import Photo
+from piebald.catalogue.site_names import SiteNames
+from piebald.catalogue.site_names import folded as folded
 from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue, as_list
+from piebald.errors import PiebaldError
 from piebald.wording import natural_order
 
 Place = tuple[int | None, str, float | None, float | None]
 """What a photo says of where it was taken: its site_id, location, latitude and longitude."""
 PLACE_COLUMNS = "site_id, location, latitude, longitude"
-SITES_COME_FROM = ("photo", "site", "camera_period")
+SITES_COME_FROM = ("photo", "site", "camera_period", "camera_outage")
+Stretch = tuple[datetime, datetime]
+"""On the camera's clock, up to but without its end."""
 
 
 @dataclass(frozen=True)
 class Period:
-    """When a camera ran. Each end is an ISO date, or a date and time; both days count."""
+    """When a camera ran, or was down. Each end is an ISO date, whose whole day counts, or a date and time."""
 
     started_at: str
     ended_at: str | None = None
@@ -42,6 +48,29 @@ class Period:
 
     def covers(self, day: date) -> bool:
         return self.first_day <= day <= (self.last_day or date.max)
+
+    @property
+    def stretch(self) -> Stretch:
+        start = datetime.fromisoformat(self.started_at[:19])
+        if not self.ended_at or len(self.ended_at) == len("2025-03-31"):
+            return start, end_of_day(self.last_day or date.max)
+        return start, datetime.fromisoformat(self.ended_at[:19])
+
+    def less(self, outages: Iterable["Period"]) -> list[Stretch]:
+        """What is left of it. A down time that names no camera is of all; one with no end stops with its period."""
+        start, end = self.stretch
+        left = [(start, end)]
+        for outage in outages:
+            down, up = outage.stretch
+            is_its_own = not outage.camera or not self.camera or folded(outage.camera) == folded(self.camera)
+            if is_its_own and (outage.ended_at or self.first_day <= outage.first_day):
+                left = [part for a, b in left for part in ((a, min(b, down)), (max(a, up), b))]
+                left = [(a, b) for a, b in left if a < b]
+        return left
+
+
+def end_of_day(day: date) -> datetime:
+    return datetime.max if day == date.max else datetime.combine(day, time()) + timedelta(days=1)
 
 
 def distinct_periods(periods: Iterable[Period]) -> tuple[Period, ...]:
@@ -66,6 +95,21 @@ class Site:
     is_named: bool = True
     """False if it is called after its position."""
     photos: int = 0
+    grid: GridPoint | None = None
+    """Where it lies, if that was given in metres with no zone."""
+    outages: tuple[Period, ...] = ()
+    """When a camera was down."""
+    other_names: tuple[str, ...] = ()
+    """Former ones too."""
+
+    @property
+    def is_placed(self) -> bool:
+        return bool(self.position or self.grid)
+
+    def metres_to(self, other: "Site") -> float | None:
+        if self.position and other.position:
+            return metres_between(self.position, other.position)
+        return math.dist(self.grid, other.grid) if self.grid and other.grid else None
 
 
 class Sites:
@@ -77,7 +121,7 @@ class Sites:
         self.name_at: dict[Place, str] = {}
         fixes: defaultdict[str, list[Position]] = defaultdict(list)
         for place in (each for each in photos if each[0] or each[1]):
-            if name := finder.by_name(place) or (place[1].strip() and finder.imply(place[1].strip())):
+            if name := finder.by_name(place) or (place[1].strip() and finder.names.add(place[1].strip())):
                 self.name_at[place] = name
                 fixes[name] += filter(None, [position_of(*place[2:])])
         positions = {name: middle_of(each) for name, each in fixes.items() if each}
@@ -87,7 +131,7 @@ class Sites:
         for place in photos:
             if place not in self.name_at and (fix := position_of(*place[2:])):
                 if not (name := finder.near.nearest(fix) or ""):
-                    finder.near.add(fix, name := finder.imply(name_for(fix)))
+                    finder.near.add(fix, name := finder.names.add(name_for(fix)))
                 self.name_at[place] = name
                 if name not in positions:
                     unnamed[name].append(fix)
@@ -96,10 +140,11 @@ class Sites:
         for place, name in self.name_at.items():
             counts[name] += photos[place]
         self.photos_without: int = sum(photos.values()) - sum(counts.values())
-        periods = _periods(catalogue)
+        periods, outages = _periods(catalogue, "camera_period"), _periods(catalogue, "camera_outage")
+        self.names: SiteNames = finder.names
         self._by_name: dict[str, Site] = {}
         for name in sorted({*counts, *finder.stored}, key=natural_order):
-            site_id, notes = finder.stored.get(name, (None, ""))
+            site_id, notes, grid, others = finder.stored.get(name, (None, "", None, ""))
             self._by_name[name] = Site(
                 name,
                 positions.get(name),
@@ -109,6 +154,9 @@ class Sites:
                 is_surveyed=name in finder.surveyed,
                 is_named=not (name in positions and name.startswith(_NEAR)),
                 photos=counts[name],
+                grid=grid,
+                outages=tuple(outages.get(site_id, ())),
+                other_names=tuple(others.splitlines()),
             )
 
     def __iter__(self) -> Iterator[Site]:
@@ -118,8 +166,16 @@ class Sites:
         return len(self._by_name)
 
     def named(self, name: str) -> Site | None:
-        """In any case, and also by a name that it used to have."""
-        return self._by_name.get(name) or self._by_name.get(self._finder.spelt.get(folded(name), ""))
+        """In any case, and by any of its names. None also if two could be meant."""
+        return self._by_name.get(name) or self._by_name.get(self.names.meant(name))
+
+    def require(self, name: str) -> Site:
+        if site := self.named(name):
+            return site
+        if doubt := self.names.doubt(name):
+            raise PiebaldError(f"{doubt}; say which.")
+        nearest = "".join(f"; the nearest is “{each}”" for each in get_close_matches(name, self._by_name, 1))
+        raise PiebaldError(f"There is no site called “{name}”{nearest}.")
 
     def near(self, position: Position) -> Site | None:
         return self._by_name.get(self._finder.near.nearest(position) or "")
@@ -157,19 +213,27 @@ def sighting_ids_at(catalogue: Catalogue, name: str) -> list[int]:
     )
 
 
+def animals_seen_at(catalogue: Catalogue, names: Iterable[str]) -> frozenset[int]:
+    """With a confirmed sighting at any of these sites. Refuses a name that is no site's."""
+    sites = sites_of(catalogue)
+    photo_ids = photo_ids_at(catalogue, [sites.require(name).name for name in names], sites)
+    seen = """SELECT DISTINCT individual_id FROM sighting
+              WHERE status = 'confirmed' AND photo_id IN (SELECT value FROM json_each(?))"""
+    return frozenset(catalogue.column(seen, as_list(photo_ids)))
+
+
 def place_columns(catalogue: Catalogue, location: str) -> dict[str, Any]:
-    """For a photo whose place is called this: a stored site's name now stands for its former ones."""
-    wanted = folded(location)
-    rows = catalogue.rows("SELECT id, name, other_names FROM site") if wanted else []
-    exact = (each for each in rows if folded(each["name"]) == wanted)
-    former = (each for each in rows if wanted in map(folded, each["other_names"].splitlines()))
-    site = next(exact, None) or next(former, None)
-    return {"location": site["name"], "site_id": site["id"]} if site else {"location": location, "site_id": None}
+    """For a photo whose place is called this: a stored site's name now stands for its other ones."""
+    if location.strip():
+        names, ids = memoize(catalogue, SiteNames, ("site",), lambda: _stored_names(catalogue))
+        if name := names.meant(location):
+            return {"location": name, "site_id": ids[name]}
+    return {"location": location, "site_id": None}
 
 
-def folded(name: str) -> str:
-    """A folder and a table seldom spell a place quite alike."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+def _stored_names(catalogue: Catalogue) -> tuple[SiteNames, dict[str, int]]:
+    rows = catalogue.rows("SELECT name, other_names, id FROM site ORDER BY id")
+    return SiteNames((name, others) for name, others, _ in rows), {name: site_id for name, _, site_id in rows}
 
 
 _NEAR = "GPS "
@@ -183,9 +247,8 @@ def name_for(position: Position) -> str:
 class _Finder:
     def __init__(self, catalogue: Catalogue) -> None:
         rows = catalogue.rows("SELECT * FROM site ORDER BY id")
-        self.stored = {each["name"]: (each["id"], each["notes"]) for each in rows}
-        self.spelt = {folded(name): each["name"] for each in rows for name in each["other_names"].splitlines()}
-        self.spelt |= {folded(name): name for name in self.stored}
+        self.stored = {e["name"]: (e["id"], e["notes"], _grid(e), e["other_names"]) for e in rows}
+        self.names = SiteNames((each["name"], each["other_names"]) for each in rows)
         self.surveyed = {e["name"]: at for e in rows if (at := position_of(e["latitude"], e["longitude"]))}
         self.near: Neighbourhood[str] = Neighbourhood()
         for name, position in self.surveyed.items():
@@ -197,15 +260,16 @@ class _Finder:
         if place[0] in self._with_id:
             return self._with_id[place[0]]
         if not self._seen.get(place[1]):
-            self._seen[place[1]] = self.spelt.get(folded(place[1]), "")
+            self._seen[place[1]] = self.names.meant(place[1])
         return self._seen[place[1]]
 
-    def imply(self, name: str) -> str:
-        return self.spelt.setdefault(folded(name), name)
+
+def _grid(row: Any) -> GridPoint | None:
+    return None if None in (row["easting"], row["northing"]) else GridPoint(row["easting"], row["northing"])
 
 
-def _periods(catalogue: Catalogue) -> dict[int | None, list[Period]]:
+def _periods(catalogue: Catalogue, table: str) -> dict[int | None, list[Period]]:
     found = defaultdict(list)
-    for site_id, *rest in catalogue.rows("SELECT site_id, started_at, ended_at, camera FROM camera_period ORDER BY 2"):
+    for site_id, *rest in catalogue.rows(f"SELECT site_id, started_at, ended_at, camera FROM {table} ORDER BY 2, 4"):
         found[site_id].append(Period(*rest))
     return found

@@ -12,8 +12,8 @@ from itertools import pairwise
 from piebald.catalogue import captures
 from piebald.catalogue.captures import Animal, Capture
 from piebald.catalogue.filters import EVERYTHING, Filter
-from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words, metres_between
-from piebald.catalogue.sites import Sites, sites_of
+from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words
+from piebald.catalogue.sites import Site, Sites, sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import duration
 
@@ -76,12 +76,12 @@ def _faults(animal: Animal, hers: Sequence[Capture], sites: Sites, speed: float)
         if retired and at.date() > retired:
             reason = f"This photo is of {at.date()}, after {animal.name} died or left on {retired}."
             yield Impossibility(AFTER_DEATH, each.id, each.animal, animal.name, reason + _doubt(each))
-    placed = [(each, at, position) for each, at in dated if (position := sites.position_at(each.place))]
+    placed = [(each, at, spot) for each, at in dated if (spot := _spot(each, sites)).is_placed]
     if all(each.utc_offset is not None for each, _, _ in placed):
         placed = [(each, at - timedelta(minutes=each.utc_offset or 0), position) for each, at, position in placed]
         placed.sort(key=lambda each: each[1])
     for (one, left_at, here), (other, came_at, there) in pairwise(placed):
-        metres, is_timed = metres_between(here, there), _is_timed(one.at) and _is_timed(other.at)
+        metres, is_timed = here.metres_to(there) or 0, _is_timed(one.at) and _is_timed(other.at)
         longest = came_at - left_at + _CLOCK_SLACK + timedelta(days=not is_timed)
         if metres - 2 * ONE_SITE_METRES > speed / 3.6 * longest.total_seconds():
             taken = duration((came_at - left_at if is_timed else longest - _CLOCK_SLACK).total_seconds())
@@ -91,6 +91,11 @@ def _faults(animal: Animal, hers: Sequence[Capture], sites: Sites, speed: float)
                 f"faster than {speed:g} km/h."
             )
             yield Impossibility(TOO_FAR, other.id, other.animal, animal.name, reason + _doubt(one, other), one.id)
+
+
+def _spot(seen: Capture, sites: Sites) -> Site:
+    site = sites.at(seen.place)
+    return Site(seen.site, sites.position_at(seen.place), grid=site.grid if site else None)
 
 
 def _is_timed(at: datetime | None) -> bool:

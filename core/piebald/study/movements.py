@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from piebald.catalogue.captures import Capture
-from piebald.catalogue.positions import metres_between
 from piebald.study.survey import Survey
 
 Move = tuple[Capture, Capture]
@@ -45,6 +44,5 @@ def routes(survey: Survey) -> list[Route]:
                 moves[(start.site, end.site) if start.site < end.site else (end.site, start.site)].append((start, end))
     found = []
     for (one, other), made in sorted(moves.items(), key=lambda pair: (-len(pair[1]), pair[0])):
-        here, there = survey.sites[one].position, survey.sites[other].position
-        found.append(Route(one, other, metres_between(here, there) if here and there else None, made))
+        found.append(Route(one, other, survey.sites[one].metres_to(survey.sites[other]), made))
     return found

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
 from piebald.catalogue import captures, filters, findings, reading
 from piebald.catalogue.captures import Animal, Capture
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import PENDING
-from piebald.catalogue.sites import Site, sites_of
+from piebald.catalogue.sites import Period, Site, Stretch, end_of_day, sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
+
+_EVER = Period(date.min.isoformat(), date.max.isoformat())
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,34 @@ class Survey:
         return dict(found)
 
     @cached_property
-    def running(self) -> list[tuple[str, date, date]]:
-        """Each camera period within the filter's dates: its site, and its first and last day."""
+    def uptime(self) -> dict[str, list[Stretch]]:
+        """For each site, when any camera ran there within the filter's dates. One without periods always does."""
         latest = max(self.last_photo or date.min, self.dated[-1][1] if self.dated else date.min)
-        since, until = self.wanted.since or date.min, self.wanted.until or date.max
-        periods = (
-            (site.name, max(each.first_day, since), min(each.last_day or latest, until))
-            for site in self.sites.values()
-            for each in site.periods
-        )
-        return [(name, first, last) for name, first, last in periods if first <= last]
+        since, until = datetime.combine(self.wanted.since or date.min, time()), self.wanted.until or date.max
+        found: dict[str, list[Stretch]] = {}
+        for name, site in self.sites.items():
+            stretches = sorted(
+                (max(start, since), min(end, end_of_day(until if period.ended_at else min(until, latest))))
+                for period in site.periods or (_EVER,)
+                for start, end in period.less(site.outages)
+            )
+            joined = found[name] = []
+            for start, end in stretches:
+                if joined and start <= joined[-1][1]:
+                    joined[-1] = joined[-1][0], max(end, joined[-1][1])
+                elif start < end:
+                    joined.append((start, end))
+        return found
+
+    @cached_property
+    def running(self) -> list[tuple[str, date, date]]:
+        """The uptime of the sites that have periods: each stretch's site, and its first and last day."""
+        return [
+            (name, start.date(), (end - timedelta(seconds=1)).date())
+            for name, stretches in self.uptime.items()
+            if self.sites[name].periods
+            for start, end in stretches
+        ]
 
     def account(self) -> str:
         """What is counted, and what is not."""

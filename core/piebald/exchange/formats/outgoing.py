@@ -17,6 +17,7 @@ from piebald.photos.crop import encode_jpeg
 from piebald.photos.entry import whole_picture
 from piebald.progress import Progress
 from piebald.study.company import USUAL_MINUTES
+from piebald.study.schedule import Schedule
 from piebald.wording import count
 
 
@@ -65,6 +66,13 @@ class Export:
     """How secr's sessions are divided: one, year or season."""
     together_minutes: int = USUAL_MINUTES
     """In the study report, how close in time two animals at one site must be to count as together."""
+    start_hour: int = 0
+    occasions: str = "days"
+    season_starts: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.occasion_days, self.start, self.start_hour, self.occasions, self.season_starts)
 
     @property
     def final(self) -> Path:
