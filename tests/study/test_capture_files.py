@@ -21,12 +21,12 @@ def test_secr_gets_traps_in_metres_with_usage_and_sex(study, tmp_path):
         "2025-03-01 Bo 2 Ridge male",
         "2025-03-01 Cy 2 Salt-lick NA",
     ]
-    traps = {name: ((float(x), float(y)), used) for name, x, y, used in rows(tmp_path / "o-traps.txt")}
-    assert {name: used for name, (_, used) in traps.items()} == {
-        "Creek": "101",
-        "Dune": "001",
-        "Ridge": "111",
-        "Salt-lick": "011",
+    traps = {name: ((float(x), float(y)), used) for name, x, y, *used in rows(tmp_path / "o-traps.txt")}
+    assert {name: " ".join(used) for name, (_, used) in traps.items()} == {
+        "Creek": "1 0 1",
+        "Dune": "0 0 0.5",
+        "Ridge": "1 1 1",
+        "Salt-lick": "0 1 1",
     }
     assert traps["Ridge"][0] == (500_000, 0), "the equator, on the central meridian of UTM zone 37"
     assert math.dist(traps["Ridge"][0], traps["Salt-lick"][0]) == pytest.approx(5560, rel=0.005)
@@ -54,15 +54,13 @@ def test_each_session_has_its_own_usage(study, enrol_rows, tmp_path, listener):
     enrol_rows("identity site date", ("Eve", "Ridge", "2025-09-02 10:00"))
     review.confirm(study, photos_of(study, "Eve"), "NONE")
     piebald.export(study, "secr", tmp_path / "o.txt", sessions="season", progress=listener)
-    assert [row[:4] for row in rows(tmp_path / "o.txt")[-2:]] == [
-        ["2025-09-01", "NONE_", "2", "Ridge"],
-        ["2026-02-01", "NONE", "3", "0"],
-    ]
+    assert rows(tmp_path / "o.txt")[-1][:4] == ["2025-09-01", "NONE_", "2", "Ridge"]
+    assert "Left out 2026-02-01 to 2026-02-03: secr refuses a session without captures." in listener.notices
     used = {row[0]: row[3] for row in rows(tmp_path / "o-traps-2025-09-01.txt")}
     assert used == {"Creek": "00", "Dune": "00", "Pond": "11", "Ridge": "01", "Salt-lick": "00"}
     assert "outside the camera's periods (Ridge on 2025-09-02)" in " ".join(listener.notices)
     piebald.export(study, "secr", tmp_path / "y.txt", sessions="year")
-    assert {row[0] for row in rows(tmp_path / "y.txt")} == {"2025-03-01", "2026-02-01"}
+    assert {row[0] for row in rows(tmp_path / "y.txt")} == {"2025-03-01"}
 
 
 def test_mark_gets_groups_a_start_and_a_range(study, tmp_path):

@@ -1,91 +1,51 @@
-"""`piebald export`."""
-
-import argparse
-from datetime import date
+"""`piebald export`. Its formats, and the options that each takes, come from the registry."""
 
 import piebald
+from piebald.exchange.formats.options import OPTIONS
 from piebald.wording import count
 from piebald_app.cli import options as shared
+from piebald_app.cli import selecting
 from piebald_app.cli.terminal import TerminalProgress
 
 
 def add_to(commands: shared.Commands) -> None:
     parser = shared.command(commands, "export", "write the confirmed identities in another format", run)
-    parser.add_argument(
-        "--format",
-        metavar="F",
-        required=True,
-        help="csv, xlsx, herd-list, id-book, folders, wildbook, camtrap-dp, mark, secr, study or archive",
-    )
+    chosen = parser.add_argument("--format", metavar="F", required=True)
     parser.add_argument("--out", metavar="PATH", required=True)
-    parser.add_argument(
-        "--occasion-days",
-        metavar="N",
-        type=int,
-        default=1,
-        help="for mark, secr and study: the length of an occasion (default: 1)",
-    )
-    parser.add_argument("--start", metavar="DATE", type=_day, help="for mark and secr: the first occasion's first day")
-    parser.add_argument("--group-by", metavar="FIELD", default="", help="for mark: a group for each value, as of sex")
-    parser.add_argument(
-        "--sessions",
-        choices=("one", "year", "season"),
-        default="one",
-        help="for secr; a season ends after 30 days with no camera running and no sighting (default: one)",
-    )
+    flags = selecting.add_options(parser, OPTIONS)
     parser.add_argument(
         "--no-locations", action="store_true", help="leave out places and GPS positions, also from the photos"
     )
-    parser.add_argument("--submitter", metavar="USER", default="", help="for wildbook: your user name there")
-    parser.add_argument("--from", metavar="DATE", dest="since", type=_day, help="only photos of this day or later")
-    parser.add_argument("--to", metavar="DATE", dest="until", type=_day, help="only photos of this day or earlier")
-    parser.add_argument(
-        "--where",
-        metavar="FIELD=VALUE",
-        action="append",
-        type=shared.assignment,
-        default=[],
-        help="only this site, side, species, sex, name or other field; a number or date may be a range, as in 300..450",
-    )
-    parser.add_argument("--words", metavar="TEXT", default="", help="only what has all these words, in any order")
-    parser.add_argument(
-        "--field",
-        metavar="NAME",
-        action="append",
-        dest="fields",
-        help="for id-book: a field to print; give it once for each (default: all that have a value)",
-    )
+    selecting.add_filter(parser)
+    plain_help = parser.format_help
+
+    def help_with_formats() -> str:
+        """Only now, because the formats are slow to import, and every command builds this parser."""
+        from piebald.workflows.exporting import FORMATS
+
+        chosen.help = f"one of {', '.join(FORMATS)}"
+        for each in OPTIONS:
+            flags[each.name].help = f"for {_takers(each.name)}: {each.help}"
+        return plain_help()
+
+    parser.format_help = help_with_formats  # type: ignore[method-assign]
 
 
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"“{text}” is not a date such as 2025-03-31") from error
+def _takers(option: str) -> str:
+    from piebald.workflows.exporting import FORMATS
+
+    *others, last = (each.name for each in FORMATS.values() if option in each.options)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.workflows.exporting import FORMATS, export_to
 
-    usual = {"start": None, "group_by": "", "sessions": "one", "fields": None}
-    for name in (each for each, value in usual.items() if getattr(options, each) != value):
-        takers = [each.name for each in FORMATS.values() if name in each.options]
-        if options.format in FORMATS and options.format not in takers:
-            flag = "field" if name == "fields" else name.replace("_", "-")
-            raise piebald.PiebaldError(f"--{flag} is only for {' and '.join(takers)}, so nothing was exported.")
+    given = {each.name: getattr(options, each.name) for each in OPTIONS}
+    for each in OPTIONS if options.format in FORMATS else ():
+        if each.is_strict and given[each.name] != each.default and each.name not in FORMATS[options.format].options:
+            raise piebald.PiebaldError(f"{each.flag} is only for {_takers(each.name)}, so nothing was exported.")
     with piebald.Catalogue(options.catalogue, read_only=True) as catalogue:
-        done = export_to(
-            catalogue,
-            options.format,
-            options.out,
-            locations=not options.no_locations,
-            occasion_days=options.occasion_days,
-            progress=progress,
-            submitter=options.submitter,
-            filter=piebald.Filter(options.since, options.until, fields=tuple(options.where), words=options.words),
-            fields=options.fields,
-            start=options.start,
-            group_by=options.group_by,
-            sessions=options.sessions,
-        )
+        wanted, locations = selecting.filter_of(options), not options.no_locations
+        done = export_to(catalogue, options.format, options.out, progress, locations=locations, filter=wanted, **given)
     progress.say(f"Exported {count(done.sightings, FORMATS[options.format].counts)} to {done.path}.")

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from piebald.catalogue.positions import GridPoint, Neighbourhood, Position, metres_between, middle_of, position_of
@@ -186,6 +187,13 @@ class Sites:
     def at(self, place: Place) -> Site | None:
         return self._by_name.get(self.name_at.get(place, ""))
 
+    def whereabouts(self, photo: Photo) -> tuple[str, float | None, float | None]:
+        """For other tools: its site's name as it now is, and its own fix, or else its site's position."""
+        site = self.of(photo)
+        position = position_of(photo.latitude, photo.longitude) or (site.position if site else None)
+        name = site.name if site and (site.is_named or photo.location) else ""
+        return (name, *position) if position else (name, None, None)
+
     def position_at(self, place: Place) -> Position | None:
         """The best that is known: a surveyed site's, else the photo's own fix, else that of the site's other photos."""
         site = self.at(place)
@@ -224,18 +232,13 @@ def animals_seen_at(catalogue: Catalogue, names: Iterable[str]) -> frozenset[int
 
 def place_columns(catalogue: Catalogue, location: str) -> dict[str, Any]:
     """For a photo whose place is called this: a stored site's name now stands for its other ones."""
-    if location.strip():
-        names, ids = memoize(catalogue, SiteNames, ("site",), lambda: _stored_names(catalogue))
-        if name := names.meant(location):
-            return {"location": name, "site_id": ids[name]}
-    return {"location": location, "site_id": None}
+    rows = catalogue.rows("SELECT name, other_names, id FROM site ORDER BY id") if location.strip() else []
+    name = _names_of(tuple(each[:2] for each in rows)).meant(location)
+    site_id = next((each["id"] for each in rows if each["name"] == name), None)
+    return {"location": name or location, "site_id": site_id}
 
 
-def _stored_names(catalogue: Catalogue) -> tuple[SiteNames, dict[str, int]]:
-    rows = catalogue.rows("SELECT name, other_names, id FROM site ORDER BY id")
-    return SiteNames((name, others) for name, others, _ in rows), {name: site_id for name, _, site_id in rows}
-
-
+_names_of = lru_cache(4)(SiteNames)  # An import asks for every photo.
 _NEAR = "GPS "
 
 

@@ -7,13 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING
 
+from piebald.catalogue.fields import Field
 from piebald.catalogue.sites import Site
 from piebald.photos.entry import Entry
-
-if TYPE_CHECKING:
-    from piebald.exchange.tables.herd_list import HerdList
 
 _SAMPLE = 50
 
@@ -60,6 +57,31 @@ class Level:
         return f"The names of folders such as {self.examples} were taken for the {self.meaning}."
 
 
+@dataclass(frozen=True)
+class Listed:
+    """One animal's row."""
+
+    row: int
+    tag: str
+    name: str = ""
+    """What she is called besides."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """By the field's name, without blanks. Dates are ISO, and a mother is a tag or a name."""
+    problem: str = ""
+
+
+@dataclass
+class HerdList:
+    path: Path
+    rows: list[Listed] = field(default_factory=list)
+    fields: list[Field] = field(default_factory=list)
+    """That its columns hold. One that is not built in may be new to the catalogue."""
+    headings: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    """What each column was taken for, to its heading."""
+    warnings: list[str] = field(default_factory=list)
+
+
 @dataclass
 class Source:
     kind: str
@@ -76,7 +98,7 @@ class Source:
     """The tables and JSON files that it was read from."""
     sites: list[Site] = field(default_factory=list)
     """Those that it describes apart from its photos."""
-    animals: list["HerdList"] = field(default_factory=list)
+    animals: list[HerdList] = field(default_factory=list)
     """What each table says of its animals, beyond what their entries hold."""
 
     def level_notes(self) -> list[str]:

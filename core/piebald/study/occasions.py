@@ -59,7 +59,10 @@ class Occasions:
         start = f"{self.first} at {self.hour:02}:00" if self.hour else self.first
         length = f"lasts {count(self.days, 'day')}" if self.unit == "days" else f"is a {self.unit}"
         number = "is 1" if len(self) == 1 else f"are {len(self):,}"
-        said, short = f"Occasion 1 starts on {start}; each {length}; there {number}, up to {self.last}", self.lengths[-1]
+        said, short = (
+            f"Occasion 1 starts on {start}; each {length}; there {number}, up to {self.last}",
+            self.lengths[-1],
+        )
         return said + f", and the last has only {count(short, 'day')}" * (self.unit == "days" and short < self.days)
 
     @cached_property
@@ -141,12 +144,14 @@ def span_of(survey: Survey, start: date | None = None, hour: int = 0) -> Span | 
     return start or first, max(min(survey.wanted.until or last, date.today()), last)
 
 
-def occasions_of(survey: Survey, schedule: Schedule | None = None, span: Span | None = None) -> Occasions | None:
-    """Over `span`, or else the whole survey. None if no sighting has a date within it."""
+def occasions_of(survey: Survey, schedule: Schedule | None = None) -> Occasions | None:
+    """None if no sighting has a date within them."""
     schedule = schedule or Schedule()
-    span = span or span_of(survey, schedule.start, schedule.hour)
-    if span is None:
-        return None
+    span = span_of(survey, schedule.start, schedule.hour)
+    return occasions_over(survey, schedule, span) if span else None
+
+
+def occasions_over(survey: Survey, schedule: Schedule, span: Span) -> Occasions:
     if schedule.unit == "days":
         return Occasions(*span, schedule.days, schedule.hour)
     starts = {"month": [(month, 1) for month in range(1, 13)], "year": [(1, 1)], "season": []}[schedule.unit]
@@ -190,7 +195,9 @@ def _days_worked(survey: Survey, span: Span, hour: int) -> list[date]:
     """Those on which a camera ran or an animal was seen, in order."""
     worked = {(first, last) for _, first, last in survey.running} | {(day, day) for day in _days_seen(survey, hour)}
     days = {
-        day for one, other in worked for day in range(max(one, span[0]).toordinal(), min(other, span[1]).toordinal() + 1)
+        day
+        for one, other in worked
+        for day in range(max(one, span[0]).toordinal(), min(other, span[1]).toordinal() + 1)
     }
     return list(map(date.fromordinal, sorted(days)))
 

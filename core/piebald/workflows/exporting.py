@@ -11,9 +11,9 @@ from piebald.catalogue.files import outputs
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
+from piebald.exchange.formats.format import Format as Format
 from piebald.exchange.formats.outgoing import Export
 from piebald.exchange.formats.registry import WRITERS
-from piebald.exchange.formats.registry import Format as Format
 from piebald.progress import Progress
 from piebald.reports.study import page as study_page
 
@@ -41,6 +41,9 @@ def export(
     start: date | None = None,
     group_by: str = "",
     sessions: str = "one",
+    start_hour: int = 0,
+    occasions: str = "days",
+    season_starts: Sequence[tuple[int, int]] = (),
 ) -> int:
     """Returns how many sightings went out, or animals for `herd-list` and `id-book`. Only the archive carries
     unconfirmed ones, and there they stay unconfirmed.
@@ -54,6 +57,7 @@ def export(
         "excel": excel,
     }
     options |= {"start": start, "group_by": group_by, "sessions": sessions}
+    options |= {"start_hour": start_hour, "occasions": occasions, "season_starts": tuple(season_starts)}
     return export_to(catalogue, format, out, progress, filter=filter, fields=fields, **options).sightings
 
 

@@ -11,6 +11,7 @@ from piebald.catalogue import fields, packing, reading
 from piebald.catalogue.files import crops, outputs, pictures
 from piebald.catalogue.storage.store import DATABASE
 from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
+from piebald.exchange.formats.format import Format
 from piebald.exchange.formats.outgoing import Export
 from piebald.files import replacing
 from piebald.progress import Progress
@@ -106,3 +107,6 @@ def _checked_members(path: Path, archive: zipfile.ZipFile, free: int) -> list[zi
         if member.filename.startswith("/") or ".." in PurePosixPath(member.filename.replace("\\", "/")).parts:
             raise PiebaldError(f"{path} is refused: its file {member.filename!r} points outside the catalogue.")
     return [member for member in members if member.filename.split("/")[0] in _PARTS]
+
+
+FORMAT = Format("archive", "Whole catalogue with its photos, in one file", ".piebald", write_archive, is_whole=True)

@@ -48,3 +48,11 @@ class Format:
     """The fields of `Export` that only some formats use, and this one does."""
     counts: str = "sighting"
     """What the number that `write` returns is of."""
+    label: str = ""
+    """Follows the catalogue's name in the name that is offered for the file."""
+    selection: str = ""
+    """Which of the photos that pass the filter it takes, if not all."""
+    is_whole: bool = False
+    """It holds everything, whatever the filter."""
+    is_for_studies: bool = False
+    """A farm is not offered it."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from piebald.catalogue import animals, fields, filters, reading
 from piebald.catalogue.fields import Field
@@ -22,8 +23,7 @@ _LARGE_ENOUGH = 400
 """Pixels on the short side. More do not print any better."""
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     caption: str
     jpeg: bytes | None = None
 
@@ -43,7 +43,7 @@ def write_id_book(export: Export) -> int:
     entries = _entries(export)
     about = [count(len(entries), "animal"), f"{date.today():%d %b %Y}"]
     about += [f"only {export.filter}"] if export.filter and export.locations else []
-    title = " · ".join([catalogue.name if export.locations else "ID book", *about])
+    title = " · ".join([export.title("ID book"), *about])
     book = Book(title, [text for each in entries for text in (each.name, *each.facts)])
     covers = animals.covers(catalogue)
     for entry in export.progress.track("Making the ID book", entries, len(entries)):
@@ -130,4 +130,13 @@ def best(catalogue: Catalogue, sightings: Sequence[Sighting], covers: set[int]) 
     return max(found, key=lambda each: each[0])[1:] if found else None
 
 
-FORMAT = Format("id-book", "ID book to print (PDF)", ".pdf", write_id_book, options=("fields",), counts="animal")
+FORMAT = Format(
+    "id-book",
+    "ID book to print (PDF)",
+    ".pdf",
+    write_id_book,
+    options=("fields",),
+    counts="animal",
+    label="ID book",
+    selection="Each animal's best two",
+)

@@ -3,14 +3,10 @@
 import io
 import logging
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from fpdf import FPDF
 
 from piebald.exchange.formats import pdf_fonts
-
-if TYPE_CHECKING:
-    from piebald.exchange.formats.id_book import Picture
 
 _MARGIN, _TOP, _GAP = 14, 20, 4
 _PER_PAGE, _ANIMAL_HEIGHT = 3, 86
@@ -47,7 +43,7 @@ class Book(FPDF):
         self.cell(self.epw - 12, _LINE, self._lines(self._heading, self.epw - 12)[0])
         self.cell(12, _LINE, str(self.page_no()), align="R")
 
-    def add_animal(self, name: str, facts: Sequence[str], pictures: Sequence["Picture"]) -> None:
+    def add_animal(self, name: str, facts: Sequence[str], pictures: Sequence[tuple[str, bytes | None]]) -> None:
         place, self._animals = self._animals % _PER_PAGE, self._animals + 1
         if place == 0:
             self.add_page()
@@ -66,8 +62,8 @@ class Book(FPDF):
             self.set_xy(_MARGIN, top + 8 + number * _LINE)
             self.cell(self.epw, _LINE, line)
         start, width = top + 9 + len(lines) * _LINE, (self.epw - _GAP) / 2
-        for number, picture in enumerate(pictures):
-            self._draw(picture, _MARGIN + number * (width + _GAP), start, width, top + _ANIMAL_HEIGHT - 8 - start)
+        for number, (caption, jpeg) in enumerate(pictures):
+            self._draw(jpeg, caption, _MARGIN + number * (width + _GAP), start, width, top + _ANIMAL_HEIGHT - 8 - start)
 
     def _write_name(self, name: str) -> None:
         """Whole, however small that makes it."""
@@ -77,15 +73,15 @@ class Book(FPDF):
                 break
         self.multi_cell(self.epw, 7.5 / len(lines), name, align="L")
 
-    def _draw(self, picture: "Picture", x: float, y: float, width: float, height: float) -> None:
+    def _draw(self, jpeg: bytes | None, caption: str, x: float, y: float, width: float, height: float) -> None:
         self._pen(8, _QUIET)
-        if picture.jpeg:
-            self.image(io.BytesIO(picture.jpeg), x, y, width, height, keep_aspect_ratio=True)
+        if jpeg:
+            self.image(io.BytesIO(jpeg), x, y, width, height, keep_aspect_ratio=True)
             self.set_xy(x, y + height + 0.5)
         else:
             self.rect(x, y, width, height)
             self.set_xy(x, y + (height - _LINE) / 2)
-        self.cell(width, _LINE, picture.caption, align="C")
+        self.cell(width, _LINE, caption, align="C")
 
     def _pen(self, points: float, grey: int, style: str = "") -> None:
         self.set_font(_FAMILY, style, points)

@@ -79,6 +79,10 @@ class Export:
         """Where `out` ends up, for messages. Writers write to `out`, which is aside, and to files beside it."""
         return self.destination or self.out
 
+    def title(self, otherwise: str) -> str:
+        """The catalogue's name is often a place's. Its folder's may also hold bytes that are no text."""
+        return self.catalogue.name.encode(errors="replace").decode() if self.locations else otherwise
+
     def confirmed(self) -> list[Sighting]:
         """What goes out. The person is told of all that does not, and of names that somebody disputes."""
         confirmed = reading.sightings(self.catalogue, filters.sighting_ids(self.catalogue, self.filter, CONFIRMED))

@@ -5,6 +5,7 @@ from piebald.exchange.formats import (
     camtrap_dp,
     coco,
     folder,
+    herd_list,
     id_book,
     mark,
     megadetector,
@@ -14,13 +15,11 @@ from piebald.exchange.formats import (
     table,
     wildbook,
 )
-from piebald.exchange.formats.format import Format
-from piebald.exchange.tables import herd_list
 
 FORMATS = (
-    Format("csv", "Table (CSV)", ".csv", sightings_table.write_csv),
-    Format("xlsx", "Excel workbook", ".xlsx", sightings_table.write_xlsx),
-    Format("herd-list", "List of animals and their details (CSV)", ".csv", herd_list.write_herd_list, counts="animal"),
+    sightings_table.CSV,
+    sightings_table.XLSX,
+    herd_list.FORMAT,
     id_book.FORMAT,
     camtrap_dp.FORMAT,
     folder.FORMAT,
@@ -31,6 +30,6 @@ FORMATS = (
     megadetector.FORMAT,
     mark.FORMAT,
     secr.FORMAT,
-    Format("archive", "Whole catalogue with its photos, in one file", ".piebald", archive.write_archive),
+    archive.FORMAT,
 )
 WRITERS = {each.name: each for each in FORMATS if each.write}

@@ -7,8 +7,12 @@ from typing import Any
 from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Individual, Sighting
+from piebald.catalogue.sites import sites_of
+from piebald.exchange.formats import herd_list
+from piebald.exchange.formats.format import Format
 from piebald.exchange.formats.outgoing import Export
-from piebald.exchange.tables import herd_list, sheets
+from piebald.exchange.tables import sheets
+from piebald.exchange.tables.herd_list import FIELD_TYPES
 from piebald.wording import count
 
 _COLUMNS = (
@@ -44,7 +48,7 @@ def _table(export: Export) -> tuple[list[str], list[list[Any]]]:
     if covers := animals.covers(catalogue):
         more["cover"] = ["yes" * (each.id in covers) for each in confirmed]
     if types := herd_list.declaration(further):
-        more[herd_list.FIELD_TYPES] = [types * (each is confirmed[0]) for each in confirmed]
+        more[FIELD_TYPES] = [types * (each is confirmed[0]) for each in confirmed]
     if not export.filter and (unseen := sum(not each.sightings for each in everyone.values())):
         export.progress.notice(
             f"Left out because they have no photo: {count(unseen, 'animal')}. The format herd-list has them."
@@ -54,7 +58,7 @@ def _table(export: Export) -> tuple[list[str], list[list[Any]]]:
 
 
 def _rows(export: Export, everyone: dict[int, Individual], confirmed: list[Sighting]) -> Iterator[list[Any]]:
-    catalogue, away = export.catalogue, 0
+    catalogue, away, sites = export.catalogue, 0, sites_of(export.catalogue)
     sizes = Counter(each.encounter_id for each in confirmed)
     for each in export.tracked(confirmed):
         animal, photo = everyone[each.individual_id or 0], each.photo
@@ -71,9 +75,13 @@ def _rows(export: Export, everyone: dict[int, Individual], confirmed: list[Sight
             photo.frame_ms if original else None,
             "yes" if each.is_seed else "no",
             *(animal.sex, animal.notes, animal.other_names, animal.retired_on, each.decided_by, each.decided_at),
-            *((photo.location, photo.latitude, photo.longitude) if export.locations else ()),
+            *(sites.whereabouts(photo) if export.locations else ()),
         ]
     if away:
         export.progress.notice(
             f"For {count(away, 'photo')} the original is away or replaced, so the table names the catalogue's own copy."
         )
+
+
+CSV = Format("csv", "Table (CSV)", ".csv", write_csv)
+XLSX = Format("xlsx", "Excel workbook", ".xlsx", write_xlsx)

@@ -5,21 +5,18 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from piebald.catalogue import animals, fields, filters, reading
+from piebald.catalogue import fields
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS, CHOICE, DATE, NUMBER, OWN_TYPES, TEXT, Field
-from piebald.catalogue.records import Individual
-from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange.formats.outgoing import Export
+from piebald.exchange.source import HerdList as HerdList
+from piebald.exchange.source import Listed as Listed
 from piebald.exchange.source import Reading
 from piebald.exchange.tables import cells, columns, dates, sheets
 from piebald.photos.finding import is_media
-from piebald.wording import count
 
 TAG, NAME = "tag", "name"
 FIELD_TYPES = "field_types"
@@ -44,31 +41,6 @@ _GROUPED = re.compile(
 )
 _SUM = re.compile(r"(grand |sub ?)?totals?\b.*", re.IGNORECASE)
 _SAMPLE = 50
-
-
-@dataclass(frozen=True)
-class Listed:
-    """One animal's row."""
-
-    row: int
-    tag: str
-    name: str = ""
-    """What she is called besides."""
-    values: Mapping[str, str] = field(default_factory=dict)
-    """By the field's name, without blanks. Dates are ISO, and a mother is a tag or a name."""
-    problem: str = ""
-
-
-@dataclass
-class HerdList:
-    path: Path
-    rows: list[Listed] = field(default_factory=list)
-    fields: list[Field] = field(default_factory=list)
-    """That its columns hold. One that is not built in may be new to the catalogue."""
-    headings: list[str] = field(default_factory=list)
-    columns: dict[str, str] = field(default_factory=dict)
-    """What each column was taken for, to its heading."""
-    warnings: list[str] = field(default_factory=list)
 
 
 def is_herd_list(path: Path, how: Reading | None = None) -> bool:
@@ -190,51 +162,6 @@ def read_rows(
                     where = f"{found.path.name}, row {number}"
                     found.warnings.append(f"{where}: {each.label} “{text}” is left out, because {error}.")
         found.rows.append(replace(listed, values=values))
-
-
-def write_herd_list(export: Export) -> int:
-    """Also the animals that have no photo."""
-    catalogue = export.catalogue
-    everyone, passed = reading.individuals(catalogue), filters.individual_ids(catalogue, export.filter)
-    listed = [each for each in everyone if each.id in passed]
-    if not listed:
-        raise PiebaldError(f"No animal passes the filter ({export.filter}), so nothing was exported.")
-    if export.filter:
-        export.progress.notice(
-            f"Left out by the filter ({export.filter}): {count(len(everyone) - len(listed), 'animal')}."
-        )
-    written = export.shareable(fields.all_fields(catalogue))
-    found, types = columns_of(catalogue, everyone, written), declaration(written)
-    header = ["identity", *found, *[FIELD_TYPES] * bool(types)]
-    rows = [
-        [each.name, *(values.get(each.id) for values in found.values()), *[types * (each is listed[0])] * bool(types)]
-        for each in listed
-    ]
-    if export.out.suffix.lower() == ".xlsx":
-        sheets.write_workbook(export.out, header, rows)
-    else:
-        sheets.write_text(export.out, header, rows, bom=export.excel)
-    return len(rows)
-
-
-def columns_of(
-    catalogue: Catalogue, everyone: Collection[Individual], wanted: Sequence[Field]
-) -> dict[str, dict[int, str]]:
-    """By heading and animal."""
-    own, names = reading.details(catalogue), {each.id: each.name for each in everyone}
-    return {
-        each.heading: {
-            one.id: text for one in everyone if (text := animals.shown(each, one, own.get(one.id, {}), names))
-        }
-        for each in wanted
-    }
-
-
-def declaration(written: Sequence[Field]) -> str:
-    """For the column `FIELD_TYPES`; empty if nobody has defined a field."""
-    own = [each for each in written if each.id]
-    types: dict[str, Any] = {each.name: each.choices if each.type == CHOICE else each.type for each in own}
-    return json.dumps(types, ensure_ascii=False) if own else ""
 
 
 def _sheet(path: Path) -> tuple[list[str], sheets.Body]:
