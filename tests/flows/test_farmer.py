@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 from PIL import Image, ImageFilter
 
 from piebald.catalogue import reading
+from piebald_app.gui.dialogs.camera_form import CameraForm
 from piebald_app.gui.dialogs.enrol import EnrolDialog
 from tests.helpers import cow_photo, id_of, photos_of
 
@@ -48,15 +49,26 @@ def test_a_farmer_enrols_watches_and_retires(person, tmp_path):
     person.settle()
     assert len(photos_of(person.catalogue, "Marigold")) == 3
 
-    roll = person.go("herd")
     (tmp_path / "barn").mkdir()
-    person.click(roll.watch)
+    person.click(person.go("cameras").add)
+    form = person.dialog(CameraForm)
+    person.click(form.browse)
     person.choose(tmp_path / "barn")
+    person.click(form.go)
     person.settle()
+    roll = person.go("herd")
+    assert roll.summary.text() == "Nobody counted today"
     cow_photo(tmp_path / "barn" / "cam.jpg", 1, 60)
-    person.until(lambda: roll.summary.text().startswith("1 of 3 seen today · 2 not seen for 3 days"))
-    assert ("7", "7 days ago", "Probably seen today", "3", "") in roll.table.rows
+    person.until(lambda: roll.summary.text() == "1 of 3 seen today · 2 not seen")
+    person.until(lambda: "barn" in roll.table.words(1)[3])
+    person.settle()
+    name, _, when, how, mark = roll.table.words(1)
+    assert (name, when[:5], how, mark) == ("7", "Today", "barn · recognised by Piebald", "seen")
+    assert person.workspace.waiting == 0
     person.look("herd-list")
+    roll.table.selectRow(1)
+    person.click(roll.check)
+    person.until(lambda: person.window.desk.place == "identify" and person.workspace.waiting == 1)
 
     person.window.desk.show_animal(id_of(person.catalogue, "7"))
     page = person.window.desk.current

@@ -1,100 +1,297 @@
-"""A folder that a camera drops photos into."""
+"""Following a catalogue's cameras for weeks, in the window or without one."""
 
-import json
-import os
+import logging
+import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from piebald.cameras import settings, status
+from piebald.cameras.folder import FileState, FolderScanner
+from piebald.cameras.settings import WATCHED_FOLDER, Camera, Setup
+from piebald.catalogue import arrivals
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import decide, unattended
 from piebald.catalogue.storage.store import Catalogue
-from piebald.errors import UnreadablePhoto
+from piebald.catalogue.storage.visits import Visitor
+from piebald.errors import Cancelled, PiebaldError, UnreadablePhoto
 from piebald.exchange.source import Source
-from piebald.files import write_atomically
-from piebald.photos.decode import read_facts
-from piebald.photos.entry import Entry
-from piebald.photos.finding import media_under
-from piebald.progress import Progress
-from piebald.workflows.identifying import identify
+from piebald.matching.presets import DEFAULT_PRESET
+from piebald.photos.entry import Entry, facts_of
+from piebald.photos.finding import is_clip
+from piebald.progress import Progress, Within
+from piebald.wording import count
+from piebald.workflows import arriving, morning, stream_passes
+from piebald.workflows.enrolling import study_seeds
+from piebald.workflows.following import FolderFollower, Follower, StreamFollower, claim, spool_of
+from piebald.workflows.identifying import identify_each
 
-_WHOLE_LOOK_EVERY = 600
-"""Seconds. A file that is overwritten in place leaves its folder's time as it was, as some network drives always do."""
-_LATEST = 200
-"""So many of the files taken last are checked at every look: some cameras write each frame over the one before."""
-_COARSEST_CLOCK = 4 * 10**9
-"""Nanoseconds. FAT keeps times to two seconds, so a folder that has just changed may change again unseen."""
-
-
-def watch(catalogue: Catalogue, folder: Path | None) -> None:
-    with decide(
-        catalogue, "setting", "Started watching a folder" if folder else "Stopped watching a folder"
-    ) as decision:
-        editing.set_setting(decision, "watched_folder", folder and str(folder.absolute()))
+_PHOTOS_AT_ONCE, _PASSES_AT_ONCE = 20, 10
+"""From one camera, before the next camera, or a merge, has its turn."""
+_LOOK_EVERY, _VISIT_EVERY, _TRY_AGAIN_AFTER, _TIDY_EVERY, _MESSAGE_WAITS = 1, 5, 60, 600, 1800
+"""Seconds. The morning message waits for what has not been taken in yet."""
 
 
-class Watcher:
-    def __init__(self, catalogue: Catalogue, folder: Path) -> None:
-        self.catalogue, self.folder = catalogue, folder
-        self._record = catalogue.folder / "cache" / "watched.json"
-        self._last_look: dict[str, list[int]] = {}
-        self._taken: dict[str, list[int]] = {}
-        self._folders: dict[Path, int | None] = {}
-        self._whole_look_due = 0.0
-        with suppress(OSError, ValueError):
-            self._taken = dict(json.loads(self._record.read_bytes()))
+@dataclass(frozen=True)
+class Batch:
+    """What one camera has brought."""
 
-    def arrivals(self) -> list[Path]:
-        """New files that have not grown since the last look: a camera may still be writing the others."""
-        if time.monotonic() >= self._whole_look_due:
-            self._whole_look_due, self._folders = time.monotonic() + _WHOLE_LOOK_EVERY, {self.folder: None}
-        before, self._last_look = self._last_look, {}
-        for path in {*before, *islice(reversed(self._taken), _LATEST), *self._in_changed_folders()}:
-            with suppress(OSError):
-                status = os.stat(path)
-                if (state := [status.st_size, status.st_mtime_ns]) != self._taken.get(path):
-                    self._last_look[path] = state
-        return sorted(Path(path) for path, state in self._last_look.items() if before.get(path) == state)
+    key: str
+    files: Mapping[str, FileState] = field(default_factory=dict)
+    passes: Sequence[Path] = ()
 
-    def _in_changed_folders(self) -> Iterator[str]:
-        """A folder's own time changes when a file comes into it, so the others need not be listed."""
 
-        def has_changed(folder: Path) -> bool:
+class Watch:
+    """`look` needs no catalogue. `recall`, `take` and `tidy` do; the last two run inside a turn."""
+
+    def __init__(
+        self,
+        folder: Path,
+        progress: Progress,
+        device: str | None = None,
+        *,
+        only: Sequence[Camera] = (),
+        adjust: Callable[[Setup], Setup] = lambda setup: setup,
+    ) -> None:
+        """Without `only`, it follows all that is set up, as that changes. `adjust` overrides the saved settings."""
+        self._folder, self._progress, self._device, self._only, self._adjust = folder, progress, device, only, adjust
+        self.setup = adjust(settings.load(folder))
+        self._watched_folder: list[Camera] = []
+        self._followers: dict[str, Follower] = {}
+        self._postponed: dict[str, float] = {}
+        self._tidy_due = 0.0
+        self._caught_up_at, self._is_behind, self._looks = time.monotonic(), True, 0
+
+    @property
+    def cameras(self) -> Sequence[Camera]:
+        return self._only or [*self.setup.cameras, *self._watched_folder]
+
+    def look(self) -> list[Batch]:
+        """Starts and stops following cameras, and says what waits to be taken in."""
+        self.setup = self._adjust(settings.load(self._folder))
+        self._follow()
+        self._postponed = {path: due for path, due in self._postponed.items() if due > time.monotonic()}
+        batches = [*self._new_files(), *self._spooled()]
+        self._looks += 1
+        self._is_behind = bool(batches) or self._looks < 4  # It takes a few looks to be sure of a file.
+        if not self._is_behind:
+            self._caught_up_at = time.monotonic()
+        return batches
+
+    def recall(self, catalogue: Catalogue, *, afresh: bool = False) -> None:
+        """Read what the catalogue knows of its folders; `afresh` after a restore."""
+        folder = catalogue.setting("watched_folder")
+        self._watched_folder = [settings.watched_folder(folder)] if folder else []
+        self._follow()
+        for key, each in self._followers.items():
+            if isinstance(each, FolderFollower) and (afresh or each.scanner is None):
+                if key == WATCHED_FOLDER:
+                    arrivals.adopt_format_2_list(catalogue, key)
+                each.scanner = FolderScanner(Path(each.camera.folder), arrivals.taken_files(catalogue, key))
+
+    def take(self, catalogue: Catalogue, batch: Batch, progress: Progress, **options: Any) -> int:
+        """Identify a batch into the catalogue. Returns how many passes or files it added; what fails is tried later."""
+        try:
+            with unattended():
+                if batch.files:
+                    return self._take_files(catalogue, batch, progress, device=self._device, **options)
+                return self._take_passes(catalogue, batch, progress, options.get("preset", DEFAULT_PRESET))
+        except Cancelled:
+            raise
+        except Exception:
+            # A pass that fails is the first of those still there, and must not hold up the rest.
+            failed = batch.files or [str(each) for each in batch.passes if each.exists()][:1]
+            self._postponed |= dict.fromkeys(failed, time.monotonic() + _TRY_AGAIN_AFTER)
+            raise
+        finally:
+            self._tidy_due = 0.0
+
+    @property
+    def wants_tidying(self) -> bool:
+        return time.monotonic() >= self._tidy_due or self._is_message_due
+
+    def tidy(self, catalogue: Catalogue) -> None:
+        """Keep to the disk allowance, and send the morning message when it is time."""
+        if time.monotonic() >= self._tidy_due:
+            self._tidy_due = time.monotonic() + _TIDY_EVERY
+            if self.cameras and not arriving.keep_within(catalogue, self.setup.allowance_gb * 1e9):
+                self._progress.notice(
+                    f"Confirmed passes alone fill the cameras' allowance of {self.setup.allowance_gb:g} GB, so "
+                    "doubtful ones are dropped before you can check them; raise it."
+                )
+        if self._is_message_due and morning.send_if_due(catalogue, self.setup, datetime.now()):
+            self._progress.notice("The morning message was sent.")
+
+    def close(self) -> None:
+        while self._followers:
+            self._followers.popitem()[1].close()
+
+    @property
+    def _is_message_due(self) -> bool:
+        is_ready = not self._is_behind or time.monotonic() - self._caught_up_at > _MESSAGE_WAITS
+        return is_ready and morning.is_due(self._folder, self.setup, datetime.now())
+
+    def _follow(self) -> None:
+        """A camera that another watcher has is taken over when that one stops."""
+        wanted = {each.key: each for each in self.cameras}
+        for key in [key for key, each in self._followers.items() if each.camera != wanted.get(key)]:
+            self._followers.pop(key).close()
+            if key not in wanted:
+                status.forget(self._folder, key)
+        for key, camera in wanted.items():
+            if key not in self._followers and (lock := claim(self._folder, key)):
+                given = self._folder, camera, lock, self._progress
+                self._followers[key] = FolderFollower(*given) if camera.folder else StreamFollower(*given, self._device)
+
+    def _new_files(self) -> Iterator[Batch]:
+        for key, each in self._followers.items():
+            found = each.arrivals() if isinstance(each, FolderFollower) else {}
+            files = dict(islice(((p, s) for p, s in found.items() if p not in self._postponed), _PHOTOS_AT_ONCE))
+            if clip := next((path for path in files if is_clip(Path(path))), None):
+                files = {clip: files[clip]}
+            if files:
+                yield Batch(key, files)
+
+    def _spooled(self) -> Iterator[Batch]:
+        """Also what was left by a watcher that has stopped."""
+        for key in [each.parent.name for each in self._folder.glob("cameras/*/lock")]:
+            passes = sorted(spool_of(self._folder, key).glob("[!.]*"))
+            passes = [each for each in passes if str(each) not in self._postponed][:_PASSES_AT_ONCE]
+            if passes and key not in self._followers:
+                if not (lock := claim(self._folder, key)):
+                    continue
+                lock.release()
+            if passes:
+                yield Batch(key, passes=passes)
+
+    def _take_files(self, catalogue: Catalogue, batch: Batch, progress: Progress, **options: Any) -> int:
+        """They are copied in, because cameras overwrite their old photos."""
+        follower = self._followers.get(batch.key)
+        if not (isinstance(follower, FolderFollower) and follower.scanner):
+            return 0
+        source = Source("watched folder", [_entry(Path(path), follower.camera) for path in batch.files])
+        before, added = arrivals.last_sighting_id(catalogue), {}
+        try:
+            for each in identify_each(catalogue, source, queue=True, copy=True, progress=progress, **options):
+                if each.sighting_id and each.sighting_id > before:
+                    added[each.sighting_id] = each.path
+        finally:
+            arriving.note(catalogue, batch.key, added, is_plain=batch.key == WATCHED_FOLDER)
+        # A file that went away while it was read, with its drive perhaps, is not done with.
+        taken = {path: state for path, state in batch.files.items() if Path(path).exists()}
+        arrivals.note_taken(catalogue, batch.key, taken)
+        follower.scanner.note_taken(taken)
+        return len(set(added.values()))
+
+    def _take_passes(self, catalogue: Catalogue, batch: Batch, progress: Progress, preset: str) -> int:
+        passes, within = [each for each in batch.passes if each.exists()], Within(progress)
+        study_seeds(catalogue, device=self._device, progress=within)
+        for each in progress.track("Identifying", passes, len(passes)):
             try:
-                changed = folder.stat().st_mtime_ns
-            except OSError:
-                changed = 0
-            seen, is_fresh = self._folders.get(folder), abs(time.time_ns() - changed) < _COARSEST_CLOCK
-            self._folders[folder] = None if is_fresh else changed
-            return changed != seen
-
-        def is_new(folder: Path) -> bool:
-            is_loop = folder.is_symlink() and folder.parent.resolve().is_relative_to(folder.resolve())
-            is_wanted = folder not in self._folders and not is_loop and not (folder / "catalogue.sqlite").exists()
-            return is_wanted and has_changed(folder)
-
-        for folder in [each for each in list(self._folders) if has_changed(each)]:
-            yield from map(str, media_under(folder, enters=is_new))
-
-    def take(self, paths: list[Path], progress: Progress | None = None, **options: Any) -> int:
-        """Identify them into the queue. They are copied in, because cameras overwrite their old photos."""
-        states = {str(path): self._last_look.get(str(path), []) for path in paths}
-        source = Source("watched folder", [_dated(path) for path in paths])
-        with unattended():
-            results = identify(self.catalogue, source, queue=True, copy=True, progress=progress, **options)
-        self._taken = {path: state for path, state in self._taken.items() if path not in states} | states
-        write_atomically(self._record, json.dumps(self._taken).encode())
-        return sum(not each.error for each in results)
+                stored = stream_passes.store(catalogue, each, preset=preset, device=self._device, progress=within)
+            except UnreadablePhoto as error:
+                progress.notice(f"Skipped a pass: {error}.")
+                each.rename(each.with_name(f".damaged-{each.name}"))
+            else:
+                arriving.note(catalogue, batch.key, stored.sighting_ids)
+        return len(passes)
 
 
-def _dated(path: Path) -> Entry:
-    """Many barn cameras write no EXIF; a file that has just arrived is as old as its photo."""
-    entry = Entry(path, str(path))
+def watch(
+    folder: Path,
+    cameras: Sequence[Camera] = (),
+    *,
+    adjust: Callable[[Setup], Setup] = lambda setup: setup,
+    device: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> None:
+    """Follow `cameras`, or all that are set up, until `progress` is cancelled. `options` are those of `identify`."""
+    progress = progress or Progress()
+    quiet, troubles = Within(progress), _Troubles(progress)
+    watching, visit_due = Watch(folder, progress, device, only=cameras, adjust=adjust), 0.0
+    with closing(Visitor(folder)) as visitor, closing(watching), suppress(Cancelled):
+        while not progress.is_cancelled:
+            batches: list[Batch] = []
+            with troubles.survived():
+                batches = watching.look()
+            for batch in batches if troubles.may_try else ():
+                with troubles.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
+                    watching.recall(catalogue, afresh=is_fresh)
+                    if added := watching.take(catalogue, batch, quiet, **options):
+                        progress.notice(f"Took in {described(batch, added)}.")
+                    watching.tidy(catalogue)
+            if time.monotonic() >= visit_due and troubles.may_try:
+                visit_due = time.monotonic() + _VISIT_EVERY
+                with troubles.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
+                    watching.recall(catalogue, afresh=is_fresh)
+                    watching.tidy(catalogue)
+                    catalogue.back_up_daily()
+            time.sleep(0 if batches and troubles.may_try else _LOOK_EVERY)
+
+
+def described(batch: Batch, number: int) -> str:
+    if batch.passes:
+        return count(number, "pass", "passes")
+    return count(number, "clip" if is_clip(Path(next(iter(batch.files)))) else "photo")
+
+
+def save_camera(catalogue: Catalogue, camera: Camera) -> None:
+    """In place of the one with its key."""
+    if camera.folder and not Path(camera.folder).is_dir():
+        raise PiebaldError(f"{camera.folder} is not a folder.")
+    if camera.key == WATCHED_FOLDER:
+        remove_camera(catalogue, WATCHED_FOLDER)
+        camera = settings.camera_for(camera.folder or camera.address, camera.name, camera.site, camera.region)
+        arrivals.note_taken(catalogue, camera.key, arrivals.taken_files(catalogue, WATCHED_FOLDER))
+    settings.save(catalogue.folder, settings.load(catalogue.folder).with_camera(camera))
+
+
+def remove_camera(catalogue: Catalogue, key: str) -> None:
+    """What it brought stays."""
+    if key == WATCHED_FOLDER:
+        with decide(catalogue, "setting", "Stopped watching a folder") as decision:
+            editing.set_setting(decision, "watched_folder", None)
+    else:
+        settings.save(catalogue.folder, settings.load(catalogue.folder).without_camera(key))
+    status.forget(catalogue.folder, key)
+
+
+class _Troubles:
+    """A watcher outlasts a full disk, a catalogue that is damaged or too new for it, and its own faults."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._said, self._said_at, self._paused_until = progress, "", 0.0, 0.0
+
+    @property
+    def may_try(self) -> bool:
+        return time.monotonic() >= self._paused_until
+
+    @contextmanager
+    def survived(self) -> Iterator[None]:
+        try:
+            yield
+        except Cancelled:
+            raise
+        except Exception as error:
+            is_plain = isinstance(error, PiebaldError | sqlite3.OperationalError)
+            said = str(error) if is_plain else f"Something unexpected went wrong ({type(error).__name__}: {error})."
+            self._paused_until = time.monotonic() + _VISIT_EVERY
+            if said != self._said or time.monotonic() - self._said_at > _TIDY_EVERY:
+                self._said, self._said_at = said, time.monotonic()
+                logging.getLogger(__name__).warning("%s", said, exc_info=not is_plain)
+                self._progress.notice(f"{said} The watcher goes on, and tries again.")
+
+
+def _entry(path: Path, camera: Camera) -> Entry:
+    """Many barn cameras write no date; a file that has just arrived is as old as its picture."""
+    entry = Entry(path, str(path), location=camera.site, region=camera.region)
     with suppress(UnreadablePhoto, OSError):
-        return replace(entry, date=read_facts(path).taken_at or datetime.fromtimestamp(int(path.stat().st_mtime)))
+        if not facts_of(path).taken_at:
+            return replace(entry, date=datetime.fromtimestamp(int(path.stat().st_mtime)))
     return entry

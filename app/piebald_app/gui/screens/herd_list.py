@@ -1,83 +1,78 @@
-"""Who was seen today, who has not been seen for a while, and who still needs photos."""
+"""The roll call: who was seen on each day, who was not, and who still needs photos."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QShortcut, QShowEvent
 from PySide6.QtWidgets import QSpinBox
 
-from piebald.catalogue import filters, reading
+from piebald.catalogue import arrivals, filters, reading
+from piebald.catalogue.attendance import GUESS, MACHINE
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.wording import count
-from piebald.workflows import herd, watching
+from piebald.workflows import roll_words, rolls
+from piebald.workflows.rolls import SEEN, STATUSES, Line, Register
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, named, row, set_role
 from piebald_app.gui.widgets.filter_bar import FilterBar
-from piebald_app.gui.widgets.table import Table
+from piebald_app.gui.widgets.register import DAYS, RegisterView, legend
 from piebald_app.gui.workspace import Workspace
 
-_WHO = {"Everyone": "", "Seen today": "today", "Not seen for at least": "missing", "Need photos": "no photos"}
-
-
-@dataclass(frozen=True)
-class _Rows(Sequence[tuple[str, ...]]):
-    """Worded as they come into view, since a herd may have thousands."""
-
-    rolls: list[herd.Roll]
-    names: Mapping[int, str]
-    own_values: Mapping[int, Mapping[str, str]]
-
-    def __len__(self) -> int:
-        return len(self.rolls)
-
-    def __getitem__(self, place: Any) -> Any:
-        roll = self.rolls[place]
-        return _row(roll, self.names, self.own_values.get(roll.animal.id, {}))
+_WHO = {"Everyone": "", "Seen": "seen", "Not seen for at least": "missing", "Need photos": "no photos"}
 
 
 @dataclass(frozen=True)
 class _Listing:
-    animals: list[Individual]
-    rows: _Rows
-    tones: list[str]
+    register: Register
+    lines: list[Line]
+    details: Callable[[Individual], str]
     summary: str
-    is_empty: bool
 
 
 class HerdListScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._shown: list[Individual] = []
-        self.table = Table(
-            {"Animal": 160, "Last seen": 260, "Waiting for your check": 190, "Photos": 70, "Details": 200}
-        )
-        self.table.activated.connect(lambda index: self.wants_animal.emit(self._shown[index.row()].id))
+        self._day: date | None = workspace.filter.until
+        """None follows today."""
+        self._until = self._day
+        self._order: dict[int, int] = {}
+        """Kept while the person works down the list, so that a ticked animal stays under the pointer."""
+        self.table = RegisterView(workspace.thumbnails)
+        self.table.activated.connect(lambda index: self.wants_animal.emit(self.table.lines[index.row()].animal.id))
         self.table.selectionModel().currentChanged.connect(self._enable)
+        QShortcut("Space", self.table, self._tick, context=Qt.ShortcutContext.WidgetShortcut)
         self.bar = FilterBar(workspace)
-        self.who = choice(_WHO, self.refresh)
-        self.days = QSpinBox(minimum=1, maximum=999, value=3, suffix=" days")
-        self.days.valueChanged.connect(self.refresh)
-        self.summary, self._watched = label(role="heading", shrink=True), label(role="quiet", shrink=True)
-        self.watch = button("", self._toggle_watch, "cctv")
+        self.who = choice(_WHO, self._start_again, name="Who to show")
+        self.days = named(QSpinBox(minimum=1, maximum=999, value=1, suffix=" days"), "Days without being seen")
+        self.days.valueChanged.connect(self._start_again)
+        self.summary, self.alarm = label(role="heading", shrink=True), label(role="quiet", shrink=True)
+        self.earlier = button("", partial(self._step, -1), "chevron-left", tip="The day before")
+        self.later = button("", partial(self._step, 1), "chevron-right", tip="The day after")
+        self.saw = button("I saw her", self._tick, "check", primary=True, tip="On the chosen day (Space)")
+        self.saw.setMinimumWidth(150)
+        self.check = button("Check the pass", self._check, "image-search-outline", tip="Have it wait on Identify")
         self.add_photos = button("Add photos…", self._ask_photos, "image-plus", tip="Of the selected animal")
         self.import_list = button("Import a list…", self._ask_list, "table-arrow-left", tip="No photos are needed")
         self.sites = button(
             "Sites", lambda: self.wants_place.emit("sites"), "map-marker-outline", tip="Where photos were taken"
         )
         body = column(
+            row(self.summary, self.who, self.days, self.earlier, self.later, stretch=self.summary),
+            self.alarm,
             self.bar,
-            row(self.summary, self.who, self.days, stretch=self.summary),
             self.table,
-            row(self.add_photos, self._watched, self.sites, stretch=self._watched),
+            row(self.saw, self.check, self.add_photos, None, legend()),
         )
         advice = (
             "Import your herd list: a spreadsheet with a tag for each animal, and perhaps name, sex, birth date "
@@ -90,21 +85,27 @@ class HerdListScreen(Screen):
             button("Import a list…", self._ask_list, primary=True),
             button("Start from photos", lambda: self.wants_place.emit("gallery")),
         )
-        self.build("Herd list", [self.import_list, self.watch], boxed(body), empty)
-        workspace.state_read.connect(self._show_watch)
-        workspace.filter_changed.connect(self.refresh)
-        self._show_watch()
+        self.build("Roll call", [self.sites, self.import_list], boxed(body), empty)
+        workspace.filter_changed.connect(self._follow_filter)
+        self._enable()
 
     def query(self) -> Callable[[Catalogue], Any]:
-        workspace = self.workspace
-        return partial(_listing, workspace.threshold, workspace.filter, self.who.currentData(), self.days.value())
+        workspace, who = self.workspace, self.who.currentData()
+        return partial(_listing, workspace.threshold, workspace.filter, self._day, who, self.days.value())
 
     def display(self, found: _Listing) -> None:
-        self.set_empty(found.is_empty)
-        self._shown = found.animals
+        register = found.register
+        self.set_empty(not register.lines and self._day is None)
         self.summary.setText(found.summary)
-        self.table.set_rows(found.rows, found.tones)
+        self._show_cameras(register)
+        lines = sorted(found.lines, key=lambda each: self._order.get(each.animal.id, -1))
+        self._order = {each.animal.id: place for place, each in enumerate(lines)}
+        self.table.show_lines(lines, register.days, found.details)
         self._enable()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._order = {}
+        super().showEvent(event)
 
     def take(self, paths: list[Path], where: QPoint | None = None) -> None:
         if all(path.suffix.lower() in SUFFIXES for path in paths):
@@ -112,12 +113,52 @@ class HerdListScreen(Screen):
         else:
             super().take(paths, where)
 
+    def _show_cameras(self, register: Register) -> None:
+        working = f"{count(len(register.cameras), 'camera is', 'cameras are')} watching."
+        none = "A camera over the lane can keep this list up to date: see Cameras, above."
+        self.alarm.setText(
+            f"⚠ {' '.join(register.alarms)}" if register.alarms else working if register.cameras else none
+        )
+        set_role(self.alarm, "alarm" if register.alarms else "quiet")
+
+    def _start_again(self) -> None:
+        self._order = {}
+        self.refresh()
+
+    def _follow_filter(self) -> None:
+        """The filter's dates choose the day. They never hide an animal, least of all one that was absent."""
+        if self.workspace.filter.until != self._until:
+            self._day = self._until = self.workspace.filter.until
+        self._start_again()
+
+    def _step(self, days: int) -> None:
+        day = min(self._day or date.max, date.today()) + timedelta(days=days)
+        self._day = day if day < date.today() else None
+        self._start_again()
+
     def _enable(self) -> None:
-        self.add_photos.setEnabled(self.table.current_row is not None)
+        mark = self.table.chosen[2] if self.table.chosen else None
+        self.saw.setText("Take the tick back" if mark and mark.is_ticked else "I saw her")
+        self.saw.setEnabled(mark is not None)
+        self.check.setEnabled(bool(mark and mark.sign and mark.sign.by in (MACHINE, GUESS) and mark.sign.sighting_id))
+        self.add_photos.setEnabled(mark is not None)
+        self.later.setEnabled(self._day is not None and self._day < date.today())
+        self.days.setEnabled(self.who.currentData() == "missing")
+
+    def _tick(self) -> None:
+        if self.table.chosen:
+            line, day, mark = self.table.chosen
+            self.workspace.decide(rolls.tick, line.animal.id, day, seen=not mark.is_ticked)
+
+    def _check(self) -> None:
+        if self.table.chosen and (sign := self.table.chosen[2].sign):
+            self.workspace.decide(
+                arrivals.ask_about, sign.sighting_id, done=lambda _: self.wants_place.emit("identify"), owner=self
+            )
 
     def _ask_photos(self) -> None:
-        if (place := self.table.current_row) is not None:
-            EnrolDialog(self, self.workspace, self._shown[place].name).open()
+        if self.table.chosen:
+            EnrolDialog(self, self.workspace, self.table.chosen[0].animal.name).open()
 
     def _ask_list(self) -> None:
         kinds = f"Tables ({' '.join(f'*{each}' for each in SUFFIXES)})"
@@ -125,75 +166,26 @@ class HerdListScreen(Screen):
             self, "Your herd list", kinds, lambda path: open_import(self, self.workspace, [path], folder_names=False)
         )
 
-    def _show_watch(self) -> None:
-        watcher = self.workspace.watcher
-        self.watch.setText("Stop watching" if watcher else "Watch a camera's folder…")
-        self._watched.setText(
-            f"Watching {watcher.folder}: new photos there are identified while this window is open."
-            if watcher
-            else "If a barn camera saves its photos into a folder, Piebald can watch it and keep this list up to date."
-        )
 
-    def _toggle_watch(self) -> None:
-        if self.workspace.watcher:
-            self.workspace.decide(watching.watch, None)
-        else:
-            prompts.choose_folder(
-                self,
-                "The folder that the camera saves into",
-                lambda folder: self.workspace.decide(watching.watch, folder),
-            )
-
-
-def _listing(threshold: float, wanted: Filter, who: str, days: int, catalogue: Catalogue) -> _Listing:
-    everyone = herd.roll_call(catalogue, threshold, within_days=max(days, 7))
-    names = {each.animal.id: each.animal.name for each in everyone}
-    present = [each for each in everyone if not each.animal.retired_on]
-    passed = filters.individual_ids(catalogue, wanted) if wanted else names
-    rolls = [each for each in present if each.animal.id in passed]
-    lately = {each.animal.id for each in rolls if each.seen_within(days)}
-    groups = {
-        "today": [each for each in rolls if each.animal.id in lately and each.seen_within(1)],
-        "missing": [each for each in rolls if each.animal.sightings and each.animal.id not in lately],
-        "no photos": [each for each in rolls if not each.animal.sightings],
+def _listing(threshold: float, wanted: Filter, day: date | None, who: str, days: int, catalogue: Catalogue) -> _Listing:
+    day, wanted = min(day or date.max, date.today()), replace(wanted, since=None, until=None)
+    register = rolls.register(catalogue, day, days=DAYS, threshold=threshold)
+    passed = filters.individual_ids(catalogue, wanted) if wanted else None
+    lines = [each for each in register.lines if passed is None or each.animal.id in passed]
+    summary, hidden = roll_words.summary(lines, roll_words.on(day)), len(register.lines) - len(lines)
+    lately = (day - timedelta(days=days - 1)).isoformat()
+    tests: dict[str, Callable[[Line], object]] = {
+        "": lambda _line: True,
+        "seen": lambda line: line.marks[-1].status == SEEN,
+        "missing": lambda line: line.animal.sightings and not (line.last and line.last.at >= lately),
+        "no photos": lambda line: not line.animal.sightings,
     }
-    said = [
-        f"{len(groups['today']):,} of {len(rolls):,} seen today",
-        f"{len(groups['missing']):,} not seen for {count(days, 'day')}",
-    ]
-    if waiting := len(groups["no photos"]):
-        said.append(f"{waiting:,} need{'s' * (waiting == 1)} photos")
-    if hidden := len(present) - len(rolls):
-        said.append(f"{hidden:,} hidden by the filter")
-    shown = sorted(groups.get(who, rolls), key=lambda each: (each.animal.id in lately, not each.animal.sightings))
-    return _Listing(
-        [each.animal for each in shown],
-        _Rows(shown, names, reading.details(catalogue)),
-        ["text" if each.animal.id in lately else "caution" if each.animal.sightings else "quiet" for each in shown],
-        " · ".join(said),
-        not present,
-    )
+    shown = sorted(filter(tests[who], lines), key=lambda line: STATUSES.index(line.marks[-1].status))
+    details = partial(_details, reading.names_by_id(catalogue), reading.details(catalogue))
+    return _Listing(register, shown, details, summary + f" · {hidden:,} hidden by the filter" * bool(hidden))
 
 
-def _row(roll: herd.Roll, names: Mapping[int, str], own: Mapping[str, str]) -> tuple[str, ...]:
-    animal, suggested = roll.animal, roll.days_since_suggested
+def _details(names: Mapping[int, str], own: Mapping[int, Mapping[str, str]], animal: Individual) -> str:
     born = f"born {animal.born_on}" if animal.born_on else animal.age_class
     facts = (animal.other_names, animal.sex, born, f"dam {names[animal.mother_id]}" if animal.mother_id else "")
-    return (
-        animal.name,
-        _last_seen(roll) if animal.sightings else "Needs photos",
-        "" if suggested is None else f"Probably seen {_ago(suggested)}",
-        str(animal.sightings),
-        " · ".join(filter(None, (*facts, *(f"{field}: {value}" for field, value in own.items())))),
-    )
-
-
-def _last_seen(roll: herd.Roll) -> str:
-    dated, undated = roll.days_unseen, roll.days_since_undated
-    if undated is not None and (dated is None or undated < dated):
-        return f"Confirmed {_ago(undated)}, in an undated photo"
-    return "No dated photo" if dated is None else _ago(dated).capitalize()
-
-
-def _ago(days: int) -> str:
-    return "today" if days <= 0 else "yesterday" if days == 1 else f"{days:,} days ago"
+    return " · ".join(filter(None, (*facts, *(f"{field}: {value}" for field, value in own.get(animal.id, {}).items()))))

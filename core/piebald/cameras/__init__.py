@@ -1,0 +1,1 @@
+"""Cameras: where they are, how they fare, and what they send. Nothing here opens a catalogue."""
