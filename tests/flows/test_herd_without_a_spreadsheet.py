@@ -66,8 +66,8 @@ def test_a_farmer_imports_a_list_edits_many_and_exports_a_part(person, opened, t
     person.look("herd-list-imported")
     choose(roll.who, "Need photos")
     person.settle()
-    assert roll.table.rows[0] == ("007", "Needs photos", "", "0", "male · born 2024-04-03 · dam Asha · Weight: 95.5")
-    assert len(roll.table.rows) == 2 and roll.summary.text().endswith("2 need photos")
+    assert roll.table.words(0)[:3] == ("007", "male · born 2024-04-03 · dam Asha · Weight: 95.5", "Needs photos")
+    assert len(roll.table.lines) == 2 and roll.summary.text().endswith("2 need photos")
 
     gallery = person.go("gallery")
     person.menu(person.window.menuBar().actions()[1].menu(), "Your own fields")

@@ -1,4 +1,3 @@
-import os
 import sqlite3
 import subprocess
 import sys
@@ -22,8 +21,7 @@ from piebald.matching.linking.grouping import join
 from piebald.matching.signals import SIGNALS
 from piebald.parallel import read_ahead
 from piebald.workflows import explaining, identifying
-from piebald.workflows.watching import Watcher
-from tests.helpers import cow_photo, tiny_photo
+from tests.helpers import cow_photo
 
 
 @pytest.mark.parametrize("preset", ["fast", "balanced"])
@@ -66,30 +64,6 @@ def test_sparse_average_linkage_equals_scipys(seed):
     joined = join({(a, b): strength[a, b] for a, b in np.argwhere(strength).tolist()}, 0.8, set())
     expected = fcluster(linkage(squareform(3 - strength, checks=False), "average"), 3 - 0.8, "distance")
     assert adjusted_rand_score(expected, [joined.get(n, n) for n in range(30)]) == 1
-
-
-def test_a_watched_folder_is_listed_only_where_it_changed(empty, tmp_path, monkeypatch):
-    camera = tmp_path / "camera"
-    old = tiny_photo(camera / "monday" / "1.png", 1)
-    for folder in (camera, old.parent):
-        os.utime(folder, (0, 0))
-    watcher, listed, scandir = Watcher(empty, camera), [], os.scandir
-    assert (watcher.arrivals(), watcher.arrivals()) == ([], [old])
-    monkeypatch.setattr(os, "scandir", lambda path: listed.append(os.path.basename(path)) or scandir(path))
-    assert (watcher.arrivals(), listed) == ([old], [])
-    new = tiny_photo(camera / "tuesday" / "morning" / "2.png", 2)
-    assert (watcher.arrivals(), watcher.arrivals()) == ([old], [old, new])
-    assert set(listed) == {"camera", "tuesday", "morning"}
-
-
-def test_a_frame_written_over_the_last_one_arrives(herd, drawn, tmp_path):
-    latest = tiny_photo(tmp_path / "camera" / "latest.png", 1)
-    os.utime(latest.parent, (0, 0))
-    watcher = Watcher(herd, latest.parent)
-    watcher.take(watcher.arrivals() + watcher.arrivals(), preset="fast")
-    assert watcher.arrivals() == []
-    latest.write_bytes((drawn / "new" / "Daisy.jpg").read_bytes())
-    assert (watcher.arrivals(), watcher.arrivals()) == ([], [latest])
 
 
 def test_no_worker_outlives_a_cancelled_job():

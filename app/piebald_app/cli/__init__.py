@@ -26,9 +26,11 @@ from piebald_app.cli import (
     models,
     relink,
     restore,
+    roll_call,
     train,
     undo,
     unpack,
+    watch,
     window,
 )
 from piebald_app.cli.terminal import terminal_progress
@@ -48,9 +50,11 @@ _COMMANDS = (
     merge,
     conflicts,
     unpack,
+    watch,
     relink,
     undo,
     restore,
+    roll_call,
     evaluate,
     train,
     models,

@@ -25,6 +25,7 @@ class Lane(Enum):
     READ = "queries"
     EVIDENCE = "match lines"
     PICTURES = "thumbnails"
+    CAMERAS = "looking at the cameras, and sending messages"
 
 
 class Job(Progress):

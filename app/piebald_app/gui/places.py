@@ -6,6 +6,7 @@ from piebald.workflows.work_kind import BOTH, HERD, WILDLIFE
 from piebald_app.gui.screens.accuracy import AccuracyScreen
 from piebald_app.gui.screens.audit import AuditScreen
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.screens.cameras import CamerasScreen
 from piebald_app.gui.screens.gallery import GalleryScreen
 from piebald_app.gui.screens.groups import GroupsScreen
 from piebald_app.gui.screens.herd_list import HerdListScreen
@@ -46,7 +47,8 @@ DOORS = {
 PLACES = {
     "gallery": Place("Animals", "Animals", GalleryScreen),
     "identify": Place("Identify", "Identify", IdentifyScreen),
-    "herd": Place("Herd list", "Herd list", HerdListScreen, HERD),
+    "herd": Place("Herd list", "Roll call", HerdListScreen, HERD),
+    "cameras": Place("Herd list", "Cameras", CamerasScreen, HERD, is_numbered=False),
     "groups": Place("Groups", "Groups", GroupsScreen, WILDLIFE),
     "photos": Place("Photos", "Photos", PhotosScreen),
     "study": Place("Study", "Study", StudyScreen, WILDLIFE),

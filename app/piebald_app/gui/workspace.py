@@ -21,13 +21,12 @@ from piebald.matching.terms import PRIOR_THRESHOLD
 from piebald.wording import count
 from piebald.workflows import advice, review, work_kind
 from piebald.workflows.identifying import identify_each
-from piebald.workflows.watching import Watcher
 from piebald_app.gui import warm_up
 from piebald_app.gui.jobs import Job, JobRunner, Lane
 from piebald_app.gui.pictures import Evidences, Thumbnails
 from piebald_app.gui.upkeep import Upkeep
+from piebald_app.gui.watcher import Watcher
 
-WATCH_EVERY_MS = 3000
 BACKUP_EVERY_MS = 20 * 60 * 1000
 """A window may stay open for days."""
 
@@ -63,11 +62,9 @@ class Workspace(QObject):
         self.automatic_threshold = PRIOR_THRESHOLD
         self.chosen_threshold: float | None = None
         self.health: dict[int, advice.SeedHealth] = {}
-        self.watcher: Watcher | None = None
         self.waiting = 0
         self.undoable = self.redoable = ""
         self._stored_threshold: float | None = None
-        self._watch_job: Job | None = None
         self.upkeep = Upkeep(catalogue, self.runner, device)
         self.upkeep.started_on.connect(self._name_device)
         self.upkeep.suggested.connect(self.trickle)
@@ -75,8 +72,11 @@ class Workspace(QObject):
         self.upkeep.seeds_checked.connect(self._note_health)
         self._changed_soon = QTimer(self, singleShot=True, interval=350)
         self._changed_soon.timeout.connect(self.changed)
-        self._watch_timer = QTimer(self, interval=WATCH_EVERY_MS)
-        self._watch_timer.timeout.connect(self._look_in_watched_folder)
+        self.watcher = Watcher(
+            catalogue, self.runner, self.work, lambda: {"preset": self.preset, "detect": self.find_animals}, device
+        )
+        self.watcher.said.connect(self.said)
+        self.watcher.changed.connect(self.trickle)
         self._backup_timer = QTimer(self, interval=BACKUP_EVERY_MS)
         self._backup_timer.timeout.connect(lambda: self.runner.run(Lane.ERRAND, lambda _job: catalogue.back_up_daily()))
         self._revision = 0
@@ -84,19 +84,21 @@ class Workspace(QObject):
         self.runner.changed.connect(self._after_change)
 
     def start(self) -> None:
-        self._watch_timer.start()
+        self.watcher.start()
         self._backup_timer.start()
         self._after_change()
 
     def stop(self) -> None:
-        for timer in (self._changed_soon, self._watch_timer, self._backup_timer):
+        for timer in (self._changed_soon, self._backup_timer):
             timer.stop()
         self.upkeep.stop()
+        self.watcher.stop()
         self.runner.cancel_all()
 
     def finish(self) -> None:
         """After `stop`, off the GUI thread."""
         self.runner.wait()
+        self.watcher.close()
         self.catalogue.close()
 
     @property
@@ -253,19 +255,16 @@ class Workspace(QObject):
 
     def _read_state(self) -> None:
         def query(catalogue: Catalogue) -> tuple[Any, ...]:
-            folder = catalogue.setting("watched_folder")
-            is_same = self.watcher and str(self.watcher.folder) == folder
-            watcher = self.watcher if is_same else folder and Watcher(catalogue, Path(folder))
             changes = changes_since(catalogue, self._revision or catalogue.revision)
             self._revision = changes.revision
             steps = (
                 line.summary if line else "" for line in (history.next_undo(catalogue), history.next_redo(catalogue))
             )
             settings = catalogue.setting("threshold"), work_kind.stated(catalogue) or self._guessed_kind
-            return *settings, watcher, review.encounters_waiting(catalogue), *steps, changes
+            return *settings, review.encounters_waiting(catalogue), *steps, changes
 
         def show(state: tuple[Any, ...]) -> None:
-            threshold, kind, self.watcher, self.waiting, self.undoable, self.redoable, changes = state
+            threshold, kind, self.waiting, self.undoable, self.redoable, changes = state
             if changes:
                 self.fed.emit(changes)
             if threshold != self._stored_threshold:
@@ -277,18 +276,3 @@ class Workspace(QObject):
             self.state_read.emit()
 
         self.read(query, show)
-
-    def _look_in_watched_folder(self) -> None:
-        watcher = self.watcher
-        if watcher is None or self._watch_job in self.runner.jobs:
-            return
-
-        def take(paths: list[Path]) -> None:
-            if paths:
-                self._watch_job = self.work(
-                    "Identifying",
-                    partial(watcher.take, paths, preset=self.preset, detect=self.find_animals),
-                    lambda n: self.said.emit(f"{count(n, 'photo')} came from the watched folder."),
-                )
-
-        self._watch_job = self.runner.run(Lane.PICTURES, lambda _job: watcher.arrivals(), take)
