@@ -7,6 +7,7 @@ import os
 import sqlite3
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from piebald.errors import PiebaldError
 from piebald.version import VERSION
@@ -33,7 +34,7 @@ from piebald_app.cli import (
     watch,
     window,
 )
-from piebald_app.cli.terminal import terminal_progress
+from piebald_app.cli.terminal import TerminalProgress, terminal_progress
 from piebald_app.log import log_path, start_logging
 
 _COMMANDS = (
@@ -81,6 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     start_logging()
     try:
         with terminal_progress() as progress:
+            _warn_about_folder(options.catalogue, progress)
             return options.run(options, progress) or 0
     except PiebaldError as error:
         print(error, file=sys.stderr)
@@ -98,3 +100,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         print(f"{what} ({type(error).__name__}: {error}); the details are in {log_path()}.", file=sys.stderr)
     return 1
+
+
+def _warn_about_folder(folder: Path | None, progress: TerminalProgress) -> None:
+    if folder:
+        from piebald.workflows.opening import warnings_about_folder
+
+        for warning in warnings_about_folder(Path(folder)):
+            progress.notice(warning)

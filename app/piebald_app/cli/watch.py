@@ -49,7 +49,7 @@ def add_to(commands: shared.Commands) -> None:
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.cameras import messages, settings
-    from piebald.workflows import morning, opening, rolls, watching
+    from piebald.workflows import morning, rolls, watching
 
     def adjust(setup: "Setup") -> "Setup":
         given = {
@@ -79,8 +79,6 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     if not (cameras or set_up or setup.message_address):
         raise piebald.PiebaldError(f"{options.catalogue} has no camera yet; give a folder or a stream's address.")
     diary = _Diary()
-    for warning in opening.warnings_about_folder(folder):
-        diary.notice(warning)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: diary.cancel())
     chosen = {name: getattr(options, name) for name in ("preset", "detect", "device")}
