@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from piebald.catalogue import fields, sites
+from piebald.catalogue import fields, site_names
 from piebald.catalogue.kinds import KINDS
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
@@ -109,4 +109,4 @@ def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
-_SPELLINGS: dict[str, Callable[[str], str]] = {"site": sites.folded, "field": fields.squeezed}
+_SPELLINGS: dict[str, Callable[[str], str]] = {"site": site_names.folded, "field": fields.squeezed}

@@ -14,6 +14,7 @@ from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.files import pictures
 from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.records import CONFIRMED, PENDING
+from piebald.photos import gps
 from piebald.photos.box import Box
 from piebald.photos.entry import Loaded
 
@@ -44,6 +45,7 @@ def rename(decision: Decision, table: str, row_id: int, name: str) -> None:
     row = decision.require(table, row_id)
     if name != row["name"]:
         decision.update(table, row_id, name=name, **names.remembering(table, row, [row["name"]]))
+        _rename_in_photos(decision, table, row_id)
 
 
 def place_columns(decision: Decision, location: str) -> Row:
@@ -70,6 +72,7 @@ def photo_for(decision: Decision, loaded: Loaded, path: Path) -> int:
     existing = decision.catalogue.value(
         "SELECT id FROM photo WHERE hash = ? AND frame_ms IS ?", loaded.photo_hash, entry.frame_ms
     )
+    latitude, longitude = gps.fix_of(entry.latitude, entry.longitude)
     return existing or decision.insert(
         "photo",
         hash=loaded.photo_hash,
@@ -82,15 +85,15 @@ def photo_for(decision: Decision, loaded: Loaded, path: Path) -> int:
         taken_at=entry.date and entry.date.isoformat(timespec="seconds"),
         **place_columns(decision, entry.location),
         location_id=entry.location_id,
-        latitude=entry.latitude,
-        longitude=entry.longitude,
+        latitude=latitude,
+        longitude=longitude,
         **pictures.path_columns(decision.catalogue, path),
     )
 
 
 def add_sighting(decision: Decision, loaded: Loaded, path: Path, encounter_id: int, **decided: Any) -> int:
     """It waits for review unless `decided` says otherwise. Its crop must already be saved."""
-    return decision.insert(
+    sighting_id = decision.insert(
         "sighting",
         photo_id=photo_for(decision, loaded, path),
         encounter_id=encounter_id,
@@ -100,6 +103,9 @@ def add_sighting(decision: Decision, loaded: Loaded, path: Path, encounter_id: i
         species=loaded.entry.species,
         **({"status": PENDING} | decided),
     )
+    if stretch := loaded.entry.stretch:
+        decision.insert("stretch", sighting_id=sighting_id, **stretch.columns())
+    return sighting_id
 
 
 def box_column(box: Box | None) -> str | None:
@@ -213,6 +219,7 @@ def merge_rows(decision: Decision, table: str, gone_id: int, kept_id: int) -> No
         merged = {column: gone[column] for columns in blanks for column in columns}
         merged |= names.remembering(table, kept, [gone["name"], *names.aliases_of(table, gone)])
     decision.update(table, kept_id, **merged)
+    _rename_in_photos(decision, table, kept_id)
 
 
 def set_keyed(decision: Decision, table: str, key: dict[str, Any], values: dict[str, Any] | None) -> None:
@@ -251,6 +258,12 @@ def set_rows(decision: Decision, table: str, owner: Row, wanted: Sequence[Row]) 
 def set_setting(decision: Decision, name: str, value: Any) -> None:
     """None goes back to the default."""
     set_keyed(decision, "setting", {"name": name}, None if value is None else {"value": json.dumps(value)})
+
+
+def _rename_in_photos(decision: Decision, table: str, row_id: int) -> None:
+    """A photo repeats the name of its site."""
+    for photo_id in decision.ids("photo", site_id=row_id) if table == "site" else ():
+        decision.update("photo", photo_id, location=decision.require(table, row_id)["name"])
 
 
 def _signed(decision: Decision) -> dict[str, str]:

@@ -1,34 +1,28 @@
 """Taking one step back exactly.
 
 An older step may go only if the later ones could all still be undone after it. That is not reasoned about but tried,
-in a savepoint, so it holds for every kind of step and every rule.
+in a savepoint, so it holds for every kind of step and every rule. The records only say which steps are worth trying,
+and which one to name in a refusal.
 """
 
-import json
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
-from piebald.catalogue.decisions import rules
-from piebald.catalogue.decisions.decision import MERGED_INTO, Decision, Row
+from piebald.catalogue.decisions import dependence, rules
+from piebald.catalogue.decisions.decision import MERGED_INTO, Decision
+from piebald.catalogue.decisions.dependence import Change, recorded
+from piebald.catalogue.decisions.rules import Culprit
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
 
-class Change(NamedTuple):
-    table: str
-    row_id: int
-    before: Row | None
-    after: Row | None
-
-    def reversed(self) -> "Change":
-        return self._replace(before=self.after, after=self.before)
-
-
 class _DoesNotFit(Exception):
     """The catalogue is not as a change needs it, or would break a rule afterwards."""
+
+    def __init__(self, culprits: Sequence[Culprit]) -> None:
+        self.culprits = culprits
 
 
 def is_undone(line_id: str) -> str:
@@ -46,32 +40,39 @@ def take_back(decision: Decision, step: int) -> None:
         raise _builds_on(catalogue, step, merges[0])  # What it left out, it left out for having been seen.
     decision.record()
     _leave_behind(decision, step, later)
-    exactly = _fits(decision, step, keep=not later)
-    if exactly and not later:
-        return
-    if not exactly:
-        if blocker := _blocker(decision, step, later):
-            raise _builds_on(catalogue, step, blocker)
-        # Format 1 undid old steps in part, so its history can be out of step with its rows.
-        if not _fits(decision, step, keep=False, exactly=False):
-            raise PiebaldError(f"“{_summary(catalogue, step)}” no longer fits the catalogue, so it cannot be undone.")
-    with _trial(catalogue):
-        _fits(decision, step, keep=True, exactly=exactly)
-        stuck = _unwind(decision, later)
+    changes = _standing(catalogue, step)
+    tables = {each.table for each in changes} if later else set()
+    faults, names_taken = rules.faults(catalogue, tables), dependence.names_taken(catalogue, later)
+    oldest = min(dependence.related(catalogue, changes, later), default=None)
+    later_too = [each for each in later if oldest and each >= oldest]
+    exactly = True
+    with _trial(catalogue) as trial:
+        if misfit := _misfit(decision, step):
+            exactly = False
+            _refuse_if_blocked(decision, step, later, misfit)
+        for culprits in rules.faults(catalogue, tables).keys() - faults.keys():
+            if blocker := dependence.last_to_write(catalogue, culprits, later):
+                raise _builds_on(catalogue, step, blocker)
+        if mistaken := names_taken - dependence.names_taken(catalogue, later):
+            raise _builds_on(catalogue, step, max(mistaken)[0])
+        if not later_too:
+            trial.keep()
+            return
+        stuck = _unwind(decision, later_too)
     if stuck:
         with _trial(catalogue):
             catalogue.db.execute("DELETE FROM left_behind WHERE undo_id = ?", [decision.id])
-            stuck -= _unwind(decision, later)
+            stuck -= _unwind(decision, later_too)
     if stuck:
         raise _builds_on(catalogue, step, max(stuck))
-    _fits(decision, step, keep=True, exactly=exactly)
+    _misfit(decision, step, exactly=exactly)
 
 
 def make_again(decision: Decision, step: int) -> None:
     catalogue = decision.catalogue
     undo_id = catalogue.value("SELECT max(id) FROM history WHERE target = ?", step)
-    changes = [each.reversed() for each in reversed(_recorded(catalogue, undo_id))]
-    successors = {each[:2]: each.before for each in _recorded(catalogue, step) if MERGED_INTO in (each.before or ())}
+    changes = [each.reversed() for each in reversed(recorded(catalogue, undo_id))]
+    successors = {each[:2]: each.before for each in recorded(catalogue, step) if MERGED_INTO in (each.before or ())}
     decision.record()
     try:
         _apply(decision, [c._replace(before=successors.get(c[:2], c.before)) if not c.after else c for c in changes])
@@ -81,68 +82,103 @@ def make_again(decision: Decision, step: int) -> None:
         ) from error
 
 
-def _fits(decision: Decision, step: int, *, keep: bool, exactly: bool = True) -> bool:
-    """Reverse a step. If it does not fit, or without `keep`, all is as before."""
-    db = decision.catalogue.db
-    db.execute("SAVEPOINT step")
-    try:
-        _apply(decision, [each.reversed() for each in reversed(_standing(decision.catalogue, step))], exactly=exactly)
-        fits = True
-    except _DoesNotFit:
-        fits = False
-    if not (fits and keep):
-        db.execute("ROLLBACK TO step")
-    db.execute("RELEASE step")
-    return fits
+def _misfit(decision: Decision, step: int, *, exactly: bool = True) -> _DoesNotFit | None:
+    """Reverse a step. If it does not fit, all is as before."""
+    with _trial(decision.catalogue) as trial:
+        try:
+            changes = [each.reversed() for each in reversed(_standing(decision.catalogue, step))]
+            _apply(decision, changes, exactly=exactly)
+        except _DoesNotFit as misfit:
+            return misfit
+        trial.keep()
+    return None
 
 
 def _unwind(decision: Decision, steps: Sequence[int]) -> set[int]:
     """Reverse each as well as it goes. Returns those that did not fit."""
     stuck = set()
     for step in steps:
-        if not _fits(decision, step, keep=True):
+        if _misfit(decision, step):
             stuck.add(step)
-            _fits(decision, step, keep=True, exactly=False)
+            _misfit(decision, step, exactly=False)
     return stuck
 
 
-def _blocker(decision: Decision, step: int, later: list[int]) -> int | None:
-    """The newest step whose undoing, with all after it, would make way. An older job may have gone on past `step`."""
-    suspects = later + decision.catalogue.column(
+def _refuse_if_blocked(decision: Decision, step: int, later: list[int], misfit: _DoesNotFit) -> None:
+    """Else it is reversed as well as it goes: format 1 undid old steps in part, so its history can be out of step."""
+    catalogue = decision.catalogue
+    # An older job may have gone on past `step`.
+    suspects = later + catalogue.column(
         f"""SELECT id FROM history line WHERE id < ?1 AND {_STANDING} AND id IN (
                 SELECT history_id FROM change WHERE id > (SELECT min(id) FROM change WHERE history_id = ?1))
             ORDER BY id DESC""",
         step,
     )
+    blocker = dependence.last_to_write(catalogue, misfit.culprits, suspects) or _by_trial(decision, step, suspects)
+    if blocker:
+        raise _builds_on(catalogue, step, blocker)
+    if _misfit(decision, step, exactly=False):
+        raise PiebaldError(f"“{_summary(catalogue, step)}” no longer fits the catalogue, so it cannot be undone.")
+
+
+def _by_trial(decision: Decision, step: int, suspects: list[int]) -> int | None:
+    """The newest step whose undoing, with all after it, would make way."""
+    catalogue = decision.catalogue
+    places = {each: place for place, each in enumerate(suspects)}
+    related = [places[each] for each in dependence.related(catalogue, recorded(catalogue, step), suspects)]
 
     def makes_way(last: int) -> bool:
-        with _trial(decision.catalogue):
-            decision.catalogue.db.execute("DELETE FROM left_behind WHERE undo_id = ?", [decision.id])
+        with _trial(catalogue):
+            catalogue.db.execute("DELETE FROM left_behind WHERE undo_id = ?", [decision.id])
             _unwind(decision, suspects[: last + 1])
-            return _fits(decision, step, keep=False)
+            return not _misfit(decision, step)
 
-    place = bisect_left(range(len(suspects)), True, key=makes_way)
-    return suspects[place] if place < len(suspects) else None
+    for tried in (related, range(len(suspects))):
+        if (found := bisect_left(tried, True, key=makes_way)) < len(tried):
+            return suspects[tried[found]]
+    return None
+
+
+class _Trial:
+    is_kept = False
+
+    def keep(self) -> None:
+        self.is_kept = True
 
 
 @contextmanager
-def _trial(catalogue: Catalogue) -> Iterator[None]:
+def _trial(catalogue: Catalogue) -> Iterator[_Trial]:
     catalogue.db.execute("SAVEPOINT trial")
+    trial = _Trial()
     try:
-        yield
+        yield trial
     finally:
         if catalogue.db.in_transaction:  # A full disk ends the whole transaction.
-            catalogue.db.execute("ROLLBACK TO trial")
+            if not trial.is_kept:
+                catalogue.db.execute("ROLLBACK TO trial")
             catalogue.db.execute("RELEASE trial")
 
 
 def _apply(decision: Decision, changes: Sequence[Change], *, exactly: bool = True) -> None:
-    try:
-        for change in changes:
+    for change in changes:
+        try:
             _apply_one(decision, change, exactly)
+        except sqlite3.IntegrityError as error:
+            raise _DoesNotFit(_holders(decision, change)) from error
+    try:
         rules.check_rows(decision.catalogue, changes, tidy=exactly)
-    except (sqlite3.IntegrityError, rules.BrokenRule) as error:
-        raise _DoesNotFit from error
+    except rules.BrokenRule as error:
+        raise _DoesNotFit(error.culprits) from error
+
+
+def _holders(decision: Decision, change: Change) -> list[Culprit]:
+    """The rows that have a unique value which this change needs."""
+    values = change.after or {}
+    return [
+        Culprit(change.table, row_id, (column,))
+        for column in values.keys() & dependence.UNIQUE_COLUMNS
+        for row_id in decision.ids(change.table, **{column: values[column]})
+    ]
 
 
 def _apply_one(decision: Decision, change: Change, exactly: bool) -> None:
@@ -153,7 +189,7 @@ def _apply_one(decision: Decision, change: Change, exactly: bool) -> None:
     # Packing points each photo into the archive, outside the history. A step that moved it also changed `path`.
     if differing - {"relative_path"} or (current is None) != (not before):
         if exactly:
-            raise _DoesNotFit
+            raise _DoesNotFit([Culprit(table, row_id, tuple(differing) or ("id",))])
         if current is None or not before or "individual_id" in differing:
             return
     if not before:
@@ -164,11 +200,6 @@ def _apply_one(decision: Decision, change: Change, exactly: bool) -> None:
         decision.update(table, row_id, **{column: value for column, value in after.items() if column not in differing})
     else:
         decision.affirm(table, row_id, *after)
-
-
-def _recorded(catalogue: Catalogue, line_id: int) -> list[Change]:
-    rows = catalogue.rows("SELECT kind, row_id, before, after FROM change WHERE history_id = ? ORDER BY id", line_id)
-    return [Change(row[0], row[1], *(each and json.loads(each) for each in row[2:])) for row in rows]
 
 
 def _standing(catalogue: Catalogue, step: int) -> list[Change]:
@@ -190,7 +221,7 @@ def _standing(catalogue: Catalogue, step: int) -> list[Change]:
         )
     )
     changes = []
-    for change in _recorded(catalogue, step):
+    for change in recorded(catalogue, step):
         if _moves_a_photo(change) and change.row_id in left:
             continue
         if _moves_a_photo(change) and change.row_id in came_from:

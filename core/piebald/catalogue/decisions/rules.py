@@ -3,17 +3,33 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from piebald import limits
+from piebald.catalogue import names, validity
 from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 from piebald.metrics import NEW_INDIVIDUAL
 
+_MAY_REPEAT = ("photo", "sighting", "rejection", "checked")
+"""The first two have unique indexes. Of the others, older catalogues hold repeats, which say nothing new."""
+
+
+class Culprit(NamedTuple):
+    """A row, and the columns by which it stands in the way."""
+
+    table: str
+    row_id: int
+    columns: tuple[str, ...]
+
 
 class BrokenRule(PiebaldError):
     """The decision is rolled back whole."""
+
+    def __init__(self, message: str, culprits: Iterable[Culprit] = ()) -> None:
+        super().__init__(message)
+        self.culprits = list(culprits)
 
 
 def clean_name(text: str) -> str:
@@ -35,15 +51,16 @@ def check(catalogue: Catalogue, sighting_ids: Collection[int]) -> None:
     if not sighting_ids:
         return
     twice = catalogue.rows(
-        """SELECT i.name, p.path FROM sighting a
+        """SELECT i.name, p.path, b.id FROM sighting a
            JOIN sighting b ON b.photo_id = a.photo_id AND b.id != a.id AND +b.individual_id = a.individual_id
            JOIN individual i ON i.id = a.individual_id JOIN photo p ON p.id = a.photo_id
            WHERE a.id IN (SELECT value FROM json_each(?)) LIMIT 1""",
         as_list(list(sighting_ids)),
     )
     if twice:
-        name, path = twice[0]
-        raise BrokenRule(f"Two animals in one photo cannot both be {name} ({path}).")
+        name, path, other = twice[0]
+        culprit = Culprit("sighting", other, ("individual_id",))
+        raise BrokenRule(f"Two animals in one photo cannot both be {name} ({path}).", [culprit])
     _check_encounters(catalogue, sighting_ids, "individual_id")
 
 
@@ -88,13 +105,42 @@ def check_rows(
         gone = f"kind = '{table}' AND NOT EXISTS (SELECT 1 FROM {table} t WHERE t.id = this.row_id)"
         _refuse(catalogue, "conflict", "id", written["conflict"], gone)
         _refuse(catalogue, "conflict", "row_id", deleted[table], gone)
-        if kind.key and table in ("cover", "detail", "grouped"):
+        if kind.key and table not in _MAY_REPEAT:
             same = " AND ".join(f"t.{column} IS this.{column}" for column in kind.key)
             _refuse(catalogue, table, "id", written[table], f"(SELECT count(*) FROM {table} t WHERE {same}) > 1")
     if tidy:
         _check_encounters(catalogue, moved, "ifnull(individual_id, 0)")
         for owner, ids in left.items():
             _refuse(catalogue, owner, "id", ids, f"NOT EXISTS (SELECT 1 FROM sighting WHERE {owner}_id = this.id)")
+
+
+def faults(catalogue: Catalogue, tables: Collection[str]) -> dict[tuple[Culprit, ...], str]:
+    """What typing would have refused, as far as writing to these tables can cause it. An older catalogue may hold
+    some already, so it is for comparing two moments.
+    """
+    found: dict[tuple[Culprit, ...], str] = {}
+    for table in validity.TABLES & set(tables):
+        for row in catalogue.rows(f"SELECT * FROM {table}"):
+            if fault := validity.fault_of(table, dict(row)):
+                found[(Culprit(table, row["id"], tuple(row.keys())),)] = fault
+    for table in (each for each in tables if each in KINDS and KINDS[each].is_named):
+        first: dict[str, int] = {}
+        for row_id, name in catalogue.tuples(f"SELECT id, name FROM {table} ORDER BY id"):
+            if (twin := first.setdefault(names.spelling(table, name), row_id)) != row_id:
+                twins = tuple(Culprit(table, each, ("name",)) for each in (twin, row_id))
+                found[twins] = f"There is already a {KINDS[table].noun} called {name}."
+    if "field" in tables or "detail" in tables:
+        for row in catalogue.rows(
+            "SELECT d.id, field_id, value, name, type FROM detail d JOIN field f ON f.id = field_id"
+        ):
+            if fault := validity.misfit(dict(row), row["value"]):
+                found[Culprit("detail", row["id"], ("value",)), Culprit("field", row["field_id"], ("type",))] = fault
+    if "site" in tables:
+        for photo_id, place in catalogue.tuples(
+            "SELECT p.id, location FROM photo p JOIN site s ON s.id = site_id WHERE location NOT IN (s.name, '')"
+        ):
+            found[(Culprit("photo", photo_id, ("location",)),)] = f"A photo would be at {place}, and at another site."
+    return found
 
 
 def _check_encounters(catalogue: Catalogue, sighting_ids: Collection[int], animal: str) -> None:
@@ -108,6 +154,9 @@ def _check_encounters(catalogue: Catalogue, sighting_ids: Collection[int], anima
 
 
 def _refuse(catalogue: Catalogue, table: str, column: str, ids: Collection[Any], fault: str) -> None:
-    sql = f"SELECT 1 FROM {table} this WHERE {column} IN (SELECT value FROM json_each(?)) AND {fault}"
-    if ids and catalogue.value(sql, as_list(ids)):
-        raise BrokenRule(f"This would leave a {table} that no longer fits the rest of the catalogue.")
+    sql = f"SELECT id FROM {table} this WHERE {column} IN (SELECT value FROM json_each(?)) AND {fault}"
+    if ids and (found := catalogue.column(sql, as_list(ids))):
+        raise BrokenRule(
+            f"This would leave a {table} that no longer fits the rest of the catalogue.",
+            (Culprit(table, each, (column,)) for each in found if column != "id"),
+        )

@@ -5,7 +5,7 @@ from typing import Any
 
 from piebald.catalogue import names
 from piebald.catalogue.conflicts import row_with
-from piebald.catalogue.decisions import editing
+from piebald.catalogue.decisions import editing, rules
 from piebald.catalogue.decisions.decision import Decision, Row
 from piebald.catalogue.kinds import EXISTS, KINDS
 from piebald.catalogue.records import CONFIRMED
@@ -20,7 +20,11 @@ def settle(decision: Decision, number: int, *, take: bool) -> None:
     decision.delete("conflict", number)
     table, row_id, name = held_back["kind"], held_back["row_id"], held_back["cell"]
     if take != bool(held_back["is_ours"]):
+        earlier = rules.faults(decision.catalogue, [table])
         _apply(decision, table, row_id, name, json.loads(held_back["value"]))
+        for culprits, fault in rules.faults(decision.catalogue, [table]).items():
+            if culprits not in earlier:
+                raise PiebaldError(f"{fault} That does not fit, so keep this side, or change that first.")
     if decision.get(table, row_id):
         decision.affirm(table, row_id, *(("uid",) if name == EXISTS else KINDS[table].cell[name].blanks))
 
