@@ -10,11 +10,12 @@ from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.fields import ANIMAL_FIELDS, Field
 from piebald.catalogue.files import outputs
 from piebald.catalogue.history import Decision, decide
+from piebald.catalogue.names import AmbiguousName, Directory, spelling
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange.source import Reading
-from piebald.exchange.tables.herd_list import HerdList, Listed, read_herd_list
+from piebald.exchange.source import HerdList, Listed, Reading
+from piebald.exchange.tables.herd_list import read_herd_list
 from piebald.progress import Progress
 from piebald.wording import count
 
@@ -56,6 +57,8 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     without_photos: list[str] = field(default_factory=list)
     """Who is in the catalogue afterwards, is not retired, and has no photo."""
+    mothers_taken: dict[str, str] = field(default_factory=dict)
+    """The name in the catalogue, by what the list calls her."""
 
     def account(self) -> list[str]:
         """How the list was understood, and what is left out."""
@@ -108,8 +111,9 @@ def import_herd_list(
 
 def fill_in(decision: Decision, source: HerdList, progress: Progress) -> None:
     """What a table of photos says of the animals that it enrolled. Only blanks are filled."""
-    names = set(reading.names(decision.catalogue))
-    plan = _plan(decision.catalogue, replace(source, rows=[e for e in source.rows if e.tag in names]), overwrite=False)
+    known = Directory(decision.catalogue)
+    rows = [replace(e, tag=found[0].name) for e in source.rows if len(found := known.candidates(e.tag)) == 1]
+    plan = _plan(decision.catalogue, replace(source, rows=rows), overwrite=False)
     _carry_out(decision, plan)
     for line in plan.warnings:
         progress.notice(line)
@@ -122,11 +126,13 @@ def _plan(catalogue: Catalogue | None, source: HerdList, *, overwrite: bool) -> 
     plan = Plan(source, warnings=list(source.warnings))
     columns = {each.name: fields.called(known, each.name) or each for each in source.fields}
     plan.new_fields = [each for each in columns.values() if not each.id and each.name not in ANIMAL_FIELDS]
-    plan.steps = _matched(source.rows, everyone, plan.warnings)
-    family = _Family(plan, everyone)
+    directory = Directory(catalogue)
+    plan.steps = _matched(source.rows, everyone, directory, plan.warnings)
+    family = _Family(plan, everyone, directory)
     for step in (each for each in plan.steps if not each.problem):
         values = dict(step.row.values)
-        aliases = [step.row.tag, step.row.name, values.pop(_OTHER_NAMES, "")]
+        is_known = step.row.tag in directory or _one_name(step.row.tag) == _one_name(step.name)
+        aliases = [step.row.tag * (not is_known), step.row.name, values.pop(_OTHER_NAMES, "")]
         values[_OTHER_NAMES] = fields.joined(["", *aliases], ", ", frozenset({step.name}))
         for name, text in values.items():
             each = columns.get(name) or ANIMAL_FIELDS[name]
@@ -156,13 +162,14 @@ def _plan(catalogue: Catalogue | None, source: HerdList, *, overwrite: bool) -> 
     return plan
 
 
-def _matched(rows: list[Listed], everyone: list[Individual], warnings: list[str]) -> list[Step]:
+def _matched(rows: list[Listed], everyone: list[Individual], directory: Directory, warnings: list[str]) -> list[Step]:
     """By tag; else she may have been renamed or merged, or enrolled under her name before her tag was known."""
     tags = {each.tag for each in rows if not each.problem}
     by_name = {each.name: each for each in everyone}
-    unclaimed = {e.name: e for e in everyone if tags.isdisjoint([e.name, *fields.items_of(e.other_names, ", ")])}
-    aliases = _only_owners((alias, each.name) for each in everyone for alias in fields.items_of(each.other_names, ", "))
-    called = _only_owners((each.name, each.tag) for each in rows if not each.problem)
+    claimed = {match.name for tag in tags for match in directory.candidates(tag)}
+    unclaimed = {_one_name(each.name): each for each in everyone if each.name not in claimed}
+    called = _only_owners((_one_name(each.name), each.tag) for each in rows if not each.problem)
+    spelt: dict[str, str] = {}
     near = {_loosely(each.name): each.name for each in everyone}
     steps, first = [], dict[str, Listed]()
     for row in rows:
@@ -170,17 +177,26 @@ def _matched(rows: list[Listed], everyone: list[Individual], warnings: list[str]
         if row.problem:
             continue
         if not step.animal and row.tag not in first:
-            step.animal = by_name.get(aliases.get(row.tag, ""))
-            if not step.animal and row.name in called and (namesake := unclaimed.get(row.name)):
-                if namesake.born_on and row.values.get("born_on", namesake.born_on) != namesake.born_on:
-                    warnings.append(
-                        f"Row {row.row}: {row.tag} has another birth date than the catalogue's {namesake.name}, "
-                        "so she is taken for a new animal; merge them if they are one."
-                    )
-                else:
-                    step.animal = namesake
+            try:
+                match = directory.find(row.tag)
+            except AmbiguousName as error:
+                step.problem = str(error).removesuffix(".")
+                continue
+            if match:
+                step.animal = by_name[match.name]
+            elif _one_name(row.name) in called:
+                step.animal = unclaimed.get(_one_name(row.name))
+            born_on = step.animal and _one_name(step.animal.name) != _one_name(row.tag) and step.animal.born_on
+            if step.animal and born_on and row.values.get("born_on", born_on) != born_on:  # Tags and names are reused.
+                warnings.append(
+                    f"Row {row.row}: {row.tag} has another birth date than the catalogue's {step.animal.name}, "
+                    "so she is taken for a new animal; merge them if they are one."
+                )
+                step.animal = None
             if step.animal:
                 step.name = step.animal.name
+            elif spelt.setdefault(_one_name(row.tag), row.tag) != row.tag:
+                step.name = spelt[_one_name(row.tag)]
             elif (twin := near.setdefault(_loosely(row.tag), row.tag)) != row.tag:
                 warnings.append(
                     f"“{row.tag}” and “{twin}” are taken for different animals; merge them if they are one."
@@ -197,9 +213,9 @@ def _matched(rows: list[Listed], everyone: list[Individual], warnings: list[str]
 class _Family:
     """Finds the mothers that a list names, and keeps anyone from being her own ancestor."""
 
-    def __init__(self, plan: Plan, everyone: list[Individual]) -> None:
+    def __init__(self, plan: Plan, everyone: list[Individual], directory: Directory) -> None:
         steps, names = [each for each in plan.steps if not each.problem], {each.id: each.name for each in everyone}
-        self._plan = plan
+        self._plan, self._directory = plan, directory
         self._by_tag = {name: name for name in names.values()} | {each.row.tag: each.name for each in steps}
         self._by_alias = defaultdict(set)
         for animal in everyone:
@@ -216,8 +232,10 @@ class _Family:
 
     def mother_of(self, step: Step, text: str) -> str:
         candidates = [self._by_tag[text]] if text in self._by_tag else sorted(self._by_alias[text] - {step.name})
-        if not candidates and len(candidates := sorted(self._by_spelling[_loosely(text)] - {step.name})) == 1:
-            self._plan.warnings.append(f"Row {step.row.row}: the mother “{text}” is taken for {candidates[0]}.")
+        if not candidates:
+            known = {each.name for each in self._directory.candidates(text)} or self._by_spelling[_loosely(text)]
+            if len(candidates := sorted(known - {step.name})) == 1:
+                self._plan.warnings.append(f"Row {step.row.row}: the mother “{text}” is taken for {candidates[0]}.")
         if len(candidates) > 1:
             raise PiebaldError(f"The mother “{text}” could be {' or '.join(candidates)}.")
         mother = candidates[0] if candidates else text
@@ -228,6 +246,9 @@ class _Family:
             raise PiebaldError(f"The mother “{text}” would make {step.name} her own ancestor.")
         if not candidates:
             self._plan.new_mothers.append(self._by_tag.setdefault(text, text))
+            self._by_spelling[_loosely(text)].add(text)
+        elif mother != text:
+            self._plan.mothers_taken[text] = mother
         self._mothers[step.name] = mother
         return mother
 
@@ -237,6 +258,9 @@ def _carry_out(decision: Decision, plan: Plan) -> None:
     for name in [*(each.name for each in plan.steps if each.outcome == NEW), *plan.new_mothers]:
         decision.insert("individual", name=name)
     ids = {name: animal_id for animal_id, name in reading.names_by_id(decision.catalogue).items()}
+    taken = {each.row.tag: each.name for each in plan.steps if each.changes and each.row.tag != each.name}
+    for given, name in (taken | plan.mothers_taken).items():
+        decision.took(given, "individual", ids[name])
     for step in plan.steps:
         for each, (_, after) in step.changes.items():
             value = ids[after] if each.name == _MOTHER else after
@@ -249,6 +273,10 @@ def _only_owners(pairs: Iterable[tuple[str, str]]) -> Mapping[str, str]:
     for key, owner in pairs:
         owners[key].add(owner)
     return {key: min(each) for key, each in owners.items() if key and len(each) == 1}
+
+
+def _one_name(name: str) -> str:
+    return spelling("individual", name)
 
 
 def _loosely(tag: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from piebald.catalogue import names
 from piebald.catalogue.history import Decision
+from piebald.catalogue.sites import sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.photos.entry import Entry
 
@@ -42,4 +43,7 @@ def resolve(catalogue: Catalogue | None, entries: Sequence[Entry]) -> Resolved:
                 f"{match or f'“{given}” is another spelling of {name}'}, so its photos go to {name}."
             )
     resolved.entries = [each.named(*changes[each.identity]) if each.identity in changes else each for each in entries]
+    places = [entry.location for entry in entries if entry.location]
+    if catalogue and places:
+        resolved.remarks += sites_of(catalogue).names.account(places)
     return resolved
