@@ -19,7 +19,8 @@ from tests.helpers import contents, tiny_photo, write_table
 NAMES = ["a", "b", "c", "d", "e", "'; --"]
 _REFUSALS = re.compile(
     "no longer in the catalogue|already an animal called|cannot both be|merged with itself|Only a confirmed|very box"
-    "|do not all have the same name|cannot be one encounter|Later decisions build on|descended from|so keep this side"
+    "|do not all have the same name|cannot be one encounter|Later decisions build on|descended from"
+    "|keep this side|could be"
 )
 
 

@@ -2,24 +2,27 @@
 
 import os
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from piebald.catalogue import conflicts, reading
-from piebald.catalogue.files import outputs, pictures
-from piebald.catalogue.history import Decision, Row
-from piebald.catalogue.merge import lineage, old_merges, records, retagged
-from piebald.catalogue.merge.plan import Plan, Thing
-from piebald.catalogue.merge.writing import Writer, in_order, key_of
+from piebald.catalogue import conflicts
+from piebald.catalogue.files import outputs
+from piebald.catalogue.history import Decision
+from piebald.catalogue.merge import alike, lineage, old_merges, records, remarks, retagged
+from piebald.catalogue.merge.belongings import Belongings
+from piebald.catalogue.merge.ledger import DELIBERATE, Ledger, PassedOver, Stamp
+from piebald.catalogue.merge.plan import Plan
+from piebald.catalogue.merge.thing import Thing
+from piebald.catalogue.merge.writing import Writer, in_order
+from piebald.catalogue.storage import locks
 from piebald.catalogue.storage.store import Catalogue
-from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
+from piebald.errors import PiebaldError, writing_to
 from piebald.exchange.formats import archive
 from piebald.parallel import batches
 from piebald.progress import Progress
 from piebald.wording import count
 
 _BATCH = 32
-_NAMES_LISTED = 10
 
 
 @dataclass
@@ -31,9 +34,12 @@ class Merged:
     changed: int = 0
     """Photos and animals of ours that their changes reached."""
     removed: int = 0
+    originals: int = 0
+    """Of photos that were already there, but missing."""
 
     def __str__(self) -> str:
-        more = "".join(f"{n:,} {what}, " for n, what in ((self.changed, "changed"), (self.removed, "removed")) if n)
+        counts = (self.changed, "changed"), (self.removed, "removed"), (self.originals, "no longer missing")
+        more = "".join(f"{n:,} {what}, " for n, what in counts if n)
         return (
             f"{count(self.added, 'photo')} added, {self.already_there:,} already there, {more}"
             f"{count(len(self.conflicts), 'conflict')} to settle."
@@ -44,7 +50,7 @@ def merge_catalogue(catalogue: Catalogue, other: str | os.PathLike[str], *, prog
     """Take in each of their changes that has not arrived yet, as one undo step. Theirs is left untouched.
 
     Where both have changed the same thing, ours stays and a conflict is listed. Animals that meet for the first time
-    are one animal if they have one name.
+    are one animal if they share a name, be it a former or other one.
     """
     progress, path = progress or Progress(), Path(other)
     with ExitStack() as stack:
@@ -58,8 +64,11 @@ def merge_catalogue(catalogue: Catalogue, other: str | os.PathLike[str], *, prog
         if theirs.folder.resolve() == catalogue.folder.resolve():
             raise PiebaldError(f"{path} is this very catalogue.")
         outputs.note_imported(catalogue, [path])
+        stack.enter_context(locks.turn(catalogue.folder, progress.check))
         stack.enter_context(theirs.snapshot())
-        merge = _Merge(catalogue, theirs, path.stem if is_packed else theirs.name, progress)
+        merge = _Merge(
+            catalogue, theirs, path.stem.encode(errors="replace").decode() if is_packed else theirs.name, progress
+        )
         with merge.decision.running():
             return merge.run()
 
@@ -68,21 +77,26 @@ class _Merge:
     def __init__(self, ours: Catalogue, theirs: Catalogue, origin: str, progress: Progress) -> None:
         self.ours, self.theirs, self.origin, self.progress = ours, theirs, origin, progress
         self.decision = Decision(ours, "import", f"Merged in the catalogue {origin}", is_merge=True)
-        self._their_ledger, self._their_lines = lineage.read(theirs), records.lines_of(theirs)
-        self._places: dict[str, Row] = {}
+        self._their_lines = records.lines_of(theirs)
+        self._their_reading: tuple[PassedOver, Ledger] | None = None
+        self._belongings = Belongings(ours, theirs, progress)
 
     def run(self) -> Merged:
         """New photos come first, in batches that outlast a kill. All that touches our own work is one transaction."""
         with self.ours.snapshot():
             writer = self._writer()
         report, plan = _report(writer.plan), writer.plan
-        self._say_who_met(plan)
+        report.already_there += self._sightings_alike
+        for remark in remarks.about(plan):
+            self.progress.notice(remark)
+        self._belongings.take_lost_crops()
+        found_again = self._belongings.take_missing_originals(plan)
         sightings = in_order(each for each in plan.alive("sighting") if each.their_row)
         in_batches = report.added > _BATCH
         self.progress.start("Merging", len(sightings))
         for batch in batches(sightings, _BATCH):
             for each in batch:
-                self._take_files(plan, each)
+                self._belongings.take_for(plan, each)
             if in_batches:
                 in_batches = self._add_early(writer, batch)
             self.progress.advance(len(batch))
@@ -90,21 +104,29 @@ class _Merge:
             if self.ours.revision != self._revision or self.decision.id:
                 writer = self._writer()
             writer.write(in_order(writer.plan.things.values()))
+            for photo_id, columns in found_again.items():
+                if self.decision.get("photo", photo_id):
+                    self.decision.update("photo", photo_id, **columns)
+                    report.originals += 1
             records.take_history(self.decision, writer.plan, self._our_lines, self._their_lines, self.origin)
-            records.take_knowledge(self.decision, self._seen_before, writer.plan.ours.seen, self._their_ledger.seen)
+            records.take_knowledge(self.decision, self._seen_before, writer.plan.ours.seen, writer.plan.theirs.seen)
         report.conflicts = [str(each) for each in conflicts.open_conflicts(self.ours)]
         return report
 
     def _writer(self) -> Writer:
-        ours, theirs = lineage.read(self.ours), self._their_ledger
+        of_ours, of_theirs = alike.passed_over(self.ours, self.theirs)
+        if not self._their_reading or self._their_reading[0] != of_theirs:
+            self._their_reading = of_theirs, lineage.read(self.theirs, of_theirs)
+        ours, theirs = lineage.read(self.ours, of_ours), self._their_reading[1]
+        self._sightings_alike = len(of_ours.ids["sighting"])
         self._our_lines, self._revision = records.lines_of(self.ours), self.ours.revision
         self._seen_before = dict(ours.seen)
         we = old_merges.Party(self.ours, ours, self._our_lines)
         they = old_merges.Party(self.theirs, theirs, self._their_lines)
         met = old_merges.credit(we, they) + old_merges.credit(they, we) + retagged.same_photos(we, they)
-        plan = Plan(ours, theirs, lineage.Stamp(self.decision.uid, 0, lineage.DELIBERATE), met)
+        plan = Plan(ours, theirs, Stamp(self.decision.uid, 0, DELIBERATE), met, lineage.parted(self.ours))
         signed = {line["uid"]: (line["who"], line["at"]) for line in self._our_lines + self._their_lines}
-        return Writer(self.decision, plan, self._places, signed, self.origin)
+        return Writer(self.decision, plan, self._belongings.places, signed, self.origin)
 
     def _add_early(self, writer: Writer, sightings: list[Thing]) -> bool:
         """False once somebody else has written, because the plan is then out of date."""
@@ -114,40 +136,6 @@ class _Merge:
             writer.write(writer.plain_additions(sightings))
             self._revision = self.ours.revision
         return True
-
-    def _take_files(self, plan: Plan, sighting: Thing) -> None:
-        their_row, photo = sighting.their_row, plan.things[sighting.fixed["photo_id"]]
-        assert their_row
-        key = key_of(plan, sighting, their_row["box"])
-        if not (sighting.our_row and pictures.crop_path(self.ours, key).exists()):
-            try:
-                pictures.save_crop(self.ours, replace(pictures.read_crop(self.theirs, their_row["crop_key"]), key=key))
-            except UnreadablePhoto as error:
-                self.progress.notice(f"{photo.fixed['path']} comes without its picture: {error}.")
-        if not photo.our_row and photo.fixed["hash"] not in self._places:
-            their = reading.sighting(self.theirs, their_row["id"]).photo
-            original = pictures.original(self.theirs, their)
-            if original and original.is_relative_to(self.theirs.folder):
-                original = pictures.copy_inside(self.ours, original, their.hash)
-            self._places[their.hash] = pictures.path_columns(self.ours, original or Path(their.path))
-
-    def _say_who_met(self, plan: Plan) -> None:
-        met = [
-            each.shown["name"][0]
-            for each in plan.alive("individual")
-            if each.our_row and each.their_row and _are_strangers(each)
-        ]
-        if met:
-            names = ", ".join(sorted(met, key=reading.natural_order)[:_NAMES_LISTED]) + "…" * (len(met) > _NAMES_LISTED)
-            self.progress.notice(
-                f"Both catalogues had made {count(len(met), 'animal')} of one name, taken to be the same ({names})."
-                " If not, undo the merge, rename yours, and merge again."
-            )
-
-
-def _are_strangers(thing: Thing) -> bool:
-    ours, theirs = thing.pair.ours[0], thing.pair.theirs[0]
-    return {ours.uid, *ours.aliases}.isdisjoint({theirs.uid, *theirs.aliases})
 
 
 def _report(plan: Plan) -> Merged:

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from piebald.catalogue import fields
 from piebald.catalogue.decisions.decision import Row
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell
-from piebald.catalogue.merge.lineage import COPIED, CREATED, DELIBERATE, Ledger, Record, Stamp
+from piebald.catalogue.merge.ledger import COPIED, CREATED, DELIBERATE, Ledger, Record, Stamp, Value
 
-Value = tuple[Any, ...]
-"""A cell's columns, then its signature. Another row is named by its root."""
 EXISTENCE = Cell(EXISTS, "", {EXISTS: False})
 
 
@@ -32,6 +30,8 @@ class Replica:
     heads: list[Head] = field(default_factory=list)
     is_undecided: bool = False
     """It has seen another value, but nobody has chosen between them."""
+    replaced: set[Value] = field(default_factory=set)
+    """Values that it once held, and that somebody corrected."""
 
 
 def essence(cell: Cell, value: Value) -> Value:
@@ -71,10 +71,13 @@ def _combined(cell: Cell, heads: list[Head], ours: Replica, theirs: Replica, fre
     idle = {each for one, other in ((ours, theirs), (theirs, ours)) for each in _idle_stamps(cell, one, other)}
     idle |= {each for one, other in ((ours, theirs), (theirs, ours)) for each in _seconding_stamps(cell, one, other)}
     blank = tuple(cell.blanks.values())
+    copied, entered = _corrected_stamps(cell, ours, theirs)
     weaknesses: tuple[Callable[[Head], bool], ...] = (
         lambda head: head.stamp.rank == COPIED,
+        lambda head: head.stamp in copied,
         lambda head: head.stamp.rank == CREATED and essence(cell, head.value) == blank,
         lambda head: head.stamp in idle,
+        lambda head: head.stamp in entered,
     )
     for is_weak in weaknesses:
         heads = [head for head in heads if not is_weak(head)] or heads
@@ -87,7 +90,8 @@ def _combined(cell: Cell, heads: list[Head], ours: Replica, theirs: Replica, fre
     if cell.separator and not any(head.held_back for head in heads):
         both_ways = (ours, theirs), (theirs, ours)
         rewritten = any(_dropped_lately(cell, one, other) - _items(cell, other) for one, other in both_ways)
-        if not rewritten:  # Else both rewrote the same item.
+        taken_out = [_taken_out(cell, one, other) for one, other in both_ways]
+        if not (rewritten or taken_out[0] & taken_out[1]):  # Else both rewrote the same item.
             dropped = _dropped_items(cell, ours, theirs) | _dropped_items(cell, theirs, ours)
             texts = sorted({head.value[0] for head in heads}, key=lambda text: (-len(text), text))
             return [Head(fresh, (fields.joined(texts, cell.separator, dropped),))]
@@ -103,6 +107,21 @@ def _surviving(one: Replica, other: Replica) -> list[Head]:
     return [
         head for head in one.heads if head.stamp in held or other.is_undecided or not other.ledger.knows(head.stamp)
     ]
+
+
+def _corrected_stamps(cell: Cell, ours: Replica, theirs: Replica) -> tuple[set[Stamp], set[Stamp]]:
+    """Heads with a value that the other side had too, and has corrected: those that came from a list, and those that
+    a person entered, short of correcting something themselves.
+    """
+    copied, entered = set(), set()
+    for one, other in ((ours, theirs), (theirs, ours)):
+        for head in one.heads:
+            if essence(cell, head.value) in other.replaced and not other.ledger.knows(head.stamp):
+                if head.stamp.step in one.ledger.imports:
+                    copied.add(head.stamp)
+                elif head.stamp.rank == CREATED or not one.replaced:
+                    entered.add(head.stamp)
+    return copied, entered
 
 
 def _seconding_stamps(cell: Cell, one: Replica, other: Replica) -> list[Stamp]:
@@ -121,6 +140,11 @@ def _idle_stamps(cell: Cell, one: Replica, other: Replica) -> tuple[Stamp, ...]:
     if len(one.records) != 1 or any(head.held_back for head in one.heads):
         return ()
     record = one.records[0]
+    if record.last and not any(map(other.ledger.knows, (s for w in record.writes[EXISTS] for s in w.stamps))):
+        return ()  # The other side has it all the same, from the same list.
+    unheard = (s for write in record.writes.get(cell.name, ()) for s in write.stamps if not other.ledger.knows(s))
+    if one.replaced & other.replaced and any(stamp.step in one.ledger.imports for stamp in unheard):
+        return ()  # Both imported a value, and this side's correction was to clear it.
     now = {EXISTS: record.row is not None} | (record.row or {})
     base = _base(record, cell.name, other)
     if not base or any(now.get(column) != value for column, value in base.items()):
@@ -147,7 +171,18 @@ def _base(record: Record, cell: str, other: Replica) -> Row | None:
 def _dropped_items(cell: Cell, one: Replica, other: Replica) -> frozenset[str]:
     """What `one` once had and took out, however many merges ago."""
     met = {item for item, stamps in _added_by(cell, other).items() if any(map(one.ledger.knows, stamps))}
-    return _dropped_lately(cell, one, other) | (met - _items(cell, one))
+    imported = {
+        item for item, stamps in _added_by(cell, other).items() if all(s.step in other.ledger.imports for s in stamps)
+    }
+    return _dropped_lately(cell, one, other) | (met - _items(cell, one)) | (imported & _taken_out(cell, one, other))
+
+
+def _taken_out(cell: Cell, one: Replica, other: Replica) -> frozenset[str]:
+    """By corrections that the other side has not heard of, whoever had put it in."""
+    writes = one.records[0].writes.get(cell.name, ()) if one.shown else ()
+    unheard = (each.before for each in writes if each.before and not all(map(other.ledger.knows, each.stamps)))
+    texts = (before[cell.name] for before in unheard if (before[cell.name],) in one.replaced)
+    return frozenset(item for text in texts for item in fields.items_of(text, cell.separator)) - _items(cell, one)
 
 
 def _dropped_lately(cell: Cell, one: Replica, other: Replica) -> frozenset[str]:

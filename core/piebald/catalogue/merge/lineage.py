@@ -8,123 +8,119 @@ import heapq
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator
+from typing import Any
 
 from piebald.catalogue import fields
 from piebald.catalogue.decisions.decision import MERGED_INTO, Row
 from piebald.catalogue.decisions.reversal import is_undone
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell
-from piebald.catalogue.storage.store import Catalogue
+from piebald.catalogue.merge.corrections import ChangeRow, Corrections
+from piebald.catalogue.merge.ledger import (
+    COPIED,
+    CREATED,
+    DELIBERATE,
+    IN_PASSING,
+    Ledger,
+    PassedOver,
+    Record,
+    Stamp,
+    Write,
+    stamps_from,
+)
+from piebald.catalogue.storage.store import Catalogue, as_list
 
-COPIED, CREATED, IN_PASSING, DELIBERATE = range(4)
-"""How much a write meant. COPIED is by a merge of format 1, which kept no stamps."""
 OLD_MERGE = "Merged in the catalogue "
+STANDING_LINES = f"SELECT id FROM history line WHERE NOT (is_merge AND origin = '' AND {is_undone('line.id')})"
+"""As SQL: all but merges that were undone."""
+_LINES = "history line JOIN history step ON step.id = ifnull(line.target, line.id)"
+_IMPORTS = """SELECT uid FROM history
+              WHERE action IN ('import', 'enrol') AND NOT is_merge OR action = 'site' AND summary LIKE 'Imported %'"""
 _Cells = dict[tuple[str, int], set[str]]
 """By table and row."""
 
 
-class Stamp(NamedTuple):
-    step: str
-    """The uid of a line of some catalogue's history."""
-    number: int
-    rank: int
+def seen_by(catalogue: Catalogue) -> dict[str, int]:
+    """As `Ledger.seen`."""
+    seen = {catalogue.uid: 0}
+    seen.update(
+        catalogue.tuples(
+            f"""SELECT line.uid,
+                    iif(step.is_merge, 0, (SELECT ifnull(max(id), 0) FROM change WHERE history_id = line.id))
+                FROM {_LINES} WHERE line.origin = '' AND NOT (step.is_merge AND {is_undone("step.id")})"""
+        )
+    )
+    for steps in catalogue.column(f"SELECT steps FROM learned WHERE history_id IN ({STANDING_LINES})"):
+        learn(seen, json.loads(steps))
+    return seen
 
 
-class Write(NamedTuple):
-    stamps: tuple[Stamp, ...]
-    before: Row | None
-    """The columns that it changed, as they were. None if it counts as a change whatever it replaced."""
-
-
-@dataclass(eq=False)
-class Record:
-    """One thing in one catalogue, also after its deletion."""
-
-    table: str
-    uid: str
-    row: Row | None = None
-    aliases: set[str] = field(default_factory=set)
-    fate: bool | str = False
-    """While it has no row: False, or the uid of what it was merged into."""
-    writes: dict[str, list[Write]] = field(default_factory=dict)
-    """By cell, oldest first."""
-    items: dict[str, dict[str, tuple[Stamp, ...]]] = field(default_factory=dict)
-    """By cell that is a list: the writes that added each of its items."""
-    conflicts: list[Row] = field(default_factory=list)
-    as_copied: Row | None = None
-    """The row as a merge of format 1 brought it."""
-    is_disputed: bool = False
-    """A merge of format 1 found another name for it, and nobody has settled that."""
-
-    def stamps(self, cell: str) -> tuple[Stamp, ...]:
-        return self.writes[cell][-1].stamps if cell in self.writes else ()
-
-
-@dataclass
-class Ledger:
-    seen: dict[str, int]
-    """Each step that the catalogue has made or merged, with the last change of it: a job may have been under way."""
-    records: dict[str, dict[str, Record]]
-    """By table and uid."""
-    rows: dict[str, dict[int, Row]]
-
-    def knows(self, stamp: Stamp) -> bool:
-        return stamp.number <= self.seen.get(stamp.step, -1)
-
-
-def read(catalogue: Catalogue) -> Ledger:
+def read(catalogue: Catalogue, without: PassedOver = PassedOver()) -> Ledger:  # noqa: B008
     """Inside a snapshot or a transaction."""
-    tables = (*KINDS, "encounter", "conflict")
-    rows = {table: {row["id"]: dict(row) for row in catalogue.rows(f"SELECT * FROM {table}")} for table in tables}
-    ledger = Ledger({catalogue.uid: 0}, {table: {} for table in KINDS}, rows)
+    rows = {table: _rows(catalogue, table, without.ids.get(table, ())) for table in (*KINDS, "conflict")}
+    encounters = as_list({row["encounter_id"] for row in rows["sighting"].values()})
+    sql = "SELECT * FROM encounter WHERE id IN (SELECT value FROM json_each(?))"
+    rows["encounter"] = {row["id"]: dict(row) for row in catalogue.rows(sql, encounters)}
+    ledger = Ledger(seen_by(catalogue), {table: {} for table in KINDS}, rows, set(catalogue.column(_IMPORTS)))
     lines = {
         row["id"]: row
         for row in catalogue.rows(
             f"""SELECT line.id, line.uid, step.id AS step, step.action, step.summary, step.is_merge,
-                    {is_undone("step.id")} AS undone
-                FROM history line JOIN history step ON step.id = ifnull(line.target, line.id) WHERE line.origin = ''"""
+                    {is_undone("step.id")} AS undone FROM {_LINES} WHERE line.origin = ''"""
         )
     }
     void, unmerged = _undone_merges(catalogue, lines)
-    ledger.seen |= {line["uid"]: 0 for line_id, line in lines.items() if line_id not in void}
-    for line_id, steps in catalogue.rows("SELECT history_id, steps FROM learned"):
-        if line_id not in void:
-            learn(ledger.seen, json.loads(steps))
     uids = {(table, row_id): row["uid"] for table in KINDS for row_id, row in rows[table].items()}
-    changes = [
+    changes = sorted(
         (row[0], 0, row)
-        for row in catalogue.rows("SELECT id, history_id, kind, row_id, before, after FROM change ORDER BY id")
-        if not lines[row[1]]["is_merge"] and row[2] in KINDS
-    ]
+        for table in KINDS
+        for row in catalogue.tuples(
+            """SELECT id, history_id, kind, row_id, before, after FROM change
+               WHERE kind = ? AND row_id NOT IN (SELECT value FROM json_each(?))""",
+            table,
+            as_list(without.ids.get(table, ())),
+        )
+        if not lines[row[1]]["is_merge"]
+    )
     uids |= {(row[2], row[3]): json.loads(row[4])["uid"] for *_, row in changes if row[5] is None}
-    for _, is_merge, row in heapq.merge(changes, _merges(catalogue, void), key=lambda event: event[:2]):
+
+    def uid_of(table: str, row_id: int) -> str:
+        return uids.get((table, row_id)) or catalogue.value(f"SELECT uid FROM {table} WHERE id = ?", row_id) or "gone"
+
+    corrections = Corrections(ledger, uid_of, (row for *_, row in changes))
+    for _, is_merge, row in heapq.merge(changes, _merges(catalogue, void, without), key=lambda event: event[:2]):
         if is_merge:
             _take_merged(ledger.records[row["kind"]], row["kind"], row["uid"], json.loads(row["record"]))
-        elif uid := uids.get((row[2], row[3])):
+        elif (uid := uids.get((row[2], row[3]))) and uid not in without.uids:
             line, records = lines[row[1]], ledger.records[row[2]]
-            ledger.seen[line["uid"]] = row[0]
             void_cells = unmerged.get(line["step"], {}).get((row[2], row[3]), ())
             if EXISTS in void_cells:
                 continue
-            _take_change(records.get(uid) or records.setdefault(uid, Record(row[2], uid)), line, row, void_cells)
+            record = records.get(uid) or records.setdefault(uid, Record(row[2], uid))
+            _take_change(record, line, row, void_cells)
+            if row[4] and line["id"] == line["step"] and not line["undone"]:
+                corrections.take(record, row)
             if row[2] == "opinion" and row[4] is None and _is_old_merge(line):
                 _take_old_conflict(ledger, line, row)
     _attach_rows(ledger, Write((Stamp(catalogue.uid, 0, CREATED),), None))
     return ledger
 
 
+def parted(catalogue: Catalogue) -> list[set[str]]:
+    """The uids of animals, sites and fields that a merge took to be one, where a person then undid that merge."""
+    sql = """SELECT json_extract(record, '$.aliases') FROM lineage
+              WHERE history_id IN (SELECT value FROM json_each(?)) AND kind IN (SELECT value FROM json_each(?))"""
+    undone = catalogue.column(f"SELECT id FROM history line WHERE is_merge AND {is_undone('line.id')}")
+    named = [kind.table for kind in KINDS.values() if kind.is_named]
+    return [set(json.loads(each)) for each in catalogue.column(sql, as_list(undone), as_list(named))] if undone else []
+
+
 def learn(seen: dict[str, int], more: dict[str, int]) -> None:
     seen.update((step, last) for step, last in more.items() if last > seen.get(step, -1))
 
 
-def stamps_from(packed: Iterable[list[Any]]) -> tuple[Stamp, ...]:
-    return tuple(Stamp(*each) for each in packed)
-
-
 def write(db: sqlite3.Connection, line_id: int, table: str, uid: str, **record: Any) -> None:
-    """`record` has `aliases`, `fate`, and `stamps` and `items` by cell."""
+    """`record` has `aliases`, `fate`, and `last`, and `stamps`, `items` and `replaced` by cell."""
     db.execute(
         """INSERT INTO lineage (history_id, after_change, kind, uid, record)
            VALUES (?, (SELECT ifnull(max(id), 0) FROM change), ?, ?, ?)""",
@@ -135,12 +131,23 @@ def write(db: sqlite3.Connection, line_id: int, table: str, uid: str, **record: 
 def write_summary(catalogue: Catalogue, db: sqlite3.Connection, line_id: int, without: Collection[str]) -> None:
     """Into a copy that loses its undo records. `without` has the tables, cells and uids that it says nothing of."""
     ledger = read(catalogue)
+    db.execute("DELETE FROM name_taken")
+    told = {each.uid for each in ledger.records["field"].values() if each.row and each.uid not in without}
     db.execute("INSERT INTO learned VALUES (?, ?)", (line_id, json.dumps(ledger.seen)))
     for table in ledger.records.keys() - without:
         for record in (each for each in ledger.records[table].values() if each.uid not in without):
             stamps = {cell: () if cell in without else record.stamps(cell) for cell in record.writes}
-            known = {"aliases": sorted(record.aliases), "fate": record.fate, "stamps": stamps}
+            known: Row = {"aliases": sorted(record.aliases), "fate": record.fate, "stamps": stamps}
+            # What was deleted stays behind, but for the value of a field that is known to be about no place.
+            if record.row or (record.last or {}).get("field_id") in told:
+                replaced = {cell: values for cell, values in record.replaced.items() if cell not in without}
+                known |= {"replaced": replaced, "last": record.last}
             write(db, line_id, table, record.uid, **known, items=record.items if record.row else {})
+
+
+def _rows(catalogue: Catalogue, table: str, without: Collection[int]) -> dict[int, Row]:
+    sql = f"SELECT * FROM {table} WHERE id NOT IN (SELECT value FROM json_each(?))"
+    return {row["id"]: dict(row) for row in catalogue.db.execute(sql, [as_list(without)])}
 
 
 def _undone_merges(catalogue: Catalogue, lines: dict[int, sqlite3.Row]) -> tuple[set[int], dict[int, _Cells]]:
@@ -175,7 +182,7 @@ def _cells_written(catalogue: Catalogue, merge: int) -> _Cells:
     return written
 
 
-def _merges(catalogue: Catalogue, void: set[int]) -> Iterator[tuple[int, int, sqlite3.Row]]:
+def _merges(catalogue: Catalogue, void: set[int], without: PassedOver) -> Iterator[tuple[int, int, Any]]:
     """A merge that was redone takes its place in time from the redo."""
     redone = dict(
         map(
@@ -186,7 +193,8 @@ def _merges(catalogue: Catalogue, void: set[int]) -> Iterator[tuple[int, int, sq
             ),
         )
     )
-    rows = [row for row in catalogue.rows("SELECT * FROM lineage ORDER BY id") if row["history_id"] not in void]
+    every = catalogue.db.execute("SELECT * FROM lineage ORDER BY id")
+    rows = [row for row in every if row["uid"] not in without.uids and row["history_id"] not in void]
     events = ((redone.get(row["history_id"]) or row["after_change"], 1, row) for row in rows)
     return iter(sorted(events, key=lambda event: event[0]))
 
@@ -196,6 +204,8 @@ def _take_merged(records: dict[str, Record], table: str, uid: str, merged: Row) 
         records.pop(alias, None)
     record = records.setdefault(uid, Record(table, uid))
     record.aliases, record.fate, record.as_copied = set(merged["aliases"]), merged["fate"], None
+    record.last = merged.get("last")
+    record.replaced = {cell: list(map(tuple, values)) for cell, values in merged.get("replaced", {}).items()}
     record.writes |= {cell: [Write(stamps_from(stamps), None)] for cell, stamps in merged["stamps"].items()}
     for cell in merged["stamps"].keys() & {each.name for each in KINDS[table].cells if each.separator}:
         items = merged.get("items", {}).get(cell, {})
@@ -206,7 +216,7 @@ def _is_old_merge(line: sqlite3.Row) -> bool:
     return line["action"] == "import" and line["summary"].startswith(OLD_MERGE) and not line["undone"]
 
 
-def _take_old_conflict(ledger: Ledger, line: sqlite3.Row, change: sqlite3.Row) -> None:
+def _take_old_conflict(ledger: Ledger, line: sqlite3.Row, change: ChangeRow) -> None:
     """Format 1 kept our name for a photo, and listed the other as a dispute."""
     opinion = ledger.rows["opinion"].get(change[3])
     if opinion and opinion["note"].endswith(f" in {line['summary'].removeprefix(OLD_MERGE)}."):
@@ -216,7 +226,7 @@ def _take_old_conflict(ledger: Ledger, line: sqlite3.Row, change: sqlite3.Row) -
             record.is_disputed |= not opinion["settled"]
 
 
-def _take_change(record: Record, line: sqlite3.Row, change: sqlite3.Row, void_cells: Collection[str]) -> None:
+def _take_change(record: Record, line: sqlite3.Row, change: ChangeRow, void_cells: Collection[str]) -> None:
     cells = [each for each in KINDS[record.table].cells if each.name not in void_cells]
     is_copy = _is_old_merge(line)
 
@@ -264,7 +274,10 @@ def _attach_rows(ledger: Ledger, unrecorded: Write) -> None:
         for row_id, row in ledger.rows[table].items():
             record = records.get(row["uid"]) or records.setdefault(row["uid"], Record(table, row["uid"]))
             record.row, record.fate, record.conflicts = row, False, conflicts.get((table, row_id), [])
-            for cell in (EXISTS, *KINDS[table].cell):
-                if cell not in record.writes:
-                    record.writes[cell] = [unrecorded]
+            record.last, has_history = None, EXISTS in record.writes
+            record.writes.setdefault(EXISTS, [unrecorded])
+            for cell in (each for each in KINDS[table].cells if each.name not in record.writes):
+                # A merge in an older format did not know of this cell. While it is blank, nobody has said anything.
+                is_unsaid = has_history and all(row[column] == blank for column, blank in cell.blanks.items())
+                record.writes[cell.name] = [Write((), None) if is_unsaid else unrecorded]
     ledger.records["photo"] = {uid: each for uid, each in ledger.records["photo"].items() if each.row}

@@ -10,7 +10,7 @@ from piebald.catalogue.decisions.decision import Row
 from piebald.catalogue.decisions.reversal import is_undone
 from piebald.catalogue.kinds import EXISTS, KINDS
 from piebald.catalogue.merge import lineage
-from piebald.catalogue.merge.lineage import Ledger, Write
+from piebald.catalogue.merge.ledger import Ledger, Write
 from piebald.catalogue.merge.records import wording
 from piebald.catalogue.storage.store import Catalogue
 

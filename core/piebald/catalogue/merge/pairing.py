@@ -4,11 +4,12 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from piebald.catalogue.decisions.decision import Row
 from piebald.catalogue.kinds import KINDS, Kind
-from piebald.catalogue.merge.lineage import Ledger, Record
-from piebald.catalogue.sites import folded
+from piebald.catalogue.merge import namesakes
+from piebald.catalogue.merge.ledger import Ledger, Record, first_and_latest
 from piebald.photos.box import Box
 
 _SAME_BOX = 0.7
@@ -24,8 +25,15 @@ class Pair:
 class Pairing:
     """Sets of uids that are one thing. Each is known by its smallest uid, its root, in every catalogue alike."""
 
-    def __init__(self, ours: Ledger, theirs: Ledger, met: Sequence[tuple[str, str]] = ()) -> None:
-        """`met` has the uids of things from format 1 that are known to be one."""
+    def __init__(
+        self, ours: Ledger, theirs: Ledger, met: Sequence[tuple[str, str]] = (), parted: Sequence[set[str]] = ()
+    ) -> None:
+        """`met` has the uids of things from format 1 that are known to be one, and `parted` of those that a person
+        showed to be two, by undoing a merge.
+        """
+        self._parted = parted
+        self.outdone: set[Record] = set()
+        """Those that hold nothing but what the other side imported too, and then deleted."""
         self.ours, self.theirs = ours, theirs
         self._parent: dict[str, str] = {}
         for ledger in (ours, theirs):
@@ -71,13 +79,93 @@ class Pairing:
             for column in ("hash", "pixel_hash"):
                 self._join_photos(column)
         elif kind.is_named:
-            self._match(kind, lambda _ledger, row: row["name"])
-            if kind.table != "individual":  # One catalogue, too, takes Ridge and ridge for one site or field.
-                self._match(kind, lambda _ledger, row: folded(row["name"]))
+            self._match_named(kind)
         else:
             self._match(kind, lambda ledger, row: self._values(kind, ledger, row, kind.key or kind.fixed))
         if kind.table == "sighting":
             self._match(kind, lambda ledger, row: self._values(kind, ledger, row, ("photo_id",)), _boxes_overlap)
+        if kind.key and kind.table != "photo":
+            self._match_corrected(kind)
+
+    def _strangers(self, table: str) -> tuple[list[Record], list[Record]]:
+        pairs = [pair for pair in self.pairs(table).values() if not (pair.ours and pair.theirs)]
+        return [each for pair in pairs for each in pair.ours], [each for pair in pairs for each in pair.theirs]
+
+    def _match_named(self, kind: Kind) -> None:
+        if any(each.as_copied for side in self._strangers(kind.table) for each in side):
+            self._match(kind, lambda _ledger, row: row["name"])
+        ours, theirs = self._strangers(kind.table)
+        for one, other in namesakes.pairs(kind.table, (self.ours, ours), (self.theirs, theirs), self._parted):
+            self._join_records(kind, one, other)
+
+    def _match_corrected(self, kind: Kind) -> None:
+        """What one side has since deleted, or changed in its key, is known by what it was."""
+        strangers = self._strangers(kind.table)
+        if not any(each.last or not each.replaced.keys().isdisjoint(kind.key) for side in strangers for each in side):
+            return
+        for ledger, side in zip((self.ours, self.theirs), strangers, strict=True):
+            self._inherit(kind, ledger, [each for each in side if each.last])
+        waiting = defaultdict(list)
+        for record in strangers[0]:
+            for key in self._keys(kind, self.ours, record):
+                waiting[key].append(record)
+        taken: set[Record] = set()
+        for their in sorted(strangers[1], key=lambda each: not each.row):
+            found = (our for key in self._keys(kind, self.theirs, their) for our in waiting.get(key, ()))
+            for our in sorted(found, key=lambda each: not each.row):
+                is_fair = namesakes.may_be_one((self.ours, our), (self.theirs, their))
+                if is_fair and our not in taken and their not in taken:
+                    taken |= {our, their}
+                    self._join_records(kind, our, their)
+
+    def _inherit(self, kind: Kind, ledger: Ledger, deleted: list[Record]) -> None:
+        """To clear a value and enter another is to correct it."""
+        gone = {self._keys(kind, ledger, each)[0]: each.last for each in deleted}
+        for record in ledger.records[kind.table].values() if gone else ():
+            if record.row and (last := gone.get(self._keys(kind, ledger, record)[0])):
+                for cell in (each for each in kind.cells if each.name not in (*kind.key, "encounter_id")):
+                    value = tuple(last.get(column, blank) for column, blank in cell.blanks.items())
+                    record.replaced[cell.name] = first_and_latest([*record.replaced.get(cell.name, ()), value])
+
+    def _keys(self, kind: Kind, ledger: Ledger, record: Record) -> list[Hashable]:
+        """Its latest key, then its first."""
+        if not (row := self._shared(kind, ledger, record)):
+            return []
+        first = row | {name: record.replaced[name][0][0] for name in kind.key if name in record.replaced}
+        keys = [tuple(self._rooted(kind, column, each.get(column)) for column in kind.key) for each in (row, first)]
+        return [row["crop_key"], *keys] if kind.table == "sighting" else [*keys]  # Its photo may have gone with it.
+
+    def _shared(self, kind: Kind, ledger: Ledger, record: Record) -> Row | None:
+        if not (row := record.row):
+            return record.last
+        return row | {c: ledger.rows[target][row[c]]["uid"] for c, target in kind.refers.items() if row[c]}
+
+    def _rooted(self, kind: Kind, column: str, value: Any) -> Hashable:
+        return self.root(value) if value and column in kind.refers else value
+
+    def _join_records(self, kind: Kind, our: Record, their: Record) -> None:
+        self.join(our.uid, their.uid)
+        for ledger, kept, gone in ((self.ours, our, their), (self.theirs, their, our)):
+            if kept.row and gone.last and self._adds_nothing(kind, ledger, kept, gone):
+                self.outdone.add(kept)
+
+    def _adds_nothing(self, kind: Kind, ledger: Ledger, kept: Record, gone: Record) -> bool:
+        row = self._shared(kind, ledger, kept) or {}
+        for cell in kind.cells:
+            if cell.name not in kept.replaced and (cell.decided_by or cell.name == "name"):
+                continue
+            last = tuple((gone.last or {}).get(column, blank) for column, blank in cell.blanks.items())
+            had = [
+                last,
+                *(() if cell.name in kept.replaced else (*gone.replaced.get(cell.name, ()), cell.blanks.values())),
+            ]
+            value, *known = (
+                [self._rooted(kind, column, value) for column, value in zip(cell.blanks, each, strict=True)]
+                for each in ([row[column] for column in cell.blanks], *had)
+            )
+            if value not in known:
+                return False
+        return True
 
     def _join_photos(self, column: str) -> None:
         ours = {(row[column], row["frame_ms"]): row["uid"] for row in self.ours.rows["photo"].values() if row[column]}
@@ -88,12 +176,12 @@ class Pairing:
     def _match(
         self, kind: Kind, key: Callable[[Ledger, Row], Hashable], fits: Callable[[Row, Row], bool] | None = None
     ) -> None:
-        strangers = [pair for pair in self.pairs(kind.table).values() if not (pair.ours and pair.theirs)]
+        ours, theirs = self._strangers(kind.table)
         waiting = defaultdict(list)
-        for record, row in _rows_of([each for pair in strangers for each in pair.ours]):
+        for record, row in _rows_of(ours):
             waiting[key(self.ours, row)].append((record, row))
         taken: set[Record] = set()
-        for their, their_row in _rows_of([each for pair in strangers for each in pair.theirs]):
+        for their, their_row in _rows_of(theirs):
             for our, our_row in waiting.get(key(self.theirs, their_row), ()):
                 if our not in taken and their not in taken and (fits is None or fits(our_row, their_row)):
                     taken |= {our, their}

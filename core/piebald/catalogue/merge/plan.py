@@ -4,93 +4,39 @@ Where the heads of a cell differ, ours is shown. Where showing a head would brea
 Either way, every head that is not shown becomes a conflict.
 """
 
-import itertools
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
-from piebald.catalogue.decisions.decision import Row
+from piebald.catalogue import names
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell, Kind
-from piebald.catalogue.merge.cells import EXISTENCE, Head, Replica, Value, essence, item_stamps, reconcile
-from piebald.catalogue.merge.lineage import DELIBERATE, Ledger, Record, Stamp, stamps_from
-from piebald.catalogue.merge.pairing import Pair, Pairing
-from piebald.catalogue.records import CONFIRMED, PENDING
-
-_WAITING = (PENDING, None, None, None, None)
-
-
-@dataclass(eq=False)
-class Thing:
-    kind: Kind
-    root: str
-    pair: Pair
-    heads: dict[str, list[Head]] = field(default_factory=dict)
-    shown: dict[str, Value] = field(default_factory=dict)
-    former: dict[str, Value | None] = field(default_factory=dict)
-    """What we showed before."""
-    fixed: Row = field(default_factory=dict)
-
-    @property
-    def our_row(self) -> Row | None:
-        return self.pair.ours[0].row if self.pair.ours else None
-
-    @property
-    def their_row(self) -> Row | None:
-        return self.pair.theirs[0].row if self.pair.theirs else None
-
-    @property
-    def has_values(self) -> bool:
-        return bool(self.our_row or self.their_row)
-
-    @property
-    def is_alive(self) -> bool:
-        return self.shown[EXISTS] == (True,)
-
-    @property
-    def uid(self) -> str:
-        """The one that it goes by in our catalogue."""
-        return (self.pair.ours or self.pair.theirs)[0].uid
-
-    def cell(self, name: str) -> Cell:
-        return EXISTENCE if name == EXISTS else self.kind.cell[name]
-
-    def values(self) -> Row:
-        return self.fixed | {
-            column: value
-            for cell in self.kind.cells
-            for column, value in zip(cell.columns, self.shown[cell.name], strict=True)
-        }
-
-    def held_back(self) -> Iterator[tuple[Cell, Head]]:
-        for name, heads in self.heads.items() if self.is_alive else ():
-            cell = self.cell(name)
-            shown = essence(cell, self.shown[name])
-            if name != "is_seed" or self.shown["naming"][0] == CONFIRMED:
-                yield from ((cell, head) for head in heads if essence(cell, head.value) != shown)
+from piebald.catalogue.merge.cells import EXISTENCE, Head, Replica, essence, item_stamps, reconcile
+from piebald.catalogue.merge.ledger import CREATED, Ledger, Record, Stamp, Value, stamps_from
+from piebald.catalogue.merge.mending import Mender, keep_seed_with_its_name
+from piebald.catalogue.merge.pairing import Pairing
+from piebald.catalogue.merge.thing import Thing
+from piebald.catalogue.records import CONFIRMED
 
 
 class Plan:
-    def __init__(self, ours: Ledger, theirs: Ledger, fresh: Stamp, met: Sequence[tuple[str, str]] = ()) -> None:
+    def __init__(
+        self, ours: Ledger, theirs: Ledger, fresh: Stamp, met: Sequence[tuple[str, str]], parted: Sequence[set[str]]
+    ) -> None:
+        """`met` and `parted` are as for `Pairing`."""
         self.ours, self.theirs, self._fresh = ours, theirs, fresh
-        self.pairing = Pairing(ours, theirs, met)
+        self.pairing = Pairing(ours, theirs, met, parted)
         self.pairing.match_removed_copies()
         self.things: dict[str, Thing] = {}
         self._reconcile_all()
         while self._join_duplicates():
             self._reconcile_all()
-        for kind in KINDS.values():
-            if kind.is_named:
-                self._part_names(kind)
-        self._part_animals_in_one_photo()
-        self._part_circles_of_mothers()
+        Mender(self.things).mend()
         self._keep_what_is_needed()
         for each in self.alive("sighting"):
             if each.shown["naming"][0] != CONFIRMED:
                 each.shown["is_seed"] = (0,)
             else:
-                _keep_seed_with_its_name(each)
+                keep_seed_with_its_name(each)
 
     def alive(self, table: str) -> list[Thing]:
         return [each for each in self.things.values() if each.kind.table == table and each.is_alive]
@@ -122,6 +68,9 @@ class Plan:
             thing.shown[EXISTS] = (False,)
             return
         ours, theirs = self._replicas(thing, EXISTENCE)
+        for replica in (ours, theirs):
+            if replica.records and self.pairing.outdone.issuperset(replica.records):
+                replica.heads = []
         heads = thing.heads[EXISTS] = reconcile(EXISTENCE, ours, theirs, self._fresh)
         thing.former[EXISTS] = ours.shown
         fates = {head.value for head in heads}
@@ -137,7 +86,11 @@ class Plan:
         thing.fixed = {column: self._shared(kind, ledger, column, row[column]) for column in kind.fixed}
         for cell in kind.cells:
             ours, theirs = self._replicas(thing, cell)
-            heads = thing.heads[cell.name] = reconcile(cell, ours, theirs, self._fresh)
+            is_name = kind.is_named and cell.name == "name" and ours.shown and theirs.shown
+            if is_name:
+                _note_aliases(thing, ours, theirs)
+            heads = reconcile(cell, ours, theirs, self._fresh)
+            heads = thing.heads[cell.name] = _one_spelling(kind.table, heads) if is_name else heads
             thing.former[cell.name] = ours.shown
             offered = [head.value for head in heads if not head.held_back or self._can_show(kind, cell, head.value)]
             if len(offered) > 1:
@@ -157,6 +110,8 @@ class Plan:
                     value = self._value(thing.kind, cell, replica.ledger, record)
                     replica.shown = replica.shown or value
                     replica.heads += [Head(stamp, value) for stamp in record.stamps(cell.name)]
+                for value in record.replaced.get(cell.name, ()):
+                    replica.replaced.add(self._held_back(thing.kind, cell, value))
                 for conflict in record.conflicts:
                     if conflict["cell"] == cell.name:
                         value = self._held_back(thing.kind, cell, json.loads(conflict["value"]))
@@ -177,22 +132,18 @@ class Plan:
         if column == "encounter_id":
             return ledger.rows["encounter"][value]["uid"], ledger.rows["encounter"][value]["label"]
         if column in kind.refers and value is not None:
-            return self._successor(ledger.rows[kind.refers[column]][value]["uid"])
+            return self.successor(ledger.rows[kind.refers[column]][value]["uid"])
         return value
 
-    def _held_back(self, kind: Kind, cell: Cell, stored: list[Any]) -> Value:
+    def _held_back(self, kind: Kind, cell: Cell, stored: Sequence[Any]) -> Value:
         if cell is EXISTENCE:
             return (self.pairing.root(stored[0]) if isinstance(stored[0], str) else stored[0],)
         return tuple(
-            self._successor(value)
-            if column in kind.refers and value
-            else tuple(value)
-            if type(value) is list
-            else value
-            for column, value in zip(cell.columns, stored, strict=True)
+            self.successor(value) if column in kind.refers and value else tuple(value) if type(value) is list else value
+            for column, value in zip(cell.columns, stored, strict=False)
         )
 
-    def _successor(self, uid: str) -> str:
+    def successor(self, uid: str) -> str:
         """What is said of an animal that somebody merged away is said of the one that she was merged into."""
         root = last = self.pairing.root(uid)
         passed = set()
@@ -239,57 +190,21 @@ class Plan:
                     joined = True
         return joined
 
-    def _part_names(self, kind: Kind) -> None:
-        things = sorted(self.alive(kind.table), key=lambda each: (each.shown["name"] != each.former["name"], each.root))
-        holders: dict[Value, Thing] = {}
-        for thing in [each for each in things if holders.setdefault(each.shown["name"], each) is not each]:
-            numbered = ((f"{thing.shown['name'][0]} ({number})",) for number in itertools.count(2))
-            options = itertools.chain(filter(None, [thing.former["name"]]), numbered)
-            thing.shown["name"] = next(name for name in options if name not in holders)
-            holders[thing.shown["name"]] = thing
 
-    def _part_circles_of_mothers(self) -> None:
-        """Two changes that are each sound can make an animal her own ancestor."""
-        sound: set[str] = set()
-        for start in sorted(each.root for each in self.alive("individual")):
-            while circle := self._circle_above(start, sound):
-                calf = min(circle, key=lambda each: (each.shown["mother_id"] == each.former["mother_id"], each.root))
-                (former,) = calf.former["mother_id"] or (None,)
-                if (former,) == calf.shown["mother_id"]:  # Their merging of two animals closed it, so it is theirs.
-                    former = calf.former["mother_id"] = None
-                calf.shown["mother_id"] = (former if former and self.things[former].is_alive else None,)
-
-    def _circle_above(self, root: str | None, sound: set[str]) -> list[Thing]:
-        line: list[str] = []
-        while root and root not in sound:
-            if root in line:
-                return [self.things[each] for each in line[line.index(root) :]]
-            line.append(root)
-            (root,) = self.things[root].shown["mother_id"]
-        sound.update(line)
-        return []
-
-    def _part_animals_in_one_photo(self) -> None:
-        in_photo = defaultdict(list)
-        for thing in self.alive("sighting"):
-            in_photo[thing.fixed["photo_id"]].append(thing)
-        for things in (each for each in in_photo.values() if len(each) > 1):
-            things.sort(key=lambda each: (each.shown["naming"][:2] != (each.former["naming"] or ())[:2], each.root))
-            holders: dict[str, Thing] = {}
-            named = [each for each in things if each.shown["naming"][1]]
-            for thing in [each for each in named if holders.setdefault(each.shown["naming"][1], each) is not each]:
-                former = thing.former["naming"]
-                is_free = former and (not former[1] or (former[1] not in holders and self.things[former[1]].is_alive))
-                thing.shown["naming"] = former if former and is_free else _WAITING
-                holders[thing.shown["naming"][1] or ""] = thing
+def _note_aliases(thing: Thing, ours: Replica, theirs: Replica) -> None:
+    """Where one side made it under what is a former or other name to the other side, the latter knows better."""
+    table = thing.kind.table
+    for row, one, other in ((thing.our_row, ours, theirs), (thing.their_row, theirs, ours)):
+        if row and ours.shown != theirs.shown:
+            known = {names.spelling(table, each) for each in names.aliases_of(table, row)}
+            made = (head.value for head in other.heads if head.stamp.rank == CREATED)
+            one.replaced.update(value for value in made if names.spelling(table, value[0]) in known)
 
 
-def _keep_seed_with_its_name(sighting: Thing) -> None:
-    """Taking a photo's name away stops its use as a seed, and that must not arrive while the name itself stays."""
-    shown, former, heads = sighting.shown["naming"][:2], sighting.former, sighting.heads["is_seed"]
-    if former["is_seed"] == (1,) and (former["naming"] or ())[:2] == shown:
-        is_contested = sighting.their_row and sighting.their_row["status"] != CONFIRMED
-        is_contested = is_contested or any(head.value[:2] != shown for head in sighting.heads["naming"])
-        if is_contested and all(head.stamp.rank != DELIBERATE for head in heads):
-            sighting.heads["is_seed"] = [head._replace(value=(1,)) for head in heads]
-            sighting.shown["is_seed"] = (1,)
+def _one_spelling(table: str, heads: list[Head]) -> list[Head]:
+    """K-14 and k-14 are no conflict, unless somebody renamed it so."""
+    if len({names.spelling(table, head.value[0]) for head in heads}) > 1:
+        return heads
+    first = min((head.value for head in heads), default=())
+    chosen = {head.value for head in heads if head.stamp.rank != CREATED} or {first}
+    return [head for head in heads if head.value in chosen]

@@ -8,8 +8,10 @@ from typing import Any
 from piebald.catalogue.decisions.decision import Decision, Row, new_uid
 from piebald.catalogue.kinds import EXISTS, KINDS, Cell
 from piebald.catalogue.merge import lineage
-from piebald.catalogue.merge.cells import Head, Value, essence
-from piebald.catalogue.merge.plan import Plan, Thing
+from piebald.catalogue.merge.cells import Head, essence
+from piebald.catalogue.merge.ledger import Value, first_and_latest
+from piebald.catalogue.merge.plan import Plan
+from piebald.catalogue.merge.thing import Thing
 from piebald.photos.box import Box
 from piebald.photos.crop import crop_key
 
@@ -53,6 +55,8 @@ class Writer:
         for thing in things:
             self._write_conflicts(thing)
             self._write_lineage(thing)
+        for thing in alive:
+            self._note_names_taken(thing)
 
     def plain_additions(self, sightings: Sequence[Thing]) -> list[Thing]:
         """Those that can be added before the rest is written, with what they need: new, and in no conflict."""
@@ -72,6 +76,22 @@ class Writer:
     def _is_plain(self, thing: Thing) -> bool:
         is_taken = thing.kind.is_named and self.decision.ids(thing.kind.table, name=thing.shown["name"][0])
         return not (thing.pair.ours or is_taken or any(thing.held_back()))
+
+    def _note_names_taken(self, thing: Thing) -> None:
+        """What they filed under a name that we have since given up rests on the step that did so."""
+        if not (row := thing.their_row):
+            return
+        values = thing.values()
+        for column, target in thing.kind.refers.items():
+            if (
+                KINDS[target].is_named
+                and values[column]
+                and (thing.our_row or {}).get(column) != self.ids[values[column]]
+            ):
+                their = self.plan.theirs.rows[target].get(row[column])
+                name = their["name"] if their else row.get("location")
+                if name and name != self.plan.things[values[column]].shown["name"][0]:
+                    self.decision.took(name, target, self.ids[values[column]])
 
     def _write_row(self, thing: Thing) -> None:
         table, values, ours = thing.kind.table, self._row(thing), thing.our_row
@@ -177,6 +197,13 @@ class Writer:
         record: Row = {"aliases": known_as, "fate": fate, "stamps": stamps}
         if lists := [cell for cell in thing.kind.cells if cell.separator and cell.name in stamps]:
             record["items"] = {cell.name: self.plan.items_of(thing, cell) for cell in lists}
+        if cells := {name for each in records for name in each.replaced}:
+            record["replaced"] = {
+                name: first_and_latest(value for each in records for value in each.replaced.get(name, ()))
+                for name in sorted(cells)
+            }
+        if not thing.is_alive and (last := next((each.last for each in records if each.last), None)):
+            record["last"] = last
         lineage.write(db, line_id, thing.kind.table, thing.uid, **record)
 
 
