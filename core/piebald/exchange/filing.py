@@ -32,7 +32,7 @@ def read_filing(kind: str, files: Sequence[Path], top: Path, how: Reading) -> So
     wants_tags = wants_names or how.columns.get("date") != ""
     facts = list(read_ahead(tags_of, files)) if wants_tags else [PhotoFacts(0, 0)] * len(files)
     told = layout.parse_layout(how.layout)
-    folders = _folders(files, top, len(told))
+    folders = folders_of(files, top, len(told))
     tagged = [_from_keywords(each.keywords, how.keyword) for each in facts]
     if how.keyword and wants_names and not any("animal" in each for each in tagged):
         raise PiebaldError(f"No photo in {top} has a name under the keyword “{how.keyword}”. {_keywords_seen(facts)}")
@@ -109,7 +109,7 @@ def _entry(file: Path, folder: Folder, cells: Mapping[str, str], facts: PhotoFac
     ).at(facts.time)
 
 
-def _folders(files: Sequence[Path], top: Path, levels_told: int) -> list[Folder]:
+def folders_of(files: Sequence[Path], top: Path, levels_told: int) -> list[Folder]:
     parents = {parent: Path(os.path.abspath(parent)) for parent in {file.parent for file in files}}
     top = Path(os.path.abspath(top))
     if not all(parent.is_relative_to(top) for parent in parents.values()):
@@ -184,6 +184,10 @@ def _compiled(pattern: str) -> re.Pattern[str]:
         for place, part in enumerate(parts)
     )
     return re.compile("".join(spelt), re.IGNORECASE)
+
+
+def name_in(file: Path, pattern: str) -> str:
+    return _from_name(_compiled(pattern), file).get("animal", "")
 
 
 def _from_name(pattern: re.Pattern[str], file: Path) -> dict[str, str]:

@@ -108,11 +108,31 @@ def guess(taken: Mapping[Folder, Sequence[datetime]]) -> dict[Folder, Placed]:
 
 
 def _could_be_a_name(folder: Folder, meanings: Sequence[str]) -> str:
-    """What the deepest such level was taken for instead."""
+    """What the deepest such level was taken for instead. A year is taken for a date only on good grounds."""
     for name, meaning in reversed(list(zip(folder, meanings, strict=True))):
-        if meaning in _IF_ALL_AGREE and not _always(name):
+        if meaning in _IF_ALL_AGREE and not _always(name) and not _YEAR.fullmatch(name):
             return f"“{name}” is taken for a {meaning}"
     return ""
+
+
+def unexplained_sites(folders: Sequence[Folder]) -> dict[Folder, str]:
+    """For photos that have no names: the folder that would have been the animal's, if no other is the site's."""
+    placed = guess(dict.fromkeys(folders, ()))
+    at = {folder: each.meanings.index("animal") for folder, each in placed.items() if "animal" in each.meanings[1:]}
+    return {
+        folder: folder[depth]
+        for folder, depth in at.items()
+        if "site" not in placed[folder].meanings
+        and not (_YEAR.fullmatch(folder[depth]) or names.means_unnamed(folder[depth]))
+    }
+
+
+def is_tag(name: str) -> bool:
+    return bool(_TAG.fullmatch(name))
+
+
+def is_year(name: str) -> bool:
+    return bool(_YEAR.fullmatch(name))
 
 
 def is_passed_through(name: str) -> bool:

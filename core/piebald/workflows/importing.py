@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from piebald.engine.suggesting import refresh_queue
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about, warnings_about_clocks, warnings_about_species
 from piebald.exchange.filing import tags_of
+from piebald.exchange.layout import is_year
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.sources import Sources, read_sources
 from piebald.exchange.tables.herd_list import is_herd_list
@@ -22,6 +23,7 @@ from piebald.parallel import read_ahead
 from piebald.photos.entry import Entry
 from piebald.progress import Progress
 from piebald.wording import count
+from piebald.workflows import naming
 from piebald.workflows.enrolling import Enrolment, enrol, species_of_seeds
 
 PHOTOS, ANIMALS, SITES = "photos", "animals", "sites"
@@ -55,7 +57,7 @@ class Preview:
         species = ", ".join(f"{each} ({photos:,})" for each, photos in kinds.most_common() if each)
         return [
             f"Names: {names or 'none'}",
-            f"Dates: {self.days[0]} to {self.days[1]}" if self.days else "Dates: none",
+            f"Dates: {self.days[0]} to {self.days[1]}" if self.days else self._why_no_dates(),
             *([f"Species: {species}"] if species else []),
             *source.level_notes(),
             *(f"{meaning}: the column “{heading}”" for meaning, heading in source.columns.items()),
@@ -63,10 +65,16 @@ class Preview:
             *source.left_out,
         ]
 
+    def _why_no_dates(self) -> str:
+        years = [each for each in self.source.levels if each.meaning == "date" and all(map(is_year, each.names))]
+        return "Dates: none" + (f" (a year such as {years[0].names[0]} gives no photo its day)" if years else "")
+
 
 def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = None) -> Preview:
     """Looks at names, paths and tags only; a damaged photo shows when it is imported."""
     read = read_sources(source, how)
+    resolved = naming.resolve(catalogue, read.entries)
+    read = replace(read, entries=resolved.entries)
     first_name: dict[object, str] = {}
     problems = [_problem(entry, first_name) for entry in read.entries]
     usable = [entry for entry, problem in zip(read.entries, problems, strict=True) if not problem]
@@ -77,6 +85,7 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
         f"{count(len(names), 'animal')} ({len(new)} new) will be enrolled."
     ]
     if unnamed := sum(not entry.identity for entry in usable):
+        parts = parts * bool(names)
         parts.append(f"{count(unnamed, 'photo')} without a name will wait for review.")
     if len(usable) < len(problems):
         parts.append(
@@ -91,6 +100,7 @@ def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = 
         {name: names[name] for name in sorted(names, key=reading.natural_order)},
         (min(days), max(days)) if days else None,
         warnings_about(read)
+        + resolved.remarks
         + warnings_about_species(usable, species_of_seeds(catalogue) if catalogue else ())
         + warnings_about_clocks(dated),
     )

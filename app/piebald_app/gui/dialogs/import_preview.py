@@ -1,21 +1,29 @@
-"""An import, shown before anything changes."""
+"""An import as pictures under names, before anything changes."""
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
+from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import AmbiguousDates, PiebaldError
-from piebald.exchange.layout import MEANINGS
-from piebald.exchange.source import Level, Reading
+from piebald.exchange.source import Reading
 from piebald.exchange.sources import headings_of
-from piebald.photos.finding import is_on_memory_card
+from piebald.exchange.ways import Way, ways_to_read
+from piebald.photos.entry import Entry
+from piebald.photos.finding import is_clip, is_on_memory_card
+from piebald.wording import count
 from piebald.workflows.importing import Preview, import_source, preview
+from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
-from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, row
-from piebald_app.gui.widgets.table import Table
+from piebald_app.gui.dialogs.import_details import ImportDetails
+from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, literal, row
+from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
 _FIELDS = {
@@ -32,72 +40,80 @@ _SHOWN_ROWS = 5000
 DATE_ORDERS = {"Is the day or the month first?": None, "01/02 is 1 February": True, "01/02 is 2 January": False}
 
 
+@dataclass(frozen=True)
+class _Pile:
+    """The photos of one name; or of one site or one fault, among those without."""
+
+    tile: Tile
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class _Shown:
+    way: Way
+    ways: list[Way]
+    plan: Preview
+    piles: list[_Pile]
+    rows: list[tuple[str, ...]]
+
+
 class ImportDialog(prompts.Dialog):
     def __init__(self, parent: QWidget, workspace: Workspace, paths: Sequence[Path], *, folder_names: bool) -> None:
-        super().__init__(parent, "Import")
-        self.workspace, self.paths = workspace, list(paths)
+        """Without `folder_names`, the reading that takes them for animals is offered, but not chosen."""
+        super().__init__(parent, f"Import {paths[0].name}" if len(paths) == 1 else "Import")
+        self.workspace, self.paths, self._expects_names = workspace, list(paths), folder_names
         self._top = os.path.join(paths[0].parent, "")
         self.plan: Preview | None = None
+        self._way: Way | None = None
+        """None until the likeliest is known."""
         self._root: Path | None = None
-        self._columns: dict[str, str] = {}
-        self.mapping: dict[str, QComboBox] = {}
-        grid = QGridLayout()
-        for place, (field, title) in enumerate(_FIELDS.items()):
-            box = self.mapping[field] = choice({})
-            box.activated.connect(lambda _index, field=field: self._map(field))
-            grid.addWidget(label(title, "quiet"), 0, place)
-            grid.addWidget(box, 1, place)
-        self._mapping = boxed(grid)
-        self._layout = ""
-        self.levels: list[QComboBox] = []
-        self._level_grid = QGridLayout()
-        self.pattern = QLineEdit(placeholderText="Names in the file names? Such as {animal}_{side}_*")
-        self.keyword = QLineEdit(placeholderText="Names in keywords? The keyword that they lie under")
-        for line in (self.pattern, self.keyword):
-            line.editingFinished.connect(lambda line=line: self._read_if_changed(line))
-        self.account = QPlainTextEdit(readOnly=True)
-        self.account.setFixedHeight(130)
-        self.dates = choice(DATE_ORDERS, self._read)
-        self.folder_names = check_box("Folder names are the animals' names", folder_names)
-        self.folder_names.toggled.connect(self._guess_levels)
+        self._asked = object()
+        self.ways: dict[QPushButton, Way] = {}
+        self._way_row = row()
+        self.summary, self.caution = label("Reading…", "heading", wrap=True), label(role="caution", shrink=True)
+        self.tiles, self.details = TileView(workspace, 290, name="What would be imported"), ImportDetails()
+        self.tiles.set_tile_width(290, 120)
+        self.tiles.setSelectionMode(TileView.SelectionMode.NoSelection)
+        self.details.told.connect(lambda how: self._choose(Way("", "", how)))
+        pages = QStackedWidget()
+        for page in (self.tiles, self.details):
+            pages.addWidget(page)
+        self.more = button("Details", None, "format-list-bulleted", tip="Every photo, and what each folder means")
+        self.more.setCheckable(True)
+        self.more.toggled.connect(pages.setCurrentIndex)
+        self.dates = choice(DATE_ORDERS, self._read, "The order of day and month")
         self.copy = check_box("Copy the photos into the catalogue", any(map(is_on_memory_card, paths)))
         self.detect = check_box("Several animals in a photo")
-        self.table = Table({"Row": 50, "Photo": 330, "Name": 120, "Date": 110, "Problem": 200})
-        self._problem = label(role="caution", wrap=True)
-        self.table.selectionModel().currentChanged.connect(self._show_problem)
-        self.summary = label("Reading…", wrap=True)
+        self.file_times = check_box("Date undated clips by their files' times")
+        self.file_times.toggled.connect(self._read)
         self.go = button("Import", self._import, primary=True)
+        self.go.setAutoDefault(True)
         self._elsewhere = button(
             "The photos are elsewhere…",
             lambda: prompts.choose_folder(self, "Where do the table's paths start?", self._set_root),
         )
-        heading = label(f"Import {paths[0].name}" if len(paths) == 1 else "Import", "heading", shrink=True)
-        options, buttons = (
-            row(self.folder_names, self.copy, self.detect, None, self.dates),
-            row(self._elsewhere, None, button("Cancel", self.reject), self.go),
-        )
-        self.fill(
-            column(
-                heading,
-                self._mapping,
-                self._level_grid,
-                row(self.pattern, self.keyword),
-                self.account,
-                self.table,
-                self._problem,
-                options,
-                self.summary,
-                buttons,
-                spacing=10,
-            )
-        )
-        for widget in (self.dates, self._mapping, self._elsewhere, self.pattern, self.keyword):
+        asked = row(self.caution, self.file_times, self._elsewhere, self.dates, stretch=self.caution)
+        buttons = row(self.more, self.copy, self.detect, None, button("Cancel", self.reject), self.go)
+        self.fill(column(self.summary, self._way_row, self._column_boxes(), pages, asked, buttons, stretch=pages))
+        for widget in (self.dates, self.file_times, self._mapping, self._elsewhere):
             widget.hide()
-        self.resize(1000, 660)
+        self.resize(parent.window().size() * 0.9)
         workspace.read(
             lambda _catalogue: headings_of(paths[0]), self._offer_columns, failed=lambda _error: None, owner=self
         )
         self._read()
+
+    def _column_boxes(self) -> QWidget:
+        self._columns: dict[str, str] = {}
+        self.mapping: dict[str, QComboBox] = {}
+        grid = QGridLayout()
+        for place, (field, title) in enumerate(_FIELDS.items()):
+            box = self.mapping[field] = choice({}, name=f"The column for: {title}")
+            box.activated.connect(lambda _index, field=field: self._map(field))
+            grid.addWidget(label(title, "quiet"), 0, place)
+            grid.addWidget(box, 1, place)
+        self._mapping = boxed(grid)
+        return self._mapping
 
     def _offer_columns(self, headings: list[str]) -> None:
         self._mapping.setVisible(bool(headings))
@@ -109,34 +125,22 @@ class ImportDialog(prompts.Dialog):
         self._columns[field] = self.mapping[field].currentData()
         self._read()
 
-    def _offer_levels(self, levels: Sequence[Level]) -> None:
-        if self.levels:
-            for box, level in zip(self.levels, levels, strict=False):
-                box.setCurrentIndex(box.findData(level.meaning))
-            return
-        for place, level in enumerate(levels):
-            box = choice({each.capitalize(): each for each in MEANINGS})
-            box.setCurrentIndex(box.findData(level.meaning))
-            box.activated.connect(lambda _index, box=box: self._set_level(box))
-            self._level_grid.addWidget(label(f"Folders: {level.examples}", "quiet", shrink=True), 0, place)
-            self._level_grid.addWidget(box, 1, place)
-            self.levels.append(box)
+    def _offer_ways(self, ways: list[Way]) -> None:
+        for way in ways if len(ways) > 1 and not self.ways else ():
+            examples = way.examples or "They wait for you to name them"
+            made = button(literal(f"{way.title}\n{examples[:40]}"), partial(self._choose, way))
+            made.setCheckable(True)
+            made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            self._way_row.addWidget(made)
+            self.ways[made] = way
+        for made, way in self.ways.items():
+            made.setChecked(way == self._way)
+            made.setIcon(theme.icon("radiobox-marked" if way == self._way else "radiobox-blank"))
 
-    def _set_level(self, chosen: QComboBox) -> None:
-        for box in self.levels:
-            if box is not chosen and box.currentData() == chosen.currentData() == "animal":
-                box.setCurrentIndex(box.findData("nothing"))
-        self._layout = "/".join(box.currentData() for box in self.levels)
+    def _choose(self, way: Way) -> None:
+        self._way = way
+        self._offer_ways([])
         self._read()
-
-    def _guess_levels(self) -> None:
-        self._layout = ""
-        self._read()
-
-    def _read_if_changed(self, line: QLineEdit) -> None:
-        if line.isModified():
-            line.setModified(False)
-            self._read()
 
     def _set_root(self, root: Path) -> None:
         self._root = root
@@ -144,53 +148,65 @@ class ImportDialog(prompts.Dialog):
 
     def _read(self) -> None:
         self.go.setEnabled(False)
-        how = Reading(
-            self._root,
-            self.dates.currentData(),
-            dict(self._columns),
-            self.folder_names.isChecked(),
-            self._layout,
-            self.pattern.text().strip(),
-            self.keyword.text().strip(),
-        )
-        self._asked = how  # An earlier reading must not be shown, or imported, in its place.
         self.summary.setText("Reading…")
+        asked = self._asked = object()  # An earlier reading must not be shown, or imported, in its place.
+        chosen, paths, top, expects_names = self._way, self.paths, self._top, self._expects_names
+        stated = partial(
+            replace,
+            root=self._root,
+            day_first=self.dates.currentData(),
+            columns=dict(self._columns),
+            file_times=self.file_times.isChecked(),
+        )
+
+        def read(catalogue: Catalogue) -> _Shown:
+            way = chosen or Way("", "", Reading())
+            source = replace(way, how=stated(way.how)).read(paths)
+            ways = [] if chosen else ways_to_read(source, expects_names=expects_names)
+            if ways and (way := ways[0]).how != Reading():
+                source = replace(way, how=stated(way.how)).read(paths)
+            plan = preview(catalogue, source)
+            return _Shown(way, ways, plan, _piles(plan), _rows(plan, top))
+
         self.workspace.read(
-            lambda catalogue: _with_rows(preview(catalogue, self.paths, how), self._top),
-            lambda read: self._show(read) if self._asked is how else None,
-            failed=lambda error: self._explain(error) if self._asked is how else None,
+            read,
+            lambda shown: self._asked is asked and self._show(shown),
+            failed=lambda error: self._asked is asked and self._explain(error),
             owner=self,
         )
 
-    def _show(self, read: tuple[Preview, list[tuple[str, ...]]]) -> None:
-        plan, rows = read
-        self.plan = plan
-        self.table.set_rows(rows, ["caution" if each[-1] else "text" for each in rows])
-        self._show_problem()
+    def _show(self, shown: _Shown) -> None:
+        plan = self.plan = shown.plan
+        self._way = shown.way
+        self._offer_ways(shown.ways)
+        self.tiles.set_tiles(range(len(shown.piles)), lambda place: self._tile(shown.piles[place]))
         for field, box in self.mapping.items():
             box.setCurrentIndex(max(box.findData(plan.source.columns.get(field, "")), 0))
-        self.folder_names.setVisible(not any(entry.row for entry in plan.source.entries[:1]))
         self._elsewhere.setVisible("there is no such file" in plan.problems)
-        self._offer_levels(plan.source.levels)
-        for line in (self.pattern, self.keyword):
-            line.setVisible(bool(plan.source.levels))
-        account = "\n".join(map(without_flags, [*plan.warnings, *plan.account()][:_SHOWN_ROWS]))
-        self.account.setPlainText(account.replace(f" {self._top}", " "))  # Whole paths would crowd out the names.
+        if any(is_clip(each.path) and not each.date for each in plan.source.entries[:_SHOWN_ROWS]):
+            self.file_times.show()
+        lines = [*plan.warnings, *plan.account()][:_SHOWN_ROWS]
+        account = [without_flags(each).replace(f" {self._top}", " ") for each in lines]  # Paths would crowd out names.
+        self.details.show_reading(shown.way.how)
+        self.details.show_result(plan.source.levels, account, shown.rows)
+        more = len(plan.warnings) - 1
+        self.caution.setText(f"{f'({more} more under Details) ' * bool(more)}{account[0]}" if plan.warnings else "")
         self.summary.setText(plan.summary)
         self.go.setEnabled(not all(plan.problems))
+        if not self.more.isChecked():
+            self.go.setFocus()
 
-    def _show_problem(self) -> None:
-        """In full, as its cell is often too narrow."""
-        _, photo, *_, problem = self.table.rows[self.table.current_row or 0] if self.table.rows else ("", "", "")
-        self._problem.setText(problem and f"{photo}: {problem}")
+    def _tile(self, pile: _Pile) -> Tile:
+        keys = [self.workspace.thumbnails.key_for(each) for each in pile.entries[:1] + pile.entries[1:][-1:]]
+        return replace(pile.tile, key=keys[0], beside=keys[1] if len(keys) > 1 else None)
 
     def _explain(self, error: Exception) -> None:
-        self.table.set_rows([])
-        self.account.clear()
-        self._problem.clear()
+        self.tiles.set_tiles([], lambda _place: None)
+        self.details.show_result([], [], [])
+        self.caution.clear()
         if isinstance(error, AmbiguousDates):
             self.dates.show()
-            self.summary.setText(f"{str(error).rpartition(';')[0]}. Choose which comes first, above.")
+            self.summary.setText(f"{str(error).rpartition(';')[0]}. Choose which comes first, below.")
         elif isinstance(error, PiebaldError):
             self.summary.setText(without_flags(str(error)))
         else:
@@ -198,12 +214,8 @@ class ImportDialog(prompts.Dialog):
 
     def _import(self) -> None:
         assert self.plan
-        workspace, source, copy, detect = (
-            self.workspace,
-            self.plan.source,
-            self.copy.isChecked(),
-            self.detect.isChecked(),
-        )
+        workspace, source = self.workspace, self.plan.source
+        copy, detect = self.copy.isChecked(), self.detect.isChecked()
         workspace.work(
             "Importing",
             lambda job: str(
@@ -212,6 +224,23 @@ class ImportDialog(prompts.Dialog):
             workspace.said.emit,
         )
         self.accept()
+
+
+def _piles(plan: Preview) -> list[_Pile]:
+    """What will be skipped or must wait comes first. Where nothing has a name or a site, each photo is a pile."""
+    named, waiting, skipped = defaultdict(list), defaultdict(list), defaultdict(list)
+    for entry, problem in zip(plan.source.entries, plan.problems, strict=True):
+        piles, key = (
+            (skipped, problem) if problem else (named, entry.identity) if entry.identity else (waiting, entry.location)
+        )
+        piles[key].append(entry)
+    found = [_Pile(Tile(None, f"{len(each):,} skipped", why, "alarm", "close"), each) for why, each in skipped.items()]
+    if not named and list(waiting) == [""]:
+        return found + [_Pile(Tile(None, "No name", each.path.name), [each]) for each in waiting[""][:_SHOWN_ROWS]]
+    for site, entries in waiting.items():
+        detail = count(len(entries), "photo") + f" at the site {site}" * bool(site)
+        found.append(_Pile(Tile(None, "No name", detail, "caution", "help"), entries))
+    return found + [_Pile(Tile(None, name, count(photos, "photo")), named[name]) for name, photos in plan.names.items()]
 
 
 def _short(path: str) -> str:
@@ -224,12 +253,12 @@ def without_flags(text: str) -> str:
     return re.sub(r" \((see )?--[^)]*\)", "", text)
 
 
-def _with_rows(plan: Preview, top: str) -> tuple[Preview, list[tuple[str, ...]]]:
+def _rows(plan: Preview, top: str) -> list[tuple[str, ...]]:
     """Those with a problem first."""
     pairs = sorted(
         zip(plan.source.entries, plan.problems, strict=True), key=lambda pair: not (pair[1] or pair[0].doubt)
     )[:_SHOWN_ROWS]
-    return plan, [
+    return [
         (
             str(entry.row or ""),
             _short(entry.given.removeprefix(top)),
