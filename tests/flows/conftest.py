@@ -8,9 +8,11 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 
 from piebald import home
+from piebald_app.gui import upkeep
 from piebald_app.gui.application import prepare
 from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.main_window import MainWindow
+from piebald_app.gui.pictures import Evidences
 
 
 class Person:
@@ -122,6 +124,13 @@ def application(qapp):
     qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     prepare(qapp)
     return qapp
+
+
+@pytest.fixture
+def no_models(monkeypatch):
+    monkeypatch.setattr(upkeep.Upkeep, "ask", lambda _self: None)
+    monkeypatch.setattr(upkeep.warm_up, "import_engine", lambda: None)
+    monkeypatch.setattr(Evidences, "want", lambda *_arguments: None)
 
 
 @pytest.fixture

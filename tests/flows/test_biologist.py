@@ -101,6 +101,9 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
     assert "This confirms 4 photos" in preview.text.text()
     assert len(review.state.waiting) == 4
     person.look("accept-all", preview)
+    person.click_tile(preview.tiles, 0)
+    assert "This confirms 3 photos" in preview.text.text()
+    person.click_tile(preview.tiles, 0)
     person.click(preview.go)
     person.settle()
     assert not review.state.waiting

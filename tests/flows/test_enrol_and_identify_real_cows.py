@@ -24,14 +24,14 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
     person.answer()
     person.choose(tmp_path / "farm")
     person.settle()
-    person.look("empty-gallery")
+    person.look("empty-home")
     person.drop([tmp_path / "seeds"])
     preview = person.dialog(ImportDialog)
     person.until(preview.go.isEnabled)
     assert "18 photos of 6 animals" in preview.summary.text()
     person.click(preview.go)
     person.settle()
-    assert [each.name for each in person.window.desk.current.animals] == sorted(names)
+    assert [each.name for each in person.go("gallery").animals] == sorted(names)
     person.look("gallery")
 
     screen = person.go("identify")
@@ -44,6 +44,7 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
 
     view = screen.panel.view
     person.until(lambda: view.shown)
+    person.click(screen.panel.closer)
     drawn = {}
     for kind in ("aliked", "disk"):
         screen.panel.kind.setCurrentIndex(screen.panel.kind.findData(kind))
@@ -75,7 +76,7 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
         return [screen.queue.tile(row).title for row in range(6)]
 
     screen.slider.slider.setValue(1)
-    assert [each.removeprefix("Could be ").removesuffix("?") for each in labels()] == names
+    assert [each.removesuffix("?") for each in labels()] == names
     screen.slider.slider.setValue(99)
     assert "Not sure" in labels(), "a photo that is given no name is not therefore a stranger"
     screen.slider.slider.setValue(40)
@@ -91,4 +92,4 @@ def test_the_main_job_on_real_cows(person, photo_sets, tmp_path):
     assert reading.names(person.catalogue) == sorted(names)
     assert len(photos_of(person.catalogue, names[0])) == 4
     assert person.workspace.threshold == 0.4
-    assert [each.suggestion.candidates[0].name for each in person.window.desk.current.state.waiting] == names[1:]
+    assert [each.suggestion.candidates[0].name for each in person.go("identify").state.waiting] == names[1:]

@@ -20,7 +20,11 @@ def test_looking_into_a_suggestion_by_keyboard(person, herd_folder, tmp_path):
     person.until(lambda: view.shown)
     assert len(view.ends) == result.telling
     assert panel.summary.text().startswith(f"{result.telling} telling matches. Photos of one animal here usually have")
+    assert not view.is_dense
+    person.press(Qt.Key.Key_V)
     assert panel.spots.pairs
+    person.press(Qt.Key.Key_P)
+    assert view.is_dense
     person.press(Qt.Key.Key_M)
     assert len(view.ends) > result.telling and "Any two animals" in panel.summary.text()
     person.press(Qt.Key.Key_H)

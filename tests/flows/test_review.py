@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import Image, ImageEnhance, ImageStat
 from PySide6.QtCore import QDateTime, Qt
-from PySide6.QtWidgets import QDateTimeEdit
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QDateTimeEdit, QListView, QSlider
 
 import piebald
 from piebald.catalogue import history, reading, suggestions
@@ -18,11 +18,12 @@ from piebald.photos.entry import Entry, load
 from piebald.photos.synthetic import draw_cow
 from piebald.workflows import annotating, herd, review
 from piebald_app.gui import upkeep
+from piebald_app.gui.dialogs.accept_all import AcceptAllDialog
+from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.empty_frames import EmptyFramesDialog
 from piebald_app.gui.dialogs.manual import ManualDialog
 from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
 from piebald_app.gui.jobs import Lane
-from piebald_app.gui.pictures import Evidences
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from tests.helpers import id_of, tiny_photo
 from tests.workflows.test_groups import propose
@@ -60,13 +61,6 @@ class Reviewer:
 
     def name_of(self, sighting_id):
         return reading.sighting(self.person.catalogue, sighting_id).name
-
-
-@pytest.fixture
-def no_models(monkeypatch):
-    monkeypatch.setattr(upkeep.Upkeep, "ask", lambda _self: None)
-    monkeypatch.setattr(upkeep.warm_up, "import_engine", lambda: None)
-    monkeypatch.setattr(Evidences, "want", lambda *_arguments: None)
 
 
 @pytest.fixture
@@ -220,7 +214,7 @@ def test_a_side_and_a_date_are_set_by_key_and_the_history_names_the_photo(person
     person.answer()
     reviewer.wait()
     assert reading.sighting(person.catalogue, KNOWN).photo.taken_at == datetime(2025, 3, 4, 5, 6)
-    assert not reviewer.screen.date.isVisible()
+    assert reviewer.screen.panel.view.captions[0].startswith("4 Mar 2025 05:06")
     reviewer.press(Key.Key_X, Key.Key_S, Key.Key_U)
     lines = person.window.desk.go("history")
     reviewer.wait()
@@ -282,6 +276,94 @@ def test_decisions_leave_learning_to_finish_and_a_new_animal_interrupts_it_once(
     assert len(begun) == 3
 
 
+def test_the_photos_have_the_screen_until_more_is_asked_for(person, reviewer):
+    screen = reviewer.screen
+
+    def controls():
+        kinds = QAbstractButton, QComboBox, QSlider, QListView
+        return [each for kind in kinds for each in screen.findChildren(kind) if each.isVisible()]
+
+    assert len(controls()) == 10
+    assert screen.panel.view.width() >= 1100 and screen.panel.view.height() >= 470
+    reviewer.press(Key.Key_S)
+    assert screen.headline.text().count("%") <= 1
+    person.click(screen.panel.closer)
+    assert {screen.panel.kind, screen.slider.slider} <= set(controls())
+    person.look("closer")
+
+
+def test_one_of_the_sure_ones_is_left_out(person, reviewer):
+    suggest(person.catalogue, UNSURE, "known", NAMES[1:])
+    reviewer.press(Key.Key_A)
+    preview = person.dialog(AcceptAllDialog)
+    tile = preview.tiles.tile(preview.tiles.ids.index(UNSURE))
+    assert [tile.key, tile.beside] == [reading.sighting(person.catalogue, each).crop_key for each in (UNSURE, 2)]
+    person.click_tile(preview.tiles, preview.tiles.ids.index(KNOWN))
+    for least in (99, 90):
+        preview.least.setValue(least)
+    person.click(preview.go)
+    reviewer.wait()
+    assert (reviewer.name_of(KNOWN), reviewer.name_of(UNSURE)) == (None, "Bo")
+
+
+def test_doubt_is_sorted_first_marked_and_remembered_in_review(person, reviewer):
+    reviewer.press(Key.Key_Return)
+    person.workspace.decide(herd.give_opinion, KNOWN, agrees=False, note="The ear is torn")
+    reviewer.wait()
+    photos = person.window.desk.go("photos")
+    photos.order.setCurrentText("Most doubtful first")
+    reviewer.wait()
+    assert photos.tiles.ids == [KNOWN, *EMPTY, UNSURE, NEW, *range(1, 9)]
+    photos.status.setCurrentText("Disputed")
+    reviewer.wait()
+    assert photos.tiles.ids == [KNOWN]
+    tile = person.until(lambda: photos.tiles.tile(0))
+    assert tile.mark and "Disputed" in tile.detail
+    photos.tiles.activated.emit(photos.tiles.model().index(0))
+    person.dialog(CompareDialog).reject()
+
+    person.workspace.decide(review.send_back, [KNOWN])
+    reviewer.wait()
+    person.window.desk.go("identify")
+    reviewer.wait()
+    person.click_tile(reviewer.screen.queue, 0)
+    assert person.until(reviewer.screen.panel.warnings.text) == "Tester disputed that this is Ada: The ear is torn"
+
+
+def test_a_message_stays_with_its_screen_and_moves_nothing(person, reviewer):
+    window, may_go_on = person.window, threading.Event()
+
+    def places():
+        person.qtbot.wait(20)
+        return [
+            each.mapTo(window, each.rect().bottomRight()) for each in (window.desk.navigation, reviewer.screen.skip)
+        ]
+
+    before = places()
+    person.workspace.runner.run(Lane.ERRAND, lambda job: may_go_on.wait(20) and job.notice("Skipped a.jpg. " * 40))
+    window.desk.go("photos")
+    may_go_on.set()
+    reviewer.wait()
+    assert not window.banner.isVisible()
+    assert window.desk.navigation.doors["Identify"].has_warning
+    window.desk.go("identify")
+    assert window.banner.isVisible() and "Skipped" in window.banner.text.text()
+    assert places() == before
+    window.banner.dismiss()
+    window.desk.go("photos")
+    assert not window.desk.navigation.doors["Identify"].has_warning
+
+
+def test_a_grid_fills_its_width(person, reviewer):
+    tiles = person.window.desk.go("photos").tiles
+    for width in (1366, 1250, 1111):
+        person.window.resize(width, 700)
+        reviewer.wait()
+        person.qtbot.wait(30)
+        right = max(tiles.visualRect(tiles.model().index(row)).right() for row in range(len(tiles.ids)))
+        assert 0 < tiles.viewport().width() - right < 24
+
+
 def test_a_night_photo_is_lifted_in_the_lists_too(person, reviewer, tmp_path):
     ImageEnhance.Brightness(draw_cow(1, 1)).enhance(0.12).save(path := tmp_path / "night.png")
     (loaded,) = load(Entry(path, str(path)))
@@ -309,7 +391,7 @@ def test_a_large_selection_survives_a_change_of_the_list(person, reviewer):
 
 
 def test_the_window_shrinks_and_remembers_its_size(person, reviewer):
-    person.window.resize(1060, 640)
+    person.window.resize(1040, 640)
     person.until(lambda: not reviewer.screen.queue.isVisible())
     person.until(lambda: person.window.desk.scroll_area.horizontalScrollBar().maximum() == 0)
     reviewer.press(Key.Key_Down)

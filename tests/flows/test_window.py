@@ -83,9 +83,9 @@ def test_an_import_is_previewed_asks_about_dates_and_undoes_as_one(person, drawn
     assert not dialog.go.isEnabled()
     dialog.dates.setCurrentIndex(1)
     person.settle()
-    assert dialog.table.rows[0][0] == "3"
-    assert "Excel has shortened" in dialog.table.rows[0][-1]
-    assert dialog.table.rows[1][3] == "01 Feb 2025"
+    assert dialog.details.table.rows[0][0] == "3"
+    assert "Excel has shortened" in dialog.details.table.rows[0][-1]
+    assert dialog.details.table.rows[1][3] == "01 Feb 2025"
     assert reading.names(person.catalogue) == []
     person.look("import", dialog)
     person.click(dialog.go)

@@ -10,12 +10,13 @@ from piebald_app.gui import theme
 from piebald_app.gui.places import DOORS, PLACES
 from piebald_app.gui.screens.animal import AnimalScreen
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.screens.cameras import CamerasScreen
 from piebald_app.gui.widgets.basics import boxed, button, row
 from piebald_app.gui.widgets.messages import Messages
 from piebald_app.gui.widgets.sidebar import Door, Sidebar
 from piebald_app.gui.workspace import Workspace
 
-_FIRST = "gallery"
+_FIRST = "home"
 
 
 class _Stack(QStackedWidget):
@@ -47,11 +48,11 @@ class Desk(QWidget):
         self.navigation.entered.connect(self._enter)
         for number in range(1, 11):
             QShortcut(f"Ctrl+{number % 10}", self).activated.connect(partial(self._go_to_number, number))
+        QShortcut("Alt+Home", self).activated.connect(partial(self.go, _FIRST))
         self.setLayout(row(self.navigation, self.scroll_area, spacing=0))
-        workspace.state_read.connect(self._count_waiting)
+        workspace.state_read.connect(self._show_doors)
         workspace.kind_changed.connect(self._start_again)
         messages.changed.connect(self._show_doors)
-        self._is_new = True
         self.go(_FIRST)
 
     @property
@@ -100,6 +101,8 @@ class Desk(QWidget):
         self.navigation.show_doors(doors, PLACES[self.place].door)
 
     def _with_key(self, place: str) -> str:
+        if place == _FIRST:
+            return f"{PLACES[place].title} (Alt+Home)"
         numbered = self._numbered
         return PLACES[place].title + (f" (Ctrl+{(numbered.index(place) + 1) % 10})" if place in numbered else "")
 
@@ -112,12 +115,17 @@ class Desk(QWidget):
         if number <= len(self._numbered):
             self.go(self._numbered[number - 1])
 
-    def _lead_to(self, place: str) -> None:
+    def _lead_to(self, place: str) -> Screen:
         """A screen that sends the person on sends its jobs' messages along."""
         for job in self.workspace.runner.jobs:
             if job.place == self.place:
                 job.place = place
-        self.go(place)
+        return self.go(place)
+
+    def _ask_camera(self) -> None:
+        screen = self._lead_to("cameras")
+        assert isinstance(screen, CamerasScreen)
+        screen.ask_camera()
 
     def _start_again(self) -> None:
         """Screens choose their words when they are built. The old ones stay, hidden, for jobs that report to them."""
@@ -128,6 +136,8 @@ class Desk(QWidget):
         if place not in self._screens:
             screen = self._screens[place] = kind(self.workspace)
             screen.wants_place.connect(self._lead_to)
+            screen.hands_over.connect(lambda other, paths: self._lead_to(other).take(paths))
+            screen.wants_camera.connect(self._ask_camera)
             screen.wants_animal.connect(self.show_animal)
             if place in PLACES and len(neighbours := self._behind(PLACES[place].door)) > 1:
                 screen.set_tabs(self._tabs(neighbours, place))
@@ -144,9 +154,3 @@ class Desk(QWidget):
             tab.setProperty("role", "current tab" if place == current else "tab")
             tab.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         return boxed(row(*tabs, spacing=theme.WIDE), "tabs")
-
-    def _count_waiting(self) -> None:
-        self._show_doors()
-        if self._is_new and self.workspace.waiting and self.place == "gallery":
-            self.go("identify")
-        self._is_new = False

@@ -2,30 +2,36 @@
 
 import logging
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtCore import QByteArray, QPoint, QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from piebald import home
-from piebald.catalogue.storage.store import Catalogue, restore_backup
+from piebald.catalogue.storage.store import DATABASE, Catalogue, restore_backup
 from piebald.errors import CatalogueDamaged, PiebaldError
+from piebald.exchange.formats.archive import is_archive
 from piebald.workflows import demo, opening, work_kind
 from piebald_app.gui.desk import Desk
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.trouble import offer_backups, show_crash
 from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.jobs import JobRunner, Lane
-from piebald_app.gui.menus import CatalogueActions, Menus, ask_person
+from piebald_app.gui.menus import CatalogueActions, Menus
+from piebald_app.gui.screens.home import HomeScreen
 from piebald_app.gui.screens.welcome import Welcome
 from piebald_app.gui.widgets.basics import dropped_paths
+from piebald_app.gui.widgets.cards import Start
 from piebald_app.gui.widgets.status import StatusBar
 from piebald_app.gui.workspace import Workspace
 
 _SMALLEST, _ROOMY = QSize(720, 460), QSize(1440, 860)
 _FRAME = QSize(24, 64)
 """Room for the title bar and borders, whose size is unknown until the window is shown."""
+_FOLDER_NAMES = {work_kind.HERD: "My herd", work_kind.WILDLIFE: "My study", work_kind.BOTH: "My animals"}
+_KINDS: dict[Start | None, str] = {Start.HEAP: work_kind.WILDLIFE, Start.CAMERA: work_kind.HERD}
 
 
 class MainWindow(QMainWindow):
@@ -39,6 +45,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(self._doors)
         self.banner = self.status.messages.banner
         self.welcome = Welcome(self.ask_new, self.ask_open, self.open_demo, self.open_catalogue)
+        self.welcome.starts.chosen.connect(self.begin)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self.setCentralWidget(self._pages)
@@ -47,6 +54,7 @@ class MainWindow(QMainWindow):
             self,
             CatalogueActions(self.ask_new, self.ask_open, self.open_catalogue, self.restore, self.close_catalogue),
         )
+        self.welcome.setFocus()
         self.setAcceptDrops(True)
         self.setWindowTitle("Piebald")
         self.setMinimumSize(_SMALLEST)
@@ -59,11 +67,26 @@ class MainWindow(QMainWindow):
             prompts.choose_target(
                 self,
                 "Name the new catalogue's folder",
-                {work_kind.HERD: "My herd", work_kind.WILDLIFE: "My study"}.get(kind, "My animals"),
-                lambda path: self.open_catalogue(path, create=True, then=lambda w: w.decide(work_kind.set_kind, kind)),
+                _FOLDER_NAMES[kind],
+                lambda path: self.open_catalogue(path, create=True, then=lambda w: w.settle_kind(kind)),
             )
 
         ask_kind(self, work_kind.HERD, "Continue", ask_folder)
+
+    def begin(self, start: Start | None, paths: list[Path]) -> None:
+        """In a new catalogue, without a question: Home says where it is. With no `start`, Home works that out."""
+        kind = _KINDS.get(start, work_kind.BOTH)
+
+        def go_on(workspace: Workspace) -> None:
+            workspace.settle_kind(kind)
+            first = self.desk and self.desk.current
+            assert isinstance(first, HomeScreen)
+            if start:
+                first.begin(start, paths)
+            else:
+                first.take(paths)
+
+        self.open_catalogue(_unused(Path.home() / "Piebald", _FOLDER_NAMES[kind]), create=True, then=go_on)
 
     def ask_open(self) -> None:
         prompts.choose_folder(self, "Open a catalogue's folder", self.open_catalogue)
@@ -156,9 +179,15 @@ class MainWindow(QMainWindow):
         if paths:
             event.accept()
             # Later, so that the file manager is not kept waiting by a dialog.
-            QTimer.singleShot(
-                0, self, lambda: self.desk.current.take(paths, where) if self.desk else self.open_catalogue(paths[0])
-            )
+            QTimer.singleShot(0, self, lambda: self._take(paths, where))
+
+    def _take(self, paths: list[Path], where: QPoint) -> None:
+        if self.desk:
+            self.desk.current.take(paths, where)
+        elif (paths[0] / DATABASE).exists() or is_archive(paths[0]):
+            self.open_catalogue(paths[0])
+        else:
+            self.begin(None, paths)
 
     def _show(self, catalogue: Catalogue) -> Workspace:
         self.close_catalogue()
@@ -169,10 +198,14 @@ class MainWindow(QMainWindow):
         self.desk = Desk(workspace, self.status.messages)
         self.menus.follow(self.desk)
         self._pages.setCurrentIndex(self._pages.addWidget(self.desk))
+        self.desk.current.setFocus()
         self.setWindowTitle(f"{catalogue.name} – Piebald")
-        if catalogue.read_only:
-            self.warn("Its disk is full or read-only, so you can look and export elsewhere, but change nothing.")
+        for warning in opening.warnings_about(catalogue):
+            self.warn(warning)
         workspace.start()
-        if catalogue.folder != demo.demo_folder() and not home.user_settings().get("person"):
-            ask_person(self, workspace)
         return workspace
+
+
+def _unused(parent: Path, name: str) -> Path:
+    names = (name if number == 1 else f"{name} {number}" for number in count(1))
+    return next(parent / each for each in names if not (parent / each).exists())

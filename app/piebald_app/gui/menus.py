@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 import piebald
-from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.workflows import work_kind
 from piebald.workflows.merging import Merged
 from piebald_app.gui.desk import Desk
@@ -18,13 +17,13 @@ from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.manual import ManualDialog
 from piebald_app.gui.dialogs.models import ModelsDialog
+from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.trouble import offer_backups
 from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.widgets.basics import literal
 from piebald_app.gui.workspace import Workspace
 
 _ARCHIVES = "Piebald archives (*.piebald *.zip)"
-_TABLES = f"Tables and other tools' files ({' '.join(f'*{suffix}' for suffix in (*SUFFIXES, '.json'))})"
 Keys = QKeySequence.StandardKey
 
 
@@ -52,7 +51,7 @@ class Menus:
         self._add(
             file,
             "Import a table or another tool's file…",
-            lambda w: prompts.choose_file(window, "Import", _TABLES, lambda p: self._import(w, p)),
+            lambda w: prompts.choose_table(window, "Import", lambda p: self._import(w, p)),
         )
         self._add(
             file,
@@ -146,13 +145,8 @@ class Menus:
         ManualDialog(self._window, "biologist" if is_study else "farmer").show()
 
     def _import(self, workspace: Workspace, path: Path) -> None:
-        open_import(self._window, workspace, [path], folder_names=False)
+        open_import(self._window, workspace, [path], folder_names=path.is_dir())
 
     def _add(self, menu: QMenu, text: str, act: Callable[[Workspace], object]) -> QAction:
         self._need_catalogue.append(menu.addAction(text, lambda: self._workspace and act(self._workspace)))
         return self._need_catalogue[-1]
-
-
-def ask_person(parent: QWidget, workspace: Workspace) -> None:
-    why = "Piebald notes who made each decision, so that others can check it later."
-    prompts.ask_text(parent, "What is your name?", why, workspace.catalogue.person, "Save", workspace.name_person)

@@ -14,6 +14,8 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.lru_cache import LruCache
 from piebald.matching.terms import DECIDING_KIND
+from piebald.photos.entry import Entry, load, whole_picture
+from piebald.photos.finding import is_clip
 from piebald.reports.evidence_style import Tone, shading
 from piebald.workflows.explaining import compare
 from piebald_app.gui.jobs import Job, JobRunner, Lane
@@ -43,7 +45,14 @@ class Thumbnails(QObject):
         self._catalogue, self._runner = catalogue, runner
         self._images: LruCache[QImage] = LruCache(700)
         self._wanted: dict[tuple[str, int], None] = {}
+        self._files: LruCache[Entry] = LruCache(2000)
         self._busy = False
+
+    def key_for(self, entry: Entry) -> str:
+        """For a photo that is not in the catalogue yet."""
+        key = f"file {entry.path} {entry.frame_ms} {entry.box}"
+        self._files.put(key, entry)
+        return key
 
     def get(self, key: str, side: float) -> QImage | None:
         """None until it is ready; a null image if the crop cannot be read."""
@@ -67,11 +76,18 @@ class Thumbnails(QObject):
         for request in requests:
             if self._images.get(request) is None:
                 try:
-                    pixels = close_ups.animal(self._catalogue, request[0]).reduced(request[1])
-                    image = as_image(Tone().applied(pixels))  # Else a night photo is a black tile.
+                    image = as_image(Tone().applied(self._pixels(*request)))  # Else a night photo is a black tile.
                 except UnreadablePhoto:
                     image = QImage()
                 self._images.put(request, image)
+
+    def _pixels(self, key: str, size_px: int) -> np.ndarray:
+        if (entry := self._files.get(key)) is None:
+            return close_ups.animal(self._catalogue, key).reduced(size_px)
+        if entry.box:
+            return load(entry)[0].crop.reduced(size_px)
+        frame_ms = entry.frame_ms or 0 if is_clip(entry.path) else None
+        return np.asarray(whole_picture(entry.path, frame_ms, size_px).convert("RGB"))
 
     def _made(self) -> None:
         self._busy = False

@@ -11,6 +11,7 @@ from piebald_app.gui.screens.gallery import GalleryScreen
 from piebald_app.gui.screens.groups import GroupsScreen
 from piebald_app.gui.screens.herd_list import HerdListScreen
 from piebald_app.gui.screens.history import HistoryScreen
+from piebald_app.gui.screens.home import HomeScreen
 from piebald_app.gui.screens.identify import IdentifyScreen
 from piebald_app.gui.screens.photos import PhotosScreen
 from piebald_app.gui.screens.sites import SitesScreen
@@ -34,6 +35,7 @@ class Place:
 
 
 DOORS = {
+    "Home": "home-outline",
     "Animals": "paw",
     "Identify": "image-search-outline",
     "Herd list": "clipboard-check-outline",
@@ -45,6 +47,7 @@ DOORS = {
 }
 """Each one's icon."""
 PLACES = {
+    "home": Place("Home", "Home", HomeScreen, is_numbered=False),
     "gallery": Place("Animals", "Animals", GalleryScreen),
     "identify": Place("Identify", "Identify", IdentifyScreen),
     "herd": Place("Herd list", "Roll call", HerdListScreen, HERD),

@@ -208,6 +208,12 @@ class Workspace(QObject):
         self.try_threshold(value)
         self.decide(review.set_threshold, value)
 
+    def settle_kind(self, kind: str) -> None:
+        """For a new catalogue: at once, so that no screen is built again in the middle of its first job."""
+        self.kind = self._guessed_kind = kind
+        self.kind_changed.emit()
+        self.decide(work_kind.set_kind, kind)
+
     def name_person(self, name: str) -> None:
         if name.strip():
             self.catalogue.person = name.strip()
@@ -260,7 +266,7 @@ class Workspace(QObject):
             steps = (
                 line.summary if line else "" for line in (history.next_undo(catalogue), history.next_redo(catalogue))
             )
-            settings = catalogue.setting("threshold"), work_kind.stated(catalogue) or self._guessed_kind
+            settings = catalogue.setting("threshold"), work_kind.stated(catalogue)
             return *settings, review.encounters_waiting(catalogue), *steps, changes
 
         def show(state: tuple[Any, ...]) -> None:
@@ -270,7 +276,7 @@ class Workspace(QObject):
             if threshold != self._stored_threshold:
                 self._stored_threshold = threshold
                 self.try_threshold(threshold)
-            if kind != self.kind:
+            if (kind := kind or self._guessed_kind) != self.kind:
                 self.kind = kind
                 self.kind_changed.emit()
             self.state_read.emit()

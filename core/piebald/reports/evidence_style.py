@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from piebald.matching.evidence.matches import Evidence, Lines
 
 BACKDROP = (28, 32, 36)
+RING_COLOUR = (255, 214, 90)
 STRAY_COLOUR = (204, 121, 167)
 SHADES = {"agree": (0, 158, 115), "differ": (230, 60, 150), "unseen or unclear": (150, 150, 150)}
 """The key. "Differ" is hatched too, for those who see little colour."""
@@ -81,6 +82,11 @@ def joined_by_lines(evidence: "Evidence", lines: "Lines") -> list[int]:
     return spread_out(lines, 0.06 * _unit(evidence.query), 24)
 
 
+def telling_spots(evidence: "Evidence", lines: "Lines", most: int) -> list[int]:
+    """The places in `lines` of the strongest matches that show different markings."""
+    return spread_out(lines, 2 * SPOT_REACH * _unit(evidence.query), most)
+
+
 def spot_pairs(evidence: "Evidence", lines: "Lines", most: int, side: int) -> list[tuple[int, np.ndarray, np.ndarray]]:
     """The most telling spots: each one's place in `lines`, and both patches, turned to lie alike."""
     reach = SPOT_REACH * _unit(evidence.query)
@@ -94,7 +100,7 @@ def spot_pairs(evidence: "Evidence", lines: "Lines", most: int, side: int) -> li
 
     return [
         (n, patch(evidence.query, lines.query_xy[n], np.eye(2)), patch(evidence.seed, lines.seed_xy[n], to_seed))
-        for n in spread_out(lines, 1.5 * reach, most)
+        for n in telling_spots(evidence, lines, most)
     ]
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from piebald.catalogue import groups, reading, suggestions
+from piebald.catalogue import groups, names, passes, reading, suggestions
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.files import pictures
 from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import EMPTY, PENDING, UNUSABLE, Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue
-from piebald.catalogue.waiting import first_encounters, sightings_in
+from piebald.catalogue.waiting import encounter_count, first_encounters, sightings_in
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.lru_cache import LruCache
 from piebald.matching.terms import checked_threshold
@@ -57,14 +57,15 @@ def queue(catalogue: Catalogue, limit: int = -1) -> list[Waiting]:
 
 
 def encounters_waiting(catalogue: Catalogue) -> int:
-    return reading.encounters_waiting(catalogue)
+    return encounter_count(catalogue)
 
 
 def confirm(
     catalogue: Catalogue, sighting_ids: Sequence[int], name: str, *, must_be_new: bool = False, must_exist: bool = False
 ) -> None:
     """Name sightings, waiting or already named. A name that the catalogue lacks makes a new individual."""
-    name = clean_name(name)
+    given, known = clean_name(name), names.Directory(catalogue)
+    name = (known.namesake(given) or given) if must_be_new else (match.name if (match := known.find(given)) else given)
     exists = reading.individual_named(catalogue, name) is not None
     if exists and must_be_new:
         raise PiebaldError(f"There is already an animal called {name}.")
@@ -84,6 +85,8 @@ def confirm(
             else ("name", f"Named a new animal {name} from {photos}")
         )
     with decide(catalogue, action, summary, models=models, confidence=confidence) as decision:
+        if name != given:
+            editing.present_name(decision, given)
         name_sightings(decision, sightings, editing.individual_for(decision, name), confidence)
 
 
@@ -131,8 +134,9 @@ def sure_ones(waiting: Sequence[Waiting], least: float) -> list[Waiting]:
 
 
 def accept_all(catalogue: Catalogue, sure: Sequence[Waiting], progress: Progress | None = None) -> None:
-    """Confirm each one's first candidate, as one undo step."""
+    """Confirm each one's first candidate, as one undo step. One waits on if that animal was in view beside it."""
     best = [(each, each.suggestion.candidates[0], each.suggestion.models) for each in sure if each.suggestion]
+    best.sort(key=lambda each: -each[1].confidence)
     if not best:
         return
     least = min(candidate.confidence for _, candidate, _ in best)
@@ -145,7 +149,8 @@ def accept_all(catalogue: Catalogue, sure: Sequence[Waiting], progress: Progress
                 still_waiting = [
                     sighting for sighting in reading.sightings(catalogue, each.ids) if sighting.status == PENDING
                 ]
-                name_sightings(decision, still_waiting, candidate.individual_id, candidate.confidence)
+                if candidate.individual_id not in passes.named_beside(catalogue, each.ids):
+                    name_sightings(decision, still_waiting, candidate.individual_id, candidate.confidence)
 
 
 def set_threshold(catalogue: Catalogue, threshold: float | None) -> None:
@@ -164,6 +169,7 @@ def name_sightings(
 ) -> None:
     """A newly confirmed sighting becomes a seed, unless it is poor or repeats one. A moved one stays what it was."""
     catalogue = decision.catalogue
+    passes.check_apart(catalogue, [each.id for each in sightings], individual_id)
     editing.part_from_encounters(decision, [each.id for each in sightings], individual_id)
     known = (
         _seed_likeness(catalogue, key) for key in reading.newest_seed_keys(catalogue, individual_id, _SEEDS_COMPARED)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from piebald.catalogue import reading
+from piebald.catalogue import names, reading
 from piebald.catalogue.records import Candidate, Individual, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count, percent
@@ -39,7 +39,7 @@ class _AnimalsDialog(Form):
         otherwise: Callable[[], object],
     ) -> None:
         self.field, self.hint = field, label(role="quiet", shrink=True)
-        self.list = TileView(workspace, 220, as_list=True, many=False)
+        self.list = TileView(workspace, 220, as_list=True, many=False, name="Animals, on the Up and Down keys")
         self.list.setFixedWidth(256)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Typing goes on after a click.
         self.panel = EvidencePanel(workspace)
@@ -51,6 +51,8 @@ class _AnimalsDialog(Form):
         self.candidates = {each.individual_id: each for each in candidates}
         self.animals: list[Individual] = []
         self.listed: list[Individual] = []
+        self._directory = names.Directory(None)
+        field.setAccessibleName(title)
         self.list.chosen.connect(self._choose)
         field.textChanged.connect(self._typed)
         for key, by in (("Down", 1), ("Up", -1)):
@@ -60,7 +62,9 @@ class _AnimalsDialog(Form):
         field.setFocus()
         self.panel.compare(sighting, [])
         self._enable()
-        workspace.read(reading.individuals, self._arrive, owner=self)
+        workspace.read(
+            lambda catalogue: (reading.individuals(catalogue), names.Directory(catalogue)), self._arrive, owner=self
+        )
 
     @property
     def typed(self) -> str:
@@ -76,13 +80,19 @@ class _AnimalsDialog(Form):
         alike = [each for each in self.animals if each.name.casefold() == self.typed.casefold()]
         return min(alike, key=lambda each: each.name != self.typed, default=None)
 
+    @property
+    def known_by_it(self) -> dict[int, names.Match]:
+        """Those that had the typed name, or also go by it."""
+        return {each.id: each for each in self._directory.candidates(self.typed) if not self.namesake}
+
     def _typed(self) -> None:
         raise NotImplementedError
 
     def _enable(self) -> None:
         raise NotImplementedError
 
-    def _arrive(self, animals: list[Individual]) -> None:
+    def _arrive(self, found: tuple[list[Individual], names.Directory]) -> None:
+        animals, self._directory = found
         ranks = {individual_id: rank for rank, individual_id in enumerate(self.candidates)}
         self.animals = sorted(animals, key=lambda each: ranks.get(each.id, len(ranks)))
         self._typed()
@@ -146,15 +156,18 @@ class WhoDialog(_AnimalsDialog):
         )
 
     def _typed(self) -> None:
-        words, namesake = self.typed.casefold().split(), self.namesake
+        words, namesake, matches = self.typed.casefold().split(), self.namesake, self.known_by_it
         found = [
             each
             for each in self.animals
-            if all(word in f"{each.name} {each.other_names} {each.notes}".casefold() for word in words)
+            if each.id in matches
+            or all(word in f"{each.name} {each.other_names} {each.notes}".casefold() for word in words)
         ]
-        found.sort(key=lambda each: each != namesake)
-        chosen = namesake or (found[0] if words and len(found) == 1 else None)
-        if found:
+        found.sort(key=lambda each: (each != namesake, each.id not in matches))
+        chosen = namesake or (found[0] if words and len(matches or found) == 1 else None)
+        if matches:
+            self.hint.setText(f"{'; '.join(map(str, matches.values()))}.")
+        elif found:
             self.hint.setText("The likeliest come first. Click an animal, or press Down, to see the evidence.")
         else:
             by_name = {each.name.casefold(): each for each in self.animals}
@@ -198,12 +211,15 @@ class NewAnimalDialog(_AnimalsDialog):
         )
 
     def _typed(self) -> None:
-        namesake = self.namesake
-        nearest = [each for each in self.animals if each.id in self.candidates and each != namesake]
+        namesake, matches = self.namesake, self.known_by_it
+        nearest = [each for each in self.animals if each.id in {*self.candidates, *matches} and each != namesake]
+        nearest.sort(key=lambda each: each.id not in matches)
         listed = [*filter(None, [namesake]), *nearest]
         self.hint.setText(
             f"There is already an animal called {namesake.name}."
             if namesake
+            else f"{'; '.join(map(str, matches.values()))}. Make sure that this is another animal."
+            if matches
             else "These known animals look most like it. Make sure that it is none of them."
             if nearest
             else "Piebald has no known animal to suggest for this photo."

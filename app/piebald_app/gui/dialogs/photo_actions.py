@@ -1,6 +1,7 @@
 """What can be done with selected photos, on any screen that shows them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -50,7 +51,7 @@ class PhotoActions:
             "Evidence",
             lambda: CompareDialog(view, self._workspace, *ids()[:2]).open(),
             "compare",
-            tip="Select two photos to compare them",
+            tip="Or double-click a photo. Select two to compare them",
         )
         self.boxes = button(
             "Boxes…",
@@ -64,17 +65,18 @@ class PhotoActions:
             tip="One file with these matches, to send to a colleague",
         )
         self.more = menu_button("Change", actions)
-        self.look = button("View", lambda: view.opened.emit(ids()[0]), "magnify-plus-outline")
+        self.look = button("View", self._look, "magnify-plus-outline", tip="The whole photo, with its details (Space)")
         self.buttons: list[QPushButton] = [self.look, self.evidence, self.boxes, self.report, self.more]
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(
             lambda point: ids() and self.more.menu().popup(view.viewport().mapToGlobal(point))
         )
-        view.opened.connect(lambda sighting_id: Viewer(view, self._workspace, view.ids, sighting_id).open())
-        for key, side in (("L", "left"), ("R", "right")):
+        view.opened.connect(lambda sighting_id: CompareDialog(view, self._workspace, sighting_id).open())
+        keys = {"L": partial(self._set_side, "left"), "R": partial(self._set_side, "right"), "Space": self.look.click}
+        for key, act in keys.items():
             shortcut = QShortcut(key, view)
             shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
-            shortcut.activated.connect(lambda side=side: self._set_side(side))
+            shortcut.activated.connect(act)
         view.chosen.connect(self._enable)
         self._enable()
 
@@ -83,6 +85,9 @@ class PhotoActions:
         for each, most in zip(self.buttons, (selected, 2, 1, 500, selected), strict=True):
             each.setEnabled(0 < selected <= most)
         self.evidence.setText("Compare" if selected == 2 else "Evidence")
+
+    def _look(self) -> None:
+        Viewer(self._view, self._workspace, self._view.ids, self._view.selected_ids()[0]).open()
 
     def _with_first(self, act: Callable[[Sighting], object]) -> None:
         first = self._view.selected_ids()[0]

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCompleter, QDialog, QFileDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
+from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.photos.finding import CLIP_SUFFIXES, PHOTO_SUFFIXES
 from piebald_app.gui import theme
 from piebald_app.gui.widgets.basics import button, column, label, literal, row
@@ -13,6 +14,8 @@ from piebald_app.gui.widgets.basics import button, column, label, literal, row
 _PHOTOS = (
     f"Photos and clips ({' '.join(f'*{each} *{each.upper()}' for each in sorted(PHOTO_SUFFIXES | CLIP_SUFFIXES))})"
 )
+_NARROWEST_FORM = 430
+_TABLES = f"Tables and other tools' files ({' '.join(f'*{suffix}' for suffix in (*SUFFIXES, '.json'))})"
 
 
 class Dialog(QDialog):
@@ -51,9 +54,11 @@ class Form(Dialog):
         self.go = button(literal(verb) or "Close", self.accept, primary=True)
         self.go.setDefault(True)
         cancel = [button("Cancel", self.reject)] if act else []
-        self.fill(column(label(title, "heading", wrap=True), self.text, form, row(None, *cancel, self.go), spacing=12))
+        parts = column(label(title, "heading", wrap=True), self.text, form, row(None, *cancel, self.go), stretch=form)
+        parts.setSpacing(theme.WIDE)
+        parts.addStrut(_NARROWEST_FORM)
+        self.fill(parts)
         self.text.setVisible(bool(text))
-        self.setMinimumWidth(460)
         next(iter(self.fields.values()), self.go).setFocus()
         if act:
             self.accepted.connect(act)
@@ -87,6 +92,10 @@ def choose_photos(parent: QWidget, title: str, act: Callable[[list[Path]], objec
 
 def choose_file(parent: QWidget, title: str, kinds: str, act: Callable[[Path], object]) -> None:
     _choose(parent, title, QFileDialog.FileMode.ExistingFile, lambda paths: act(paths[0]), kinds).open()
+
+
+def choose_table(parent: QWidget, title: str, act: Callable[[Path], object]) -> None:
+    choose_file(parent, title, _TABLES, act)
 
 
 def choose_folder(parent: QWidget, title: str, act: Callable[[Path], object]) -> None:

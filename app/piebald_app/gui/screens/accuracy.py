@@ -12,7 +12,7 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import button, empty_state
+from piebald_app.gui.widgets.basics import button, empty_state, named
 from piebald_app.gui.workspace import Workspace
 
 
@@ -23,7 +23,7 @@ class AccuracyScreen(Screen):
         super().__init__(workspace)
         self._report = workspace.catalogue.folder / "cache" / "evaluation" / "report.html"
         self._page = ""
-        self.view = QTextBrowser(openLinks=False)
+        self.view = named(QTextBrowser(openLinks=False), "The report")
         self.view.setStyleSheet("QTextBrowser { background: white; color: #1d2529; }")
         self.measure = button("Measure", self._measure, "chart-line")
         self._save = button(

@@ -12,7 +12,7 @@ from PySide6.QtCore import QModelIndex, QPoint, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLabel
 
-from piebald.catalogue import animals, fields, filters, roster
+from piebald.catalogue import animals, fields, filters, names, reading, roster
 from piebald.catalogue.fields import Field
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual, Sighting
@@ -28,7 +28,18 @@ from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.animal_form import AnimalForm
-from piebald_app.gui.widgets.basics import boxed, button, column, day_field, day_of, label, row, set_primary
+from piebald_app.gui.widgets.basics import (
+    boxed,
+    button,
+    column,
+    day_field,
+    day_of,
+    label,
+    literal,
+    menu_button,
+    row,
+    set_primary,
+)
 from piebald_app.gui.widgets.site_map import SiteMap
 from piebald_app.gui.widgets.story import StoryTable
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
@@ -50,6 +61,8 @@ class _Page:
     own_values: dict[str, str]
     family: dict[str, list[int]]
     names: dict[int, str]
+    former_names: list[str]
+    disputed: set[int]
 
 
 class AnimalScreen(Screen):
@@ -71,12 +84,15 @@ class AnimalScreen(Screen):
         self.show_all = button("Show all", lambda: workspace.set_filter(Filter()), "filter-off-outline")
         self.verdict, self.advice = label(role="heading"), label(role="quiet", wrap=True)
         self.family = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.family.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
         self.family.linkActivated.connect(lambda link: self.wants_animal.emit(int(link)))
         self.form = AnimalForm()
         self.save = button("Save details", self._save, tip="Enter saves too, and so does leaving this page")
         self.form.edited.connect(lambda: set_primary(self.save, bool(self.form.edits())))
         self.form.entered.connect(self._save)
         self.add_field = button("Your own fields…", lambda: FieldsDialog(self, workspace).open())
+        self.formerly = menu_button("", {}, "tag-outline")
+        self.formerly.setToolTip("Lists and folders that use a former name still find this animal")
         self.rename = button("Rename…", self._ask_rename, "pencil-outline")
         self.retire = button(self._words.retire, self._ask_retire, "archive-outline", tip="The records stay")
         buttons = row(self.add_field, self.save, stretch=self.save)
@@ -100,7 +116,7 @@ class AnimalScreen(Screen):
             primary=True,
         )
         back = button("All animals", lambda: self.wants_place.emit("gallery"), "arrow-left")
-        self.build("", [back, self.rename, self.retire, add], boxed(row(photos, card)))
+        self.build("", [back, self.formerly, self.rename, self.retire, add], boxed(row(photos, card)))
         workspace.health_changed.connect(self._show_health)
         workspace.filter_changed.connect(self.refresh)
 
@@ -124,8 +140,9 @@ class AnimalScreen(Screen):
         self.form.show_animal(animal, page.fields, page.own_values, page.names)
         retired = f" ({self._words.retired_on.lower()} {animal.retired_on})" if animal.retired_on else ""
         self.title.setText(animal.name + retired)
+        self._show_former_names(page.former_names)
         self.retire.setText("Bring back" if animal.retired_on else self._words.retire)
-        self.tiles.set_tiles([each.id for each in shown], lambda place: _tile(shown[place], page.covers))
+        self.tiles.set_tiles([each.id for each in shown], lambda place: _tile(shown[place], page))
         self.story.show_story(page.story, page.names)
         if (whereabouts := (animal.id, [(e.at, e.sighting_ids) for e in page.story], page.sites)) != self._mapped:
             self._mapped = whereabouts  # Drawing is slow, and most decisions do not move her.
@@ -145,6 +162,14 @@ class AnimalScreen(Screen):
     def take(self, paths: list[Path], _where: QPoint | None = None) -> None:
         if self.animal:
             take_seeds(self, self.workspace, paths, self.animal.name)
+
+    def _show_former_names(self, former: list[str]) -> None:
+        self.formerly.setText(literal(f"Formerly {', '.join(former)}"[:40]))
+        self.formerly.setVisible(bool(former))
+        self.formerly.menu().clear()
+        for name in former:
+            forget = partial(self.workspace.decide, herd.forget_name, self._id, name)
+            self.formerly.menu().addAction(literal(f"Forget the name {name}"), forget)
 
     def _show_event(self, index: QModelIndex) -> None:
         if index.isValid():
@@ -230,6 +255,8 @@ def _read(animal_id: int, wanted: Filter, catalogue: Catalogue) -> tuple[int, _P
         animals.own_values(catalogue, animal_id),
         {kin: ids for kin, ids in family.items() if ids},
         {each.id: each.name for each in everyone},
+        names.former_names(catalogue, animal_id),
+        reading.disputed_sightings(catalogue),
     )
 
 
@@ -251,7 +278,9 @@ def _family_links(page: _Page) -> str:
     return " &nbsp;·&nbsp; ".join(f"{kin}: {', '.join(map(link, ids))}" for kin, ids in page.family.items())
 
 
-def _tile(sighting: Sighting, covers: set[int]) -> Tile:
-    roles = (sighting.side, "seed" if sighting.is_seed else "not a seed", "cover" * (sighting.id in covers))
+def _tile(sighting: Sighting, page: _Page) -> Tile:
+    roles = (sighting.side, "seed" if sighting.is_seed else "not a seed", "cover" * (sighting.id in page.covers))
     day = sighting_tile(sighting).detail.split(" · ")[0]
+    if sighting.id in page.disputed:
+        return Tile(sighting.crop_key, day, "Disputed", "alarm", "flag")
     return Tile(sighting.crop_key, day, " · ".join(filter(None, roles)), "accent" if roles[-1] else "quiet")

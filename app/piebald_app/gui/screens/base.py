@@ -22,6 +22,11 @@ class Screen(QWidget):
 
     wants_place = Signal(str)
     wants_animal = Signal(int)
+    wants_camera = Signal()
+    wants_questions = Signal(object)
+    """With pairs of sighting ids, to be asked first."""
+    hands_over = Signal(str, list)
+    """With a place, and files for that screen to take."""
     filled_by: tuple[str, ...] = ("Identifying", "Importing", "Enrolling", "Merging", "Preparing the demo")
     """Titles of the jobs that will give it something to show, besides those started on it."""
 

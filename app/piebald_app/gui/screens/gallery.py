@@ -45,15 +45,17 @@ class GalleryScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.animals: list[Individual] = []
-        self.tiles = TileView(workspace, 226)
+        self.tiles = TileView(workspace, 226, name="Animals")
         self.tiles.opened.connect(self.wants_animal)
         self.tiles.chosen.connect(self._enable)
         words = self._words = words_for(workspace.kind)
         self.bar = FilterBar(workspace)
         self.search = self.bar.search
-        self.order = choice({name: name for name in _ORDERS}, self.refresh)
+        self.order = choice({name: name for name in _ORDERS}, self.refresh, "Order")
         self.status = choice(
-            dict(zip((words.present, "Need photos", words.retired, "All"), _STATUSES, strict=True)), self.refresh
+            dict(zip((words.present, "Need photos", words.retired, "All"), _STATUSES, strict=True)),
+            self.refresh,
+            "Which animals",
         )
         self.book = button("ID book…", lambda: ask_export(self, workspace, "id-book"), "book-open-variant")
         self.enrol = button("Enrol an animal", self._ask_enrol, "plus", primary=True)
@@ -131,7 +133,9 @@ class GalleryScreen(Screen):
         detail = count(animal.seeds, "seed") + (
             f" · {health.verdict.lower().removesuffix(' seeds')}" if health and animal.seeds else ""
         )
-        return Tile(animal.portrait, animal.name, detail, "caution" if health and not health.enough else "quiet")
+        if health and not health.enough:
+            return Tile(animal.portrait, animal.name, detail, "caution", "camera-plus-outline")
+        return Tile(animal.portrait, animal.name, detail)
 
     def _enable(self) -> None:
         selected = len(self.tiles.selected_ids())

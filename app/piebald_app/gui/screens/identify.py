@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QDialog, QPushButton
+from PySide6.QtWidgets import QDialog, QPushButton, QSizePolicy, QWidget
 
 from piebald.catalogue import reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
@@ -15,7 +15,8 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.terms import KNOWN_FROM
 from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words
-from piebald.workflows.review_state import ReviewState
+from piebald.workflows.review_state import SHOWN, ReviewState
+from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.accept_all import ask_accept_all
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
@@ -23,7 +24,7 @@ from piebald_app.gui.dialogs.dating import ask_date
 from piebald_app.gui.dialogs.empty_frames import ask_clear_empty
 from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.screens.identify_words import candidate_tile, headline, main_reasons, queue_tile
+from piebald_app.gui.screens.identify_words import aside, candidate_tile, headline, main_reasons, queue_tile
 from piebald_app.gui.widgets.basics import (
     boxed,
     button,
@@ -40,13 +41,13 @@ from piebald_app.gui.widgets.basics import (
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
 from piebald_app.gui.widgets.impossible_note import ImpossibleNote
 from piebald_app.gui.widgets.threshold_slider import ThresholdSlider
-from piebald_app.gui.widgets.tiles import TileView
+from piebald_app.gui.widgets.tiles import Strip
 from piebald_app.gui.workspace import Workspace
 
 _PRESETS = {"Balanced": "balanced", "Fast": "fast", "Thorough": "thorough", "Research baseline": "wildfusion"}
 _PREFETCH = 3
-_LEFT = 240
-_ROOM_FOR_THE_LIST = 1090
+_QUEUE_PX, _DECISIONS_PX = 128, 88
+_ROOM_FOR_THE_LIST = 1000
 """On a narrower screen, the list of waiting photos gives way to the evidence."""
 _PAGE = 40
 """Encounters listed at first, and added each time that the person nears the end."""
@@ -61,86 +62,87 @@ class IdentifyScreen(Screen):
         self._free_name = ""
         self._listed = _PAGE
         self._chosen_threshold = workspace.chosen_threshold
-        self.queue = TileView(workspace, 200, as_list=True, many=False)
+        self.queue = Strip(workspace, "Waiting photos")
+        self.queue.setFixedWidth(_QUEUE_PX)
         self.queue.chosen.connect(
             lambda: self.queue.selected_ids() and self._act(self.state.go_to, self.queue.selected_ids()[0])
         )
-        self.candidates = TileView(workspace, 170, many=False)
-        self.candidates.setWrapping(False)
-        self.candidates.setFixedHeight(128)
+        self.candidates = Strip(workspace, "The likeliest animals, on keys 1 to 5", across=SHOWN)
         self.candidates.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.candidates.clicked.connect(lambda index: self._act(self.state.pick, index.row()))
-        self.headline, self.reasons = label(role="heading", shrink=True), label(role="quiet", shrink=True)
-        self.panel, self.slider = EvidencePanel(workspace), ThresholdSlider(workspace)
+        self.panel = EvidencePanel(workspace)
         self._impossible = ImpossibleNote(self.panel)
-        self.accept = button("", self._confirm_shown, "check")
-        self.new = button("", self._ask_new, "plus")
-        self.other = button("Other… (O)", self._ask_other, tip="Search all the animals")
-        self.reject = button("Not this one (X)", self._reject, tip="Never suggest this animal for this photo again")
-        self.unusable = button("", partial(self._settle, review.mark_unusable))
-        self.skip = button("Skip (S)", partial(self._act, self.state.step, 1))
+        decisions = boxed(row(self._decision_buttons(), self.candidates, stretch=self.candidates))
+        decisions.setFixedHeight(_DECISIONS_PX)
+        right = column(self.panel, self._settings(), decisions, stretch=self.panel)
+        self.aside = label(role="quiet")
         self.news = button(
             "Newer suggestion (F5)",
             partial(self._act, self.state.show_news),
             "refresh",
             tip="Piebald has changed its mind since this photo came on screen",
         )
-        self.side = button("", self._take_side, tip="It matches a photo of that side of this animal")
-        self.date = button("No date (D)", self._ask_date, "calendar-plus", tip="Give this photo a date")
-        self.more = menu_button(
-            "More",
-            {
-                "It is the left side (L)": partial(self._set_side, "left"),
-                "It is the right side (R)": partial(self._set_side, "right"),
-                "Set the date… (D)": self._ask_date,
-                "Draw boxes… (B)": self._annotate,
-                "Next photo of this encounter (Space)": partial(self._act, self.state.next_photo),
-                "This photo is not part of this encounter": lambda: (
-                    self.state.sighting and workspace.decide(annotating.separate, [self.state.sighting.id])
-                ),
-            },
-        )
-        self.preset = choice(_PRESETS, lambda: setattr(workspace.upkeep, "preset", self.preset.currentData()))
-        self.preset.setToolTip("How much work each new photo gets")
-        scenes = check_box(
-            "Several animals",
-            workspace.find_animals,
-            "Identify every animal in a photo, not only the main one",
-        )
-        scenes.toggled.connect(workspace.set_find_animals)
         self.accept_all = button("Accept all…", partial(ask_accept_all, self, workspace), "check-all")
-        left = self._left = boxed(column(self.queue, self.slider))
-        left.setFixedWidth(_LEFT)
-        self.clear_empty = button("Clear empty frames…", partial(ask_clear_empty, self, workspace), "broom")
-        buttons = row(
-            self.accept, self.new, self.other, self.reject, self.unusable, self.skip, None, self.more, spacing=6
-        )
-        offers = boxed(row(self.reasons, self.news, self.side, self.date, spacing=6, stretch=self.reasons), "offers")
-        offers.setFixedHeight(26)  # So that the pictures stay put when a button comes or goes.
-        right = column(self.headline, offers, self.panel, self.candidates, buttons, spacing=5, stretch=self.panel)
+        add = button("Add photos…", self._ask_photos, "image-plus")
         advice = "Drop photos, clips or whole folders here. Piebald suggests who is in each, and you decide."
         empty = empty_state(
             "image-search-outline",
             "Nothing to review",
             advice,
             button("Choose photos…", self._ask_photos, "image-plus", primary=True),
+            button("Home", lambda: self.wants_place.emit("home"), "home-outline"),
         )
-        self.build(
-            "Identify",
-            [
-                scenes,
-                self.preset,
-                self.clear_empty,
-                self.accept_all,
-                button("Add photos…", self._ask_photos, "image-plus"),
-            ],
-            boxed(row(left, right, spacing=12)),
-            empty,
-        )
+        body = boxed(row(self.queue, right, spacing=theme.TIGHT))
+        self.build("Identify", [self.aside, self.news, self.accept_all, add], body, empty)
+        self.headline = self.title
         self._add_shortcuts()
         workspace.threshold_changed.connect(self._follow_threshold)
         workspace.stepped.connect(self.state.release)
         self.queue.verticalScrollBar().valueChanged.connect(self._list_more)
+
+    def _decision_buttons(self) -> QWidget:
+        self.accept = button("", self._confirm_shown, "check")
+        self.unusable = button("", partial(self._settle, review.mark_unusable), "broom")
+        self.new = button("", self._ask_new, "plus")
+        for each in (self.accept, self.unusable, self.new):
+            each.setObjectName("large")
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # A long name moves no button.
+        self.other = button("Someone else… (O)", self._ask_other, tip="Search all the animals")
+        self.skip = button("Skip (S)", partial(self._act, self.state.step, 1))
+        self.more = menu_button(
+            "More",
+            {
+                "It is not this animal (X)": self._reject,
+                "The photo is unusable (U)": self.unusable.click,
+                "It is the left side (L)": partial(self._set_side, "left"),
+                "It is the right side (R)": partial(self._set_side, "right"),
+                "Set the date… (D)": self._ask_date,
+                "Draw boxes… (B)": self._annotate,
+                "Next photo of this encounter (Space)": partial(self._act, self.state.next_photo),
+                "This photo is not part of this encounter": self._separate,
+                "Clear all the empty frames… (E)": partial(ask_clear_empty, self, self.workspace),
+            },
+        )
+        buttons = boxed(column(row(self.accept, self.unusable, self.new), row(self.other, self.skip, self.more)))
+        buttons.setFixedWidth(500)
+        return buttons
+
+    def _settings(self) -> QWidget:
+        """Shown with the evidence's own tools."""
+        workspace = self.workspace
+        self.reasons, self.slider = label(role="quiet", shrink=True), ThresholdSlider(workspace)
+        self.side = button("", self._take_side, tip="It matches a photo of that side of this animal")
+        self.preset = choice(
+            _PRESETS, lambda: setattr(workspace.upkeep, "preset", self.preset.currentData()), "Work for each new photo"
+        )
+        self.preset.setToolTip("How much work each new photo gets")
+        tip = "Identify every animal in a new photo, not only the main one"
+        scenes = check_box("Several animals", workspace.find_animals, tip)
+        scenes.toggled.connect(workspace.set_find_animals)
+        settings = boxed(row(self.reasons, self.side, self.slider, scenes, self.preset, stretch=self.reasons))
+        settings.hide()
+        self.panel.closer.toggled.connect(settings.setVisible)
+        return settings
 
     def query(self) -> Callable[[Catalogue], Any]:
         began, listed = self.state.moment(), self._listed
@@ -171,11 +173,10 @@ class IdentifyScreen(Screen):
         self.workspace.identify(paths)
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
-        self._left.setVisible(self.width() >= _ROOM_FOR_THE_LIST)
-        self.candidates.set_tile_width(max((self.width() - 50 - _LEFT * self._left.isVisibleTo(self)) // 5, 90), 74)
+        self.queue.setVisible(self.width() >= _ROOM_FOR_THE_LIST)
 
     def minimumSizeHint(self) -> QSize:
-        return super().minimumSizeHint() - QSize((_LEFT + 12) * self._left.isVisibleTo(self), 0)
+        return super().minimumSizeHint() - QSize(_QUEUE_PX * self.queue.isVisibleTo(self), 0)
 
     def _add_shortcuts(self) -> None:
         keys: dict[str, Callable[[], object]] = {
@@ -199,7 +200,7 @@ class IdentifyScreen(Screen):
             "F5": self.news.click,
             "Space": partial(self._act, self.state.next_photo),
             "A": self.accept_all.click,
-            "E": self.clear_empty.click,
+            "E": partial(ask_clear_empty, self, self.workspace),
             "[": partial(self.panel.step, -1),
             "]": partial(self.panel.step, 1),
         }
@@ -217,7 +218,6 @@ class IdentifyScreen(Screen):
         waiting, current, candidates = state.waiting, state.current, state.candidates
         self.set_empty(not waiting)
         self.accept_all.setEnabled(bool(waiting))
-        self.clear_empty.setEnabled(bool(waiting))
         self.workspace.upkeep.reviewing = min(current.ids) if current else 0
         self.queue.blockSignals(True)
         self.queue.set_tiles(
@@ -239,27 +239,36 @@ class IdentifyScreen(Screen):
 
     def _show_verdict(self, candidate: Candidate | None) -> None:
         state = self.state
-        self.headline.setText(headline(state))
+        self.headline.setText(headline(state) if state.current else "Identify")
+        self.aside.setText(aside(state))
         shares = sorted(candidate.shares if candidate and state.verdict != EMPTY else (), key=lambda each: -each[1])
         self.reasons.setText(main_reasons(shares))
         self.reasons.setToolTip(in_plain_words(shares))
         default = self._default_button()
         for each, text, key, icon in (
-            (self.accept, literal(f"It is {candidate.name[:18]}") if candidate else "No candidate", "", "check"),
+            (
+                self.accept,
+                literal(f"It is {self._shortened(candidate.name)}") if candidate else "No candidate",
+                "",
+                "check",
+            ),
             (self.new, "New animal", " (N)", "plus"),
-            (self.unusable, "It is empty" if state.verdict == EMPTY else "Unusable", " (U)", ""),
+            (self.unusable, "It is empty", " (U)", "broom"),
         ):
             each.setText(text + (" (Enter)" if each is default else key))
             each.setAccessibleName(text)
             is_own_pick = state.picked and not (state.verdict == KNOWN and state.picked == state.candidates[0])
             set_primary(each, each is default and not is_own_pick, icon)
         self.accept.setEnabled(candidate is not None)
-        self.reject.setEnabled(candidate is not None)
+        self.accept.setVisible(default is not self.unusable)
+        self.unusable.setVisible(default is self.unusable)
         self.news.setVisible(state.has_news)
-        self.date.setVisible(bool(state.sighting and not state.sighting.photo.taken_at))
         side = self._suggested_side()
         self.side.setText(f"{side.capitalize()} side? (T)")
         self.side.setVisible(bool(side))
+
+    def _shortened(self, name: str) -> str:
+        return self.accept.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 96)
 
     def _default_button(self) -> QPushButton | None:
         """What Enter presses. There is none while Piebald is unsure and the person has not picked."""
@@ -368,6 +377,10 @@ class IdentifyScreen(Screen):
         if (item := self.state.current) and (sighting := self.state.sighting):
             undated = [each.id for each in item.sightings if not each.photo.taken_at]
             ask_date(self, self.workspace, [sighting.id] if sighting.photo.taken_at else undated, sighting)
+
+    def _separate(self) -> None:
+        if self.state.sighting:
+            self.workspace.decide(annotating.separate, [self.state.sighting.id])
 
     def _annotate(self) -> None:
         if self.state.sighting:

@@ -1,12 +1,11 @@
 """How the review queue puts a suggestion into words."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.matching import priors
 from piebald.matching.terms import verdict_at
-from piebald.wording import count, percent
+from piebald.wording import percent
 from piebald.workflows.review import Waiting
 from piebald.workflows.review_state import ReviewState
 from piebald_app.gui.widgets.tiles import Tile
@@ -15,22 +14,31 @@ _WORTH_NAMING = 0.1
 
 
 def headline(state: ReviewState) -> str:
+    """One thing, with at most one figure."""
     current, candidate = state.current, state.candidate
     if current is None or current.suggestion is None:
         return "Not identified yet"
-    closest = f". The closest is {candidate.name}, {percent(candidate.confidence)} likely" if candidate else ""
     if candidate and state.verdict == KNOWN and candidate == state.candidates[0]:
-        text = f"Probably {candidate.name}: {percent(candidate.confidence)} sure"
-    elif state.picked:
-        text = f"You picked {state.picked.name}, whom Piebald finds {percent(state.picked.confidence)} likely"
-    elif state.verdict == EMPTY:
-        text = "No animal seen in this photo"
-    elif state.verdict == NEW:
-        text = f"Probably a new animal: {percent(current.suggestion.p_new)} sure{closest}"
-    else:
-        text = f"Not sure who this is{closest}"
-    photos = len(current.sightings)
-    return f"{text}  (photo {state.photo + 1} of {photos} in this encounter)" if photos > 1 else text
+        return f"Probably {candidate.name}: {percent(candidate.confidence)} sure"
+    if state.picked:
+        return f"You picked {state.picked.name}: {percent(state.picked.confidence)} likely"
+    if state.verdict == EMPTY:
+        return "No animal seen in this photo"
+    if state.verdict == NEW:
+        return f"Probably a new animal: {percent(current.suggestion.p_new)} sure"
+    if best := current.suggestion.best(state.threshold):
+        return f"Could be {best.name}: {percent(best.confidence)} likely"
+    return "Not sure who this is"
+
+
+def aside(state: ReviewState) -> str:
+    """What else bears on this photo, beside the headline."""
+    photos = len(state.current.sightings) if state.current else 0
+    through = state.candidate.through if state.candidate else ""
+    facts = [f"Photo {state.photo + 1} of {photos} (Space)"] * (photos > 1) + [f"Matched through {through}"] * bool(
+        through
+    )
+    return " · ".join(facts)
 
 
 def main_reasons(shares: Sequence[tuple[str, float]]) -> str:
@@ -42,18 +50,18 @@ def main_reasons(shares: Sequence[tuple[str, float]]) -> str:
 
 def candidate_tile(candidate: Candidate, seed: Sighting, key: int) -> Tile:
     """The key stays apart from the name, which is often a number too."""
-    return Tile(seed.crop_key, candidate.name, f"{percent(candidate.confidence)} likely · key {key}")
+    return Tile(seed.crop_key, candidate.name, percent(candidate.confidence), "quiet", f"numeric-{key}")
 
 
 def queue_tile(item: Waiting, threshold: float) -> Tile:
-    first, suggestion = item.sightings[0], item.suggestion
-    what = Path(first.photo.path).name if len(item.sightings) == 1 else count(len(item.sightings), "photo")
+    key, suggestion = item.sightings[0].crop_key, item.suggestion
+    photos = f"×{len(item.sightings)}" * (len(item.sightings) > 1)
     if suggestion is None:
-        return Tile(first.crop_key, "Waiting…", what, "quiet")
+        return Tile(key, "Waiting…", photos)
     if best := suggestion.known(threshold):
-        return Tile(first.crop_key, f"{best.name}?", f"{percent(best.confidence)} · {what}", "accent")
+        return Tile(key, f"{best.name}?", photos)
     if best := suggestion.best(threshold):
-        return Tile(first.crop_key, f"Could be {best.name}", f"{percent(best.confidence)} · {what}", "text")
-    titles = {NEW: ("New animal?", "caution"), EMPTY: ("No animal", "quiet")}
-    title, tone = titles.get(verdict_at(suggestion, threshold), ("Not sure", "text"))
-    return Tile(first.crop_key, title, what, tone)
+        return Tile(key, f"{best.name}?", photos, "caution", "help")
+    looks = {NEW: ("New?", "accent", "plus"), EMPTY: ("No animal", "quiet", "minus")}
+    title, tone, mark = looks.get(verdict_at(suggestion, threshold), ("Not sure", "caution", "help"))
+    return Tile(key, title, photos, tone, mark)

@@ -1,28 +1,33 @@
 """Every photo, with search, sort and filters."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from piebald.catalogue import filters, reading
+from piebald.catalogue import doubt, filters, reading
+from piebald.catalogue.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
-from piebald.wording import count
+from piebald.wording import count, percent
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
-from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
+from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tiles
 from piebald_app.gui.workspace import Workspace
 
+_DISPUTED, _DOUBT = "disputed", "doubt"
 _STATUSES = {
     "Any status": "",
     "Confirmed": "confirmed",
     "Seeds": "seed",
     "Not named yet": "pending",
+    "Disputed": _DISPUTED,
     "Unusable": "unusable",
 }
 _ORDERS = {
     "Last added first": "added",
+    "Most doubtful first": _DOUBT,
     "Newest first": "newest",
     "Oldest first": "oldest",
     "By animal": "name",
@@ -37,7 +42,7 @@ class PhotosScreen(Screen):
         self.photo_actions = PhotoActions(self.tiles)
         self.bar = FilterBar(workspace)
         self.search = self.bar.search
-        self.status, self.order = choice(_STATUSES, self.refresh), choice(_ORDERS, self.refresh)
+        self.status, self.order = choice(_STATUSES, self.refresh, "Status"), choice(_ORDERS, self.refresh, "Order")
         self.count = label(role="quiet")
         body = column(
             self.bar, self.tiles, row(*self.photo_actions.buttons, None, self.count, self.tiles.size_slider())
@@ -60,14 +65,25 @@ class PhotosScreen(Screen):
 
     def query(self) -> Callable[[Catalogue], Any]:
         wanted = self.workspace.filter, self.status.currentData(), self.order.currentData()
-        return lambda catalogue: (filters.sighting_ids(catalogue, *wanted), reading.sighting_count(catalogue))
+        return lambda catalogue: (_ids(catalogue, *wanted), reading.sighting_count(catalogue))
 
     def display(self, found: tuple[list[int], int]) -> None:
         ids, total = found
         self.set_empty(not total)
         self.count.setText(count(total, "photo") if len(ids) == total else f"{len(ids):,} of {count(total, 'photo')}")
-        self.tiles.set_lazy(ids, _tiles)
+        self.tiles.set_lazy(ids, _tiles_with_doubt if self.order.currentData() == _DOUBT else sighting_tiles)
 
 
-def _tiles(catalogue: Catalogue, ids: Sequence[int]) -> dict[int, Tile]:
-    return {each.id: sighting_tile(each) for each in reading.sightings(catalogue, ids)}
+def _ids(catalogue: Catalogue, wanted: Filter, status: str, order: str) -> list[int]:
+    ids = filters.sighting_ids(catalogue, wanted, "" if status == _DISPUTED else status, order)
+    if status == _DISPUTED:
+        ids = list(filter(reading.disputed_sightings(catalogue).__contains__, ids))
+    return doubt.most_doubtful_first(catalogue, ids) if order == _DOUBT else ids
+
+
+def _tiles_with_doubt(catalogue: Catalogue, ids: Sequence[int]) -> dict[int, Tile]:
+    sureness = doubt.sureness(catalogue, ids)
+    return {
+        each: replace(tile, detail=f"{percent(sureness[each])} sure · {tile.detail}") if each in sureness else tile
+        for each, tile in sighting_tiles(catalogue, ids).items()
+    }

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSpinBox
 
 from piebald.matching.learning.threshold import ENOUGH, Replay
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, column, label, row
+from piebald_app.gui.widgets.basics import boxed, button, column, label, named, row
 from piebald_app.gui.widgets.charts import Histograms
 from piebald_app.gui.widgets.threshold_slider import ThresholdSlider
 from piebald_app.gui.workspace import Workspace
@@ -30,7 +30,7 @@ class ThresholdScreen(Screen):
             "scale-balance",
             tip="Let Piebald choose, and keep it up to date",
         )
-        self.rate = QSpinBox(minimum=0, maximum=50, value=2, suffix=" of 100 strangers")
+        self.rate = named(QSpinBox(minimum=0, maximum=50, value=2, suffix=" of 100 strangers"), "Misname at most")
         self.limit = button(
             "Set",
             lambda: workspace.keep_threshold(
@@ -38,7 +38,6 @@ class ThresholdScreen(Screen):
             ),
         )
         slider = ThresholdSlider(workspace)
-        slider.setFixedWidth(260)
         about = label(
             "The threshold is how sure Piebald must be before it suggests a name. It tried your seeds (the photos "
             "that it matches against) as if they were new: once as known animals, and once as strangers. "

@@ -15,7 +15,7 @@ from piebald.workflows import training
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, menu_button, row, set_primary
+from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, menu_button, named, row, set_primary
 from piebald_app.gui.widgets.charts import Curve
 from piebald_app.gui.workspace import Workspace
 
@@ -31,9 +31,11 @@ class TrainingScreen(Screen):
         super().__init__(workspace)
         self._job: Job | None = None
         self._offered = ""
-        self.recipe = choice(_RECIPES, lambda: self.epochs.setValue(RECIPES[self.recipe.currentData()].epochs))
+        self.recipe = choice(
+            _RECIPES, lambda: self.epochs.setValue(RECIPES[self.recipe.currentData()].epochs), "Recipe"
+        )
         self.recipe.setToolTip("Deep retrains the network with a triplet loss, and Deepest with ArcFace")
-        self.epochs = QSpinBox(minimum=1, maximum=1000, value=RECIPES[QUICK].epochs, suffix=" rounds")
+        self.epochs = named(QSpinBox(minimum=1, maximum=1000, value=RECIPES[QUICK].epochs, suffix=" rounds"), "Rounds")
         self.start = button("Train", self._train, "play", primary=True)
         self.cancel = button("Cancel", lambda: self._job and self._job.cancel())
         self.loss = Curve("Error on the training photos (lower is better)", "caution", shares=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtGui import QAction, QImage, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLayout, QMenu, QPushButton, QSizePolicy, QWidget
 
 from piebald.catalogue.records import Sighting
 from piebald.files import safe_name
@@ -15,6 +15,7 @@ from piebald.reports import evidence_style as style
 from piebald.reports import evidence_words as words
 from piebald.reports.evidence_words import caption_of as caption_of
 from piebald.workflows import explaining
+from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import Pair, Shown, as_image
@@ -25,53 +26,49 @@ from piebald_app.gui.workspace import Workspace
 
 _KINDS = {"Matched markings": DECIDING_KIND, "Small details (ALIKED)": "aliked", "Fine texture (DISK)": "disk"}
 _ROOM_FOR_SPOTS = 720
+_LARGE_PX = 800
 
 
 class EvidencePanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    """The photos have all the room until a person asks to look closer. Every key works either way."""
+
+    def __init__(self, workspace: Workspace, *, marks: bool = True) -> None:
+        """Without `marks` it shows the bare photos, and nothing of what Piebald thinks."""
         super().__init__()
         self.workspace, self.tone = workspace, style.Tone()
         self.query: Sighting | None = None
         self.others: list[Sighting] = []
         self.saved_heading = ""
         """Above a saved picture. The warnings are left out of it, as they may name a place."""
+        self.show_captions = True
+        self._has_marks = marks
         self._place = 0
         self._prefetch: Sequence[Pair] = ()
         self._drawn: object = None
         self._drawn_pair: Pair | None = None
         self._detailed: object = None
         self.view, self.spots = EvidenceView(), SpotPairs()
-        self.kind = choice(_KINDS, lambda: self.step(0))
-        self.kind.setToolTip("Three ways to find shared spots. The other two are second opinions, and take a moment.")
-        self.everything = check_box("All matches", tip="Also those that any two animals of a kind share (M)")
-        self.everything.toggled.connect(self._draw_lines)
-        self.shade = self._mode_button("Differences", "Shade where the markings agree and where they differ (G)")
-        self.wipe = self._mode_button("Wipe", "Lay one photo over the other, and wipe between them with the mouse (W)")
-        self.blink = self._mode_button("Blink", "Lay one photo over the other, and switch between them (K)")
-        self._modes = {self.shade: Mode.SHADED, self.wipe: Mode.WIPE, self.blink: Mode.BLINK}
-        self.summary, self._position = label(wrap=True), label(role="quiet")
+        self.summary = label(wrap=True)
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.summary.setFixedHeight(2 * self.summary.fontMetrics().lineSpacing() + 2)
-        self.back = button("", lambda: self.step(-1), "chevron-left", tip="The previous photo of this animal")
-        self.forward = button("", lambda: self.step(1), "chevron-right", tip="The next photo of this animal")
-        self._save = button("", self._ask_save, "content-save-outline", tip="Save as a picture")
+        self.closer = button("Look closer (V)", None, tip="More matches, overlays, brightness and enlarged spots")
+        self.closer.setCheckable(True)
+        self.closer.toggled.connect(self._show_tools)
         self.warnings = label(wrap=True)
-        self._warning_strip = boxed(row(self.warnings), "banner", 6)
+        self._warning_strip = boxed(row(self.warnings), "banner", theme.GAP)
         self._warning_strip.hide()
-        self.setLayout(
-            column(
-                self._warning_strip,
-                pictures := row(self.view, self.spots, spacing=4),
-                row(self.summary, self.back, self._position, self.forward, stretch=self.summary),
-                row(self.kind, self.everything, None, *self._modes, self._light_button(), self._save, spacing=4),
-                spacing=4,
-                stretch=pictures,
-            )
-        )
+        self.view.setLayout(column(None, self._warning_strip))  # Over the photos' foot, so that they never move.
+        pictures = row(self.view, self.spots, spacing=0)
+        footer = row(self.summary, self.closer, stretch=self.summary)
+        footer.setContentsMargins(theme.GAP, 0, theme.TIGHT, 0)
+        stage = boxed(column(pictures, footer, spacing=theme.TIGHT, stretch=pictures), "stage", theme.TIGHT)
+        self.tools = boxed(self._tool_row())
+        self.setLayout(column(stage, self.tools, stretch=stage))
         self.spots.chosen.connect(self.view.zoom_to_spot)
         self.view.zoomed.connect(self._load_detail)
         workspace.evidences.arrived.connect(self._draw)
         workspace.thumbnails.arrived.connect(self._draw)
+        self._show_tools()
 
     @property
     def other(self) -> Sighting | None:
@@ -89,8 +86,18 @@ class EvidencePanel(QWidget):
         self._place = self._place if is_same else 0
         self.step(0)
 
+    def set_marks(self, is_on: bool) -> None:
+        self._has_marks = is_on
+        self._show_tools()
+        self.step(0)
+
+    def prefetch(self, *sightings: Sighting) -> None:
+        """Have the bare photos ready that will be shown next."""
+        for each in sightings:
+            self.workspace.thumbnails.get(each.crop_key, _LARGE_PX)
+
     def set_warnings(self, warnings: Sequence[str]) -> None:
-        """Sentences shown above the photos until they are replaced; none hides the strip."""
+        """Sentences shown on the photos until they are replaced; none hides the strip."""
         self.warnings.setText("\n".join(warnings))
         self._warning_strip.setVisible(bool(warnings))
 
@@ -98,12 +105,11 @@ class EvidencePanel(QWidget):
         self._place = (self._place + by) % max(len(self.others), 1)
         self._position.setText(f"{self._place + 1} of {len(self.others)}")
         for widget in (self.back, self._position, self.forward):
-            widget.setVisible(len(self.others) > 1)
-        self.view.captions = (
-            caption_of(self.query) if self.query else "",
-            caption_of(self.other) if self.other else "",
-        )
-        self.workspace.evidences.want([*filter(None, [self._pair()]), *self._prefetch], self.kind.currentData())
+            widget.setEnabled(len(self.others) > 1)
+        left, right = (caption_of(each) if each and self.show_captions else "" for each in (self.query, self.other))
+        self.view.captions = left, right
+        if self._has_marks:
+            self.workspace.evidences.want([*filter(None, [self._pair()]), *self._prefetch], self.kind.currentData())
         self._draw()
         self.view.update()
 
@@ -125,7 +131,34 @@ class EvidencePanel(QWidget):
             )
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
-        self.spots.setVisible(self.width() >= _ROOM_FOR_SPOTS)
+        self._show_tools()
+
+    def _tool_row(self) -> QLayout:
+        self.kind = choice(_KINDS, lambda: self.step(0), "Kind of match")
+        self.kind.setToolTip("Three ways to find shared spots. The other two are second opinions, and take a moment.")
+        self.telling = check_box("Dots", tip="Every telling match, and not only those under the pointer (P)")
+        self.everything = check_box("All matches", tip="Also those that any two animals of a kind share (M)")
+        for box in (self.telling, self.everything):
+            box.toggled.connect(self._draw_lines)
+        self.shade = self._mode_button("Differences", "Shade where the markings agree and where they differ (G)")
+        self.wipe = self._mode_button("Wipe", "Lay one photo over the other, and wipe between them with the mouse (W)")
+        self.blink = self._mode_button("Blink", "Lay one photo over the other, and switch between them (K)")
+        self._modes = {self.shade: Mode.SHADED, self.wipe: Mode.WIPE, self.blink: Mode.BLINK}
+        self._position = label(role="quiet")
+        self.back = button("", lambda: self.step(-1), "chevron-left", tip="The previous photo of this animal")
+        self.forward = button("", lambda: self.step(1), "chevron-right", tip="The next photo of this animal")
+        self._save = button("", self._ask_save, "content-save-outline", tip="Save as a picture")
+        keys = {"V": self.closer, "P": self.telling, "M": self.everything, "G": self.shade, "W": self.wipe}
+        for key, control in (keys | {"K": self.blink}).items():
+            self._action(control.text(), [key], control.click)
+        matches, seeds = (self.kind, self.telling, self.everything), (self.back, self._position, self.forward)
+        return row(*matches, None, *self._modes, self._light_button(), self._save, *seeds, spacing=theme.TIGHT)
+
+    def _show_tools(self) -> None:
+        is_close = self._has_marks and self.closer.isChecked()
+        self.closer.setVisible(self._has_marks)
+        self.tools.setVisible(is_close)
+        self.spots.setVisible(is_close and self.width() >= _ROOM_FOR_SPOTS)
         self._draw_lines()
 
     def _mode_button(self, text: str, tip: str) -> QPushButton:
@@ -157,8 +190,6 @@ class EvidencePanel(QWidget):
         menu.addSeparator()
         menu.addAction(self.hide_lines)
         made.setMenu(menu)
-        for key, control in {"M": self.everything, "G": self.shade, "W": self.wipe, "K": self.blink}.items():
-            self._action(control.text(), [key], control.click)
         return made
 
     def _action(self, text: str, keys: list[str], act: Callable[[], object]) -> QAction:
@@ -177,12 +208,12 @@ class EvidencePanel(QWidget):
 
     def _draw(self) -> None:
         pair, kind, evidences = self._pair(), self.kind.currentData(), self.workspace.evidences
-        shown = evidences.get(pair, kind) if pair else None
+        shown = evidences.get(pair, kind) if pair and self._has_marks else None
         if shown:
             images: Sequence[QImage | None] = shown.query, shown.seed
         else:
             both = self.query, self.other
-            images = [self.workspace.thumbnails.get(each.crop_key, 800) if each else None for each in both]
+            images = [self.workspace.thumbnails.get(each.crop_key, _LARGE_PX) if each else None for each in both]
         keys = [None if each is None else each.cacheKey() for each in images]
         state = pair, kind, self.tone, keys, pair and evidences.has_failed(pair, kind)
         if state != self._drawn:
@@ -205,15 +236,22 @@ class EvidencePanel(QWidget):
             self.view.set_lines(None, kind, [], is_hidden=False)
             self.spots.set_pairs(None)
             return
-        spots = style.spot_pairs(evidence, evidence.telling[kind], min(self.spots.room, MOST_SPOTS), 2 * SPOT_PX)
-        self.spots.set_pairs([(as_image(self.tone.applied(a)), as_image(self.tone.applied(b))) for _, a, b in spots])
         telling = evidence.telling[kind]
-        ends = [np.array([telling.query_xy[place], telling.seed_xy[place]]) for place, *_ in spots]
-        lines = evidence.lines[kind] if everything else telling
-        self.view.set_lines(lines, kind, [] if self.spots.isHidden() else ends, is_hidden=self.hide_lines.isChecked())
+        spots = [] if self.spots.isHidden() else style.spot_pairs(evidence, telling, MOST_SPOTS, 2 * SPOT_PX)
+        self.spots.set_pairs([(as_image(self.tone.applied(a)), as_image(self.tone.applied(b))) for _, a, b in spots])
+        ringed = style.telling_spots(evidence, telling, MOST_SPOTS)
+        self.view.set_lines(
+            evidence.lines[kind] if everything else telling,
+            kind,
+            [np.array([telling.query_xy[place], telling.seed_xy[place]]) for place in ringed],
+            is_hidden=self.hide_lines.isChecked(),
+            is_dense=everything or self.telling.isChecked() or kind != DECIDING_KIND,
+        )
 
     def _summary(self) -> str:
         shown, kind, pair = self.view.shown, self.kind.currentData(), self._pair()
+        if not self._has_marks:
+            return ""
         if shown is None:
             has_failed = pair and self.workspace.evidences.has_failed(pair, kind)
             return "These two could not be compared." if has_failed else "Finding the telling matches…" if pair else ""

@@ -11,17 +11,20 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from piebald.matching.terms import LINE_COLOURS
 from piebald.reports import evidence_style as style
+from piebald_app.gui import theme
 from piebald_app.gui.pictures import Shown
 from piebald_app.gui.widgets.painting import fitted
 
 if TYPE_CHECKING:
     from piebald.matching.evidence.matches import Lines
 
-_BACKDROP, _TEXT = QColor(*style.BACKDROP), QColor("#e8edef")
 _CAPTION = 26
 _LOUPE = 132
 _SPOT_ZOOM = 4
 _CROWD = 80
+_UNDER_THE_POINTER = 44
+"""Screen pixels, within which matches show while they are not all drawn."""
+_RING = 0.72 * style.SPOT_REACH
 
 
 class Mode(Enum):
@@ -32,7 +35,10 @@ class Mode(Enum):
 
 
 class EvidenceView(QWidget):
-    """Scroll to zoom and drag to pan; the other photo follows to the same spot on the animal."""
+    """Scroll to zoom and drag to pan; the other photo follows to the same spot on the animal.
+
+    A few rings stand around the most telling spots, and leave the markings themselves bare.
+    """
 
     zoomed = Signal()
 
@@ -51,6 +57,9 @@ class EvidenceView(QWidget):
         self._joined: list[int] = []
         self._spots: list[np.ndarray] = []
         self._is_bare = False
+        self.is_dense = False
+        """Whether every match is drawn, and not only those under the pointer."""
+        self._near: list[int] = []
         self._centres = [QPointF(), QPointF()]
         self._grabbed: tuple[int, QPointF] | None = None
         self._seed_on_top = False
@@ -59,7 +68,8 @@ class EvidenceView(QWidget):
         self.setMouseTracking(True)
         self.setMinimumSize(360, 150)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setToolTip("Scroll to zoom, drag to move, double-click to see all. Point at a dot to magnify it.")
+        self.setAccessibleName("The two photos")
+        self.setAccessibleDescription("Scroll to zoom, drag to move, double-click to see all.")
 
     @property
     def showing(self) -> Mode:
@@ -83,14 +93,17 @@ class EvidenceView(QWidget):
         self.details = details
         self.update()
 
-    def set_lines(self, lines: "Lines | None", kind: str, spots: Sequence[np.ndarray], *, is_hidden: bool) -> None:
+    def set_lines(
+        self, lines: "Lines | None", kind: str, spots: Sequence[np.ndarray], *, is_hidden: bool, is_dense: bool = False
+    ) -> None:
         """`spots` are the ends, (photo, xy), of the matches to number."""
         self.ends, self._colours, self._joined, self.hovered = np.zeros((0, 2, 2)), [], [], None
-        self._spots, self._is_bare = [each + 0.5 for each in spots], is_hidden
+        self._spots, self._is_bare, self.is_dense, self._near = [each + 0.5 for each in spots], is_hidden, is_dense, []
         if lines is not None and self.shown and not is_hidden:
             self.ends = np.stack([lines.query_xy, lines.seed_xy], axis=1) + 0.5
-            self._colours = [QColor(*(LINE_COLOURS[kind] if fits else style.STRAY_COLOUR)) for fits in lines.inlier]
-            self._joined = style.joined_by_lines(self.shown.evidence, lines)
+            stray, fitting = QColor(*style.STRAY_COLOUR), QColor(*LINE_COLOURS[kind])
+            self._colours = [fitting if fits else stray for fits in lines.inlier]
+            self._joined = style.joined_by_lines(self.shown.evidence, lines) if is_dense else []
         self.update()
 
     def set_mode(self, mode: Mode) -> None:
@@ -118,9 +131,6 @@ class EvidenceView(QWidget):
     def paintEvent(self, _event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(_BACKDROP)
-            painter.drawRoundedRect(self.rect(), 8, 8)
             self._paint_photo(painter, 0, self._best(0))
             if not self._is_stacked:
                 self._paint_photo(painter, 1, self._best(1))
@@ -162,7 +172,7 @@ class EvidenceView(QWidget):
         self.reset_zoom()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        cursor, hovered = np.array([event.position().x(), event.position().y()]), None
+        cursor, hovered, near = np.array([event.position().x(), event.position().y()]), None, []
         if self.showing == Mode.WIPE:
             self.wiped = float(np.clip(cursor[0] / self.width(), 0, 1))
             self.update()
@@ -171,12 +181,13 @@ class EvidenceView(QWidget):
         elif len(self.ends) and self.showing == Mode.MATCHES:
             to_end = np.linalg.norm(self.on_screen() - cursor, axis=2).min(1)
             hovered = int(to_end.argmin()) if to_end.min() < 10 else None
-        if hovered != self.hovered:
-            self.hovered = hovered
+            near = np.flatnonzero(to_end < _UNDER_THE_POINTER).tolist()
+        if (hovered, near) != (self.hovered, self._near):
+            self.hovered, self._near = hovered, near
             self.update()
 
     def leaveEvent(self, _event: QEvent) -> None:
-        self.hovered = None
+        self.hovered, self._near = None, []
         self.update()
 
     @property
@@ -195,7 +206,7 @@ class EvidenceView(QWidget):
 
     def _pane(self, side: int) -> QRectF:
         width = self.width() if self._is_stacked else self.width() / 2
-        return QRectF(side * width, 0, width, self.height()).adjusted(6, _CAPTION, -6, -6)
+        return QRectF(side * width, 0, width, self.height()).adjusted(3, _CAPTION, -3, 0)
 
     def _transform(self, side: int) -> QTransform:
         image, pane = self.images[side], self._pane(side)
@@ -219,7 +230,7 @@ class EvidenceView(QWidget):
         self.update()
 
     def _paint_caption(self, painter: QPainter, over: QRectF, caption: str) -> None:
-        painter.setPen(_TEXT)
+        painter.setPen(theme.colour("on_stage"))
         text = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideRight, int(over.width()) - 12)
         painter.drawText(QRectF(over.left(), 0, over.width(), _CAPTION), Qt.AlignmentFlag.AlignCenter, text)
 
@@ -235,36 +246,56 @@ class EvidenceView(QWidget):
     def _paint_key(self, painter: QPainter) -> None:
         widths = [painter.fontMetrics().horizontalAdvance(name) + 30 for name in style.SHADES]
         left, top = self._pane(0).center().x() - sum(widths) / 2, self.height() - _CAPTION
-        painter.fillRect(QRectF(left - 8, top, sum(widths) + 8, _CAPTION), _BACKDROP)
-        painter.setPen(_TEXT)
+        painter.fillRect(QRectF(left - 8, top, sum(widths) + 8, _CAPTION), theme.colour("stage"))
+        painter.setPen(theme.colour("on_stage"))
         for (name, colour), width in zip(style.SHADES.items(), widths, strict=True):
             painter.fillRect(QRectF(left, top + 7, 12, 12), QColor(*colour))
             painter.drawText(QRectF(left + 17, top, width, _CAPTION), Qt.AlignmentFlag.AlignVCenter, name)
             left += width
 
     def _paint_lines(self, painter: QPainter) -> None:
-        panes = self._pane(0), self._pane(1)
-        lines = [QLineF(*each) for each in self.on_screen().reshape(-1, 4).tolist()]
+        panes, ends = (self._pane(0), self._pane(1)), self.on_screen().reshape(-1, 4)
+        lines = {place: QLineF(*ends[place].tolist()) for place in (range(len(ends)) if self.is_dense else self._near)}
         for place in self._joined:
             if panes[0].contains(lines[place].p1()) and panes[1].contains(lines[place].p2()):
                 _outlined(painter, lines[place], self._colours[place], 1)
-        radius = 3.2 if len(lines) < _CROWD * self.zoom else 2.3
+        radius = 3.2 if len(ends) < _CROWD * self.zoom else 2.3
         painter.setPen(QPen(QColor("black"), radius / 4))
-        for line, colour in zip(lines, self._colours, strict=True):
-            painter.setBrush(colour)
+        for place, line in lines.items():
+            painter.setBrush(self._colours[place])
             for pane, point in zip(panes, (line.p1(), line.p2()), strict=True):
                 if pane.contains(point):
                     painter.drawEllipse(point, radius, radius)
-        painter.setBrush(QColor("white"))
-        for number, spot in enumerate([] if self._is_bare else self._spots, 1):
-            for pane, (x, y) in zip(panes, self.on_screen(spot).tolist(), strict=True):
-                if pane.contains(x, y):
-                    painter.drawEllipse(badge := QRectF(x - 8, y - 8, 16, 16))
-                    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(number))
+        for side in () if self._is_bare else (0, 1):
+            self._paint_rings(painter, side)
         if self.hovered is not None:
             _outlined(painter, lines[self.hovered], QColor("white"), 2)
             for side in (0, 1):
                 self._paint_loupe(painter, side, QPointF(*self.ends[self.hovered, side].tolist()))
+
+    def _paint_rings(self, painter: QPainter, side: int) -> None:
+        """Each one's number stands outside it, on the side away from the others."""
+        image = self.images[side]
+        if image is None or not self._spots:
+            return
+        radius = _RING * (image.width() * image.height()) ** 0.5 * self._transform(side).m11()
+        centres = self.on_screen(np.array(self._spots))[:, side]
+        away = centres - centres.mean(0) - [0, 1]
+        numbers_at = centres + away / np.linalg.norm(away, axis=1, keepdims=True).clip(1e-6) * (radius + 8)
+        painter.save()
+        painter.setClipRect(self._pane(side))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (QPen(QColor(0, 0, 0, 150), 4), QPen(QColor(*style.RING_COLOUR), 2)):
+            painter.setPen(pen)
+            for x, y in centres.tolist():
+                painter.drawEllipse(QPointF(x, y), radius, radius)
+        painter.setFont(theme.font("small", bold=True))
+        painter.setPen(QColor("black"))
+        painter.setBrush(QColor(*style.RING_COLOUR))
+        for number, (x, y) in enumerate(numbers_at.tolist(), 1):
+            painter.drawEllipse(badge := QRectF(x - 8, y - 8, 16, 16))
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(number))
+        painter.restore()
 
     def _paint_loupe(self, painter: QPainter, side: int, spot: QPointF) -> None:
         image = self.images[side]
@@ -277,7 +308,7 @@ class EvidenceView(QWidget):
             _LOUPE,
             _LOUPE,
         )
-        painter.fillRect(frame, _BACKDROP)
+        painter.fillRect(frame, theme.colour("stage"))
         painter.drawImage(frame, image, QRectF(spot.x() - reach, spot.y() - reach, 2 * reach, 2 * reach))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(frame)

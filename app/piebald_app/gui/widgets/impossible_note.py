@@ -1,7 +1,9 @@
-"""Tells an evidence panel when the match that it shows cannot be right."""
+"""Tells an evidence panel when the match that it shows cannot be right, or has been disputed."""
 
 from collections.abc import Sequence
 
+from piebald.catalogue import doubt
+from piebald.catalogue.storage.store import Catalogue
 from piebald.study import impossible
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
 
@@ -17,11 +19,14 @@ class ImpossibleNote:
         if about != self._about:
             self._panel.set_warnings([])
         self._about = about
-        if sighting_ids and individual_id:
+
+        def read(catalogue: Catalogue) -> list[str]:
+            if about is not self._about:
+                return []
+            cautions = impossible.warnings(catalogue, about[0], individual_id) if individual_id else []
+            return [*cautions, *doubt.notes_on(catalogue, about[0])]
+
+        if sighting_ids:
             self._panel.workspace.read(
-                lambda catalogue: (
-                    impossible.warnings(catalogue, about[0], individual_id) if about is self._about else []
-                ),
-                lambda found: about is self._about and self._panel.set_warnings(found),
-                owner=self._panel,
+                read, lambda found: about is self._about and self._panel.set_warnings(found), owner=self._panel
             )

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QWidget
 
-from piebald_app.gui.widgets.basics import column, label, slider
+from piebald_app.gui.widgets.basics import label, row, slider
 from piebald_app.gui.workspace import Workspace
 
 
@@ -14,11 +14,13 @@ class ThresholdSlider(QWidget):
         super().__init__()
         self._workspace = workspace
         self.slider, self._text = slider("Threshold", 1, 99), label(role="quiet")
+        self.slider.setFixedWidth(140)
         self._rest = QTimer(self, singleShot=True, interval=400)
+        self.slider.setToolTip("Under this, Piebald suggests no name at all")
         self._rest.timeout.connect(self._keep)
         self.slider.valueChanged.connect(self._moved)
         self.slider.sliderReleased.connect(self._keep)
-        self.setLayout(column(self._text, self.slider, spacing=2))
+        self.setLayout(row(self._text, self.slider))
         workspace.threshold_changed.connect(self._show)
         self._show()
 
@@ -36,5 +38,5 @@ class ThresholdSlider(QWidget):
         with QSignalBlocker(self.slider):
             self.slider.setValue(value)
         self._text.setText(
-            f"No name if under {value}% sure" + (" (automatic)" if self._workspace.chosen_threshold is None else "")
+            f"Threshold: {value}%" + (" (automatic)" if self._workspace.chosen_threshold is None else "")
         )

@@ -50,16 +50,22 @@ class Tile:
     """A second picture, to hold against the first."""
 
 
-def sighting_tile(sighting: Sighting) -> Tile:
+def sighting_tile(sighting: Sighting, is_disputed: bool = False) -> Tile:
     """Only a confirmed name is ever a title."""
     when = sighting.photo.taken_at
     facts = [f"{when:%d %b %Y}" if when else Path(sighting.photo.path).name, sighting.side, "seed" * sighting.is_seed]
     title = sighting.name or ("Not named yet" if sighting.status == PENDING else "Unusable")
-    return Tile(sighting.crop_key, title, " · ".join(filter(None, facts)), "quiet" if sighting.name else "caution")
+    detail = " · ".join(filter(None, facts))
+    if is_disputed:
+        return Tile(sighting.crop_key, title, f"Disputed · {detail}", "alarm", "flag")
+    if sighting.status == PENDING:
+        return Tile(sighting.crop_key, title, detail, "caution", "help")
+    return Tile(sighting.crop_key, title, detail)
 
 
 def sighting_tiles(catalogue: Catalogue, ids: Sequence[int]) -> dict[int, Tile]:
-    return {each.id: sighting_tile(each) for each in reading.sightings(catalogue, ids)}
+    disputed = reading.disputed_sightings(catalogue)
+    return {each.id: sighting_tile(each, each.id in disputed) for each in reading.sightings(catalogue, ids)}
 
 
 class TileView(QListView):
@@ -100,14 +106,17 @@ class TileView(QListView):
 
     def set_tile_width(self, width: int, picture_height: int = 0) -> None:
         self._wanted_size = width, picture_height
-        if self.isWrapping():  # Qt keeps room for the scroll bar, shown or not.
-            room = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 1
-            width = max(room // max(round(room / width), 1), _NARROWEST)
-        size = QSize(width, 66 if self.as_list else (picture_height or width * 2 // 3) + _CAPTION + theme.GAP)
-        if size != self.tile_size:
+        if (size := self._size_of_tiles()) != self.tile_size:
             self.tile_size = size
             self.verticalScrollBar().setSingleStep(30)
             self.scheduleDelayedItemsLayout()
+
+    def _size_of_tiles(self) -> QSize:
+        width, picture_height = self._wanted_size
+        if self.isWrapping():  # Qt keeps room for the scroll bar, shown or not.
+            room = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 1
+            width = max(room // max(round(room / width), 1), _NARROWEST)
+        return QSize(width, 66 if self.as_list else (picture_height or width * 2 // 3) + _CAPTION + theme.GAP)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.set_tile_width(*self._wanted_size)
@@ -216,6 +225,25 @@ class TileView(QListView):
         )
 
 
+class Strip(TileView):
+    """A row or a column of small pictures, each with one line of words on it."""
+
+    def __init__(self, workspace: Workspace, name: str, *, across: int = 0) -> None:
+        """A row of so many `across`; or else a column that scrolls."""
+        self._across = across
+        super().__init__(workspace, many=False, name=name)
+        self.setObjectName("bare")
+        self.setWrapping(False)
+        self.setFlow(self.Flow.LeftToRight if across else self.Flow.TopToBottom)
+        self.setItemDelegate(_StripPainter(self))
+        policies = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policies.ScrollBarAlwaysOff if across else policies.ScrollBarAlwaysOn)
+
+    def _size_of_tiles(self) -> QSize:
+        room = self.viewport().size()
+        return QSize(room.width() // self._across, room.height()) if self._across else QSize(room.width(), 84)
+
+
 class _Painter(QStyledItemDelegate):
     def __init__(self, view: TileView) -> None:
         super().__init__(view)
@@ -255,4 +283,34 @@ class _Painter(QStyledItemDelegate):
             painter.setPen(theme.colour(tone))
             shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(caption.width()))
             painter.drawText(caption.adjusted(0, down, 0, 0), Qt.TextFlag.TextSingleLine, shown)
+        painter.restore()
+
+
+class _StripPainter(_Painter):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        view, tile = self._view, self._view.tile(index.row()) or Tile(None, "")
+        picture = QRectF(option.rect).adjusted(4, 4, -4, -4)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if is_selected := bool(option.state & QStyle.StateFlag.State_Selected):
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour("accent"))
+            painter.drawRoundedRect(picture.adjusted(-3, -3, 3, 3), theme.RADIUS, theme.RADIUS)
+        paint_thumbnail(painter, view.workspace.thumbnails, tile.key, picture)
+        band = picture.adjusted(0, picture.height() - 18 * bool(tile.title), 0, 0)
+        painter.setClipRect(band)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("primary" if is_selected else "stage"))
+        painter.drawRoundedRect(picture, theme.RADIUS - 2, theme.RADIUS - 2)
+        painter.setClipping(False)
+        band.adjust(5, 0, -5, 0)
+        painter.setPen(theme.colour("on_stage"))
+        painter.setFont(theme.font("small"))
+        painter.drawText(band, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, tile.detail)
+        room = int(band.width()) - painter.fontMetrics().horizontalAdvance(tile.detail)
+        painter.setFont(theme.font("small", bold=True))
+        title = painter.fontMetrics().elidedText(tile.title, Qt.TextElideMode.ElideMiddle, room)
+        painter.drawText(band, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, title)
+        if tile.mark:
+            paint_mark(painter, QRectF(picture.left() + 3, picture.top() + 3, 20, 20), tile.mark, tile.tone)
         painter.restore()

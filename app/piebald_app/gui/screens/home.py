@@ -1,0 +1,156 @@
+"""Where the work stands, and the one next step."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QWidget
+
+from piebald.catalogue.records import Individual
+from piebald.catalogue.storage.store import Catalogue
+from piebald.exchange.sources import read_sources
+from piebald.exchange.ways import UNNAMED, ways_to_read
+from piebald.wording import count
+from piebald.workflows import standing
+from piebald.workflows.standing import Standing
+from piebald_app.gui import theme
+from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
+from piebald_app.gui.dialogs.list_import import open_import
+from piebald_app.gui.dialogs.person import ask_person
+from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, row
+from piebald_app.gui.widgets.cards import FigureCard, Start, StartCards
+from piebald_app.gui.widgets.tiles import Strip, Tile, TileView
+from piebald_app.gui.workspace import Workspace
+
+_FIGURES = 4
+
+
+class HomeScreen(Screen):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.standing: Standing | None = None
+        self.figures = [FigureCard(partial(self._open_figure, place)) for place in range(_FIGURES)]
+        self.animals = TileView(workspace, 150, many=False, name="Animals, the last seen first")
+        self.animals.setObjectName("bare")
+        self.animals.opened.connect(self.wants_animal)
+        body = column(self._next_step(), row(*self.figures, spacing=theme.WIDE), self.animals, spacing=theme.WIDE)
+        self.starts = StartCards()
+        self.starts.chosen.connect(self.begin)
+        self.person = button("", lambda: ask_person(self, workspace, self._show_person), "account-outline")
+        self.person.setToolTip("The name under which your decisions are noted")
+        self.enrol = button("Enrol an animal…", lambda: EnrolDialog(self, workspace).open(), "plus")
+        self.add = button("Add photos…", partial(self._do, standing.IDENTIFY_MORE), "image-plus")
+        self.build(workspace.catalogue.name, [self.person, self.enrol, self.add], boxed(body), self._first_question())
+        self.title.setToolTip(f"This catalogue is the folder {workspace.catalogue.folder}")
+        self._show_person()
+
+    def query(self) -> Callable[[Catalogue], Any]:
+        return partial(standing.standing, kind=self.workspace.kind, threshold=self.workspace.threshold)
+
+    def display(self, found: Standing | None) -> None:
+        self.standing = found
+        self.set_empty(found is None)
+        self._show_person()
+        if found is None:
+            return
+        step, animals = found.step, found.animals
+        self.news.setText(step.news)
+        self.advice.setText(step.advice)
+        self.next.setText(literal(step.action))
+        self.faces.set_tiles(range(len(step.faces)), lambda n: Tile(step.faces[n].crop_key, step.faces[n].name))
+        for card, figure in zip(self.figures, found.figures, strict=True):
+            card.show_figure(figure.value, figure.caption)
+        self.animals.set_tiles([each.id for each in animals], lambda place: _tile(animals[place]))
+
+    def begin(self, start: Start, paths: list[Path]) -> None:
+        if start == Start.HEAP:
+            self.hands_over.emit("groups", paths)
+        elif start == Start.CAMERA:
+            self.wants_camera.emit()
+        else:
+            open_import(self, self.workspace, paths, folder_names=True)
+
+    def take(self, paths: list[Path], _where: QPoint | None = None) -> None:
+        """Whatever is dropped here goes where it belongs."""
+        has_seeds = bool(self.standing and self.standing.has_seeds)
+
+        def place_for(_catalogue: Catalogue) -> str:
+            source = read_sources(paths)
+            ways, names = ways_to_read(source), {entry.identity for entry in source.entries}
+            is_unnamed = ways[:1] == [UNNAMED]
+            if has_seeds:
+                return "identify" if is_unnamed or (ways and len(names) == 1) else ""
+            return "groups" if is_unnamed else ""
+
+        def go_on(place: str) -> None:
+            if place:
+                self.hands_over.emit(place, paths)
+            else:
+                take_seeds(self, self.workspace, paths)
+
+        self.workspace.read(place_for, go_on, failed=lambda _error: go_on(""), owner=self)
+
+    def _next_step(self) -> QWidget:
+        self.news, self.advice = label(role="hero", wrap=True), label(wrap=True)
+        self.next = button(
+            "", lambda: self.standing and self._do(self.standing.step.place), "arrow-right", primary=True
+        )
+        self.next.setObjectName("large")
+        self.next.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        self.faces = Strip(self.workspace, "Whom the next step is about", across=standing.MOST_FACES)
+        self.faces.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.faces.setSelectionMode(Strip.SelectionMode.NoSelection)
+        self.faces.clicked.connect(lambda index: self._open_face(index.row()))
+        words = column(None, self.news, self.advice, None, row(self.next, None))
+        both = row(words, self.faces, spacing=theme.SECTION)
+        both.setStretch(0, 2)
+        both.setStretch(1, 3)
+        made = boxed(both, "hero", theme.SECTION)
+        made.setFixedHeight(228)
+        return made
+
+    def _first_question(self) -> QWidget:
+        where = label(f"This catalogue is the folder {self.workspace.catalogue.folder}", "quiet", wrap=True)
+        texts = label("What do you have?", "hero"), label("Choose one, or drop it here.", "quiet"), where
+        for text in texts:
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        return boxed(column(None, *texts[:2], row(None, self.starts, None), where, None, spacing=theme.WIDE))
+
+    def _do(self, step: str) -> None:
+        if step == standing.IDENTIFY_MORE:
+            prompts.choose_photos(self, "Photos to identify", self.take)
+        elif step == standing.ENROL_MORE:
+            prompts.choose_folder(
+                self, "A folder with a folder for each", lambda path: self.begin(Start.FOLDERS, [path])
+            )
+        elif step == standing.IMPORT_LIST:
+            prompts.choose_table(self, "Your herd list", lambda path: self.begin(Start.LIST, [path]))
+        else:
+            self.wants_place.emit(step)
+
+    def _open_figure(self, place: int) -> None:
+        if self.standing:
+            self._do(self.standing.figures[place].place)
+
+    def _open_face(self, place: int) -> None:
+        if self.standing and (individual_id := self.standing.step.faces[place].individual_id):
+            self.wants_animal.emit(individual_id)
+        else:
+            self.next.click()
+
+    def _show_person(self) -> None:
+        self.person.setText(literal(self.workspace.catalogue.person[:24]))
+
+
+def _tile(animal: Individual) -> Tile:
+    if not animal.sightings:
+        return Tile(None, animal.name, "Needs photos", "caution")
+    return Tile(
+        animal.portrait,
+        animal.name,
+        f"Seen {animal.last_seen[:10]}" if animal.last_seen else count(animal.sightings, "photo"),
+    )
