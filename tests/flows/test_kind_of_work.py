@@ -16,7 +16,7 @@ def pick(person, start):
     person.answer()
 
 
-def test_the_kind_of_work_chooses_the_screens(person, tmp_path):
+def test_the_kind_of_work_chooses_the_screens(no_models, person, tmp_path):
     person.click(person.window.welcome.new)
     person.look("kind-of-work", person.dialog())
     pick(person, "A wildlife")
