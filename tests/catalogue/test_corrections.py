@@ -210,3 +210,12 @@ def test_an_old_step_that_a_later_one_rests_on_is_not_undone(both, old, later):
         history.undo(catalogue, step.id)
     history.undo(catalogue)
     assert history.undo(catalogue, step.id)
+
+
+@pytest.mark.parametrize("take", [True, False])
+def test_the_name_that_loses_a_conflict_is_still_hers(both, take):
+    herd.rename(both[0], 1, "Juno"), herd.rename(both[1], 1, "Hera")
+    merge(*both)
+    herd.settle_conflict(both[0], conflicts.open_conflicts(both[0])[0].id, take=take)
+    assert merge(*both[::-1]) == []
+    assert {animal(each, name).name for each in both for name in ("Juno", "Hera")} == {"Hera" if take else "Juno"}

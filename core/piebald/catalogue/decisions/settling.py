@@ -25,6 +25,11 @@ def settle(decision: Decision, number: int, *, take: bool) -> None:
         for culprits, fault in rules.faults(decision.catalogue, [table]).items():
             if culprits not in earlier:
                 raise PiebaldError(f"{fault} That does not fit, so keep this side, or change that first.")
+    elif name == "name" and (theirs := json.loads(held_back["value"])[0]) not in names.Directory(
+        decision.catalogue, table
+    ):
+        # The other side's sheets may go on using it.
+        decision.update(table, row_id, **names.remembering(table, decision.require(table, row_id), [theirs]))
     if decision.get(table, row_id):
         decision.affirm(table, row_id, *(("uid",) if name == EXISTS else KINDS[table].cell[name].blanks))
 
