@@ -4,9 +4,10 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
+from piebald.catalogue.kinds import KINDS
 from piebald.catalogue.storage.store import Catalogue, as_list
 
-_OF_A_SEED = frozenset({"is_seed", "individual_id", "encounter_id", "side", "species", "crop_key"})
+_OF_A_SEED = {"crop_key", *(column for cell in KINDS["sighting"].cells if cell.shapes_seed for column in cell.blanks)}
 _OF_HER_SEEDS = frozenset({"species", "retired_on"})
 
 

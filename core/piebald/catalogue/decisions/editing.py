@@ -80,11 +80,9 @@ def photo_for(decision: Decision, loaded: Loaded, path: Path) -> int:
         width=loaded.width,
         height=loaded.height,
         pixel_hash=loaded.pixel_hash or None,
-        utc_offset=entry.utc_offset,
-        clock_suspect=int(entry.clock_suspect),
         taken_at=entry.date and entry.date.isoformat(timespec="seconds"),
         **place_columns(decision, entry.location),
-        location_id=entry.location_id,
+        **KINDS["photo"].given(entry),
         latitude=latitude,
         longitude=longitude,
         **pictures.path_columns(decision.catalogue, path),
@@ -99,8 +97,7 @@ def add_sighting(decision: Decision, loaded: Loaded, path: Path, encounter_id: i
         encounter_id=encounter_id,
         crop_key=loaded.crop.key,
         box=box_column(loaded.entry.box),
-        side=loaded.entry.side,
-        species=loaded.entry.species,
+        **KINDS["sighting"].given(loaded.entry),
         **({"status": PENDING} | decided),
     )
     if stretch := loaded.entry.stretch:

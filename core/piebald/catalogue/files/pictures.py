@@ -12,6 +12,7 @@ from piebald.catalogue import reading
 from piebald.catalogue.files import crops, originals
 from piebald.catalogue.files.crops import crop_path as crop_path
 from piebald.catalogue.files.crops import save_crop as save_crop
+from piebald.catalogue.kinds import KINDS
 from piebald.catalogue.records import Photo, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
@@ -103,17 +104,14 @@ def entry_of(catalogue: Catalogue, sighting: Sighting) -> Entry:
         identity=sighting.name or "",
         encounter=sighting.encounter_label,
         date=photo.taken_at,
-        side=sighting.side,
         location=photo.location,
-        species=sighting.species,
         latitude=photo.latitude,
         longitude=photo.longitude,
         box=sighting.box,
         frame_ms=photo.frame_ms,
         seed=sighting.is_seed,
-        location_id=photo.location_id,
-        utc_offset=photo.utc_offset,
-        clock_suspect=photo.clock_suspect,
+        **KINDS["photo"].given(photo),
+        **KINDS["sighting"].given(sighting),
     )
 
 

@@ -24,6 +24,10 @@ class Cell:
     """Of a list, whose items merge."""
     decided_by: str = ""
     """If set, other actions change the cell only in passing, and only two changes by this one are a conflict."""
+    is_given: bool = False
+    """A source gives it: `Entry` and the record have an attribute of each column's name."""
+    shapes_seed: bool = False
+    """Matching must look at a seed again when it changes."""
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -49,6 +53,10 @@ class Kind:
     @cached_property
     def cell(self) -> dict[str, Cell]:
         return {each.name: each for each in self.cells}
+
+    def given(self, holder: object) -> Row:
+        """The columns that a source gives, from an `Entry` or a record."""
+        return {column: getattr(holder, column) for cell in self.cells if cell.is_given for column in cell.blanks}
 
 
 def cell(column: str, label: str, blank: Any = "", **more: Any) -> Cell:

@@ -25,7 +25,7 @@ class Corrections:
                 self._changes[change[2:4]].append(change)
 
     def take(self, record: Record, change: ChangeRow) -> None:
-        """An update or a deletion, by a step that stands."""
+        """An update or a deletion, by a person's step that stands."""
         kind, before = KINDS[record.table], json.loads(change[4])
         if not change[5]:
             columns = (*kind.fixed, *(column for cell in kind.cells for column in cell.blanks), "crop_key")

@@ -65,7 +65,7 @@ def read(catalogue: Catalogue, without: PassedOver = PassedOver()) -> Ledger:  #
     lines = {
         row["id"]: row
         for row in catalogue.rows(
-            f"""SELECT line.id, line.uid, step.id AS step, step.action, step.summary, step.is_merge,
+            f"""SELECT line.id, line.uid, step.id AS step, step.action, step.summary, step.is_merge, step.unattended,
                     {is_undone("step.id")} AS undone FROM {_LINES} WHERE line.origin = ''"""
         )
     }
@@ -98,7 +98,7 @@ def read(catalogue: Catalogue, without: PassedOver = PassedOver()) -> Ledger:  #
                 continue
             record = records.get(uid) or records.setdefault(uid, Record(row[2], uid))
             _take_change(record, line, row, void_cells)
-            if row[4] and line["id"] == line["step"] and not line["undone"]:
+            if row[4] and line["id"] == line["step"] and not (line["undone"] or line["unattended"]):
                 corrections.take(record, row)
             if row[2] == "opinion" and row[4] is None and _is_old_merge(line):
                 _take_old_conflict(ledger, line, row)
