@@ -6,7 +6,7 @@ from piebald.workflows import herd, sites
 from piebald_app.gui import upkeep, warm_up
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.mark_photos import MarkPhotos
-from piebald_app.gui.dialogs.prompts import Form
+from piebald_app.gui.dialogs.table_preview import TablePreview
 from piebald_app.gui.pictures import Evidences
 from tests.helpers import id_of, tiny_photo, write_table
 
@@ -35,9 +35,12 @@ def test_folders_and_a_table_become_sites_that_merge_and_undo(no_models, person,
     assert listed() == [("K", "2", ""), ("M", "1", "")]
     person.file_menu("Import a table")
     person.choose(write_table(tmp_path / "sites.csv", "site lat lon from to", ("m", 1, 36, "01/03/2025", "02/03/2025")))
-    assert "month first" in person.dialog(Form).windowTitle()
-    person.answer()
-    person.answer()
+    preview = person.dialog(TablePreview)
+    person.until(preview.dates.isVisible)
+    preview.dates.setCurrentIndex(1)
+    person.until(preview.go.isEnabled)
+    assert preview.table.rows[0][:2] == ("m", "Known as M")
+    person.click(preview.go)
     assert listed() == [("K", "2", ""), ("M", "1", "2025-03-01 to 2025-03-02")]
     screen.table.selectAll()
     person.click(screen.merge)
@@ -70,7 +73,8 @@ def test_folders_and_a_table_become_sites_that_merge_and_undo(no_models, person,
     person.settle()
     assert study.table.horizontalScrollBar().maximum() == 0
     person.drop([write_table(tmp_path / "more.csv", "site lat lon", ("K", 1.01, 36))])
-    person.answer()
+    person.until(person.dialog(TablePreview).go.isEnabled)
+    person.click(person.dialog(TablePreview).go)
     person.until(lambda: study.view.survey.sites["K"].position)
     study.tabs.setCurrentIndex(4)
     person.settle()

@@ -1,6 +1,7 @@
 """`piebald import`."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,20 +37,37 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.workflows import importing
 
     how = filing.reading(options, folder_names=options.folder_names)
-    kinds = {path: importing.kind_of(path, how) for path in options.source}
+    hows = _for_each(options.source, how)
+    kinds = {path: importing.kind_of(path, hows[path]) for path in options.source}
     photos = [path for path, kind in kinds.items() if kind == importing.PHOTOS]
-    source = read_sources(photos, how) if photos else None
-    if tables := [path for path, kind in kinds.items() if kind == importing.SITES]:
+    of_photos = {field: heading for path in photos for field, heading in hows[path].columns.items()}
+    source = read_sources(photos, replace(how, columns=of_photos)) if photos else None
+    if tables := {path: hows[path] for path, kind in kinds.items() if kind == importing.SITES}:
         _import_sites(options, tables, progress)
     for path, kind in kinds.items():
         if kind == importing.ANIMALS:
-            _import_animals(options, path, how, progress)
+            _import_animals(options, path, hows[path], progress)
     if source and options.preview:
         progress.say(filing.preview_of(options, source))
     elif source:
         with piebald.Catalogue(options.catalogue) as catalogue:
             choices = {"detect": options.detect, "copy": options.copy, "device": options.device}
             progress.say(importing.import_source(catalogue, source, progress=progress, **choices))
+
+
+def _for_each(paths: list[Path], how: "Reading") -> dict[Path, "Reading"]:
+    """Among several tables, a mapping is for those that have its heading. One that none has is left to be refused."""
+    from piebald.exchange.sources import headings_of
+    from piebald.exchange.tables.columns import place_of
+
+    if len(paths) < 2 or not any(how.columns.values()):
+        return dict.fromkeys(paths, how)
+    headers = {path: headings_of(path, how) for path in paths}
+    having = {
+        field: [path for path in paths if heading and place_of(heading, headers[path]) is not None] or paths
+        for field, heading in how.columns.items()
+    }
+    return {path: replace(how, columns={f: h for f, h in how.columns.items() if path in having[f]}) for path in paths}
 
 
 def _import_animals(options: shared.Options, table: Path, how: "Reading", progress: TerminalProgress) -> None:
@@ -67,15 +85,14 @@ def _import_animals(options: shared.Options, table: Path, how: "Reading", progre
         progress.say(herd_lists.import_herd_list(catalogue, table, how, progress))
 
 
-def _import_sites(options: shared.Options, tables: list[Path], progress: TerminalProgress) -> None:
+def _import_sites(options: shared.Options, tables: dict[Path, "Reading"], progress: TerminalProgress) -> None:
     from piebald.exchange.tables.site_table import read_sites
     from piebald.workflows.sites import import_sites
 
-    how = filing.reading(options)
-    read = [read_sites(each, how) for each in tables]  # First, so that a bad table leaves no new catalogue behind.
+    read = [read_sites(*each) for each in tables.items()]  # First, so that a bad table leaves no new catalogue behind.
     if options.preview:
         progress.say("\n".join(line for each in read for line in (str(each), *each.remarks)))
         return
     with piebald.Catalogue(options.catalogue) as catalogue:
-        for table in tables:
+        for table, how in tables.items():
             progress.say(import_sites(catalogue, table, how, progress))

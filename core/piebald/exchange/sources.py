@@ -7,7 +7,7 @@ from pathlib import Path
 
 from piebald.errors import PiebaldError
 from piebald.exchange.filing import read_filing
-from piebald.exchange.formats import table
+from piebald.exchange.formats.camtrap_tables import package_of
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.registry import FORMATS
 from piebald.exchange.source import Reading, Source
@@ -31,7 +31,7 @@ def read_sources(sources: Sources, how: Reading | None = None) -> Source:
 
 def _read_all(sources: PathLike | Sequence[PathLike], how: Reading) -> Source:
     paths = [Path(each).expanduser() for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
-    read = {path: _read(Given(path), how) for path in paths}
+    read = {path: _read(Given(path, tuple(how.columns.values())), how) for path in paths}
     loose = defaultdict(list)
     for path, part in read.items():
         if part is None and not is_clutter(path.name):
@@ -57,10 +57,9 @@ def _read_all(sources: PathLike | Sequence[PathLike], how: Reading) -> Source:
     )
 
 
-def headings_of(path: Path) -> list[str]:
+def headings_of(path: Path, how: Reading | None = None) -> list[str]:
     """A table's column headings, even if it cannot be read as it stands; none for any other source."""
-    given = Given(path)
-    return given.sheet[0] if path.suffix.lower() != ".json" and _format_of(given) is table.FORMAT else []
+    return [] if package_of(path) else Given(path, tuple(how.columns.values()) if how else ()).sheet[0]
 
 
 def _format_of(given: Given) -> Format | None:

@@ -17,7 +17,7 @@ from piebald.errors import UnreadablePhoto
 from piebald.files import open_regular
 from piebald.photos import memory, raw
 from piebald.photos.finding import is_raw
-from piebald.photos.tags import PhotoFacts, facts_from_tags
+from piebald.photos.tags import PhotoFacts, facts_from_tags, iptc_keywords
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # `_opened` applies Piebald's own limit, with a message that states it.
@@ -49,7 +49,8 @@ def read_facts(path: Path) -> PhotoFacts:
         width, height = image.size
         if _orientation(image) in _TURNED_SIDEWAYS:
             width, height = height, width
-        return facts_from_tags(path, (width, height), _exif(image), image.info.get("xmp") or b"")
+        xmp = image.info.get("xmp") or b""
+        return facts_from_tags(path, (width, height), _exif(image), xmp, iptc=iptc_keywords(image))
 
 
 def orientation_of(path: Path) -> int:

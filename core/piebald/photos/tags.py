@@ -1,7 +1,8 @@
-"""What a photo's EXIF, maker note, XMP and sidecar say about it."""
+"""What a photo's EXIF, maker note, IPTC, XMP and sidecar say about it."""
 
 import re
 import struct
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,10 +10,12 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, IptcImagePlugin
 
 from piebald import limits
+from piebald.files import open_regular
 from piebald.photos.clock import LocalTime, time_in_name
+from piebald.photos.gps import fix_of
 
 Keyword = tuple[str, ...]
 """From the top of its tree: ("individual", "F01")."""
@@ -28,6 +31,8 @@ _XMP_TIMES = (
     "{http://ns.adobe.com/photoshop/1.0/}DateCreated",
     "{http://ns.adobe.com/xap/1.0/}CreateDate",
 )
+_XMP_GPS = "{http://ns.adobe.com/exif/1.0/}GPS"
+_IPTC_KEYWORDS = (2, 25)
 _RECONYX = {  # How each series' maker note starts, and where it has second, minute, hour, two more, and the year
     b"\x01\xf1": (22, "<6H", "month first"),
     b"RECONYXH2\0": (62, "<6H", "day first"),
@@ -52,10 +57,16 @@ class PhotoFacts:
 
 
 def facts_from_tags(
-    path: Path, size: tuple[int, int], exif: Image.Exif, xmp: bytes | str = b"", stated: LocalTime | None = None
+    path: Path,
+    size: tuple[int, int],
+    exif: Image.Exif,
+    xmp: bytes | str = b"",
+    stated: LocalTime | None = None,
+    iptc: tuple[Keyword, ...] = (),
 ) -> PhotoFacts:
     """`stated` is a time of taking that was found elsewhere in the file."""
-    packets = [packet for packet in (sidecar_of(path), _parsed(xmp)) if packet is not None]
+    sidecar, inside = sidecar_of(path), _parsed(xmp)
+    packets = [packet for packet in (sidecar, inside) if packet is not None]
     camera = _directory(exif, ExifTags.IFD.Exif)
     taken = (
         _exif_time(camera.get(_TAG.DateTimeOriginal), camera.get(_TAG.OffsetTimeOriginal))
@@ -68,16 +79,18 @@ def facts_from_tags(
     named, edited = time_in_name(path.stem), _exif_time(exif.get(_TAG.DateTime), camera.get(_TAG.OffsetTime))
     if named and edited and not named.has_time and named.clock.date() == edited.clock.date():
         named = edited
-    # The sidecar is what the photo manager last wrote, so the keywords inside the photo may be stale.
-    listed = list(map(keywords_in, packets))
+    # The sidecar is what the photo manager last wrote, so the keywords and the position inside may be stale.
+    listed = [*map(keywords_in, packets), iptc]
     keywords = next((each for each in listed if any(len(keyword) > 1 for keyword in each)), sum(listed, ()))
-    return PhotoFacts(*size, taken or named or edited, *_position(exif), keywords)
+    fixes = _xmp_position(sidecar), _position(exif), _xmp_position(inside)
+    position = next((each for each in fixes if None not in each), (None, None))
+    return PhotoFacts(*size, taken or named or edited, *position, tuple(dict.fromkeys(keywords)))
 
 
 def sidecar_of(path: Path) -> ElementTree.Element | None:
     """digiKam writes a.jpg.xmp, and Lightroom a.xmp."""
     for name in (f"{stem}.{suffix}" for stem in (path.name, path.stem) for suffix in ("xmp", "XMP")):
-        with suppress(OSError), path.with_name(name).open("rb") as file:
+        with suppress(OSError), open_regular(path.with_name(name)) as file:
             return _parsed(file.read(limits.BYTES_PER_SIDECAR))
     return None
 
@@ -93,13 +106,46 @@ def keywords_in(packet: ElementTree.Element) -> tuple[Keyword, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def iptc_keywords(image: Any) -> tuple[Keyword, ...]:
+    with suppress(OSError, SyntaxError, TypeError, ValueError, struct.error):  # Bad tags do not spoil a good picture.
+        tags = IptcImagePlugin.getiptcinfo(image) or {}
+        listed = tags.get(_IPTC_KEYWORDS) or []
+        words = [_iptc_text(each) for each in ([listed] if isinstance(listed, bytes) else listed) if each]
+        return tuple(tuple(part.strip() for part in each.split("|")) for each in words if each.strip())
+    return ()
+
+
+def _iptc_text(raw: bytes) -> str:
+    """Older programs write Windows' Latin letters, and newer ones UTF-8, often without saying so."""
+    with suppress(UnicodeDecodeError):
+        return raw.decode().strip("\0")
+    return raw.decode("cp1252", "replace").strip("\0")
+
+
 def xmp_time(packet: ElementTree.Element) -> LocalTime | None:
-    for name in _XMP_TIMES:
-        for element in packet.iter():  # XMP may spell a property as an element or as an attribute.
-            text = element.text if element.tag == name else element.get(name)
-            if text and (found := LocalTime.from_iso(text) or _exif_time(text, None)):
-                return found
-    return None
+    times = (
+        LocalTime.from_iso(text) or _exif_time(text, None) for name in _XMP_TIMES for text in _values(packet, name)
+    )
+    return next(filter(None, times), None)
+
+
+def _values(packet: ElementTree.Element, name: str) -> Iterator[str]:
+    """XMP may spell a property as an element or as an attribute."""
+    return filter(None, (each.text if each.tag == name else each.get(name) for each in packet.iter()))
+
+
+def _xmp_position(packet: ElementTree.Element | None) -> tuple[float | None, float | None]:
+    """XMP writes 36,49.314E or 36,49,19E; some programs write signed degrees."""
+
+    def degrees(text: str) -> float:
+        size = sum(float(part) / 60**place for place, part in enumerate(text.rstrip("NSEW").split(",")))
+        return -size if text.endswith(("S", "W")) else size
+
+    if packet is not None:
+        with suppress(ValueError, OverflowError):
+            texts = (next(_values(packet, _XMP_GPS + each), "").strip().upper() for each in ("Latitude", "Longitude"))
+            return fix_of(*map(degrees, texts))
+    return None, None
 
 
 def _parsed(xmp: bytes | str) -> ElementTree.Element | None:
@@ -142,6 +188,5 @@ def _position(exif: Image.Exif) -> tuple[float | None, float | None]:
     with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
         latitude = degrees(ExifTags.GPS.GPSLatitude, ExifTags.GPS.GPSLatitudeRef)
         longitude = degrees(ExifTags.GPS.GPSLongitude, ExifTags.GPS.GPSLongitudeRef)
-        if abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude):  # 0, 0 is a camera with no fix.
-            return latitude, longitude
+        return fix_of(latitude, longitude)
     return None, None

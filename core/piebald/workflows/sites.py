@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -239,15 +239,21 @@ def _tell_of_overlaps(site: Site, given: Site, progress: Progress) -> None:
     """A corrected start makes a second period, and the wrong one would go on counting as effort."""
     if folded(given.name) != folded(site.name):
         return
-    had, listed = ({(each.camera, each.first_day) for each in one.periods} for one in (site, given))
-    new = [each for each in given.periods if (each.camera, each.first_day) not in had]
-    for old in (each for each in site.periods if (each.camera, each.first_day) not in listed):
-        ends = ((each, min(each.last_day or date.max, old.last_day or date.max)) for each in new)
-        if any(each.camera == old.camera and max(each.first_day, old.first_day) < end for each, end in ends):
+    for what, before, now in (("period", site.periods, given.periods), ("down time", site.outages, given.outages)):
+        for old in _overlapped(before, now):
             progress.notice(
-                f"{site.name} also keeps its period from {old.first_day}, which overlaps a new one; "
+                f"{site.name} also keeps its {what} from {old.first_day}, which overlaps a new one; "
                 "if that was wrong, delete it on the Sites screen."
             )
+
+
+def _overlapped(before: Sequence[Period], now: Sequence[Period]) -> Iterator[Period]:
+    had, listed = ({(each.camera, each.first_day) for each in periods} for periods in (before, now))
+    new = [each for each in now if (each.camera, each.first_day) not in had]
+    for old in (each for each in before if (each.camera, each.first_day) not in listed):
+        ends = ((each, min(each.last_day or date.max, old.last_day or date.max)) for each in new)
+        if any(each.camera == old.camera and max(each.first_day, old.first_day) < end for each, end in ends):
+            yield old
 
 
 def _refuse_taken(sites: Sites, names: Sequence[str], but: Site | None = None) -> None:

@@ -1,5 +1,6 @@
 """Choose a format and what goes into it, then where it goes."""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
-    QSpinBox,
     QWidget,
 )
 
@@ -20,54 +20,55 @@ from piebald.catalogue.fields import CHOICE, TEXT, Field
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED
 from piebald.catalogue.storage.store import Catalogue
+from piebald.exchange.formats.options import SCHEDULE_OPTIONS
 from piebald.study.company import USUAL_MINUTES
+from piebald.study.schedule import SESSIONS, Schedule
 from piebald.wording import count
-from piebald.workflows.exporting import FORMATS, export_to
+from piebald.workflows.exporting import FORMATS, Format, export_to
 from piebald.workflows.work_kind import HERD
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
-from piebald_app.gui.widgets.basics import boxed, check_box, choice, day_field, day_of, label, row
+from piebald_app.gui.widgets.basics import boxed, check_box, choice, day_field, day_of, label, named, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
+from piebald_app.gui.widgets.schedule_editor import ScheduleEditor
 from piebald_app.gui.workspace import Workspace
-
-_FOR_STUDIES = ("wildbook", "camtrap-dp", "mark", "secr", "study")
-_SESSIONS = {"One": "one", "One for each year": "year", "One for each season of camera work": "season"}
-_WHOLE = "archive"
 
 
 def ask_export(
     parent: QWidget,
     workspace: Workspace,
     format: str = "csv",
-    occasion_days: int = 1,
+    schedule: Schedule | None = None,
     together_minutes: int = USUAL_MINUTES,
 ) -> None:
-    ExportDialog(parent, workspace, format, occasion_days, together_minutes).open()
+    ExportDialog(parent, workspace, format, schedule, together_minutes).open()
 
 
 class ExportDialog(prompts.Form):
     def __init__(
-        self, parent: QWidget, workspace: Workspace, format: str, occasion_days: int, together_minutes: int
+        self, parent: QWidget, workspace: Workspace, format: str, schedule: Schedule | None, together_minutes: int
     ) -> None:
         is_farm = workspace.kind == HERD
-        kind = choice({e.title: name for name, e in FORMATS.items() if not (is_farm and name in _FOR_STUDIES)})
+        kind = choice({e.title: name for name, e in FORMATS.items() if not (is_farm and e.is_for_studies)})
         kind.setCurrentIndex(max(kind.findData(format), 0))
-        days, has_start, start = QSpinBox(minimum=1, maximum=3650, suffix=" day"), check_box("Start on"), day_field()
-        days.valueChanged.connect(lambda number: days.setSuffix(" day" if number == 1 else " days"))
-        days.setValue(occasion_days)
+        self.occasions, has_start, start = (
+            ScheduleEditor(schedule),
+            check_box("Start on"),
+            named(day_field(), "First day"),
+        )
         start.setEnabled(False)
         has_start.toggled.connect(start.setEnabled)
         printed = QListWidget()
         printed.setMaximumHeight(112)
         printed.setWrapping(True)
         bar, passing = FilterBar(workspace), label(role="quiet", wrap=True)
-        group_by, sessions, submitter = choice({"None": ""}), choice(_SESSIONS), QLineEdit()
+        group_by, sessions, submitter = choice({"None": ""}), choice({e: by for by, e in SESSIONS.items()}), QLineEdit()
         secret = QCheckBox("Leave out locations" if is_farm else "Leave out locations (for poached species)")
         rows: dict[str, tuple[str, QWidget]] = {
             "Format": ("", kind),
             "Only": ("filter", bar),
             "Goes out": ("", passing),
-            "Occasion": ("occasion_days", days),
+            "Occasions": ("occasion_days", self.occasions),
             "First occasion": ("start", boxed(row(has_start, start, None))),
             "Groups": ("group_by", group_by),
             "Sessions": ("sessions", sessions),
@@ -82,7 +83,7 @@ class ExportDialog(prompts.Form):
         self._by_option = {option: widget for option, widget in rows.values() if option}
         self._options = lambda: {
             "locations": not secret.isChecked(),
-            "occasion_days": days.value(),
+            **dict(zip(SCHEDULE_OPTIONS, astuple(self.occasions.schedule()), strict=True)),
             "together_minutes": together_minutes,
             "start": day_of(start) if has_start.isChecked() else None,
             "group_by": group_by.currentData(),
@@ -100,14 +101,18 @@ class ExportDialog(prompts.Form):
         self._show_what_applies()
 
     @property
+    def _format(self) -> Format:
+        return FORMATS[self.kind.currentData()]
+
+    @property
     def _filter(self) -> Filter:
-        return EVERYTHING if self.kind.currentData() == _WHOLE else self.workspace.filter
+        return EVERYTHING if self._format.is_whole else self.workspace.filter
 
     def _show_what_applies(self) -> None:
-        rows, name = self.findChild(QFormLayout), self.kind.currentData()
+        rows, chosen = self.findChild(QFormLayout), self._format
         assert rows
         for option, widget in self._by_option.items():
-            rows.setRowVisible(widget, name != _WHOLE if option == "filter" else option in FORMATS[name].options)
+            rows.setRowVisible(widget, not chosen.is_whole if option == "filter" else option in chosen.options)
         self._count()
 
     def _offer_fields(self, known: list[Field]) -> None:
@@ -125,25 +130,26 @@ class ExportDialog(prompts.Form):
             self._start.setDate(QDate(first.year, first.month, first.day))
 
     def _count(self) -> None:
-        name, wanted = self.kind.currentData(), self._filter
+        chosen, wanted = self._format, self._filter
+        of_animals = chosen.counts == "animal" and not chosen.selection
 
         def say(catalogue: Catalogue) -> str:
-            if name == _WHOLE:
+            if chosen.is_whole:
                 return "Everything, whatever the filter: also the photos that wait, and the history."
-            if name == "herd-list":
+            if of_animals:
                 passed, total = (len(filters.individual_ids(catalogue, each)) for each in (wanted, EVERYTHING))
             else:
                 passed, total = (filters.count(catalogue, each, CONFIRMED) for each in (wanted, EVERYTHING))
-            everything = count(total, "animal" if name == "herd-list" else "confirmed photo")
+            everything = count(total, "animal" if of_animals else "confirmed photo")
             said = (
                 f"{passed:,} of {everything}. The filter leaves out {total - passed:,}." if wanted else f"{everything}."
             )
-            return f"Each animal's best two, from {said}" if name == "id-book" else said
+            return f"{chosen.selection}, from {said}" if chosen.selection else said
 
         self.workspace.read(say, self.passing.setText, owner=self)
 
     def _ask_where(self, parent: QWidget) -> None:
-        workspace, chosen = self.workspace, FORMATS[self.kind.currentData()]
+        workspace, chosen = self.workspace, self._format
         items = [self.printed.item(place) for place in range(self.printed.count())]
         ticked = [each.data(Qt.ItemDataRole.UserRole) for each in items if each.checkState() == Qt.CheckState.Checked]
         options: dict[str, Any] = self._options() | {"filter": self._filter, "excel": True}
@@ -159,7 +165,7 @@ class ExportDialog(prompts.Form):
                 lane=Lane.ERRAND,
             )
 
-        what = {"herd-list": " animals", "id-book": " ID book"}.get(chosen.name, "")
+        what = f" {chosen.label}".rstrip()
         prompts.choose_target(
             parent, "Export to", f"{workspace.catalogue.name}{what}{chosen.suffix or f' {chosen.name}'}", write
         )

@@ -16,13 +16,14 @@ from piebald.reports.study.drawing import Mark
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import set_underlay, underlay_of
 from piebald.study import impossible
+from piebald.study.plane import plane_of
 from piebald.study.survey import survey_of
 from piebald.wording import count
 from piebald.workflows import sites
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.mark_photos import show_mark
 from piebald_app.gui.dialogs.site_form import SiteForm
-from piebald_app.gui.dialogs.site_import import ask_import_sites
+from piebald_app.gui.dialogs.site_import import ask_import_sites, periods_in_words, position_in_words
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.study_chart import MAP_SUFFIXES, StudyChart
@@ -45,7 +46,7 @@ class SitesScreen(Screen):
         super().__init__(workspace)
         self.sites: list[Site] = []
         self._top_speed = impossible.USUAL_TOP_SPEED
-        self.table = Table({"Site": 150, "Position": 160, "Photos": 60, "Animals": 66, "A camera ran": 100})
+        self.table = Table({"Site": 150, "Position": 160, "Photos": 60, "Animals": 66, "A camera ran": 100}, "Sites")
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.table.selectionModel().selectionChanged.connect(self._enable)
         self.table.activated.connect(self._edit)
@@ -65,7 +66,7 @@ class SitesScreen(Screen):
         body.setStretchFactor(halves, 1)
         advice = (
             "Sites come from your photos' folders and GPS, or from a table with the columns site, latitude, longitude, "
-            "start and end. You can drop the table here."
+            "start and end, or camtrapR's own. You can drop the table here."
         )
         empty = empty_state("map-marker-outline", "No sites yet", advice, *self._ways_to_add()[1:])
         self.build("Sites", [self.add, self.from_folders, self.load], boxed(body), empty)
@@ -81,14 +82,16 @@ class SitesScreen(Screen):
         selected = {each.name for each in self.selected}
         self.sites, self._top_speed = list(found.view.survey.sites.values()), found.top_speed
         self.set_empty(not self.sites)
-        self.table.set_rows(found.rows, ["text" if each.position else "caution" for each in self.sites])
+        self.table.set_rows(found.rows, ["text" if each.is_placed else "caution" for each in self.sites])
         self._select(selected)
         self.map.set_view(found.view)
         said = f"{count(len(self.sites), 'site')}."
-        if unplaced := sum(not each.position for each in self.sites):
+        if unplaced := sum(not each.is_placed for each in self.sites):
             said += f" {count(unplaced, 'has', 'have')} no position, which the map and a trap file need."
         if untimed := sum(not each.periods for each in self.sites):
             said += f" {count(untimed, 'has', 'have')} no camera period, from which effort is counted."
+        if apart := sum(e.is_placed for e in self.sites) - len(plane_of(self.sites).metres):
+            said += f" Some are in degrees and some in metres with no UTM zone, so {apart:,} cannot be on the map."
         if found.without_site:
             said += f" {count(found.without_site, 'photo has', 'photos have')} no site."
         self.summary.setText(said)
@@ -191,15 +194,7 @@ class SitesScreen(Screen):
 def _read(catalogue: Catalogue) -> _Found:
     view = MapView(survey_of(catalogue), underlay_of(catalogue))
     rows: list[tuple[str, ...]] = [
-        (name, str(site.position or "Not known"), f"{site.photos:,}", f"{view.animals[name]:,}", _periods(site))
+        (name, position_in_words(site), f"{site.photos:,}", f"{view.animals[name]:,}", periods_in_words(site))
         for name, site in view.survey.sites.items()
     ]
     return _Found(view, rows, impossible.top_speed(catalogue), sites_of(catalogue).photos_without)
-
-
-def _periods(site: Site) -> str:
-    if not site.periods:
-        return ""
-    ends = [each.last_day for each in site.periods if each.last_day]
-    span = f"{site.periods[0].first_day} to {max(ends) if len(ends) == len(site.periods) else 'now'}"
-    return span + f", in {len(site.periods)} periods" * (len(site.periods) > 1)

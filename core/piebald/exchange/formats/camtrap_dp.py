@@ -4,13 +4,15 @@ import json
 import math
 import mimetypes
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from piebald.catalogue import reading
+from piebald.catalogue.fields import plain_sex
 from piebald.catalogue.positions import metres_between, position_of
 from piebald.catalogue.records import Sighting
 from piebald.catalogue.sites import Period, Site, sites_of
@@ -42,7 +44,7 @@ def write_package(export: Export) -> int:
     confirmed = export.confirmed()
     if not confirmed:
         raise PiebaldError(f"{export.catalogue.folder} has no confirmed photos to export.")
-    sexes = {each.id: each.sex.lower() for each in reading.individuals(export.catalogue)}
+    sexes = {each.id: plain_sex(each.sex).casefold() for each in reading.individuals(export.catalogue)}
     names = UniqueNames(lambda stem: safe_name(re.sub(r"\.+", "_", stem)))
     deployments, deployment_of = _deployments(export, confirmed)
     media: dict[Path, dict[str, Any]] = {}
@@ -85,6 +87,7 @@ def write_package(export: Export) -> int:
                 each.box.height / photo.height,
             )
             observations[-1] |= dict(zip(BOX, shares, strict=True))
+    observations += _events(observations, {each["mediaID"] for each in media.values() if not each["mediaComments"]})
     tables = {"deployments": deployments, "media": list(media.values()), "observations": observations}
     for name, rows in tables.items():
         header = FIELDS[name].split()
@@ -92,6 +95,24 @@ def write_package(export: Export) -> int:
     descriptor = _descriptor(export, tables["deployments"], sorted({each.species for each in confirmed} - {""}))
     write_atomically(export.out / "datapackage.json", json.dumps(descriptor, indent=2).encode())
     return len(confirmed)
+
+
+def _events(observations: Sequence[dict[str, Any]], dated: set[str]) -> list[dict[str, Any]]:
+    """One for each animal's encounter at a deployment. camtraptor and camtrapdp count only these."""
+    groups = defaultdict(list)
+    for row in observations:
+        groups[row["eventID"], row["deploymentID"], row["individualID"]].append(row)
+    events = []
+    for rows in groups.values():
+        timed = [row for row in rows if row["mediaID"] in dated] or rows
+        times = sorted((row["eventStart"] for row in timed), key=datetime.fromisoformat)
+        sides = {tag for row in rows for tag in row["observationTags"].split("|") if tag.startswith("side:")}
+        events.append(
+            {field: value for field, value in rows[0].items() if field not in (*BOX, "mediaID")}
+            | {"observationID": f"{rows[0]['observationID']}e", "observationLevel": "event"}
+            | {"eventStart": times[0], "eventEnd": times[-1], "observationTags": "|".join(sorted(sides))}
+        )
+    return events
 
 
 def _would_be_misread(name: str) -> bool:
@@ -104,23 +125,25 @@ def _time_of(sighting: Sighting) -> LocalTime:
     return LocalTime.from_iso(sighting.decided_at or "") or LocalTime(datetime.now())
 
 
-def _timestamp(time: LocalTime) -> str:
-    return time.instant.isoformat(timespec="seconds")
+def _timestamp(moment: LocalTime) -> str:
+    return moment.instant.isoformat(timespec="seconds")
 
 
 def _deployments(export: Export, sightings: Sequence[Sighting]) -> tuple[list[dict[str, Any]], dict[int, str]]:
     """The rows, and each sighting's deployment: one for each camera period, and one for a site's other photos."""
     survey, sites = survey_of(export.catalogue, export.filter), sites_of(export.catalogue)
     since, until = export.filter.since or date.min, export.filter.until or date.max
+    running = {site.name: _running(site) for site in sites}
+    export.tell_of_plain_metres(survey.sites.values())
     members: dict[tuple[Site | None, Period | None], list[Sighting]] = {
         (site, period): []
         for site in survey.sites.values()
-        for period in site.periods
+        for period in running[site.name]
         if period.first_day <= until and (period.last_day or date.max) >= since
     }
     for each in sightings:
         site = sites.of(each.photo)
-        members.setdefault((site, _period_of(site, each) if site else None), []).append(each)
+        members.setdefault((site, _period_of(running[site.name], each) if site else None), []).append(each)
     far = far_from_the_rest(each.photo.taken_at for each in sightings if each.photo.taken_at)
     rows = []
     deployment_of: dict[int, str] = {}
@@ -151,10 +174,22 @@ def _deployments(export: Export, sightings: Sequence[Sighting]) -> tuple[list[di
     return rows, deployment_of
 
 
-def _period_of(site: Site, sighting: Sighting) -> Period | None:
+def _running(site: Site) -> list[Period]:
+    """The standard has no down times, and its readers count a whole deployment as effort, so each ends one."""
+    found = []
+    for period in site.periods:
+        (first, last), zone = period.stretch, period.started_at[19:]
+        for start, end in period.less(site.outages):
+            ended = (end - timedelta(seconds=end.time() == time())).isoformat() + zone
+            started = period.started_at if start == first else start.isoformat() + zone
+            found.append(Period(started, period.ended_at if end == last else ended, period.camera))
+    return found
+
+
+def _period_of(periods: Sequence[Period], sighting: Sighting) -> Period | None:
     """On a day when one ends and the next begins, the time of day decides."""
     taken = sighting.photo.taken_at
-    covering = [each for each in site.periods if taken and each.covers(taken.date())]
+    covering = [each for each in periods if taken and each.covers(taken.date())]
     begun = [each for each in covering if taken and each.started_at[:19] <= taken.isoformat()]
     return begun[-1] if begun else next(iter(covering), None)
 
@@ -185,11 +220,11 @@ def _descriptor(export: Export, deployments: list[dict[str, Any]], species: list
         "created": _timestamp(LocalTime(datetime.now())),
         "contributors": [{"title": export.catalogue.person, "role": "contact"}],
         "project": {
-            "title": export.catalogue.name,
+            "title": export.title("Identified animals"),
             "samplingDesign": "opportunistic",
             "captureMethod": ["activityDetection"],
             "individualAnimals": True,
-            "observationLevel": ["media"],
+            "observationLevel": ["media", "event"],
         },
         "spatial": {"type": "MultiPoint", "coordinates": [[row["longitude"], row["latitude"]] for row in deployments]},
         "temporal": {
@@ -219,4 +254,5 @@ FORMAT = Format(
     write_package,
     lambda given: package_of(given.path) is not None,
     lambda given, how: read_package(package_of(given.path) or given.path, how),
+    is_for_studies=True,
 )

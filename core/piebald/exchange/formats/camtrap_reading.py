@@ -23,9 +23,11 @@ from piebald.exchange.formats.camtrap_tables import (
     read_rows,
 )
 from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.tables import columns
 from piebald.exchange.tables.cells import Record, apart_by_place, entries_from
+from piebald.exchange.tables.coordinates import parse_position
 from piebald.exchange.tables.dates import parse_time
-from piebald.exchange.tables.site_table import gathered, parse_period, parse_position
+from piebald.exchange.tables.site_table import gathered, parse_period
 from piebald.photos.entry import Entry
 from piebald.wording import count
 
@@ -62,8 +64,14 @@ def read_package(folder: Path, how: Reading) -> Source:
     source.files.append(folder / "datapackage.json")
     rows = [*deployments.values(), *media.values(), *(row for _, row in observations)]
     filled = dict.fromkeys(heading for row in rows for heading, cell in row.items() if cell)
-    source.columns = {field: heading for field, heading in _TAKEN_FOR.items() if heading in filled}
-    if unread := [heading for heading in filled if heading not in {*_TAKEN_FOR.values(), *_ALSO_READ}]:
+    headings = list(dict.fromkeys([*filled, *" ".join(FIELDS.values()).split()]))
+    stated = columns.stated(folder, headings, how.columns, columns.SYNONYMS, "that Piebald reads")
+    mapped = {field: "" if place is None else headings[place] for field, place in stated.items()}
+    source.columns = {field: heading for field, heading in (_TAKEN_FOR | mapped).items() if heading in filled}
+    if heading := mapped.pop("identity", ""):
+        for _, row in observations:
+            row["individualID"] = row[heading]
+    if unread := [heading for heading in filled if heading not in {*source.columns.values(), *_ALSO_READ}]:
         source.left_out.append(f"Left out the columns {', '.join(unread)}.")
     source.sites = _sites(deployments.values(), source.warnings)
     labels = apart_by_place([(row["deploymentID"], row["eventID"]) for _, row in observations])
@@ -78,7 +86,8 @@ def read_package(folder: Path, how: Reading) -> Source:
         medium = media.get(key, defaultdict(str))
         seen = _animals(own[key]) if key in own else events[key][:1]
         for number, row in seen:
-            cells = _cells(row, medium, deployments.get(row["deploymentID"], defaultdict(str)))
+            cells = _cells(row, medium, place := deployments.get(row["deploymentID"], defaultdict(str)))
+            cells |= {field: row[each] or medium[each] or place[each] for field, each in mapped.items()}
             if key not in own:
                 cells |= {f: "" for f in ("species", "sex") if len({e[_TAKEN_FOR[f]] for _, e in events[key]}) > 1}
             if "://" in medium["filePath"]:
@@ -175,7 +184,7 @@ def _name(row: Row, in_photo: Observed, events: Observed) -> dict[str, str]:
         if (exact := unquote(_tags(row).get("name", ""))) and name in (exact, f"{exact} (name)"):
             return {"identity": exact, "confirmed_by": "Piebald"}
         in_event = [_stated_name(event) for _, event in events if event["scientificName"] == row["scientificName"]]
-        if in_event and all(in_event) and name not in in_event:
+        if in_event and all(in_event) and name not in in_event and "seed" not in _tags(row):  # Not Piebald's own.
             return {"identity": name, "doubt": f"it is named “{name}”, but its event is named “{in_event[0]}”"}
         is_clear = bool(row["bboxWidth"] and row["count"] in ("", "1")) or all(
             _stated_name(other) == name and other["count"] in ("", "1")

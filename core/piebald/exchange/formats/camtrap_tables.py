@@ -54,7 +54,7 @@ def read_rows(folder: Path, name: str, *required: str) -> list[tuple[int, Row]]:
         def fitness(row: list[str]) -> int:
             return sum(cell.lower() in known for cell in row)
 
-        headings, body = sheets.split_header(sheets.read_rows(path, fitness), fitness)
+        headings, body = sheets.read_sheet(path, fitness)
         header = [known.get(cell.lower(), cell) for cell in headings]
         if lacking := [field for field in required if field not in header]:
             raise PiebaldError(f"{path} has no {lacking[0]} column, which Camtrap DP 1.0 requires.")
@@ -76,6 +76,6 @@ def _resource(folder: Path, name: str) -> dict[str, Any]:
             for resource in json.loads(descriptor.read_bytes()).get("resources", []):
                 if resource.get("name") == name:
                     return resource
-        except (ValueError, AttributeError, TypeError) as error:
+        except (ValueError, AttributeError, TypeError, RecursionError) as error:
             raise PiebaldError(f"{descriptor} is not a readable package descriptor ({error}).") from error
     return next(({"path": file} for file in (f"{name}.csv", f"{name}.csv.gz") if (folder / file).is_file()), {})

@@ -14,6 +14,7 @@ from piebald.exchange.tables.dates import day_comes_first, parse_time
 from piebald.parallel import read_ahead
 from piebald.photos.box import Box
 from piebald.photos.entry import Entry
+from piebald.photos.gps import fix_of
 from piebald.wording import count
 
 _SAME_SHAPE = 0.02  # A reduced copy's sides are rounded.
@@ -98,8 +99,8 @@ def _name(annotation: dict[str, Any]) -> str:
 
 
 def _with_image(entry: Entry, image: dict[str, Any], event: str) -> Entry:
-    position = degrees(_text(image, "gps_lat_captured"), 90), degrees(_text(image, "gps_lon_captured"), 180)
-    if None not in position and position != (-1, -1):  # Wild Me's word for no position
+    position = fix_of(degrees(_text(image, "gps_lat_captured"), 90), degrees(_text(image, "gps_lon_captured"), 180))
+    if None not in position:
         entry = replace(entry, latitude=position[0], longitude=position[1])
     return replace(
         entry,

@@ -10,6 +10,7 @@ from typing import Any
 from piebald.exchange.formats.outgoing import Export
 from piebald.exchange.source import Reading, Source
 from piebald.exchange.tables import columns, sheets
+from piebald.files import open_regular
 
 
 @dataclass(frozen=True)
@@ -17,13 +18,15 @@ class Given:
     """A path to be read. It is parsed once, however many formats look at it."""
 
     path: Path
+    headings: tuple[str, ...] = ()
+    """Those that the person has mapped to fields."""
 
     @cached_property
     def sheet(self) -> tuple[list[str], sheets.Body]:
         """A table's header and numbered rows; both empty for anything else."""
         if self.path.suffix.lower() not in sheets.SUFFIXES or self.path.is_dir():
             return [], []
-        return sheets.split_header(sheets.read_rows(self.path, columns.header_fitness), columns.header_fitness)
+        return sheets.read_sheet(self.path, columns.favouring(columns.header_fitness, self.headings))
 
     @cached_property
     def document(self) -> dict[str, Any]:
@@ -31,7 +34,8 @@ class Given:
         if self.path.suffix.lower() != ".json" or self.path.is_dir():
             return {}
         sheets.check_size(self.path, self.path.stat().st_size)
-        return dict(json.loads(self.path.read_bytes()))
+        with open_regular(self.path) as file:
+            return dict(json.load(file))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What every export format shares."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -10,6 +10,7 @@ from piebald.catalogue.fields import Field, is_about_places
 from piebald.catalogue.files import pictures
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED, PENDING, UNUSABLE, Photo, Sighting
+from piebald.catalogue.sites import Site
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.files import copy_atomically, write_atomically
@@ -119,6 +120,14 @@ class Export:
         if withheld:
             self.progress.notice(f"Left out with the locations: {', '.join(each.name for each in withheld)}.")
         return [each for each in wanted if each not in withheld]
+
+    def tell_of_plain_metres(self, sites: Iterable[Site | None]) -> None:
+        """For a format that takes only degrees."""
+        if self.locations and (names := sorted({e.name for e in sites if e and e.grid and not e.position})):
+            self.progress.notice(
+                f"No latitude and longitude go out for {count(len(names), 'site')} ({', '.join(names[:8])}), "
+                "given in metres with no UTM zone."
+            )
 
     def tracked(self, sightings: Sequence[Sighting]) -> Iterator[Sighting]:
         return self.progress.track("Exporting", sightings, len(sightings))

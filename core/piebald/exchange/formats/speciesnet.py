@@ -8,6 +8,7 @@ from piebald.exchange.formats.detections import LEAST_CONFIDENCE, NOT_ANIMALS, D
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.source import Reading, Source, locate_all
 from piebald.exchange.tables.cells import degrees
+from piebald.photos.gps import fix_of
 
 
 def read_speciesnet(given: Given, how: Reading) -> Source:
@@ -27,8 +28,8 @@ def read_speciesnet(given: Given, how: Reading) -> Source:
             if str(each["category"]) == "1" and each["conf"] >= LEAST_CONFIDENCE and (is_animal or place)
         ]
         entry = replace(entry, given=photo["filepath"])
-        latitude, longitude = degrees(str(photo.get("latitude")), 90), degrees(str(photo.get("longitude")), 180)
-        if latitude is not None and longitude is not None:
+        latitude, longitude = fix_of(*(degrees(str(photo.get(each)), 180) for each in ("latitude", "longitude")))
+        if latitude is not None:
             entry = replace(entry, latitude=latitude, longitude=longitude)
         failures = ", ".join(photo.get("failures") or [])
         is_unboxed = "detections" not in photo and not failures  # The classifier ran alone.

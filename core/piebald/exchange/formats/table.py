@@ -28,7 +28,12 @@ _SAMPLE = 50
 
 
 def read_table(given: Given, how: Reading) -> Source:
-    path, (header, body) = given.path, given.sheet
+    return read_sheet(given.path, *given.sheet, how)
+
+
+def read_sheet(path: Path, header: list[str], body: sheets.Body, how: Reading) -> Source:
+    stated = columns.stated(path, header, how.columns, columns.SYNONYMS, "that Piebald reads")
+    how = replace(how, columns={field: "" if place is None else header[place] for field, place in stated.items()})
     source = Source("table", headings=header)
     chosen, doubt = _chosen_columns(path, source, body, how)
     of_animals = _animal_columns(header, body, chosen)
@@ -121,14 +126,9 @@ def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: Reading)
         )
     _find_folder(found, body, (how.root, path.parent))
     doubt = "" if "identity" in how.columns else _drop_row_numbers(found, source, body)
-    for field, heading in how.columns.items():
-        if field not in columns.SYNONYMS:
-            raise PiebaldError(
-                f"“{field}” is not a field that Piebald reads; choose among {', '.join(columns.SYNONYMS)}."
-            )
-        if heading and columns.squeezed(heading) not in words:
-            raise PiebaldError(f"{path} has no column called “{heading}”.")
-        found[field] = [words.index(columns.squeezed(heading))] if heading else []
+    stated = {field: [header.index(heading)] if heading else [] for field, heading in how.columns.items()}
+    taken = {place for places in stated.values() for place in places}
+    found = {field: [each for each in places if each not in taken] for field, places in found.items()} | stated
     if not found.get("path"):
         has = ", ".join(filter(None, header))[:200] or "nothing"
         raise PiebaldError(

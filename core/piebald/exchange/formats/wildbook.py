@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from piebald.catalogue import reading
-from piebald.errors import PiebaldError
+from piebald.catalogue.fields import plain_sex
+from piebald.catalogue.sites import sites_of
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.exchange.names import doubt_about, side_of
@@ -28,12 +29,17 @@ _FIELDS = {  # The first heading of each is the one written.
     "minutes": "Encounter.minutes Occurrence.minutes Sighting.minutes",
     "encounter": "Encounter.otherCatalogNumbers",
     "location_id": "Encounter.locationID",
-    "latitude": "Encounter.decimalLatitude Encounter.latitude Occurrence.decimalLatitude",
-    "longitude": "Encounter.decimalLongitude Encounter.longitude Occurrence.decimalLongitude",
+    "latitude": "Encounter.decimalLatitude Encounter.latitude Occurrence.decimalLatitude Sighting.decimalLatitude",
+    "longitude": "Encounter.decimalLongitude Encounter.longitude Occurrence.decimalLongitude Sighting.decimalLongitude",
     "location": "Encounter.verbatimLocality",
     "remarks": "Encounter.identificationRemarks",
 }
-_READ = _FIELDS | {"milliseconds": "Encounter.dateInMilliseconds Occurrence.dateInMilliseconds Occurrence.millis"}
+_READ = _FIELDS | {
+    "milliseconds": "Encounter.dateInMilliseconds Occurrence.dateInMilliseconds Occurrence.millis "
+    "Sighting.dateInMilliseconds Sighting.millis"
+}
+_WHOLE = ("date", "time", "species", "side", "camera", "notes", "bbox")
+"""Fields that Wildbook splits over columns or lacks, and a person may still map to one."""
 _VOUCHED = "This name was confirmed in Piebald as it is written."
 
 
@@ -50,12 +56,10 @@ def read_wildbook(given: Given, how: Reading) -> Source:
     }
     for field, pattern in (("path", r"encountermediaasset\d+"), ("side", r"encounter(mediaasset\d+)?keywords?\d*")):
         places[field] = [place for place, word in enumerate(words) if re.fullmatch(pattern, word)]
-    for field, heading in how.columns.items():
-        if heading and (field not in places or columns.squeezed(heading) not in words):
-            raise PiebaldError(f"{path} is a Wildbook sheet, and has no column “{heading}” that can be the {field}.")
-        if heading:
-            places[field] = [words.index(columns.squeezed(heading))]
-    source = Source("Wildbook sheet")
+    stated = columns.stated(path, header, how.columns, places | columns.SYNONYMS, "that Piebald reads")
+    places |= {field: [] if place is None else [place] for field, place in stated.items()}
+    whole = {field: stated[field] for field in _WHOLE if field in stated}
+    source = Source("Wildbook sheet", headings=header)
     records: list[Record] = []
     for number, row in body:
         cells = {field: next(filter(None, (row[p] for p in found)), "") for field, found in places.items()}
@@ -76,8 +80,9 @@ def read_wildbook(given: Given, how: Reading) -> Source:
         if re.fullmatch(r"\d{4}(-\d\d?)?", cells["date"]):
             source.warnings.append(f"{path.name}, row {number}: “{cells['date']}” names no day, so it is left out.")
             cells["date"] = ""
+        mapped = {field: "" if place is None else row[place] for field, place in whole.items()}
         for file, side in zip(files or [""], sides or [""], strict=True):
-            records.append((number, cells | {"path": file, "side": side}))
+            records.append((number, cells | {"path": file, "side": side} | mapped))
     in_photo = defaultdict(set)
     for _, cells in records:
         in_photo[cells["path"]].add(cells["identity"])
@@ -118,7 +123,7 @@ def _when(cells: dict[str, str]) -> dict[str, str]:
 
 def write_wildbook(export: Export) -> int:
     animals = {each.id: each for each in reading.individuals(export.catalogue)}
-    confirmed = export.confirmed()
+    confirmed, sites = export.confirmed(), sites_of(export.catalogue)
     # Wildbook finds a photo by its bare file name, and is safest with plain letters.
     names = UniqueNames(lambda stem: safe_name(re.sub(r"[^A-Za-z0-9]", "_", stem)))
     encounters = defaultdict(list)
@@ -127,22 +132,27 @@ def write_wildbook(export: Export) -> int:
             (sighting, export.write_animal(sighting, _photo_folder(export.out), names).name)
         )
     rows, submitter = [], [export.submitter] if export.submitter else []
+    most, has_sides = max(map(len, encounters.values()), default=1), any(each.side for each in confirmed)
     for members in encounters.values():
         first = members[0][0]
-        photo, sex = first.photo, animals[first.individual_id or 0].sex.lower()
+        photo, sex = first.photo, plain_sex(animals[first.individual_id or 0].sex).casefold()
         genus, _, epithet = first.species.partition(" ")
         when = photo.taken_at.timetuple()[:5] if photo.taken_at else (None,) * 5
         # Wildbook rejects a locationID that it does not know, so a place's name goes out as free text.
-        place = (photo.location_id, photo.latitude, photo.longitude, photo.location)
+        site, *position = sites.whereabouts(photo)
+        place = (photo.location_id, *position, site)
         where = place if export.locations else (None,) * 4
         sex = sex if sex in ("male", "female") else ""
         remarks = _VOUCHED if doubt_about(first.name or "") else ""
-        files = [file for _, file in members]
+        files = [file for _, file in members] + [""] * (most - len(members))
+        files += [each.side for each, _ in members] * has_sides
         rows.append(
             [first.name, genus, epithet, sex, *when, first.encounter_label, *where, remarks, *submitter, *files]
         )
     header = [headings.split()[0] for headings in _FIELDS.values()] + ["Encounter.submitterID"] * len(submitter)
-    header += [f"Encounter.mediaAsset{number}" for number in range(max(map(len, encounters.values()), default=1))]
+    header += [f"Encounter.mediaAsset{number}" for number in range(most)]
+    header += [f"Encounter.mediaAsset{number}.keywords" for number in range(most)] * has_sides
+    export.tell_of_plain_metres(sites.of(each.photo) for each in confirmed)
     sheets.write_workbook(export.out, header, rows)
     if any(not row[2] or not row[4] for row in rows):
         export.progress.notice(
@@ -156,4 +166,13 @@ def _photo_folder(sheet: Path) -> Path:
     return sheet.with_name(f"{sheet.stem}-photos")
 
 
-FORMAT = Format("wildbook", "Wildbook bulk import", ".xlsx", write_wildbook, is_wildbook, read_wildbook, ("submitter",))
+FORMAT = Format(
+    "wildbook",
+    "Wildbook bulk import",
+    ".xlsx",
+    write_wildbook,
+    is_wildbook,
+    read_wildbook,
+    ("submitter",),
+    is_for_studies=True,
+)

@@ -14,6 +14,8 @@ from piebald.exchange.source import Reading, locate_all
 from piebald.exchange.tables import dates, sheets
 from piebald.photos.box import Box
 from piebald.photos.entry import Entry
+from piebald.photos.gps import fix_of, is_placeholder
+from piebald.wording import count
 
 Record = tuple[int, dict[str, str]]
 """A row's number as a spreadsheet shows it, and its cells by field.
@@ -43,6 +45,11 @@ def entries_from(
             entry = replace(entry, problem=str(error))
         warnings += [f"{path.name}, row {number}: {what} was not understood, and is left out." for what in unread]
         entries.append(entry)
+    if unplaced := [number for number, cells in records if _has_placeholder(cells)]:
+        warnings.append(
+            f"{path.name}: a placeholder such as 0, 0 is no position, and is left out of "
+            f"{count(len(set(unplaced)), 'row')}, from row {unplaced[0]}."
+        )
     sides = {cells.get("side", "") for _, cells in records}
     if odd := sorted(side for side in sides if not is_blank(side) and not names.side_of(side)):
         warnings.append(f"{path.name}: these are not sides that Piebald knows, and are left out: {', '.join(odd[:8])}.")
@@ -67,6 +74,11 @@ def is_blank(text: str) -> bool:
     return text.casefold() in _BLANK or bool(names.EXCEL_ERROR.fullmatch(text))
 
 
+def _has_placeholder(cells: dict[str, str]) -> bool:
+    latitude, longitude = degrees(cells.get("latitude"), 90), degrees(cells.get("longitude"), 180)
+    return latitude is not None and longitude is not None and is_placeholder(latitude, longitude)
+
+
 def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[str]) -> Entry:
     if not entry.given:
         raise ValueError("the row names no photo")
@@ -81,6 +93,7 @@ def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[s
     unread += [
         f"the {field} “{given[field]}”" for field, value in understood.items() if value is None and field in given
     ]
+    latitude, longitude = fix_of(latitude, longitude)
     frame = given.get("frame_ms", "0")
     if not frame.isdecimal() or float(frame) > limits.MILLISECONDS_PER_CLIP:
         raise ValueError(f"its frame_ms “{frame}” is not a whole number of milliseconds within a clip")
@@ -88,8 +101,8 @@ def _filled(entry: Entry, cells: dict[str, str], day_first: bool, unread: list[s
     return replace(
         entry.at(when),
         side=names.side_of(given.get("side", "")),
-        latitude=None if longitude is None else latitude,
-        longitude=None if latitude is None else longitude,
+        latitude=latitude,
+        longitude=longitude,
         box=_box(given["bbox"], corners="corners" in cells) if "bbox" in given else None,
         frame_ms=int(frame) if "frame_ms" in given else None,
         seed=given.get("seed", "").casefold() not in ("no", "false", "0"),

@@ -47,9 +47,10 @@ def is_herd_list(path: Path, how: Reading | None = None) -> bool:
     """It names no photos, and has a heading that is about animals, or none that is about files."""
     if path.suffix.lower() not in sheets.SUFFIXES or not path.is_file():
         return False
-    header, body = _sheet(path)
+    header, body = _sheet(path, how)
     stated, words = how.columns if how else {}, set(map(columns.squeezed, header))
-    if stated.get("path") or words & {"path", "filepath", "filename", "relativepath", "encountermediaasset0"}:
+    names_photos = any(heading and columns.field_called(word, ["path"]) for word, heading in stated.items())
+    if names_photos or words & {"path", "filepath", "filename", "relativepath", "encountermediaasset0"}:
         return False
     if any(is_media(cell) for _, row in body[:_SAMPLE] for cell in row):
         return False
@@ -62,7 +63,7 @@ def headings_of(path: Path) -> list[str]:
 
 def read_herd_list(path: Path, how: Reading, known: Sequence[Field] = ()) -> HerdList:
     """`known` are the fields that people have defined already, whose types then hold."""
-    header, body = _sheet(path)
+    header, body = _sheet(path, how)
     stated = _stated(path, header, how)
     tag, name = (_best(header, meaning, stated) for meaning in (TAG, NAME))
     found = HerdList(path, headings=header)
@@ -164,16 +165,13 @@ def read_rows(
         found.rows.append(replace(listed, values=values))
 
 
-def _sheet(path: Path) -> tuple[list[str], sheets.Body]:
+def _sheet(path: Path, how: Reading | None = None) -> tuple[list[str], sheets.Body]:
     def fitness(row: list[str]) -> float:
         """A lone "Name" or "Cow" above the header is a title."""
         meanings = set(filter(None, map(_meaning, row)))
         return len(meanings) + 0.5 * (sum(map(bool, row)) > 1) + 20 * ("path" in row)
 
-    try:
-        return sheets.split_header(sheets.read_rows(path, fitness), fitness)
-    except OSError as error:
-        raise PiebaldError(f"{path} cannot be read: {error.strerror or error}.") from error
+    return sheets.read_sheet(path, columns.favouring(fitness, how.columns.values() if how else ()))
 
 
 def _meaning(heading: str) -> str:
@@ -189,19 +187,8 @@ def _built_in(heading: str) -> Field | None:
 
 def _stated(path: Path, header: list[str], how: Reading) -> dict[str, int | None]:
     """The columns that the person chose. None is a field to ignore."""
-    words, stated = list(map(columns.squeezed, header)), dict[str, int | None]()
-    for meaning, heading in how.columns.items():
-        each = _built_in(meaning)
-        if not each and meaning not in (TAG, NAME, "identity"):
-            known = ", ".join([TAG, NAME, *(each.heading for each in ANIMAL_FIELDS.values())])
-            raise PiebaldError(f"“{meaning}” is not a field of a list of animals; choose among {known}.")
-        if heading and columns.squeezed(heading) not in words:
-            raise PiebaldError(f"{path} has no column called “{heading}”.")
-        place = (
-            header.index(heading) if heading in header else words.index(columns.squeezed(heading)) if heading else None
-        )
-        stated[each.name if each else TAG if meaning == "identity" else meaning] = place if heading else None
-    return stated
+    named = {each.name if (each := _built_in(word)) else word: heading for word, heading in how.columns.items()}
+    return columns.stated(path, header, named, [TAG, NAME, *ANIMAL_FIELDS], "of a list of animals")
 
 
 def _best(header: list[str], meaning: str, stated: Mapping[str, int | None]) -> int | None:

@@ -16,7 +16,7 @@ from bs4 import UnicodeDammit
 
 from piebald import limits
 from piebald.errors import PiebaldError
-from piebald.files import replacing
+from piebald.files import open_regular, replacing
 from piebald.photos.finding import is_media
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
@@ -25,7 +25,7 @@ Body = list[tuple[int, list[str]]]
 HEADER_WITHIN = 50
 _NOT_IN_XML = re.compile("[\\x00-\\x08\\x0b\\x0c\\x0e-\\x1f\\ud800-\\udfff\\ufffe\\uffff]")
 _END = "\0"
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 
 
 class ExcelDate(str):
@@ -34,6 +34,13 @@ class ExcelDate(str):
 
 class StrayQuote(list[str]):
     """A row that opens a quote and does not close it. It was split as if quotes were letters."""
+
+
+def read_sheet(path: Path, fitness: Callable[[list[str]], float]) -> tuple[list[str], Body]:
+    try:
+        return split_header(read_rows(path, fitness), fitness)
+    except OSError as error:
+        raise PiebaldError(f"{path} cannot be read: {error.strerror or error}.") from error
 
 
 def split_header(rows: Rows, fitness: Callable[[list[str]], float]) -> tuple[list[str], Body]:
@@ -88,14 +95,23 @@ def write_text(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]],
 def write_data(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """CSV for programs, not spreadsheets: every cell exactly as it is."""
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *rows])
+        file.writelines(_lines(chain([header], rows), ","))
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[Any]], separator: str = ",") -> None:
     """A leading apostrophe keeps a spreadsheet from running text as a formula; reading takes it off again."""
-    writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-    for row in chain([header], rows):
-        writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
+    guarded = (
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in chain([header], rows)
+    )
+    file.writelines(_lines(guarded, separator))
+
+
+def _lines(rows: Iterable[Sequence[Any]], separator: str) -> Iterator[str]:
+    """`csv` quotes only the line breaks that its own rows end with, so each is written with both and then cut."""
+    for row in rows:
+        csv.writer(line := io.StringIO(), delimiter=separator, lineterminator="\r\n").writerow(row)
+        yield line.getvalue()[:-2] + "\n"
 
 
 def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -139,8 +155,8 @@ def _packed(book: Any) -> bytes:
 
 
 def _text_rows(path: Path, best: Callable[[Iterable[list[str]]], float]) -> Iterable[list[str]]:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-        data = file.read(limits.BYTES_PER_TABLE + 1)
+    with open_regular(path) as file:
+        data = (gzip.GzipFile(fileobj=file) if path.suffix.lower() == ".gz" else file).read(limits.BYTES_PER_TABLE + 1)
     check_size(path, len(data))
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
@@ -194,7 +210,7 @@ def _workbook_rows(path: Path, best: Callable[[Iterable[list[str]]], float]) -> 
         return ([_shown(cell) for cell in row] for row in sheet.iter_rows())
 
     try:
-        with path.open("rb") as file:
+        with open_regular(path) as file:
             check_size(path, sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
             book = load_workbook(file, read_only=True, data_only=True)
             yield from rows(max(book.worksheets, key=lambda sheet: best(rows(sheet))))

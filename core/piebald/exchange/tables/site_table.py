@@ -1,17 +1,20 @@
 """A table of sites, with one row for each site or for each period that a camera ran there."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from piebald.catalogue import fields
-from piebald.catalogue.positions import ONE_SITE_METRES, Position, distance_in_words, metres_between
-from piebald.catalogue.sites import Period, Site, distinct_periods, folded
+from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words, position_of
+from piebald.catalogue.site_names import folded
+from piebald.catalogue.sites import Period, Site, distinct_periods
 from piebald.errors import PiebaldError
 from piebald.exchange.source import Reading
 from piebald.exchange.tables import columns, dates, sheets
 from piebald.exchange.tables.cells import degrees, is_blank
+from piebald.exchange.tables.coordinates import halves, on_earth, parse_grid, parse_position
 from piebald.photos.finding import is_media
 from piebald.wording import count
 
@@ -22,20 +25,26 @@ _HEADINGS = {
     "latitude": "latitude lat decimallatitude latdd gpslat gpslatitude",
     "longitude": "longitude lon lng long decimallongitude londd longdd gpslon gpslong gpslongitude",
     "position": "position coordinates gps latlon latlong",
+    "easting": "easting eastings utmx utme utmeasting utmeast xutm east xcoord xcoordinate coordx x",
+    "northing": "northing northings utmy utmn utmnorthing utmnorth yutm north ycoord ycoordinate coordy y",
+    "zone": "utmzone epsg crs zone",
     "start": "start startdate started deploymentstart from setup setupdate dateset set deployed datedeployed "
     "installed firstday begin activefrom datefrom camerastart",
     "end": "end enddate ended deploymentend to until retrieval retrievaldate retrieved dateretrieved removed "
     "lastday stop activeto dateto cameraend",
     "camera": "camera cameraid cameraname",
+    "down_from": "",
+    "down_to": "",
+    "other_names": "othernames formernames formername alias aliases alsocalled",
     "notes": "notes note comments comment remarks deploymentcomments",
 }
 _MEANING = {word: (meaning, rank) for meaning, words in _HEADINGS.items() for rank, word in enumerate(words.split())}
 _OF_ANIMALS = re.compile(r"(identity|individual|animal|(ear)?tag|cow)(id|no|number|name)?|sex|dam|mother|[ev]id|rfid")
 _STILL_RUNNING = {"ongoing", "running", "still running", "active", "present", "current"}
-_GRID = {"x", "y", "easting", "northing", "utmx", "utmy"}
-_SEXAGESIMAL = re.compile(
-    r"([NSEW]?)\s*(\d+(?:\.\d+)?)\s*[°º]?\s*(?:(\d+(?:\.\d+)?)\s*['′’]\s*)?(?:(\d+(?:\.\d+)?)\s*(?:\"|″|”|'')\s*)?([NSEW]?)"
-)
+_DOWN = re.compile(r"(?:problem|down|downtime|outage|failure|malfunction)(\d*)(?:(from|start)|to|end|until)(\d*)")
+_NO_METRES = (-999, -9999, -99999)
+_FAR_FROM_ORIGIN = 100_000
+"""Metres. Where every other site lies so far from 0, 0, that is a filled blank and no corner of a grid."""
 
 
 @dataclass
@@ -43,23 +52,33 @@ class SiteTable:
     sites: list[Site] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """How it was understood, and what was left out."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """Each field's heading."""
 
     def __str__(self) -> str:
-        placed, periods = sum(bool(each.position) for each in self.sites), sum(len(each.periods) for each in self.sites)
-        return f"{count(len(self.sites), 'site')}, {placed:,} with a position; {count(periods, 'camera period')}."
+        placed, periods = sum(each.is_placed for each in self.sites), sum(len(each.periods) for each in self.sites)
+        down = sum(len(each.outages) for each in self.sites)
+        said = f"{count(len(self.sites), 'site')}, {placed:,} with a position; {count(periods, 'camera period')}"
+        return said + f", {count(down, 'down time')}" * bool(down) + "."
 
 
-def is_site_table(path: Path) -> bool:
+def is_site_table(path: Path, how: Reading | None = None) -> bool:
     """It names sites, and neither photos nor animals."""
     if path.suffix.lower() not in sheets.SUFFIXES or not path.is_file():
         return False
-    header, body = _sheet(path)
+    mapping = how.columns if how else {}
+    if not all(columns.field_called(word, _HEADINGS) for word, heading in mapping.items() if heading):
+        return False
+    header, body = _sheet(path, how)
+    for word, heading in mapping.items():  # As if it were headed so.
+        if heading and (place := columns.place_of(heading, header)) is not None:
+            header[place] = columns.field_called(word, _HEADINGS)
     words, found = set(map(columns.squeezed, header)), _recognise(header)
     if any(map(_OF_ANIMALS.fullmatch, words)) or "site" not in found or "path" in words:
         return False
     if any(is_media(cell) for _, row in body[:50] for cell in row):
         return False
-    if {"latitude", "longitude"} <= found.keys() or len(words & _GRID) > 1:
+    if found.keys() >= {"latitude", "longitude"} or found.keys() >= {"easting", "northing"} or "down_from" in found:
         return True
     if "position" in found and any(_is_position(row[found["position"]]) for _, row in body[:50]):
         return True
@@ -70,61 +89,111 @@ def is_site_table(path: Path) -> bool:
     return leads or (bool(words & set(_SITE.split())) and ("start" in found or len(found) == len(words - {""})))
 
 
+def headings_of(path: Path) -> list[str]:
+    return _sheet(path)[0]
+
+
 def read_sites(path: Path, how: Reading) -> SiteTable:
-    try:
-        header, body = _sheet(path)
-    except OSError as error:
-        raise PiebaldError(f"{path} cannot be read: {error.strerror or error}.") from error
-    chosen, table = _recognise(header), SiteTable()
-    if "site" not in chosen:
-        raise PiebaldError(f"{path} has no column of site names; head one “site”.")
-    if ("latitude" in chosen) != ("longitude" in chosen):
-        raise PiebaldError(f"{path} needs both a “latitude” and a “longitude” column, or neither.")
-    table.remarks += [f"{meaning}: the column “{header[place]}”" for meaning, place in chosen.items()]
+    (header, body), table = _sheet(path, how), SiteTable()
+    chosen = _chosen(path, header, body, how, table.remarks)
+    table.columns = {meaning: header[place] for meaning, place in chosen.items()}
+    table.remarks[:0] = [f"{meaning}: the column “{heading}”" for meaning, heading in table.columns.items()]
     if unread := [heading for place, heading in enumerate(header) if place not in chosen.values() and heading]:
         table.remarks.append(f"Left out the columns {', '.join(unread)}.")
-    if "latitude" not in chosen and _GRID & set(map(columns.squeezed, header)):
-        table.remarks.append(f"{path.name}: positions are read only from columns headed latitude and longitude.")
     records = [(number, {m: row[p] for m, p in chosen.items() if not is_blank(row[p])}, row) for number, row in body]
-    days = [(number, cells[end]) for number, cells, _ in records for end in ("start", "end") if end in cells]
+    dated = ("start", "end", "down_")
+    days = [(number, text) for number, cells, _ in records for key, text in cells.items() if key.startswith(dated)]
     day_first = dates.day_comes_first(days, path) if how.day_first is None else how.day_first
     rows = []
     for number, cells, row in records:
         try:
             if any(row[len(header) :]):
                 raise ValueError("it has more cells than the header")
-            rows.append(_site(cells | {"site": row[chosen["site"]]}, day_first))
+            rows.append((_site(cells | {"site": row[chosen["site"]]}, day_first), cells.get("zone", "")))
         except ValueError as error:
             table.remarks.append(f"{path.name}, row {number} is left out: {error}.")
     if not rows:
         raise PiebaldError(f"{path} has no usable site. {table.remarks[-1] if records else ''}".strip())
-    table.sites = gathered(rows, table.remarks)
+    table.sites = gathered(_in_their_zones(path, rows, table), table.remarks)
     return table
+
+
+def _chosen(path: Path, header: list[str], body: sheets.Body, how: Reading, remarks: list[str]) -> dict[str, int]:
+    stated = columns.stated(path, header, how.columns, _HEADINGS, "of a table of sites")
+    found = _recognise(["" if place in stated.values() else each for place, each in enumerate(header)], stated)
+    chosen = {meaning: place for meaning, place in (found | stated).items() if place is not None}
+    if "site" not in chosen:
+        raise PiebaldError(f"{path} has no column of site names; say which it is (--column site=HEADING).")
+    if ("latitude" in chosen) != ("longitude" in chosen):
+        raise PiebaldError(f"{path} needs both a “latitude” and a “longitude” column, or neither.")
+    axes = [chosen[each] for each in ("easting", "northing") if each in chosen]
+    is_unsure = len(axes) == 2 and "easting" not in stated and _could_be_degrees(body, *axes)
+    if is_unsure and "latitude" not in chosen:
+        x, y = (header[each] for each in axes)
+        remarks.append(
+            f"{path.name}: “{x}” and “{y}” could be degrees or metres, so no position is read; "
+            f"say which (--column longitude={x} --column latitude={y}, or easting= and northing=)."
+        )
+    unused = ("easting", "northing", "zone") if is_unsure or len(axes) < 2 else ()
+    return {meaning: place for meaning, place in sorted(chosen.items(), key=lambda e: e[1]) if meaning not in unused}
+
+
+def _could_be_degrees(body: sheets.Body, x: int, y: int) -> bool:
+    """A grid of traps under 90 m across is laid out in whole or half metres."""
+    pairs = [(degrees(row[x], 180), degrees(row[y], 90)) for _, row in body if not is_blank(row[x])]
+    numbers = [each for pair in pairs for each in pair]
+    return None not in numbers and any(each and each % 0.5 for each in numbers)
+
+
+def _in_their_zones(path: Path, rows: list[tuple[Site, str]], table: SiteTable) -> list[Site]:
+    """Metres with a UTM zone become degrees. The others stay metres."""
+    others = [math.hypot(*site.grid) for site, _ in rows if site.grid and any(site.grid)]
+    is_utm = "utm" in table.columns.get("easting", "").casefold() or min(others, default=0) > _FAR_FROM_ORIGIN
+    found, unknown = [], {}
+    for site, zone in rows:
+        if site.grid and (site.grid.easting in _NO_METRES or ((is_utm or zone) and not any(site.grid))):
+            table.remarks.append(f"{site.name} gets no position, since {site.grid} is a placeholder.")
+            site = replace(site, grid=None)
+        if site.grid and zone and not site.position:
+            try:
+                site = replace(site, position=on_earth(site.grid, zone), grid=None)
+            except ValueError as error:
+                unknown[zone] = str(error)
+        found.append(site)
+    if len(unknown) > 1 and columns.squeezed(table.columns["zone"]) != "zone":  # That may be a zone of the park.
+        raise PiebaldError(f"{path} has metres in several zones, and {next(iter(unknown.values()))}.")
+    if any(each.grid and not each.position for each in found):
+        why = f", since {next(iter(unknown.values()))}" if unknown else ""
+        table.remarks.append(
+            f"Positions are kept as plain metres{why}. That does for the map, density and secr; "
+            "Wildbook and Camtrap DP need degrees, or a column “zone” with the UTM zone, such as 36N."
+        )
+    return found
 
 
 def gathered(rows: Iterable[Site], remarks: list[str]) -> list[Site]:
     """One for each name, with the periods of all its rows and the first position given."""
     sites: dict[object, Site] = {}
     for row in rows:
-        key = folded(row.name) or row.position
+        if row.position and not position_of(*row.position):
+            spelt = "{:g}, {:g}".format(*row.position)
+            remarks.append(f"{row.name or 'A site'} gets no position, since {spelt} is a placeholder.")
+            row = replace(row, position=None)
+        if not (key := folded(row.name) or row.position):
+            continue
         first = sites.setdefault(key, row)
-        apart = metres_between(first.position, row.position) if first.position and row.position else 0
-        if apart > ONE_SITE_METRES:
+        if (apart := first.metres_to(row) or 0) > ONE_SITE_METRES:
             remarks.append(f"{row.name} has two positions, {distance_in_words(apart)} apart; the first is used.")
         sites[key] = replace(
             first,
             position=first.position or row.position,
+            grid=first.grid or row.grid,
             periods=distinct_periods(first.periods + row.periods),
+            outages=distinct_periods(first.outages + row.outages),
+            other_names=tuple(dict.fromkeys(first.other_names + row.other_names)),
             notes=fields.joined([first.notes, row.notes], "\n"),
         )
     return list(sites.values())
-
-
-def parse_position(latitude: str, longitude: str) -> Position | None:
-    """From decimal degrees, or degrees, minutes and seconds. Raises ValueError with the reason."""
-    if not latitude.strip() and not longitude.strip():
-        return None
-    return Position(_degrees(latitude, "latitude", 90, "NS"), _degrees(longitude, "longitude", 180, "EW"))
 
 
 def parse_period(start: str, end: str, camera: str = "", day_first: bool = True) -> Period:
@@ -138,39 +207,43 @@ def parse_period(start: str, end: str, camera: str = "", day_first: bool = True)
 def _site(cells: dict[str, str], day_first: bool) -> Site:
     if not cells["site"]:
         raise ValueError("it names no site")
-    halves = [cells.get("latitude", ""), cells.get("longitude", "")]
-    if "position" in cells and not any(halves):
-        halves = _halves(cells["position"])
-    end = cells.get("end", "")
-    ends = cells.get("start", ""), "" if end.casefold() in _STILL_RUNNING else end
-    periods = (parse_period(*ends, cells.get("camera", ""), day_first),) if any(ends) else ()
-    return Site(cells["site"], parse_position(*halves), periods, cells.get("notes", ""))
+    both = [cells.get("latitude", ""), cells.get("longitude", "")]
+    if "position" in cells and not any(both):
+        both = halves(cells["position"])
+    start, end, camera = cells.get("start", ""), _end(cells.get("end", "")), cells.get("camera", "")
+    periods = (parse_period(start, end, camera, day_first),) if start or end else ()
+    outages = []
+    for number in sorted({re.sub(r"\D", "", key) for key in cells if key.startswith("down_")}):
+        down, up = cells.get(f"down_from{number}", ""), _end(cells.get(f"down_to{number}", ""))
+        try:
+            outages.append(parse_period(down, up or end, camera, day_first))
+        except ValueError as error:
+            raise ValueError(f"a down time cannot be used, as {error}") from error
+    return Site(
+        cells["site"],
+        parse_position(*both),
+        periods,
+        cells.get("notes", ""),
+        grid=parse_grid(cells.get("easting", ""), cells.get("northing", "")),
+        outages=tuple(outages),
+        other_names=split_names(cells.get("other_names", "")),
+    )
 
 
-def _halves(position: str) -> list[str]:
-    halves = re.split(r"\s*;\s*|,\s+|(?<=[NS])\s+(?=\d)", position)
-    halves = halves if len(halves) == 2 else re.split(r"[,\s]+", position)
-    if len(halves) != 2:
-        raise ValueError(f"its position “{position}” is not a latitude and a longitude")
-    return halves
+def split_names(text: str) -> tuple[str, ...]:
+    """Not at commas, which a place's name may have."""
+    return tuple(filter(None, map(str.strip, re.split(r"[;|\r\n]", text))))
+
+
+def _end(text: str) -> str:
+    return "" if text.casefold() in _STILL_RUNNING else text
 
 
 def _is_position(text: str) -> bool:
     try:
-        return bool(parse_position(*_halves(text)))
+        return bool(parse_position(*halves(text)))
     except ValueError:
         return False
-
-
-def _degrees(text: str, what: str, limit: int, sides: str) -> float:
-    value = degrees(text.strip().removesuffix("°"), limit)
-    if value is None and (parts := _SEXAGESIMAL.fullmatch(text.strip().upper().replace(",", "."))):
-        side, (whole, minutes, seconds) = parts[1] + parts[5], (float(each or 0) for each in parts.group(2, 3, 4))
-        if side in ("", *sides) and max(minutes, seconds) < 60:
-            value = degrees(str((whole + minutes / 60 + seconds / 3600) * (-1 if side == sides[1] else 1)), limit)
-    if value is None:
-        raise ValueError(f"the {what} “{text}” is not degrees between −{limit} and {limit}")
-    return value
 
 
 def _moment(text: str, what: str, day_first: bool) -> str:
@@ -182,18 +255,24 @@ def _moment(text: str, what: str, day_first: bool) -> str:
     return (time.clock if time.has_time else time.clock.date()).isoformat()
 
 
-def _recognise(header: list[str]) -> dict[str, int]:
-    known = [(*_MEANING[word], place) for place, word in enumerate(map(columns.squeezed, header)) if word in _MEANING]
+def _recognise(header: list[str], stated: Collection[str] = ()) -> dict[str, int]:
+    """The first down time is `down_from` and `down_to`, and each further one has its number after those."""
+    words = list(map(columns.squeezed, header))
+    known = [(*_MEANING[word], place) for place, word in enumerate(words) if word in _MEANING]
     chosen: dict[str, int] = {}
     for meaning, _, place in sorted(known, key=lambda each: each[1]):
         chosen.setdefault(meaning, place)
-    if "site" not in chosen and "camera" in chosen:  # Many surveys know a place only by its camera.
+    for place, down in enumerate(map(_DOWN.fullmatch, words)):
+        if down:
+            number = down[1] + down[3]
+            chosen.setdefault(f"down_{'from' if down[2] else 'to'}{number * (number != '1')}", place)
+    if "site" not in (*chosen, *stated) and "camera" in chosen:  # Many surveys know a place only by its camera.
         chosen["site"] = chosen.pop("camera")
-    return dict(sorted(chosen.items(), key=lambda each: each[1]))
+    return chosen
 
 
-def _sheet(path: Path) -> tuple[list[str], sheets.Body]:
-    def fitness(row: list[str]) -> int:
-        return len(_recognise(row))
+def _sheet(path: Path, how: Reading | None = None) -> tuple[list[str], sheets.Body]:
+    def fitness(row: list[str]) -> float:
+        return len(_recognise(row)) + 0.5 * (sum(map(bool, row)) > 1)
 
-    return sheets.split_header(sheets.read_rows(path, fitness), fitness)
+    return sheets.read_sheet(path, columns.favouring(fitness, how.columns.values() if how else ()))
