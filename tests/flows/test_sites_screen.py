@@ -2,10 +2,12 @@ import pytest
 from PySide6.QtCore import Qt
 
 import piebald
+from piebald.catalogue.sites import Period
 from piebald.workflows import herd, sites
 from piebald_app.gui import upkeep, warm_up
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.mark_photos import MarkPhotos
+from piebald_app.gui.dialogs.site_form import SiteForm
 from piebald_app.gui.dialogs.table_preview import TablePreview
 from piebald_app.gui.pictures import Evidences
 from tests.helpers import id_of, tiny_photo, write_table
@@ -82,3 +84,29 @@ def test_folders_and_a_table_become_sites_that_merge_and_undo(no_models, person,
     person.workspace.set_filter(piebald.Filter(words="nobody"))
     person.settle()
     assert study.summary.text() == "No confirmed sighting passes the filter."
+
+
+def test_a_foreign_table_is_mapped_and_a_down_time_typed(no_models, person, tmp_path):
+    piebald.Catalogue(tmp_path / "study").close()
+    person.open(tmp_path / "study")
+    screen = person.go("sites")
+    person.drop(
+        [write_table(tmp_path / "orte.csv", "Ort Rechts Hoch", ("Grat", 526000, 604000), ("Bach", 523000, 606000))]
+    )
+    preview = person.dialog(TablePreview)
+    person.until(lambda: "no column of site names" in preview.summary.text() and preview.mapping["site"].count())
+    for field, heading in (("site", "Ort"), ("easting", "Rechts"), ("northing", "Hoch")):
+        preview.mapping[field].setCurrentText(heading)
+        preview.mapping[field].activated.emit(0)
+    person.until(lambda: preview.summary.text().startswith("2 sites, 2 with a position"))
+    person.click(preview.go)
+    person.settle()
+    screen.table.selectRow(0)
+    person.click(screen.edit)
+    form = person.dialog(SiteForm)
+    assert form.easting.isVisible() and form.easting.text() == "523000"
+    form.periods.add(Period("2025-03-01", "2025-03-20"))
+    form.outages.add(Period("2025-03-05", "2025-03-06"))
+    person.click(form.go)
+    person.settle()
+    assert screen.table.rows[0][1::3] == ("523000 m east, 606000 m north", "2025-03-01 to 2025-03-20, down once")

@@ -1,4 +1,5 @@
 import math
+import re
 from datetime import date
 
 import pytest
@@ -84,3 +85,28 @@ def test_a_place_name_that_covers_a_park_is_no_silent_detector(enrol_rows, tmp_p
     rows = [("Ann", "Mara", "2025-03-01", 1, 36), ("Ann", "Mara", "2025-03-02", 1.1, 36)]
     piebald.export(enrol_rows("identity site date lat lon", *rows), "secr", tmp_path / "o.txt", progress=listener)
     assert "some photos of Mara were taken over 1,000 m from it" in " ".join(listener.notices)
+
+
+def test_secr_gets_no_occasion_without_a_detector_in_use(study, enrol_rows, tmp_path, listener):
+    sites.add_site(study, "Pond", Position(0.01, 39), [Period("2025-03-10", "2025-03-11")])
+    sites.add_site(study, "Nowhere", None, [Period("2025-03-08", "2025-03-08")])
+    enrol_rows("identity site date", ("Eve", "Pond", "2025-03-11 10:00"))
+    piebald.export(study, "secr", tmp_path / "o.csv", progress=listener)
+    used = {name: usage for name, _, _, usage in rows(tmp_path / "o-traps.txt")}
+    assert all("1" in each for each in zip(*used.values(), strict=True)) and used["Pond"] == "00000011"
+    assert (tmp_path / "o.csv").read_text().splitlines()[-1] == "2025-03-01,Eve,8,Pond,NA", (
+        "secr splits a .csv at commas"
+    )
+    assert "Left out 3 occasions on which no camera ran" in " ".join(listener.notices)
+    assert listener.notices[-1].endswith('covnames = "sex", noccasions = c(8))')
+    piebald.export(study, "secr", tmp_path / "o.txt", occasion_days=7, progress=listener)
+    assert "binary.usage = FALSE" in listener.notices[-1]
+
+
+def test_rmark_gets_each_record_on_one_line(study, tmp_path, listener):
+    piebald.export(study, "mark", tmp_path / "o.inp", start=date(2024, 3, 1), group_by="sex", progress=listener)
+    records = [each for each in (tmp_path / "o.inp").read_text().splitlines() if "Group" not in each]
+    assert [bool(re.fullmatch(r"/\* \w+ \*/ [01]{371}( [01]){3};", each)) for each in records] == [True] * 4
+    assert listener.notices[-1] == (
+        'In R: convert.inp("o.inp", group.df = data.frame(group = c("female", "male", "not known")))'
+    )

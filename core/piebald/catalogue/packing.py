@@ -10,6 +10,8 @@ from piebald.catalogue.merge import lineage
 from piebald.catalogue.storage import backups
 from piebald.catalogue.storage.store import DATABASE, Catalogue
 
+_MERGED = "Merged in the catalogue "
+_PLACE_TABLES = ("site", "camera_period", "camera_outage")
 _PLACE_CELLS = ("location", "location_id", "position", "site_id")
 
 
@@ -37,7 +39,7 @@ def copy_for_archive(catalogue: Catalogue, folder: Path, *, locations: bool) -> 
 
 
 def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
-    """Folders are often named for places, and the undo records repeat every value, so those go too.
+    """Folders and catalogues are often named for places, and the undo records repeat every value, so those go too.
 
     Who wrote each remaining cell is kept, so the archive still merges three-way and never blanks a place.
     """
@@ -45,8 +47,10 @@ def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
     db.executescript(
         f"""UPDATE photo SET location = '', location_id = '', latitude = NULL, longitude = NULL, site_id = NULL,
                 path = relative_path;
-            DELETE FROM camera_period; DELETE FROM site;
-            DELETE FROM conflict WHERE kind IN ('site', 'camera_period') OR kind = 'photo' AND cell IN {_PLACE_CELLS};
+            DELETE FROM camera_period; DELETE FROM camera_outage; DELETE FROM site;
+            DELETE FROM name_taken WHERE kind = 'site';
+            UPDATE conflict SET who = 'another catalogue' WHERE who != '' AND who IN (SELECT origin FROM history);
+            DELETE FROM conflict WHERE kind IN {_PLACE_TABLES} OR kind = 'photo' AND cell IN {_PLACE_CELLS};
             DELETE FROM change; DELETE FROM left_behind; DELETE FROM lineage; DELETE FROM learned;
             DELETE FROM setting WHERE name = 'watched_folder'; UPDATE arrival SET camera = '';
             DROP TRIGGER history_is_never_edited;
@@ -56,7 +60,7 @@ def _forget_locations(catalogue: Catalogue, db: sqlite3.Connection) -> None:
     forgotten = _forget_fields_of_places(catalogue, db)
     db.execute(guard)
     if line_id := db.execute("SELECT min(id) FROM history WHERE NOT is_merge").fetchone()[0]:
-        lineage.write_summary(catalogue, db, line_id, without={"site", "camera_period", *_PLACE_CELLS, *forgotten})
+        lineage.write_summary(catalogue, db, line_id, without={*_PLACE_TABLES, *_PLACE_CELLS, *forgotten})
 
 
 def _forget_fields_of_places(catalogue: Catalogue, db: sqlite3.Connection) -> list[str]:
@@ -76,6 +80,11 @@ def _forget_quoted_places(db: sqlite3.Connection) -> None:
     about_sites = {summary for _, action, summary in lines if action == "site"}
     for line_id, action, summary in lines:
         said = summary.partition(": ")[2] if action in ("undo", "redo") else summary
-        if said in about_sites or said.startswith(conflicts.SETTLED):
-            plain = "Changed a site" if said in about_sites else said.partition(":")[0]
+        if said in about_sites:
+            plain = "Changed a site"
+        elif said.startswith(_MERGED):
+            plain = "Merged in another catalogue"
+        else:
+            plain = said.partition(":")[0] if said.startswith(conflicts.SETTLED) else said
+        if plain != said:
             db.execute("UPDATE history SET summary = ? WHERE id = ?", (summary.removesuffix(said) + plain, line_id))

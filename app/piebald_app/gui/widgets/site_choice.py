@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from piebald.catalogue.sites import sites_of
@@ -22,8 +23,15 @@ class SiteChoice(QPushButton):
         self.workspace, self._menu = workspace, QMenu(self)
         self.setMenu(self._menu)
         self.setEnabled(False)
+        workspace.changed.connect(self._refresh)
 
-    def refresh(self) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible() or self._menu.isVisible():
+            return
         names = self.names
 
         def read(catalogue: Catalogue) -> tuple[list[str], list[str]]:
