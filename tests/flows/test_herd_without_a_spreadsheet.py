@@ -11,6 +11,7 @@ from piebald_app.gui.dialogs.export import ExportDialog
 from piebald_app.gui.dialogs.fields import EditManyDialog, FieldsDialog
 from piebald_app.gui.dialogs.list_import import ListDialog
 from piebald_app.gui.dialogs.prompts import Form
+from piebald_app.gui.dialogs.table_preview import TablePreview
 from piebald_app.gui.dialogs.viewer import Viewer
 from piebald_app.gui.upkeep import Upkeep
 from tests.helpers import id_of, rows_of, tiny_photo, write_table
@@ -125,7 +126,8 @@ def test_a_page_tells_her_story_and_a_photo_opens_in_the_viewer(person, opened, 
     herd.set_details(catalogue, bagh, born_on="2025-02-01", mother_id=asha)
     details.add_field(catalogue, "Marks")
     person.drop([write_table(tmp_path / "sites.csv", "site lat lon", ("Lake", 26, 76.4), ("Ridge", 26.02, 76.43))])
-    person.click(person.dialog(Form).go)
+    person.until(person.dialog(TablePreview).go.isEnabled)
+    person.click(person.dialog(TablePreview).go)
     person.settle()
     assert Sites(catalogue).named("Ridge").position == (26.02, 76.43)
 

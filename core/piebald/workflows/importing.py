@@ -31,8 +31,8 @@ PHOTOS, ANIMALS, SITES = "photos", "animals", "sites"
 
 def kind_of(path: Path, how: Reading | None = None) -> str:
     """What a source lists. Animals are for `herd_lists.import_herd_list`, and sites for `sites.import_sites`."""
-    path, is_mapped = path.expanduser(), bool(how and how.columns)
-    if not is_mapped and is_site_table(path):
+    path = path.expanduser()
+    if is_site_table(path, how):
         return SITES
     return ANIMALS if is_herd_list(path, how) else PHOTOS
 

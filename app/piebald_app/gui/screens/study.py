@@ -20,6 +20,7 @@ from piebald.reports.study.underlay import set_underlay, underlay_of
 from piebald.reports.study.view import View, save_picture, save_table
 from piebald.study import impossible
 from piebald.study.company import SAME_DAY, SAME_PHOTO, USUAL_MINUTES, together_means
+from piebald.study.schedule import Schedule
 from piebald.study.survey import Survey, survey_of
 from piebald.wording import count
 from piebald.workflows.exporting import export_to
@@ -180,7 +181,7 @@ class StudyScreen(Screen):
             self._write(name, lambda path, _job: save(self.workspace.catalogue, view, path))
 
     def _ask_export(self) -> None:
-        ask_export(self, self.workspace, "secr", self.days.value(), self.together.currentData())
+        ask_export(self, self.workspace, "secr", Schedule(self.days.value()), self.together.currentData())
 
     def _ask_report(self) -> None:
         catalogue, secret = self.workspace.catalogue, QCheckBox("Leave out locations (for poached species)")
