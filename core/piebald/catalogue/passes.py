@@ -26,6 +26,7 @@ class Part:
 
     sighting_id: int
     stretch_id: int
+    at_ms: int
     way: Way
 
 
@@ -46,7 +47,7 @@ class StoredWay:
 
     @property
     def start_ms(self) -> int:
-        return self.parts[0].way[0][0]
+        return min(part.way[0][0] for part in self.parts)
 
     @property
     def end_ms(self) -> int:
@@ -107,10 +108,10 @@ def check_apart(catalogue: Catalogue, sighting_ids: Iterable[int], individual_id
 
 def _passes(catalogue: Catalogue, condition: str, *values: object) -> list[StoredWay]:
     parts: dict[tuple[int, str], list[Part]] = {}
-    for encounter_id, recording, sighting_id, stretch_id, way in catalogue.rows(
-        f"""SELECT s.encounter_id, t.recording, s.id, t.id, t.way FROM stretch t JOIN sighting s ON s.id = t.sighting_id
-            WHERE {condition} ORDER BY t.start_ms, t.end_ms, s.id""",
+    for encounter_id, recording, sighting_id, stretch_id, at_ms, way in catalogue.rows(
+        f"""SELECT s.encounter_id, t.recording, s.id, t.id, t.at_ms, t.way FROM stretch t
+            JOIN sighting s ON s.id = t.sighting_id WHERE {condition} ORDER BY t.at_ms, s.id""",
         *values,
     ):
-        parts.setdefault((encounter_id, recording), []).append(Part(sighting_id, stretch_id, way_from(way)))
+        parts.setdefault((encounter_id, recording), []).append(Part(sighting_id, stretch_id, at_ms, way_from(way)))
     return [StoredWay(*key, tuple(own)) for key, own in parts.items()]

@@ -12,6 +12,7 @@ from PIL import Image
 from scipy import ndimage
 from scipy.special import expit
 
+from piebald.features.bodies import bodies, box_around, outlines
 from piebald.features.embedding import Embedder
 from piebald.photos.box import Box
 
@@ -33,6 +34,8 @@ _SMALLEST_TILE = 200
 _MARGIN = 0.04
 _FILLS_THE_PICTURE = 0.8
 _LEAST_SHARE_OF_MAIN = 0.04
+_LEAST_SHARE_OF_A_NEIGHBOUR = 0.25
+_PARTING_CELLS = 200
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,20 @@ def regions(log_odds: np.ndarray, sure: float = _SURE, edge: float = _EDGE, marg
     return sorted(found, key=lambda each: -each.prominence)
 
 
+def _parted(region: Region, maps: list[np.ndarray], aspect: float) -> list[Box]:
+    """Its own box, unless every map shows a neck in it: one alone may be fooled by a rail or a shadow."""
+    size = max(round(_PARTING_CELLS * np.sqrt(aspect)), 8), max(round(_PARTING_CELLS / np.sqrt(aspect)), 8)
+    own, found = cv2.resize(region.mask, size) > 0, []
+    for odds in maps:
+        found = [
+            body for each in outlines(cv2.resize(odds, size), 0) for body in bodies(each) if own[body].mean() > 0.5
+        ]
+        found = [body for body in found if body.sum() >= _LEAST_SHARE_OF_A_NEIGHBOUR * max(map(np.sum, found))]
+        if len(found) < 2:
+            return [region.box]
+    return [box_around(each) for each in found]
+
+
 class Finder:
     def __init__(self, dinov2: Embedder, probe: Probe) -> None:
         self.dinov2, self.probe = dinov2, probe
@@ -112,9 +129,9 @@ class Finder:
         return any(each.mask.mean() > _FILLS_A_HINT for each in regions(self.probe.log_odds(tokens), _SURE_IN_A_TILE))
 
     def __call__(self, image: Image.Image) -> list[Box]:
-        """Every animal, left to right. Animals that overlap are taken for one."""
+        """Every animal, left to right. Animals that touch are parted where their outline has a neck."""
         pixels = np.asarray(image)
-        whole = self.probe.log_odds(self.dinov2.embed_with_tokens([pixels])[0][1])
+        whole = self.animal_map(pixels)
         closer = self._in_tiles(pixels)
         # The whole look blurs neighbours together, but a tile may show too little of a large animal to know it by.
         found = [] if closer is None else regions(closer, _SURE_IN_A_TILE, _EDGE_BETWEEN_ANIMALS, margin=0)
@@ -123,7 +140,13 @@ class Finder:
             widely and widely[0].box.width * widely[0].box.height > _FILLS_THE_PICTURE and len(found) == 1
         ):
             found = widely
-        boxes = [each.box for each in found if each.prominence >= _LEAST_SHARE_OF_MAIN * found[0].prominence]
+        maps = [whole] if closer is None else [whole, closer]
+        boxes = [
+            box
+            for each in found
+            if each.prominence >= _LEAST_SHARE_OF_MAIN * found[0].prominence
+            for box in _parted(each, maps, image.width / image.height)
+        ]
         return sorted(boxes, key=lambda box: box.x)
 
     def _in_tiles(self, pixels: np.ndarray) -> np.ndarray | None:

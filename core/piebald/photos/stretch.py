@@ -21,10 +21,12 @@ class Stretch:
     """Of the pass, from 1, in the order in which the animals came."""
     pass_ms: tuple[int, int]
     """When the whole pass starts and ends."""
+    at_ms: int
+    """Of the kept frame."""
     way: Way
 
     def columns(self) -> dict[str, Any]:
-        return {"recording": self.recording, **way_columns(self.way)}
+        return {"recording": self.recording, "at_ms": self.at_ms, **way_columns(self.way)}
 
     def overlaps(self, other: "Stretch") -> bool:
         """Whether they are of two passes that were in view at once."""

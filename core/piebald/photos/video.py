@@ -17,6 +17,7 @@ from piebald.files import open_regular
 from piebald.photos import memory, tags
 from piebald.photos.clock import LocalTime, time_in_name
 from piebald.photos.decode import unreadable
+from piebald.photos.gps import fix_of
 
 _GREY_COMES_FIRST = frozenset({"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"})
 _BYTES_PER_PIXEL = 40  # A decoder keeps up to 16 frames to predict from.
@@ -145,9 +146,7 @@ def read_facts(path: Path) -> tags.PhotoFacts:
 
 def _position(stated: Mapping[str, str]) -> tuple[float | None, float | None]:
     found = _ISO_6709.match(stated.get("com.apple.quicktime.location.ISO6709") or stated.get("location", ""))
-    latitude, longitude = map(float, found.groups()) if found else (0.0, 0.0)
-    is_fix = (latitude or longitude) and abs(latitude) <= 90 and abs(longitude) <= 180
-    return (latitude, longitude) if is_fix else (None, None)
+    return fix_of(float(found[1]), float(found[2])) if found else (None, None)
 
 
 @lru_cache(16)

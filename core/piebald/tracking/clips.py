@@ -33,14 +33,11 @@ def load_passes(entry: Entry, tracker: Tracker, progress: Progress) -> list[Load
     passes.sort(key=lambda each: (each.way[0][0], each.way[-1][0]))
     main, loaded = max(passes, key=lambda each: each.prominence), []
     for number, each in enumerate(passes, 1):
-        parts = shared_out(each.way, [frame.entry.frame_ms or 0 for frame in each.frames])
+        moments, span = [frame.entry.frame_ms or 0 for frame in each.frames], (each.way[0][0], each.way[-1][0])
         label = (each is main and entry.encounter) or f"clip {clip.pixel_hash[:8]} pass {number}"
-        for frame, part in zip(each.frames, parts, strict=True):
-            stretch = Stretch(clip.pixel_hash, number, (each.way[0][0], each.way[-1][0]), part)
-            own = replace(frame.entry, encounter=label, stretch=stretch)
-            own = (
-                replace(own, side=entry.side or own.side) if each is main else replace(own, identity="", is_cover=False)
-            )
+        for frame, ms, part in zip(each.frames, moments, shared_out(each.way, moments), strict=True):
+            own = replace(frame.entry, encounter=label, stretch=Stretch(clip.pixel_hash, number, span, ms, part))
+            own = replace(own, side=entry.side or own.side) if each is main else replace(own, identity="")
             loaded.append(replace(frame, entry=own))
     return list({each.crop.key: each for each in loaded}.values())
 

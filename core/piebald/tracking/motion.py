@@ -12,6 +12,7 @@ _SMALLEST_STIR = 0.0008
 """Of the picture."""
 _JOINED_WITHIN = np.ones((7, 7), np.uint8)
 _HABIT_GAIN, _HABIT_HALF_LIFE_MS = 0.4, 60_000
+_ENOUGH_CHANGED = 0.08
 _FLAT_BELOW = 6.0
 """Grey levels. A coat with less contrast than this says nothing about whether it is still the same."""
 
@@ -61,6 +62,12 @@ class Step:
     def moves(self, cells: np.ndarray) -> np.ndarray:
         """For (N, 2) columns and rows."""
         return self.flow[cells[:, 1], cells[:, 0]]
+
+    def shift(self, cells: np.ndarray) -> np.ndarray:
+        """How far these cells went, as one body. Flow lags on a plain coat, so those that changed speak for all."""
+        at = cells[:, 1], cells[:, 0]
+        changed = cv2.absdiff(self.before[at], self.after[at]).ravel() > 2 * _LEAST_CHANGE
+        return np.median(self.moves(cells[changed] if changed.mean() > _ENOUGH_CHANGED else cells), axis=0)
 
     def sameness(self, cells: np.ndarray) -> float:
         """The correlation of what these cells showed with what lies where they went."""

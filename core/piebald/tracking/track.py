@@ -14,8 +14,9 @@ from piebald.photos.video import Frame
 from piebald.tracking.motion import Step
 from piebald.tracking.passes import Candidate, KeptFrame, Pass, best_of, miniature_of, thinned
 
-_CELLS = 300
-_LEARNS, _LEARNS_IN_A_CROWD, _FORGETS_WHILE_STILL = 0.4, 0.2, 0.03
+_CELLS = 600
+_LEARNS, _FORGETS_PER_GIRTH = 0.45, 0.5
+"""Forgetting goes by the way walked, so that a rail hides as little of a slow animal as of a swift one."""
 _LONGEST_WAY = 400
 _WALKS_FROM = 0.1
 """Of its own length in a second."""
@@ -57,7 +58,7 @@ class Look:
 
 
 class Track:
-    def __init__(self, look: Look, mask: np.ndarray) -> None:
+    def __init__(self, look: Look, mask: np.ndarray, *, began_alone: bool) -> None:
         self.body = mask.astype(np.float32)
         """How often each cell was this animal lately. It moves along with the animal, so what belongs to the animal
         stays in it, such as the gap to its neighbour, while a rail that it walks behind leaves no mark."""
@@ -69,7 +70,7 @@ class Track:
         self.candidates: list[Candidate] = []
         self.looks = self.misses = 0
         self.peak = 0.0
-        self.began_alone = True
+        self.began_alone = began_alone
         self.velocity = np.zeros(2)
         """Cells in a millisecond."""
         self.is_broken = False
@@ -101,7 +102,7 @@ class Track:
         cells = cells[((cells >= 0) & (cells < self.body.shape[::-1])).all(axis=1)]
         if len(cells) >= 10 and not self.misses:
             moves = step.moves(cells)
-            self.velocity = np.median(moves, axis=0) / step.ms
+            self.velocity = step.shift(cells) / step.ms
             self.is_broken |= step.sameness(cells) < _BROKEN_BELOW
             freedom = np.abs(moves - self.velocity * step.ms).sum(axis=1)
             upper, lower = np.quantile(cells[:, 1], [0.3, 0.8])
@@ -123,8 +124,11 @@ class Track:
 
     def body_with(self, mask: np.ndarray, *, is_shared: bool = False) -> np.ndarray:
         """What `body` becomes if the animal is seen there."""
-        learns = _LEARNS_IN_A_CROWD if is_shared else _LEARNS
-        rate = np.where(mask, max(learns, 0.45), learns if self.is_walking else _FORGETS_WHILE_STILL)
+        expected = self.mask
+        # An animal that turns gains as much as it loses. One that only loses is partly hidden.
+        reshaped = min((mask & ~expected & ~self._unseen).sum() / ((expected & ~mask).sum() + 1), 1)
+        forgets = _LEARNS * reshaped**2 + _FORGETS_PER_GIRTH * np.hypot(*self._walked) / np.sqrt(self.area)
+        rate = np.where(mask, _LEARNS, min(forgets, _LEARNS) * (0.5 if is_shared else 1))
         return np.where(self._unseen, mask, self.body + rate * (mask - self.body)).astype(np.float32)
 
     def seen(self, look: Look, mask: np.ndarray, others: np.ndarray, *, pieces: int, is_shared: bool) -> None:
@@ -132,7 +136,7 @@ class Track:
         box, expected = box_around(mask), self.mask
         clear = _CUT_OFF ** _edges_touched(mask) * _IN_PIECES ** (pieces > 1 or is_shared)
         clear *= _TOUCHED ** bool(others[cv2.dilate(mask.astype(np.uint8), None) > 0].any())
-        clear *= (1 - _share_in(box, others)) ** 2 * (mask[expected].mean() if expected.any() else 1)
+        clear *= ((1 - _share_in(box, others)) * (mask[expected].mean() if expected.any() else 1)) ** 2
         pixels = look.cut(box)
         sureness = float(look.odds[mask].mean())
         candidate = Candidate(
@@ -141,7 +145,7 @@ class Track:
         self.candidates = thinned([*self.candidates, candidate])
         self.body, self.last_mask = self.body_with(mask, is_shared=is_shared), mask
         if not is_shared:
-            self.area = float(mask.sum())
+            self.area = float(max(mask.sum(), self.mask.sum()))
             coat = 0.7 * self.coat + 0.3 * look.coat(mask)
             self.coat = coat / np.linalg.norm(coat)
         depth = depth_in(mask)

@@ -94,6 +94,26 @@ def set_date(catalogue: Catalogue, sighting_ids: Sequence[int], taken_at: dateti
             decision.update("photo", photo_id, taken_at=moment, clock_suspect=0)
 
 
+def date_by_files(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    """For those that have no date: the time at which the file was written, and for a frame, its place in the clip."""
+    from piebald.photos import video
+
+    dates = {}
+    for photo in {each.photo for each in reading.sightings(catalogue, sighting_ids) if not each.photo.taken_at}:
+        path = Path(photo.path) if pictures.original(catalogue, photo) == Path(photo.path) else None
+        if path is None or path.is_relative_to(catalogue.folder):
+            raise PiebaldError(
+                f"{Path(photo.path).name} has been copied or moved, so its file no longer says when it was taken."
+            )
+        later_ms = 0 if photo.frame_ms is None else max(photo.frame_ms - video.span_ms(path)[0], 0)
+        dates[photo.id] = datetime.fromtimestamp(int(path.stat().st_mtime) + later_ms // 1000)
+    if not dates:
+        raise PiebaldError("These photos have dates already.")
+    with decide(catalogue, "clock", f"Dated {count(len(dates), 'photo')} by their files' own times") as decision:
+        for photo_id, moment in sorted(dates.items()):
+            decision.update("photo", photo_id, taken_at=moment.isoformat(), clock_suspect=0)
+
+
 def shift_clock(catalogue: Catalogue, sighting_ids: Sequence[int], by: timedelta) -> None:
     """For a camera whose clock was wrong. The files keep their own times."""
     photos = {each.photo for each in reading.sightings(catalogue, sighting_ids)}

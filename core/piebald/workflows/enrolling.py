@@ -1,6 +1,6 @@
 """Add seeds to a catalogue."""
 
-from collections.abc import Hashable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from piebald.catalogue.decisions import editing
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.files import outputs, pictures
 from piebald.catalogue.history import Decision
+from piebald.catalogue.records import Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.errors import PiebaldError
@@ -23,7 +24,6 @@ from piebald.exchange.doubts import (
 )
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
-from piebald.parallel import batches
 from piebald.photos.entry import Entry, Loaded
 from piebald.progress import Progress
 from piebald.wording import count
@@ -32,6 +32,8 @@ from piebald.workflows.loading import Skipped, keep_files, load_each, nothing_us
 
 if TYPE_CHECKING:
     from piebald.matching.learning.calibration import Calibration
+
+_BATCH = 16
 
 
 @dataclass
@@ -84,52 +86,23 @@ def enrol(
     decision = Decision(
         catalogue, *(("import", f"Imported {what}") if queue_unnamed else ("enrol", f"Enrolled {what}"))
     )
-    report = Enrolment()
+    enroller = Enroller(decision, progress, copy, clips_of_one_animal(entries), is_labelled="encounter" in read.columns)
+    report = enroller.report
     progress.start("Adding photos", len(entries))
-    dated: list[Entry] = []
-    clips = clips_of_one_animal(entries)
-    encounters: dict[Hashable, int] = {}
-    arrivals: dict[str, Path] = {}
-    is_labelled = "encounter" in read.columns  # Then a blank cell says that the photo is an encounter of its own.
     outputs.note_imported(catalogue, read.files)
     with decision.running():
-        for batch in batches(load_each(entries, progress, detect, device), 16):
+        for batch in _batches(load_each(entries, progress, detect, device)):
             report.skipped += [each for each in batch if isinstance(each, Skipped)]
-            animals = [
-                pictures.recognised(catalogue, animal)
-                for each in batch
-                if isinstance(each, list)
-                for animal in _unnamed_if_several(each, progress)
-            ]
-            for each in batch:
-                if isinstance(each, list) and _are_several(each):
-                    clips.discard(each[0].entry.path)
-            dated += [animal.entry for animal in animals]
-            arrivals |= {
-                each.crop.key: bursts.origin(each.entry)
-                for each in animals
-                if not (each.entry.identity or each.entry.stretch) and (each.entry.encounter or not is_labelled)
-            }
-            paths = [keep_files(catalogue, animal, copy) for animal in animals]
-            with decision.batch():
-                for animal, path in zip(animals, paths, strict=True):
-                    _find_again(decision, animal, path)
-                    if not animal.entry.identity:
-                        is_new = _queue(decision, animal, path, encounters, _company(animal, clips))
-                        report.queued += is_new
-                        report.already_there += not is_new
-                    elif conflict := _add(decision, animal, path, report, is_labelled):
-                        report.skipped.append(Skipped(animal.entry, conflict))
-                        progress.notice(str(report.skipped[-1]))
+            enroller.add([each for item in batch if isinstance(item, list) for each in enroller.checked(item)])
             progress.advance(len(batch))
-        bursts.gather(decision, arrivals, progress, look=study, device=device)
+        bursts.gather(decision, enroller.arrivals, progress, look=study, device=device)
         if read.sites and (report.added or report.already_there or report.queued):
             with decision.batch():
                 sites.take_in(decision, read.sites, progress)
         for listed in read.animals if name is None else ():
             with decision.batch():
                 herd_lists.fill_in(decision, listed, progress)
-    for warning in warnings_about_clocks(dated):
+    for warning in warnings_about_clocks(enroller.entries):
         progress.notice(warning)
     if not (report.added or report.already_there or report.queued):
         raise nothing_usable(report.skipped)
@@ -159,83 +132,119 @@ def named_only(entries: list[Entry]) -> list[Entry]:
     ]
 
 
-def _are_several(animals: list[Loaded]) -> bool:
-    """In one picture, with nothing to say which is meant. Of a clip's passes, the main one is."""
-    return len(animals) > 1 and not animals[0].entry.stretch
+def _batches(items: Iterable[list[Loaded] | Skipped]) -> Iterator[list[list[Loaded] | Skipped]]:
+    """A clip takes long to follow, so it ends its batch: a stop then loses no finished one."""
+    batch = []
+    for item in items:
+        batch.append(item)
+        if len(batch) == _BATCH or (isinstance(item, list) and item[0].pass_number):
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
-def _unnamed_if_several(animals: list[Loaded], progress: Progress) -> list[Loaded]:
-    entry, name = animals[0].entry, max(each.entry.identity for each in animals)
-    if name and (others := len({each.pass_number for each in animals if not each.entry.identity})):
-        progress.notice(
-            f"{entry.given}: the main animal is taken for {name}, and "
-            f"{count(others, 'other pass waits', 'other passes wait')} in the review queue."
-        )
-    if not entry.identity or not _are_several(animals):
+@dataclass
+class Enroller:
+    """Writes loaded animals into one decision: those with a name as seeds, the others to wait for review."""
+
+    decision: Decision
+    progress: Progress
+    copy: bool | None = None
+    clips_of_one: set[Path] = field(default_factory=set)
+    """Clips of which the source names single frames, all of one animal."""
+    is_labelled: bool = False
+    """The source has a column of encounters, in which a blank says that the photo is an encounter of its own."""
+    report: Enrolment = field(default_factory=Enrolment)
+    entries: list[Entry] = field(default_factory=list)
+    arrivals: dict[str, Path] = field(default_factory=dict)
+    """The waiting photos that may be in bursts, for `bursts.gather`."""
+    _encounters: dict[tuple[Path, int | None], int] = field(default_factory=dict)
+
+    def checked(self, animals: list[Loaded]) -> list[Loaded]:
+        """Those of one entry. If a picture has several, nothing says which of them its name means."""
+        entry, name = animals[0].entry, max(each.entry.identity for each in animals)
+        if entry.stretch:
+            if name and (others := len({each.pass_number for each in animals if not each.entry.identity})):
+                self.progress.notice(
+                    f"{entry.given}: the main animal is taken for {name}, and "
+                    f"{count(others, 'other pass waits', 'other passes wait')} in the review queue."
+                )
+        elif len(animals) > 1:
+            self.clips_of_one.discard(entry.path)
+            if name:
+                self.progress.notice(
+                    f"{entry.given} shows several animals, so they wait in the review queue to be named."
+                )
+            return [replace(animal, entry=replace(animal.entry, identity="")) for animal in animals]
         return animals
-    progress.notice(f"{entry.given} shows several animals, so they wait in the review queue to be named.")
-    return [replace(animal, entry=replace(animal.entry, identity="")) for animal in animals]
 
+    def add(self, loaded: list[Loaded]) -> None:
+        """In one transaction."""
+        catalogue = self.decision.catalogue
+        animals = [pictures.recognised(catalogue, each) for each in loaded]
+        self.entries += [each.entry for each in animals]
+        paths = [keep_files(catalogue, each, self.copy) for each in animals]
+        with self.decision.batch() as decision:
+            for animal, path in zip(animals, paths, strict=True):
+                existing = reading.sighting_with_crop(catalogue, animal.crop.key)
+                if existing and pictures.original(catalogue, existing.photo) is None:
+                    decision.update("photo", existing.photo.id, **pictures.path_columns(catalogue, path))
+                if not animal.entry.identity:
+                    self._queue(animal, path, existing)
+                elif conflict := self._name(animal, path, existing):
+                    self.report.skipped.append(Skipped(animal.entry, conflict))
+                    self.progress.notice(str(self.report.skipped[-1]))
 
-def _find_again(decision: Decision, animal: Loaded, path: Path) -> None:
-    existing = reading.sighting_with_crop(decision.catalogue, animal.crop.key)
-    if existing and pictures.original(decision.catalogue, existing.photo) is None:
-        decision.update("photo", existing.photo.id, **pictures.path_columns(decision.catalogue, path))
+    def _queue(self, animal: Loaded, path: Path, existing: Sighting | None) -> None:
+        entry, decision = animal.entry, self.decision
+        if not entry.stretch and (entry.encounter or not self.is_labelled):
+            self.arrivals[animal.crop.key] = bursts.origin(entry)
+        if existing:
+            self.report.already_there += 1
+            return
+        company = entry.path, animal.pass_number
+        encounter_id = self._encounters.get(company) or decision.insert("encounter", label=entry.encounter)
+        editing.add_sighting(decision, animal, path, encounter_id)
+        if entry.stretch or entry.path in self.clips_of_one:
+            self._encounters[company] = encounter_id
+        self.report.queued += 1
 
+    def _name(self, animal: Loaded, path: Path, existing: Sighting | None) -> str | None:
+        """Returns the reason if it cannot be added."""
+        decision, catalogue, entry = self.decision, self.decision.catalogue, animal.entry
+        try:
+            name = editing.present_name(decision, entry.identity)
+        except PiebaldError as error:
+            return str(error)
+        if existing and existing.name == name:
+            self.report.already_there += 1
+            return None
+        if existing and existing.name:
+            return (
+                f"conflict: it is named {name} here, "
+                f"but the same photo is already enrolled as {existing.name} ({existing.photo.path})"
+            )
+        if any(each.name == name for each in reading.sightings_of_picture(catalogue, animal)):
+            return f"conflict: another box in this photo is already named {name}"
 
-def _company(animal: Loaded, clips_of_one: set[Path]) -> Hashable:
-    """What the frames of one encounter have in common; None for a picture that stands alone."""
-    path = animal.entry.path
-    return (path, animal.pass_number) if animal.pass_number or path in clips_of_one else None
-
-
-def _queue(decision: Decision, animal: Loaded, path: Path, encounters: dict[Hashable, int], company: Hashable) -> bool:
-    """False if it is there already. `encounters` gets the one that each company shares."""
-    if reading.sighting_with_crop(decision.catalogue, animal.crop.key):
-        return False
-    encounter_id = encounters.get(company) or decision.insert("encounter", label=animal.entry.encounter)
-    editing.add_sighting(decision, animal, path, encounter_id)
-    if company:
-        encounters[company] = encounter_id
-    return True
-
-
-def _add(decision: Decision, animal: Loaded, path: Path, report: Enrolment, is_labelled: bool) -> str | None:
-    """Returns the reason if it cannot be added."""
-    catalogue, entry = decision.catalogue, animal.entry
-    existing = reading.sighting_with_crop(catalogue, animal.crop.key)
-    try:
-        name = clean_name(entry.identity)
-    except PiebaldError as error:
-        return str(error)
-    if existing and existing.name == name:
-        report.already_there += 1
-        return None
-    if existing and existing.name:
-        return (
-            f"conflict: it is named {name} here, "
-            f"but the same photo is already enrolled as {existing.name} ({existing.photo.path})"
+        details = {"sex": entry.sex, "notes": entry.notes, "other_names": entry.other_names} | (
+            {"retired_on": entry.retired_on} if entry.retired_on else {}
         )
-    if any(each.name == name for each in reading.sightings_of_picture(catalogue, animal)):
-        return f"conflict: another box in this photo is already named {name}"
-
-    details = {"sex": entry.sex, "notes": entry.notes, "other_names": entry.other_names} | (
-        {"retired_on": entry.retired_on} if entry.retired_on else {}
-    )
-    individual_id = editing.individual_for(decision, name, **details)
-    in_burst = (
-        None
-        if entry.encounter or (entry.row and is_labelled)
-        else bursts.encounter_of_burst(catalogue, individual_id, entry)
-    )
-    encounter_id = in_burst or editing.encounter_for(decision, individual_id, entry.encounter)
-    decided = editing.confirmed_as(decision, individual_id, seed=entry.seed)
-    if existing:
-        learned = {"side": entry.side or existing.side, "species": entry.species or existing.species}
-        decision.update("sighting", existing.id, **learned, **decided)
-        editing.move_to_encounter(decision, [existing.id], encounter_id)
-    sighting_id = existing.id if existing else editing.add_sighting(decision, animal, path, encounter_id, **decided)
-    if entry.is_cover:
-        set_cover(decision, sighting_id)
-    report.added += 1
-    return None
+        individual_id = editing.individual_for(decision, name, **details)
+        in_burst = (
+            None
+            if entry.encounter or (entry.row and self.is_labelled)
+            else bursts.encounter_of_burst(catalogue, individual_id, entry)
+        )
+        encounter_id = in_burst or editing.encounter_for(decision, individual_id, entry.encounter)
+        decided = editing.confirmed_as(decision, individual_id, seed=entry.seed)
+        if existing:
+            learned = {"side": entry.side or existing.side, "species": entry.species or existing.species}
+            decision.update("sighting", existing.id, **learned, **decided)
+            editing.move_to_encounter(decision, [existing.id], encounter_id)
+        sighting_id = existing.id if existing else editing.add_sighting(decision, animal, path, encounter_id, **decided)
+        if entry.is_cover:
+            set_cover(decision, sighting_id)
+        self.report.added += 1
+        return None

@@ -55,7 +55,7 @@ def loader(detect: bool | str, device: str | None, progress: Progress) -> Callab
     def attempt(entry: Entry) -> list[Loaded] | Skipped:
         try:
             if entry.is_whole_clip:
-                return _load_clip(entry, device, Within(progress))
+                return load_clip(entry, device, Within(progress))
             return load(entry, finder or (animal_finder(device, Within(progress)) if entry.region else None))
         except UnreadablePhoto as error:
             return Skipped(entry, str(error))
@@ -75,7 +75,7 @@ def main_animal(entry: Entry, device: str | None, progress: Progress) -> Loaded:
     """A photo, or a frame of a clip's main pass. Raises UnreadablePhoto."""
     if not entry.is_whole_clip:
         return load(entry)[0]
-    own = [each for each in _load_clip(replace(entry, identity="main"), device, progress) if each.entry.identity]
+    own = [each for each in load_clip(replace(entry, identity="main"), device, progress) if each.entry.identity]
     return replace(middle := own[len(own) // 2], entry=replace(middle.entry, identity=entry.identity))
 
 
@@ -104,7 +104,8 @@ def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
     )
 
 
-def _load_clip(entry: Entry, device: str | None, progress: Progress) -> list[Loaded]:
+def load_clip(entry: Entry, device: str | None, progress: Progress) -> list[Loaded]:
+    """The kept frames of all its passes. Raises UnreadablePhoto."""
     from piebald.tracking.clips import load_passes
 
     try:

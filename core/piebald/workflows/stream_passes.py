@@ -103,7 +103,7 @@ def _entries(spooled: Path) -> list[Entry]:
                 side=frame["side"],
                 location=notes["site"],
                 box=Box(*frame["box"][:4], relative=True),
-                stretch=Stretch(notes["recording"], 1, (way[0][0], way[-1][0]), part),
+                stretch=Stretch(notes["recording"], 1, (way[0][0], way[-1][0]), frame["ms"], part),
             ).at(LocalTime.of(datetime.fromtimestamp(frame["ms"] / 1000).astimezone()))
             for frame, part in zip(frames, shared_out(way, [each["ms"] for each in frames]), strict=True)
         ]

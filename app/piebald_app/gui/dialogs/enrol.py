@@ -18,6 +18,7 @@ from piebald.workflows import advice, herd
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_preview import ImportDialog
 from piebald_app.gui.dialogs.list_import import open_import
+from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import as_image
 from piebald_app.gui.widgets.basics import button, column, dropped_paths, label, literal, row
@@ -27,14 +28,18 @@ _PREVIEWS = 24
 
 
 def take_seeds(parent: QWidget, workspace: Workspace, paths: Sequence[Path], name: str = "") -> None:
-    """Photos of one animal open the enrol dialog; a table, or folders of several animals, the import preview."""
+    """Photos of one animal open the enrol dialog; a table, or folders of several animals, the import preview; and a
+    clip of nobody in particular, the walk.
+    """
 
     def route(source: Source) -> None:
         folders = {entry.identity for entry in source.entries}
         # Photos that lie together get different names only from their keywords.
         named = {(entry.path.parent, entry.identity) for entry in source.entries if entry.identity}
         are_several = len(named) > len({folder for folder, _ in named})
-        if (
+        if not name and len(source.entries) == 1 and source.entries[0].is_whole_clip:
+            WalkDialog(parent, workspace, source.entries[0].path).open()
+        elif (
             are_several
             or source.kind not in ("photo", "folder", "files")
             or (not name and (len(folders) > 1 or len(source.levels) > 1) and not all(path.is_file() for path in paths))
@@ -72,7 +77,7 @@ class EnrolDialog(prompts.Dialog):
         self.go.setDefault(True)
         self.without = button("Leave those out", self._enrol_the_rest)
         self.instead = button("", lambda: self._enrol(self._known_as(), self.entries))
-        hint = label("Drop photos here. Three to five, from different days, work best.", "quiet")
+        hint = label("Drop three to five photos from different days, or a clip from all her sides.", "quiet")
         more = button(
             "Choose photos…", lambda: prompts.choose_photos(self, "Photos of this animal", self.add_paths), "image-plus"
         )

@@ -12,6 +12,7 @@ _TABLES = """
         uid TEXT,
         sighting_id INTEGER NOT NULL REFERENCES sighting,
         recording TEXT NOT NULL,
+        at_ms INTEGER NOT NULL,
         start_ms INTEGER NOT NULL,
         end_ms INTEGER NOT NULL,
         way TEXT NOT NULL
