@@ -10,6 +10,7 @@ from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import refresh_queue
 from piebald.errors import Cancelled
 from piebald.features import cache
+from piebald.matching import priors
 from piebald.matching.index.seed_index import SeedIndex
 from piebald.workflows import annotating, review
 from piebald.workflows import herd as decisions
@@ -42,13 +43,27 @@ def test_a_suggestion_follows_removed_seeds_sides_and_their_undoing(herd, drawn)
 
 def test_a_photo_taken_out_of_an_encounter_takes_its_answer_with_it(herd, drawn, tmp_path):
     Image.new("RGB", (300, 200)).save(tmp_path / "black.png")
-    rows = [(path, "visit") for path in (tmp_path / "black.png", drawn / "new/Bella.jpg", drawn / "new/stranger.jpg")]
-    table = write_table(tmp_path / "q.csv", "path encounter", *rows)
-    black, bella, stranger = piebald.identify(herd, table, queue=True)
-    assert (black.verdict, stranger.identity, first(herd).verdict) == ("empty", "Bella", "known")
+    photos = [tmp_path / "black.png", drawn / "new/Bella.jpg", drawn / "new/stranger.jpg"]
+    black, bella, stranger = piebald.identify(herd, photos, queue=True)
+    annotating.join_encounter(herd, [black.sighting_id, bella.sighting_id, stranger.sighting_id])
+    refresh_queue(herd)
+    pooled = suggestions.read(herd, [black.sighting_id, stranger.sighting_id])
+    assert (pooled[black.sighting_id].verdict, pooled[stranger.sighting_id].known(0.5).name) == ("empty", "Bella")
     annotating.separate(herd, [bella.sighting_id])
     refresh_queue(herd)
     assert [each.ids for each in review.sure_ones(review.queue(herd), 0.5)] == [[bella.sighting_id]]
+
+
+def test_a_waiting_photo_vouches_until_a_person_contradicts_it(herd, drawn, monkeypatch):
+    (easy,) = piebald.identify(herd, drawn / "new" / "Bella.jpg", queue=True)
+    monkeypatch.setattr("piebald.matching.vouching.chances", lambda *_, **__: {(1, 2): 0.99})
+    monkeypatch.setitem(priors.shipped().vouching, "on_names", 3)
+    (hard,) = piebald.identify(herd, drawn / "new" / "stranger.jpg", queue=True)
+    alone = suggestions.read(herd, [hard.sighting_id], alone=True)
+    assert (hard.through, hard.candidates[0].through_id) == ("Bella.jpg", easy.sighting_id)
+    assert review.queue(herd)[1].suggestion.candidates[:5] == hard.candidates
+    review.reject(herd, [easy.sighting_id], id_of(herd, "Bella"))
+    assert suggestions.read(herd, [hard.sighting_id]) == alone
 
 
 def test_a_first_seed_of_the_other_flank_reaches_the_queue(herd, tmp_path):

@@ -129,28 +129,25 @@ def test_sides_species_and_retirement_limit_the_candidates(herd, drawn, tmp_path
     assert "Bella" not in names(piebald.identify(herd, photo)[0])
 
 
-def test_an_encounter_is_identified_together_but_a_shared_label_joins_nobody(herd, drawn, tmp_path):
-    draw_cow(0, 51).filter(ImageFilter.GaussianBlur(40)).save(poor := tmp_path / "poor.jpg")
+def test_photos_under_one_label_are_pooled_only_where_they_match(herd, drawn, tmp_path):
     bella, daisy, stranger = (drawn / "new" / f"{name}.jpg" for name in ("Bella", "Daisy", "stranger"))
-    rows = [
-        (poor, "pass 1"),
-        (bella, "morning"),
-        (bella, "pass 1"),
-        (daisy, "morning"),
-        (bella, "2025-03-31"),
-        (stranger, "2025-03-31"),
-        (poor, ""),
-    ]
-    results = piebald.identify(herd, write_table(tmp_path / "q.csv", "path encounter", *rows))
-    assert [each.identity for each in results] == [
-        "Bella",
-        "Bella",
-        "Bella",
-        "Daisy",
-        "Bella",
-        "new_individual",
-        "new_individual",
-    ]
+    first, second = (cow_photo(tmp_path / f"{shot}.jpg", 7, shot) for shot in (0, 1))
+    rows = [(bella, "morning"), (stranger, "morning"), (first, "noon"), (daisy, "noon"), (second, "noon")]
+    results = piebald.identify(herd, write_table(tmp_path / "q.csv", "path encounter", *rows), queue=True, alone=True)
+    new = piebald.NEW_INDIVIDUAL
+    assert [each.identity for each in results] == ["Bella", new, new, "Daisy", new]
+    assert [each.ids for each in review.queue(herd) if len(each.ids) > 1] == [[e.sighting_id for e in results[2::2]]]
+    assert results[2].p_new == results[4].p_new
+
+
+def test_strangers_that_match_each_other_are_one_new_animal_in_any_order_unless_judged_alone(herd, drawn, tmp_path):
+    photos = [cow_photo(tmp_path / f"{shot}.jpg", 7, shot) for shot in (0, 1)] + sorted((drawn / "new").iterdir())
+    together = piebald.identify(herd, photos)
+    assert [each.new_group for each in together] == [1, 1, *[None] * 5]
+    assert piebald.identify(herd, photos[::-1]) == together[::-1]
+    alone = piebald.identify(herd, photos[:2], alone=True)
+    assert alone == list(piebald.identify_each(herd, photos[:2]))
+    assert alone[0].new_group is None and alone[0].p_new < together[0].p_new
 
 
 def test_several_boxes_give_several_rows_and_never_one_name_twice(herd, tmp_path):

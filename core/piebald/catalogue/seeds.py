@@ -25,9 +25,14 @@ def has_any(catalogue: Catalogue) -> bool:
     return bool(catalogue.value("SELECT 1 FROM seed"))
 
 
+def boxed(catalogue: Catalogue) -> dict[str, bool]:
+    """By each seed's crop key: whether someone gave its box."""
+    return {row[0]: bool(row[1]) for row in catalogue.rows("SELECT crop_key, box IS NOT NULL FROM seed")}
+
+
 def keys_in_use(catalogue: Catalogue) -> set[str]:
     """The crops of seeds, and of photos that wait for review."""
-    return set(catalogue.column("SELECT crop_key FROM sighting WHERE is_seed OR status = 'pending'"))
+    return set(catalogue.column("SELECT crop_key FROM sighting WHERE is_seed UNION SELECT crop_key FROM waiting"))
 
 
 def names_of(catalogue: Catalogue, individual_ids: Iterable[int]) -> dict[int, str]:

@@ -1,19 +1,24 @@
 """What the machine thinks of the sightings that wait for review. Never part of the history."""
 
 import json
+import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from piebald.catalogue.records import KNOWN, UNSURE, Candidate, Sighting, Suggestion
+from piebald.catalogue.records import KNOWN, PENDING, UNSURE, Candidate, Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue, as_list
 
 OUTDATED = -1
 """In place of a revision."""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _RECENT_DECISIONS = 200
+_WAS_NEW = """NOT EXISTS (
+    SELECT 1 FROM sighting o WHERE o.individual_id = s.individual_id AND o.encounter_id != s.encounter_id
+    AND (o.id NOT IN (SELECT sighting_id FROM suggestion) OR (o.decided_at, o.id) < (s.decided_at, s.id)))"""
+"""Whether the confirmed sighting `s` is of its animal's first encounter."""
 
 
 def questions(catalogue: Catalogue, sightings: Collection[Sighting]) -> dict[int, list[Any]]:
@@ -28,50 +33,104 @@ def questions(catalogue: Catalogue, sightings: Collection[Sighting]) -> dict[int
     return {e.id: [e.side, e.species, digests.get(e.encounter_id), sorted(barred[e.id])] for e in sightings}
 
 
-def save(catalogue: Catalogue, made: Mapping[Sighting, Suggestion], revision: int, method: str = "") -> None:
-    """`revision` is that of the catalogue whose seeds were searched, and `method` the signature of the search."""
+def save(
+    catalogue: Catalogue,
+    made: Mapping[Sighting, Suggestion],
+    revision: int,
+    method: str = "",
+    measured: Mapping[int, Any] | None = None,
+    seen_at: Sequence[str] = (),
+) -> None:
+    """Each one's own answer, before any vouching. `revision` is that of the catalogue whose seeds were searched,
+    `method` the signature of the search, and `measured`, by sighting, what a decision on it will teach.
+    """
     with catalogue.transaction() as db:
-        asked = questions(catalogue, made)
+        asked, linked = questions(catalogue, made), links(catalogue, [each.id for each in made])
         for sighting, suggestion in made.items():
-            candidates, (*question, barred) = suggestion.candidates, asked[sighting.id]
-            packed = {
-                "candidates": [(c.seed_id, c.confidence, c.turn, c.shares, c.individual_id) for c in candidates],
-                "telling": {each.seed_id: each.telling for each in candidates},
+            *question, barred = asked[sighting.id]
+            packed = _packed(suggestion) | {
                 "method": method,
-                "p_new": suggestion.p_new,
-                "verdict": suggestion.verdict,
                 # Whoever is still a candidate was not ruled out when the search was made.
-                "question": [*question, sorted(set(barred) - {each.individual_id for each in candidates})],
+                "question": [*question, sorted(set(barred) - {each.individual_id for each in suggestion.candidates})],
+                "at": list(seen_at) or None,
+                "links": linked.get(sighting.id),
+                "measured": (measured or {}).get(sighting.id),
             }
-            row = (sighting.id, sighting.crop_key, json.dumps(packed), suggestion.models, revision)
+            row = (sighting.id, sighting.crop_key, _text(packed), suggestion.models, revision)
             db.execute("INSERT OR REPLACE INTO suggestion VALUES (?, ?, ?, ?, ?)", row)
 
 
-def read(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, Suggestion]:
-    """Candidates are stored by seed and named here, so renames, merges and rejections show at once."""
-    rows = catalogue.rows(
-        f"""SELECT g.* FROM suggestion g JOIN sighting s ON s.id = g.sighting_id AND s.crop_key = g.crop_key
-            WHERE g.sighting_id {_AMONG}""",
-        as_list(sighting_ids),
-    )
-    stored = {row["sighting_id"]: _unpacked(row["candidates"]) for row in rows}
-    owners = _owners(catalogue, {(each[0], each[4]) for packed in stored.values() for each in packed["candidates"]})
+def save_vouched(catalogue: Catalogue, vouched: Mapping[int, Suggestion | None]) -> None:
+    """Inside a transaction: these answers stand in front of the sightings' own. With None, their own stands again."""
+    for sighting_id, (packed, _) in _stored(catalogue, list(vouched)).items():
+        suggestion, changed = vouched[sighting_id], packed | (packed.get("own") or {}) | {"own": None}
+        if suggestion:
+            changed |= {"own": {part: changed.get(part, {}) for part in _packed(suggestion)}} | _packed(suggestion)
+        if suggestion or packed.get("own"):
+            _rewrite(catalogue, sighting_id, changed)
+
+
+def links(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, dict[str, float]]:
+    """For those that were compared with the other waiting photos: each likely mate's crop key, and the chance."""
+    stored = _stored(catalogue, sighting_ids)
+    return {each: packed["links"] for each, (packed, _) in stored.items() if packed.get("links") is not None}
+
+
+def sites_searched(catalogue: Catalogue, sighting_ids: Sequence[int]) -> list[str]:
+    """If these were to be compared only with the animals seen at some sites."""
+    return sorted({site for packed, _ in _stored(catalogue, sighting_ids).values() for site in packed.get("at", ())})
+
+
+def add_links(catalogue: Catalogue, found: Mapping[int, Mapping[str, float]]) -> None:
+    with catalogue.transaction():
+        for sighting_id, (packed, _) in _stored(catalogue, list(found)).items():
+            _rewrite(catalogue, sighting_id, packed | {"links": {**(packed.get("links") or {}), **found[sighting_id]}})
+
+
+def read(catalogue: Catalogue, sighting_ids: Sequence[int], *, alone: bool = False) -> dict[int, Suggestion]:
+    """Candidates are stored by seed and named here, so renames, merges and rejections show at once.
+
+    A vouched answer gives way to the photo's own if `alone`, or once a person has contradicted its voucher.
+    """
+    stored = _stored(catalogue, sighting_ids)
+    fallen = () if alone else _without_voucher(catalogue, stored)
+    for sighting_id, (packed, _) in stored.items():
+        if packed.get("own") and (alone or sighting_id in fallen):
+            packed.update(packed["own"])
+    owners = _owners(catalogue, {(each[0], each[4]) for packed, _ in stored.values() for each in packed["candidates"]})
     barred = ruled_out(catalogue, sighting_ids)
     found = {}
-    for row in rows:
-        sighting_id = row["sighting_id"]
-        packed, verdict = stored[sighting_id], stored[sighting_id]["verdict"]
+    for sighting_id, (packed, row) in stored.items():
+        verdict = packed["verdict"]
         candidates: dict[int, Candidate] = {}
-        for seed_id, confidence, turn, shares, individual_id in packed["candidates"]:
+        for seed_id, confidence, angle, shares, individual_id in packed["candidates"]:
             owner, name, shown_by = owners.get((seed_id, individual_id), (0, "", 0))
             if owner and owner not in barred[sighting_id]:
                 parts = tuple((signal, share) for signal, share in shares)
                 telling = packed.get("telling", {}).get(str(shown_by))
-                candidates.setdefault(owner, Candidate(owner, name, confidence, shown_by, turn, parts, telling))
+                through = packed.get("through", {}).get(str(individual_id), ())
+                candidate = Candidate(owner, name, confidence, shown_by, angle, parts, telling, *through)
+                candidates.setdefault(owner, candidate)
             elif not candidates and verdict == KNOWN:
                 verdict = UNSURE
         found[sighting_id] = Suggestion(tuple(candidates.values()), row["models"], packed["p_new"], verdict)
     return found
+
+
+def decided(catalogue: Catalogue) -> list[tuple[dict[str, Any], int, bool, str]]:
+    """For the latest sightings that were identified and then named by a person: what was measured, the individual,
+    whether she was new then, and the species. An undone decision is no longer among them.
+    """
+    rows = catalogue.rows(
+        f"""SELECT json_extract(g.candidates, '$.measured'), s.individual_id, {_WAS_NEW},
+                iif(i.species != '', i.species, s.species), s.crop_key
+            FROM sighting s CROSS JOIN suggestion g ON s.id = g.sighting_id AND s.crop_key = g.crop_key
+            CROSS JOIN individual i ON i.id = s.individual_id
+            WHERE s.status = 'confirmed' AND json_extract(g.candidates, '$.measured') IS NOT NULL
+            ORDER BY s.id DESC LIMIT ?""",
+        _RECENT_DECISIONS,
+    )
+    return [(json.loads(row[0]), row[1], bool(row[2]), row[3]) for row in sorted(rows, key=lambda row: row[4])]
 
 
 def ruled_out(catalogue: Catalogue, sighting_ids: Sequence[int]) -> defaultdict[int, set[int]]:
@@ -103,21 +162,17 @@ class Search:
 
 def searches(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, Search]:
     found = {}
-    for row in catalogue.rows(
-        f"""SELECT g.* FROM sighting s JOIN suggestion g ON g.sighting_id = s.id AND g.crop_key = s.crop_key
-            WHERE +s.status = 'pending' AND s.id {_AMONG}""",
-        as_list(sighting_ids),
-    ):
-        packed = _unpacked(row["candidates"])
-        candidates = packed["candidates"]
-        found[row["sighting_id"]] = Search(
-            row["revision"] if packed["question"] else OUTDATED,
-            packed.get("method", ""),
-            packed["question"],
-            [each[0] for each in candidates],
-            [each[4] for each in candidates],
-            candidates[0][1] if candidates else 0.0,
-        )
+    for sighting_id, (packed, row) in _stored(catalogue, sighting_ids).items():
+        candidates = (packed.get("own") or packed)["candidates"]
+        if row["status"] == PENDING:
+            found[sighting_id] = Search(
+                row["revision"] if packed["question"] else OUTDATED,
+                packed.get("method", ""),
+                packed["question"],
+                [each[0] for each in candidates],
+                [each[4] for each in candidates],
+                candidates[0][1] if candidates else 0.0,
+            )
     return found
 
 
@@ -134,9 +189,7 @@ def strangers_met(catalogue: Catalogue) -> tuple[float, int]:
     People take the sure ones first, so an encounter that they passed over counts too, by its chance of being new.
     """
     rows = catalogue.rows(
-        """SELECT max(s.id), NOT EXISTS (
-               SELECT 1 FROM sighting o WHERE o.individual_id = s.individual_id AND o.encounter_id != s.encounter_id
-               AND (o.id NOT IN (SELECT sighting_id FROM suggestion) OR (o.decided_at, o.id) < (s.decided_at, s.id)))
+        f"""SELECT max(s.id), {_WAS_NEW}
            FROM (SELECT s.* FROM suggestion g JOIN sighting s ON s.id = g.sighting_id
                  WHERE +s.status = 'confirmed' ORDER BY g.sighting_id DESC LIMIT ?) s GROUP BY s.encounter_id""",
         5 * _RECENT_DECISIONS,
@@ -158,10 +211,53 @@ def strangers_met(catalogue: Catalogue) -> tuple[float, int]:
     return sum(is_new for _, is_new in decided) + sum(chances), len(decided) + len(chances)
 
 
+def _stored(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, tuple[dict[str, Any], sqlite3.Row]]:
+    rows = catalogue.rows(
+        f"""SELECT g.*, s.status FROM suggestion g JOIN sighting s ON s.id = g.sighting_id AND s.crop_key = g.crop_key
+            WHERE g.sighting_id {_AMONG}""",
+        as_list(sighting_ids),
+    )
+    return {row["sighting_id"]: (_unpacked(row["candidates"]), row) for row in rows}
+
+
+def _without_voucher(catalogue: Catalogue, stored: Mapping[int, tuple[dict[str, Any], sqlite3.Row]]) -> set[int]:
+    """Those vouched for by a photo that is gone, set aside, given another name, or ruled not to show that animal."""
+    claims = [
+        (sighting_id, int(individual), voucher)
+        for sighting_id, (packed, _) in stored.items()
+        for individual, (_, voucher) in packed.get("through", {}).items()
+    ]
+    if not claims:
+        return set()
+    vouchers = [voucher for _, _, voucher in claims]
+    sql = f"SELECT id, individual_id FROM sighting WHERE +status IN ('pending', 'confirmed') AND id {_AMONG}"
+    shows, barred = dict(map(tuple, catalogue.rows(sql, as_list(vouchers)))), ruled_out(catalogue, vouchers)
+    return {own for own, named, by in claims if shows.get(by, 0) not in (None, named) or named in barred[by]}
+
+
+def _packed(suggestion: Suggestion) -> dict[str, Any]:
+    candidates = suggestion.candidates
+    return {
+        "candidates": [(c.seed_id, c.confidence, c.turn, c.shares, c.individual_id) for c in candidates],
+        "telling": {each.seed_id: each.telling for each in candidates},
+        "through": {each.individual_id: (each.through, each.through_id) for each in candidates if each.through},
+        "p_new": suggestion.p_new,
+        "verdict": suggestion.verdict,
+    }
+
+
+def _text(packed: Mapping[str, Any]) -> str:
+    return json.dumps({part: value for part, value in packed.items() if value is not None}, separators=(",", ":"))
+
+
+def _rewrite(catalogue: Catalogue, sighting_id: int, packed: Mapping[str, Any]) -> None:
+    catalogue.db.execute("UPDATE suggestion SET candidates = ? WHERE sighting_id = ?", [_text(packed), sighting_id])
+
+
 def _unpacked(text: str) -> dict[str, Any]:
     packed = json.loads(text)
     if isinstance(packed, dict):
-        return packed
+        return {"question": None} | packed
     # Format 1 kept the candidates alone, without their animals.
     return {"candidates": [[*each, 0] for each in packed], "p_new": 0.0, "verdict": UNSURE, "question": None}
 

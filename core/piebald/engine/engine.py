@@ -9,6 +9,7 @@ from piebald.catalogue import seeds, suggestions
 from piebald.catalogue.changes import changes_since
 from piebald.catalogue.files import close_ups
 from piebald.catalogue.storage.store import Catalogue
+from piebald.engine import probes
 from piebald.engine.loading import fetch_weights, make_describer
 from piebald.errors import PiebaldError
 from piebald.features import weights
@@ -39,7 +40,9 @@ class Engine:
 
         self.catalogue, self.device, self.embedding = catalogue, device, embedding_of(catalogue)
         cache = catalogue.folder / "cache"
-        self.describer = make_describer(self.embedding, device, cache, partial(close_ups.picture, catalogue), progress)
+        describer = make_describer(self.embedding, device, cache, partial(close_ups.picture, catalogue), progress)
+        self._probe = probes.saved(catalogue)
+        self.describer = describer.with_probe(self._probe)
         self.describer.cache.keys_in_use = partial(seeds.keys_in_use, catalogue)
         self._matcher = Matcher(self.describer, folder=cache)
         self._revision: int | None = None
@@ -79,15 +82,14 @@ class Engine:
         return self.matcher(progress, wait=False)
 
     def learn(self, progress: Progress, preset: str = DEFAULT_PRESET) -> "Matcher":
-        """The matcher, ready for that preset and fitted to the seeds. Others go on with the old one meanwhile."""
+        """The matcher, ready for that preset and fitted to seeds and decisions. Others use the old one meanwhile."""
         fetch_weights(self.describer, preset_named(preset), progress)
         with self._learning:
+            self._adapt_probe(progress)
             with self._updating:
                 matcher = self._updated(progress, settle=True)
-            if matcher.has_learned(preset):
-                return matcher
             learner = matcher.copy()
-            learner.learn(progress, preset)
+            learner.learn(progress, preset, suggestions.decided(self.catalogue))
             with self._updating:
                 matcher = self._matcher.copy()
                 matcher.take_learning(learner)
@@ -121,6 +123,14 @@ class Engine:
 
     def close(self) -> None:
         self.describer.cache.close()
+
+    def _adapt_probe(self, progress: Progress) -> None:
+        from piebald.matching.matcher import Matcher
+
+        if not self._probe and (probe := probes.adapt(self.catalogue, self.describer, progress)):
+            with self._updating:
+                self._probe, self.describer, self._revision = probe, self.describer.with_probe(probe), None
+                self._matcher = Matcher(self.describer, folder=self._matcher.folder)
 
     def _updated(self, progress: Progress, *, settle: bool) -> "Matcher":
         """A changed copy takes the matcher's place once it is whole, so stopping halfway changes nothing."""

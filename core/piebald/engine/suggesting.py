@@ -2,15 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
-from piebald.catalogue import reading, seeds, suggestions
-from piebald.catalogue.records import PENDING, Candidate, Sighting, Suggestion
+from piebald.catalogue import passes, reading, seeds, sites, suggestions
+from piebald.catalogue.records import KNOWN, UNSURE, Candidate, Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.waiting import sightings_in
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.loading import fetch_weights
 from piebald.engine.staleness import stale
-from piebald.errors import UnreadablePhoto
+from piebald.engine.vouching import vouch_in_queue
+from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.matching.presets import DEFAULT_PRESET, WILDFUSION, preset_named
 from piebald.matching.terms import Answer, Query
 from piebald.parallel import read_ahead
@@ -27,17 +30,36 @@ def as_suggestion(engine: Engine, answer: Answer, preset: str) -> Suggestion:
     return Suggestion(tuple(candidates), engine.models(preset), answer.p_new, answer.verdict)
 
 
+def all_waiting(catalogue: Catalogue) -> list[Sighting]:
+    return reading.sightings_where(catalogue, "s.id IN (SELECT id FROM waiting)")
+
+
+def threshold_of(engine: Engine, preset: str, progress: Progress) -> float:
+    return engine.catalogue.setting("threshold", engine.matcher(progress).threshold(preset))
+
+
 def suggest(engine: Engine, encounter: Sequence[Sighting], preset: str, progress: Progress) -> None:
     """Identify the waiting sightings of one encounter together, and store the answer."""
-    catalogue = engine.catalogue
-    revision = catalogue.revision
-    barred = frozenset().union(*suggestions.ruled_out(catalogue, [each.id for each in encounter]).values())
-    matcher = engine.matcher(progress)
-    answers = matcher.identify_together([Query(e.crop_key, e.side, e.species, barred) for e in encounter], preset)
-    made = {each: as_suggestion(engine, answer, preset) for each, answer in zip(encounter, answers, strict=True)}
+    from piebald.matching import labels
+
+    catalogue, ids = engine.catalogue, [each.id for each in encounter]
+    revision, matcher = catalogue.revision, engine.matcher(progress)
+    barred = passes.named_beside(catalogue, ids).union(*suggestions.ruled_out(catalogue, ids).values())
+    if seen_at := suggestions.sites_searched(catalogue, ids):
+        with suppress(PiebaldError):  # A site that is gone limits nothing.
+            barred |= matcher.gallery.individuals - sites.animals_seen_at(catalogue, seen_at)
+    queries = [Query(each.crop_key, each.side, each.species, barred) for each in encounter]
+    if len(ids) > 1 and encounter[0].encounter_label and not passes.pass_of(catalogue, ids[0]):
+        pooled = labels.identify(matcher, queries, preset, threshold_of(engine, preset, progress), progress)
+    else:
+        pooled = [(0, each) for each in matcher.identify_together(queries, preset)]
+    made = {each: as_suggestion(engine, answer, preset) for each, (_, answer) in zip(encounter, pooled, strict=True)}
+    if len({first for first, _ in pooled}) > 1:  # One decision settles them all, so a person must look.
+        made = {s: replace(each, verdict=UNSURE) if each.verdict == KNOWN else each for s, each in made.items()}
     for each in encounter:
         matcher.describer_for(each.crop_key, preset).keep_close_up(each.crop_key)
-    suggestions.save(catalogue, made, revision, engine.method(preset))
+    measured = {ids[first]: answer.measured for place, (first, answer) in enumerate(pooled) if place == first}
+    suggestions.save(catalogue, made, revision, engine.method(preset), measured, seen_at)
 
 
 def refresh_queue(
@@ -51,7 +73,7 @@ def refresh_queue(
 ) -> int:
     """Identify again those waiting `encounters`, or all, whose suggestions are out of date. Returns how many."""
     progress = progress or Progress()
-    waiting = reading.with_status(catalogue, PENDING) if encounters is None else sightings_in(catalogue, encounters)
+    waiting = all_waiting(catalogue) if encounters is None else sightings_in(catalogue, encounters)
     if not waiting:
         return 0
     engine = engine_for(catalogue, device, progress)
@@ -76,4 +98,8 @@ def refresh_queue(
         if trouble:
             progress.notice(trouble)
         on_change()
+    if preset_named(preset).vouches:
+        vouched, _ = vouch_in_queue(engine, [e.id for e in waiting], threshold_of(engine, preset, progress), progress)
+        if vouched:
+            on_change()
     return len(todo)

@@ -33,3 +33,11 @@ class Report:
             folder / "metrics.json", json.dumps(self.metrics | {"warnings": self.warnings}, indent=2).encode()
         )
         write_page(folder / "report.html", "report.html", **vars(self))
+
+
+@dataclass(frozen=True)
+class GoesBy:
+    sentence: str
+    learned_from: str
+    shares: tuple[tuple[str, float], ...]
+    """Each signal's plain label and its part in setting the right animal apart, largest first."""

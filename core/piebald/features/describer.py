@@ -80,10 +80,20 @@ class Describer:
         self.embedding_id = embedding_id(embedding)
         # Outlines always come from DINOv2, so keypoints stay valid when the embedding is switched.
         dinov2 = networks.embedder(weights.DEFAULT_EMBEDDING, progress)
-        self.finder = finder.Finder(dinov2, finder.shipped_probe()) if dinov2 else None
-        self._outlined_by = self.finder.probe.name if self.finder else "centred"
         self._read_picture = read_picture
         self._lent: LruCache[Picture] = LruCache(512 + 128 * WORKERS)
+        self._find_with(finder.Finder(dinov2, finder.shipped_probe()) if dinov2 else None)
+
+    def with_probe(self, coefficients: Sequence[float]) -> "Describer":
+        """One that finds animals with a catalogue's own probe, if that fits. What is lent to either is lent to both."""
+        if not self.finder or len(coefficients) != len(self.finder.probe.coefficients):
+            return self
+        other = copy.copy(self)
+        other._find_with(finder.Finder(self.finder.dinov2, finder.Probe(np.array(coefficients, np.float32))))
+        return other
+
+    def _find_with(self, animal_finder: finder.Finder | None) -> None:
+        self.finder, self._outlined_by = animal_finder, animal_finder.probe.name if animal_finder else "centred"
         self._start_afresh(is_low_res=False)
         self._small: Describer | None = None
         if self.finder:
@@ -147,6 +157,9 @@ class Describer:
         """The cosine, or 0 for a crop that has not been described."""
         recalled = (each._recall(key, EMBEDDING, 0) for each in (self, self.in_low_res()))
         return next((float(own @ embedding) for own in recalled if own is not None), 0.0)
+
+    def has_seen(self, key: str) -> bool:
+        return self.cache.has(key, self.cache_name(OUTLINE))
 
     def one(self, key: str, feature: Feature[T], angle: float = 0) -> T:
         at_hand = self._features.get((key, feature, angle))

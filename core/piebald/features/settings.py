@@ -57,4 +57,24 @@ class Describing:
     """The probe's edge is a patch wide and half ground, and all animals of a kind share a silhouette; tuned."""
 
 
-DESCRIBING = Describing()
+@dataclass(frozen=True)
+class Adapting:
+    """When a catalogue gets a probe of its own. Set so that `turtles` does, and sets that it sees well do not."""
+
+    sample: int = 48
+    fewest_seeds: int = 12
+    most_seeds: int = 400
+    """Past this, describing them all anew would keep a person waiting."""
+    middle: float = 0.6
+    """The radius of a crop's middle, against its half width."""
+    usually: float = 0.8
+    """A place in the middle that is animal in this share of the seeds is so in all."""
+    missed_part: float = 0.15
+    missed_seeds: float = 0.1
+    fewest_missed: int = 4
+    """The probe adapts if it misses that much of the middle in this share of the seeds, and in so many."""
+    prior_sd: float = 1.0
+    """How far each coefficient may move; about what the shipped probe's penalty allows."""
+
+
+DESCRIBING, ADAPTING = Describing(), Adapting()

@@ -1,4 +1,4 @@
-"""From photos of one animal to an answer. Only doubtful ones get the learned networks."""
+"""From photos of one animal to an answer. Only doubtful ones get a longer shortlist and the learned networks."""
 
 from collections.abc import Sequence
 from itertools import repeat
@@ -7,11 +7,10 @@ from piebald.matching.comparison import Comparison
 from piebald.matching.examination import Examination
 from piebald.matching.fusion import Fusion
 from piebald.matching.measures import Measures
-from piebald.matching.presets import JUDGING, Stage
+from piebald.matching.presets import JUDGING, LEARNING, Preset, Stage
 from piebald.matching.telling import telling_matches
 from piebald.matching.terms import CANDIDATES, USUAL_STRANGER_SHARE, Answer, Match, Seed
 
-_LEADERS, _SEEDS_EACH = 7, 2
 _EMPTY_DISCOUNT = 0.01
 
 
@@ -21,20 +20,25 @@ def examine(photos: Sequence[Examination], fusion: Fusion) -> Measures | None:
     if not photos:
         return None
     measures = Measures.pooled([photo.look() for photo in photos])
-    rows = fusion.ranking(measures)
-    if photos[0].preset.stage < Stage.LEARNED:
-        return measures
-    low, high = photos[0].preset.in_doubt
-    if not low <= fusion.probabilities(measures, rows[:1])[0][0] <= high:
-        return measures
-    for photo in photos:
-        look_closer(photo, measures, fusion)
-    return Measures.pooled([photo.measures() for photo in photos])
+    preset = photos[0].preset
+    if is_in_doubt(measures, fusion, preset):
+        for photo in photos:
+            photo.widen()
+        measures = Measures.pooled([photo.measures() for photo in photos])
+    if preset.stage == Stage.LEARNED and is_in_doubt(measures, fusion, preset):
+        for photo in photos:
+            look_closer(photo, measures, fusion)
+        measures = Measures.pooled([photo.measures() for photo in photos])
+    return measures
+
+
+def is_in_doubt(measures: Measures, fusion: Fusion, preset: Preset) -> bool:
+    return fusion.probabilities(measures, fusion.ranking(measures)[:1])[0][0] < preset.sure_from
 
 
 def look_closer(photo: Examination, measures: Measures, fusion: Fusion) -> None:
-    leaders = measures.individuals[(-fusion.scores(measures)).argsort()[:_LEADERS]].tolist()
-    photo.run(Stage.LEARNED, [seed for each in leaders for seed in photo.comparison.best_seeds(each)[:_SEEDS_EACH]])
+    leaders = measures.individuals[(-fusion.scores(measures)).argsort()[: LEARNING.closer_leaders]].tolist()
+    photo.run(Stage.LEARNED, [seed for each in leaders for seed in photo.comparison.best_seeds(each)[:1]])
 
 
 def answer(

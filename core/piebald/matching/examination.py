@@ -33,8 +33,9 @@ class Examination:
         allowed = gallery.allowed(query)
         cohort: list[Seed] = []
         seeds: list[Seed] = []
+        self._ballot = None
         if allowed.any() and not self.is_blank:
-            ballot = Ballot(gallery, query, allowed, preset)
+            ballot = self._ballot = Ballot(gallery, query, allowed, preset)
             cohort = ballot.leaders(preset.cohort)
             cohort += gallery.decoys(cohort, max(FEWEST_INDIVIDUALS - ballot.individuals, 0))
             seeds = list(dict.fromkeys(cohort + ballot.leaders(preset.shortlist)))
@@ -54,13 +55,30 @@ class Examination:
         signals = [each for each in so_far if each.stage == stage and self.describer.can(each.feature)]
         for signal in signals:
             signal.match(self.comparison, seeds)
-        self._values |= {signal.name: signal.measure(self.comparison, seeds) for signal in signals}
+        for signal in signals:
+            self._values.setdefault(signal.name, {}).update(signal.measure(self.comparison, seeds))
 
     def look(self) -> Measures:
         """The stages that every photo gets."""
-        for stage in (each for each in (Stage.COARSE, Stage.FINE) if each <= self.preset.stage):
-            self.run(stage, self.seeds)
+        if not self._values:
+            self._run_first_stages(self.seeds)
         return self.measures()
+
+    def widen(self) -> None:
+        """Compare it with the individuals next in the vote too."""
+        listed = {seed.individual for seed in self.seeds}
+        wider = self._ballot.leaders((1,) * self.preset.widened_to) if self._ballot else []
+        if more := [seed for seed in wider if seed.individual not in listed]:
+            self.comparison.seeds += more
+            self._run_first_stages(more)
+
+    @property
+    def has_looked_closer(self) -> bool:
+        return any(each.stage == Stage.LEARNED and each.name in self._values for each in signals_of(self.preset))
+
+    def _run_first_stages(self, seeds: Sequence[Seed]) -> None:
+        for stage in (each for each in (Stage.COARSE, Stage.FINE) if each <= self.preset.stage):
+            self.run(stage, seeds)
 
     def measures(self) -> Measures:
         return Measures.of(list(dict.fromkeys(seed.individual for seed in self.seeds)), self._values, self._traits())

@@ -76,6 +76,10 @@ class Gallery:
         return self._index
 
     @property
+    def individuals(self) -> frozenset[int]:
+        return frozenset(seed.individual for seed in self.seeds.values())
+
+    @property
     def is_saved(self) -> bool:
         return self._index is not None and self._index.is_saved
 

@@ -5,13 +5,15 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from piebald.features.describer import Describer
 from piebald.matching import cascade, priors, wildfusion
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning.calibration import CALIBRATION_FILE, Calibration, calibrate
-from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
+from piebald.matching.learning.replay import Case, chosen_seeds, closer_looks, embedding_space, replay
+from piebald.matching.measures import Measures
 from piebald.matching.presets import (
     BALANCED,
     DEFAULT_PRESET,
@@ -19,6 +21,7 @@ from piebald.matching.presets import (
     WILDFUSION,
     WILDFUSION_THRESHOLD,
     Preset,
+    Stage,
     preset_named,
 )
 from piebald.matching.telling import telling_matches
@@ -29,6 +32,9 @@ from piebald.progress import Progress
 _EVERY_SEED_MATTERS_UP_TO = 1000
 """In a larger catalogue, one more seed is not worth a replay unless it changes which seeds are replayed."""
 
+Decided = tuple[dict[str, Any], int, bool, str]
+"""An answer's `measured`; then the individual that a person named, whether she was new, and her species."""
+
 
 class Matcher:
     """Threads may identify side by side, while none changes it. With a `folder`, what it learns is kept there."""
@@ -38,11 +44,12 @@ class Matcher:
         self.gallery = Gallery(describer, folder)
         self.gallery.change(seeds)
         self.signature = f"{describer.signature} {priors.shipped().name} {BALANCED.signature}"
-        self.calibration = Calibration.load(folder / CALIBRATION_FILE, self.signature) if folder else Calibration()
+        self.calibration = Calibration()
         self.wildfusion = wildfusion.WildFusion(self.gallery)
         self.space: EmbeddingSpace | None = None
         self.stranger_share = USUAL_STRANGER_SHARE
-        self._space_at = self._learned_at = 0
+        self._space_at = self._replayed_at = 0
+        self._has_loaded = folder is None
         self._unfinished: dict[str, dict[Preset, dict[str, list[Case]]]] = {}
         """The latest replay, by fingerprint, so that one which was stopped can go on. Copies share it."""
 
@@ -55,44 +62,48 @@ class Matcher:
     def copy(self) -> "Matcher":
         """To change while other threads still identify with this one."""
         other = copy.copy(self)
-        other.gallery, other.wildfusion = self.gallery.copy(), copy.copy(self.wildfusion)
-        other.wildfusion.gallery = other.gallery
+        other.gallery = self.gallery.copy()
+        other.take_learning(self)
         return other
+
+    def take_learning(self, other: "Matcher") -> None:
+        """From a copy, whose seeds may have been others."""
+        self.calibration, self._replayed_at = other.calibration, other._replayed_at
+        self.wildfusion = copy.copy(other.wildfusion)
+        self.wildfusion.gallery = self.gallery
 
     def sync(self, progress: Progress, *, settle: bool = False) -> None:
         """Take in changed seeds. Without `settle`, that costs only as much as they are many."""
         self.gallery.sync(progress, settle=settle)
         if self.gallery.changes - self._space_at > (0 if settle else len(self.gallery.seeds) // 20):
             self.space, self._space_at = embedding_space(self.gallery), self.gallery.changes
+        if self.folder and not self._has_loaded:
+            saved, self._has_loaded = Calibration.load(self.folder / CALIBRATION_FILE, self.signature), True
+            self.calibration = saved if saved.is_about(self.gallery.seeds.values()) else Calibration()
 
-    def learn(self, progress: Progress, preset: str = DEFAULT_PRESET) -> None:
-        """Afterwards, answers depend on the seeds alone, not on how they came or on what was cached."""
+    def learn(self, progress: Progress, preset: str = DEFAULT_PRESET, decided: Sequence[Decided] = ()) -> None:
+        """Afterwards, answers depend on the seeds and the decisions alone, not on how they came or what was cached."""
         self.sync(progress, settle=True)
         if preset == WILDFUSION:
-            self.wildfusion.calibrate(progress)
-        elif self.gallery.changes != self._learned_at or not self.gallery.seeds:
-            chosen = chosen_seeds(self.gallery)
-            fingerprint = self._fingerprint(chosen)
-            if fingerprint != self.calibration.learned_from:
-                if fingerprint not in self._unfinished:
-                    self._unfinished.clear()
-                    self._unfinished[fingerprint] = {}
-                calibration = self._calibrated(chosen, (), progress)
-                # The other signals measure a little differently without the refuted ones, so they are replayed again.
-                refuted = calibration.refuted()
-                self.calibration = self._calibrated(chosen, refuted, progress) if refuted else calibration
-                if self.folder:
-                    self.calibration.save(self.folder / CALIBRATION_FILE, self.signature)
-            self._learned_at = self.gallery.changes
-
-    def has_learned(self, preset: str) -> bool:
-        return preset != WILDFUSION and 0 < self._learned_at == self.gallery.changes
-
-    def take_learning(self, other: "Matcher") -> None:
-        """From a copy that has learned, perhaps on seeds that have changed since."""
-        self.calibration, self._learned_at = other.calibration, other._learned_at
-        self.wildfusion = copy.copy(other.wildfusion)
-        self.wildfusion.gallery = self.gallery
+            return self.wildfusion.calibrate(progress)
+        before = learned = self.calibration
+        if self.gallery.changes != self._replayed_at or not self.gallery.seeds:
+            learned = self._replayed(progress)
+        closer = learned.closer
+        if closer is None and PRESETS[preset].stage == Stage.LEARNED:
+            settings = PRESETS[preset].without(*learned.skipped)
+            closer = closer_looks(self.gallery, learned.replayed, learned.fusion(), settings, progress)
+        usable = [each for each in decided if each[0]["by"] == self._measured_by]
+        digest = hashlib.sha256(repr(usable).encode()).hexdigest() if usable else ""
+        if closer is not learned.closer or digest != learned.taught_by:
+            cases = [
+                (Stage(measured["stage"]), Case(Measures.unpacked(measured["measures"]), truth, new, kind.casefold()))
+                for measured, truth, new, kind in usable
+            ]
+            learned = replace(learned.refitted(cases, closer), taught_by=digest)
+        if learned is not before and self.folder:
+            learned.save(self.folder / CALIBRATION_FILE, self.signature)
+        self.calibration, self._replayed_at = learned, self.gallery.changes
 
     def threshold(self, preset: str = DEFAULT_PRESET) -> float:
         return WILDFUSION_THRESHOLD if preset == WILDFUSION else self.calibration.threshold
@@ -111,14 +122,31 @@ class Matcher:
         """For photos known to show one animal. WildFusion has no such step, and takes each alone."""
         if preset == WILDFUSION:
             return [self._with_telling(each, self.wildfusion.identify(each, self.stranger_share)) for each in queries]
-        fusion = self.calibration.fusion(PRESETS[preset].stage, queries[0].species)
-        photos = [Examination(self.gallery, query, self.preset(preset), self.space) for query in queries]
+        return self.answers([self.examination(query, preset) for query in queries])
+
+    def examination(self, query: Query, preset: str = DEFAULT_PRESET) -> Examination:
+        return Examination(self.gallery, query, self.preset(preset), self.space)
+
+    def answers(self, photos: Sequence[Examination]) -> list[Answer]:
+        """For photos of one animal. What each has measured already is not measured again."""
+        stage = photos[0].preset.stage
+        fusion = self.calibration.fusion(stage, photos[0].query.species)
         measures = cascade.examine(photos, fusion)
-        return [cascade.answer(photo, photos, measures, fusion, self.stranger_share) for photo in photos]
+        answers = [cascade.answer(photo, photos, measures, fusion, self.stranger_share) for photo in photos]
+        if measures is None:
+            return answers
+        reached = stage if any(photo.has_looked_closer for photo in photos) else min(stage, Stage.FINE)
+        measured = {"by": self._measured_by, "stage": int(reached), "measures": measures.packed()}
+        return [replace(each, measured=measured) for each in answers]
+
+    @property
+    def _measured_by(self) -> str:
+        """Measures outlast new priors and a new probe, but not another embedding or other settings."""
+        return f"{self.describer.embedding_id if self.describer.embedder else ''} {BALANCED.signature}"
 
     def _with_telling(self, query: Query, answer: Answer) -> Answer:
         """For an answer of WildFusion's, which knows no telling matches itself."""
-        photo = Examination(self.gallery, query, self.preset(), self.space)
+        photo = self.examination(query)
         if not photo.seeds:
             return answer
         photo.look()
@@ -127,12 +155,22 @@ class Matcher:
             answer, matches=tuple(replace(m, telling=n) for m, n in zip(answer.matches, counts, strict=True))
         )
 
-    def _calibrated(self, chosen: Sequence[Seed], skipped: tuple[str, ...], progress: Progress) -> Calibration:
-        ((fingerprint, done),), preset = self._unfinished.items(), BALANCED.without(*skipped)
-        cases = replay(self.gallery, chosen, progress, done.setdefault(preset, {}), preset)
-        return replace(calibrate(cases, fingerprint), skipped=skipped)
-
-    def _fingerprint(self, chosen: Sequence[Seed]) -> str:
-        seeds = self.gallery.seeds.values()
+    def _replayed(self, progress: Progress) -> Calibration:
+        """The one that it has, if that was learned from these seeds."""
+        chosen, seeds = chosen_seeds(self.gallery), self.gallery.seeds.values()
         counted = sorted(map(repr, seeds if len(seeds) <= _EVERY_SEED_MATTERS_UP_TO else chosen))
-        return hashlib.sha256(repr((len(seeds).bit_length(), counted)).encode()).hexdigest()
+        fingerprint = hashlib.sha256(repr((len(seeds).bit_length(), counted)).encode()).hexdigest()
+        if fingerprint == self.calibration.learned_from:
+            return self.calibration
+        if fingerprint not in self._unfinished:
+            self._unfinished.clear()
+        done = self._unfinished.setdefault(fingerprint, {})
+
+        def calibrated(*skipped: str) -> Calibration:
+            preset = BALANCED.without(*skipped)
+            cases = replay(self.gallery, chosen, progress, done.setdefault(preset, {}), preset)
+            return replace(calibrate(cases).about(seeds), learned_from=fingerprint, skipped=skipped)
+
+        # The other signals measure a little differently without the refuted ones, so they are replayed again.
+        calibration = calibrated()
+        return calibrated(*refuted) if (refuted := calibration.refuted()) else calibration

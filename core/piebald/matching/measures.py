@@ -1,7 +1,8 @@
 """What the signals found for one query."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -53,9 +54,13 @@ class Measures:
         traits = max((each.traits for each in photos), key=lambda each: (not each.may_be_empty, each.detail))
         return cls(individuals, (stack.mean(axis=0) + stack.max(axis=0)) / 2, traits)
 
+    def packed(self) -> list[Any]:
+        """As plain data."""
+        return [self.individuals.tolist(), self.values.round(3).tolist(), astuple(self.traits)]
+
+    @classmethod
+    def unpacked(cls, packed: Sequence[Any]) -> "Measures":
+        return cls(np.array(packed[0], int), np.array(packed[1], float), Traits(*packed[2]))
+
     def up_to(self, stage: Stage) -> "Measures":
         return replace(self, values=self.values * [each.stage <= stage for each in SIGNALS])
-
-    def without(self, individual: int) -> "Measures":
-        others = self.individuals != individual
-        return replace(self, individuals=self.individuals[others], values=self.values[others])

@@ -69,11 +69,48 @@ class Judging:
     few_unsearched: float = 0.1
     """A photo with less of the seeds' sharpness, a lower `Traits.view`, or a larger share of animals that it could not
     be compared with is never `new`, as a known animal would be missed in it too; tuned."""
+    largest_batch: int = 2000
+    """Photos that vouch for each other at once: about as many as the feature cache keeps of those that do not wait."""
+    earlier_waiting: int = 40
+    """Photos that were waiting already and join a batch, besides one for each in it. It bounds the cost."""
+    least_link: float = 0.2
+    sure_link: float = 0.8
+    """Pair probabilities: a weaker one than the first changes too little to keep."""
+    leaning: float = 0.2
+    """A photo with less confidence of its own in an animal takes two sure vouchers to become `known`."""
+    one_under_a_label: float = 0.7
+    """Photos that share an `encounter` label are pooled from this pair probability; under `sure_link`, as the
+    label is some evidence."""
+    label_rivals: int = 12
+    """Seeds that they are set beside for that; with fewer than eight, the pair probability says little."""
     surely_not_empty: float = 0.9
     """Markings that match with this confidence are an animal, whatever the probe saw; tuned on pasted scenes."""
 
 
-VERIFYING, JUDGING = Verifying(), Judging()
+@dataclass(frozen=True)
+class Learning:
+    """From a catalogue's own seeds and decisions."""
+
+    replayed_seeds: int = 60
+    fewest_per_species: int = 30
+    """Set by the replay's cost, which every change of seeds pays."""
+    closer_looks: int = 16
+    closer_leaders: int = 7
+    """Replayed seeds that the learned networks see, and the individuals that a photo is then compared with; set by
+    their cost."""
+    prior_cases: int = 4
+    """The weight of the prior's miss rate and usual leads, in replayed seeds; tuned."""
+    bias_prior_cases: int = 10
+    largest_bias: float = 3
+    """The same for an individual's bias, and the most that one case adds to it, so that an animal enrolled under two
+    names is not punished for matching itself; tuned."""
+    enough_to_refute: int = 30
+    refuted_below: float = 0.25
+    """An optional signal is skipped once so many replayed seeds found their animal, and its coefficient fell under
+    that share of its prior. It saves time."""
+
+
+VERIFYING, JUDGING, LEARNING = Verifying(), Judging(), Learning()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +128,8 @@ class Preset:
     whatever else is compared changes no score; tuned."""
     shortlist: tuple[int, ...] = (4,) * 3 + (2,) * 7 + (1,) * 6
     """The same, for all that every photo is compared with; set by its cost."""
+    widened_to: int = 28
+    """How many individuals a photo in doubt is compared with; set by its cost."""
     angles: int = 2
     """How many headings the query is turned to, besides its own."""
     low_res: bool = False
@@ -99,13 +138,16 @@ class Preset:
     """How many of a query's descriptors vote for the shortlist, for each one that a seed has in the index; tuned."""
     ordinary_rank: int = 4
     """A match counts by how far it beats that keypoint's match in the nth nearest other individual; tuned."""
-    in_doubt: tuple[float, float] = (0.05, 0.95)
-    """The learned networks run only between these confidences, to save time."""
+    vouches: bool = True
+    """Whether the photos of a batch vouch for each other. That takes the fine signals."""
+    sure_from: float = 0.85
+    """A photo with less confidence is in doubt: its shortlist is widened, and the learned networks run."""
     skipped: tuple[str, ...] = ()
     describing: Describing = field(default=DESCRIBING, init=False)
     verifying: Verifying = field(default=VERIFYING, init=False)
     judging: Judging = field(default=JUDGING, init=False)
-    """These three are the same in every preset."""
+    learning: Learning = field(default=LEARNING, init=False)
+    """These four are the same in every preset."""
 
     @property
     def signature(self) -> str:
@@ -126,13 +168,24 @@ class Preset:
 
 
 BALANCED = Preset()
-FAST = replace(BALANCED.without("fine", "bent"), name="fast", stage=Stage.COARSE, shortlist=(), angles=1, low_res=True)
+FAST = Preset(
+    name="fast",
+    signals=("sift", "patches", "overlay", "embedding"),
+    stage=Stage.COARSE,
+    shortlist=(),
+    widened_to=0,
+    angles=1,
+    low_res=True,
+    vouches=False,
+)
 THOROUGH = Preset(
     name="thorough",
     signals=(*BALANCED.signals, "disk", "aliked", "lightglue"),
     stage=Stage.LEARNED,
     weights=("aliked", "disk", "lightglue-disk"),
     shortlist=(8,) * 4 + (4,) * 12 + (2,) * 24,
+    widened_to=100,
+    sure_from=0.95,
 )
 PRESETS = {each.name: each for each in (FAST, BALANCED, THOROUGH)}
 """Those of the cascade."""
@@ -141,6 +194,7 @@ BASELINE = Preset(
     signals=("embedding", "aliked", "disk"),
     stage=Stage.LEARNED,
     weights=("aliked", "disk", "lightglue-aliked", "lightglue-disk"),
+    vouches=False,
 )
 """Only what it runs; `wildfusion.py` has the paper's values."""
 PRESET_NAMES = (*PRESETS, WILDFUSION)

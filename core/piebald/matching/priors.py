@@ -17,6 +17,8 @@ class Priors:
     threshold: float
     stages: dict[str, dict[str, Any]]
     """By the last stage that runs: a `Fusion`, and the prior sd of its ranking coefficients."""
+    vouching: dict[str, float]
+    """A `Say`."""
 
     @property
     def name(self) -> str:

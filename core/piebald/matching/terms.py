@@ -1,6 +1,7 @@
 """What goes into matching. Imports nothing heavy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, UNSURE, Suggestion
 from piebald.errors import PiebaldError
@@ -69,6 +70,8 @@ class Answer:
     p_new: float = 1.0
     """That the animal is not among the seeds."""
     is_empty: bool = False
+    measured: dict[str, Any] | None = field(default=None, compare=False)
+    """What it rests on, as plain data, to learn from once a person has decided."""
 
     @property
     def confidence(self) -> float:
@@ -76,10 +79,12 @@ class Answer:
 
     @property
     def verdict(self) -> str:
-        """Low confidence in the leader is no evidence of a stranger, so much lies between known and new."""
-        if self.is_empty:
-            return EMPTY
-        return KNOWN if self.confidence >= KNOWN_FROM else NEW if self.p_new >= NEW_FROM else UNSURE
+        return EMPTY if self.is_empty else verdict_of(self.confidence, self.p_new)
+
+
+def verdict_of(confidence: float, p_new: float) -> str:
+    """Low confidence in the leader is no evidence of a stranger, so much lies between known and new."""
+    return KNOWN if confidence >= KNOWN_FROM else NEW if p_new >= NEW_FROM else UNSURE
 
 
 def verdict_at(suggestion: Suggestion, threshold: float) -> str:

@@ -9,6 +9,7 @@ from piebald.catalogue import reading
 from piebald.catalogue import seeds as stored_seeds
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
+from piebald.errors import UnreadablePhoto
 from piebald.exchange.sources import Sources, read_sources
 from piebald.matching.terms import OPPOSITE, Query, Seed
 from piebald.photos.close_up import Picture
@@ -16,7 +17,7 @@ from piebald.photos.entry import Entry, Loaded
 from piebald.photos.quality import flaw
 from piebald.progress import Progress, Within
 from piebald.wording import percent
-from piebald.workflows.loading import Skipped, load_each
+from piebald.workflows.loading import main_animal
 
 _CHECKED_PHOTOS = 24
 
@@ -36,11 +37,11 @@ def check_enrolment(
     """What a person should hear before enrolling these photos as `name`. Changes nothing."""
     progress = progress or Progress()
     concerns, animals = [], []
-    for item in load_each(read_sources(source).entries[:_CHECKED_PHOTOS], Within(Progress())):
-        if isinstance(item, Skipped):
-            concerns.append(Concern(f"{item.entry.path.name} cannot be used: {item.reason}.", item.entry))
-        else:
-            animals += item[:1]
+    for entry in read_sources(source).entries[:_CHECKED_PHOTOS]:
+        try:
+            animals.append(main_animal(entry, None, Within(progress)))
+        except UnreadablePhoto as error:
+            concerns.append(Concern(f"{entry.path.name} cannot be used: {error}.", entry))
     concerns += [
         Concern(f"{_file(each)} is {fault}.", each.entry) for each in animals if (fault := flaw(each.crop.pixels))
     ]

@@ -12,7 +12,7 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.engine.loading import fetch_weights, make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable
-from piebald.evaluation.report import Report
+from piebald.evaluation.report import GoesBy, Report
 from piebald.exchange.source import Reading
 from piebald.exchange.sources import Sources, read_sources
 from piebald.matching.learning.threshold import Replay
@@ -113,6 +113,14 @@ def evaluate(
     for warning in report.warnings:
         progress.notice(warning)
     return report
+
+
+def goes_by(catalogue: Catalogue, progress: Progress | None = None) -> GoesBy:
+    """What tells this catalogue's animals apart, in plain words. It learns first, if it has not yet."""
+    from piebald.evaluation.goes_by import goes_by_of
+
+    progress = progress or Progress()
+    return goes_by_of(engine_for(catalogue, progress=progress).learn(progress).calibration)
 
 
 def _threshold_in_use(catalogue: Catalogue, device: str | None, progress: Progress) -> tuple[Replay, float]:

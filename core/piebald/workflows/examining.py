@@ -2,30 +2,29 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import combinations, count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from piebald.catalogue import reading, suggestions
 from piebald.catalogue.files import pictures
-from piebald.catalogue.records import Suggestion
+from piebald.catalogue.records import KNOWN, Suggestion
 from piebald.catalogue.storage.store import Catalogue
-from piebald.engine.engine import Engine, engine_for
+from piebald.engine.engine import Engine, WorkerState, engine_for
 from piebald.engine.suggesting import as_suggestion
+from piebald.matching.batch import Member, named_once
 from piebald.matching.presets import PRESETS, WILDFUSION, Stage
 from piebald.matching.terms import Answer, Query
-from piebald.parallel import WORKERS
+from piebald.parallel import WORKERS, read_ahead
 from piebald.photos import memory
 from piebald.photos.box import Box
 from piebald.photos.close_up import CloseUp, Picture
-from piebald.photos.entry import NO_ANIMAL, Entry, Loaded
+from piebald.photos.entry import NO_ANIMAL, Entry, Loaded, by_pass, in_view_together
 from piebald.progress import Progress, Within
+from piebald.workflows import parting
 from piebald.workflows.loading import Skipped, loader
-
-if TYPE_CHECKING:
-    from piebald.engine.engine import WorkerState
 
 WORKER_PROCESSES_FROM = 200
 """Photos. A helper takes seconds to start, which a shorter job would not win back."""
@@ -37,20 +36,25 @@ _TRIM_EVERY = 200
 _IN_A_WORKER = {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class IdentifyOptions:
     preset: str
     threshold: float
     detect: bool | str
+    among: frozenset[int] | None
+    """The only individuals to compare with."""
     answered: frozenset[int] | None
     """Waiting sightings whose stored suggestions still hold; None if nothing is to be queued."""
 
 
 @dataclass(frozen=True)
 class Found:
+    """Each list has one item for each animal that was loaded."""
+
     suggestions: list[Suggestion]
-    together: bool = False
-    """Whether they were taken for one animal."""
+    pooled_with: list[int]
+    """The first place among those that were taken for one animal."""
+    measured: list[Any]
     revision: int = 0
     """Of the catalogue that they were found in."""
     stored_for: list[int] | None = None
@@ -59,7 +63,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Examined:
-    """Entries that may show one animal."""
+    """Entries that share a label or a photo, or one clip."""
 
     loaded: list[list[Loaded] | Skipped]
     """One for each entry. All else has one for each animal."""
@@ -83,41 +87,70 @@ class Examiner:
         engine, describer = self._engine, self._engine.describer
         loaded = [self._recognised(each) for each in entries]
         animals = _animals(loaded)
-        keys = [describer.lend(Picture.of(each)) for each in animals]
-        found = self._stored(keys) or self._identify(animals)
-        matcher = engine.matcher(Within(self._progress))
-        described = [(matcher.describer_for(key, self._options.preset), key) for key in keys]
+        found = self._stored([each.crop.key for each in animals]) or self._identify(animals)
+        examined, matcher = Examined(loaded, found, [], []), engine.matcher(Within(self._progress))
         is_queued = self._options.answered is not None and found.stored_for is None
-        close_ups = [own.close_up(key) if is_queued else None for own, key in described]
-        return Examined(loaded, found, [own.outline(key).box for own, key in described], close_ups)
+        for each in animals:
+            key = describer.lend(Picture.of(each))
+            own = matcher.describer_for(key, self._options.preset)
+            examined.boxes.append(own.outline(key).box)
+            examined.close_ups.append(own.close_up(key) if is_queued else None)
+        return examined
 
     def _recognised(self, entry: Entry) -> list[Loaded] | Skipped:
         self._progress.check()
         item, catalogue = self._load(entry), self._engine.catalogue
-        return item if isinstance(item, Skipped) else [pictures.recognised(catalogue, each) for each in item]
+        if isinstance(item, Skipped):
+            return item
+        if self._options.detect and not entry.box:
+            item = parting.parted(item, self._sure_of)
+        return [pictures.recognised(catalogue, each) for each in item]
+
+    def _sure_of(self, animal: Loaded) -> int | None:
+        query = Query(self._engine.describer.lend(Picture.of(animal)), animal.entry.side, animal.entry.species)
+        answer = self._engine.matcher(Within(self._progress)).identify(query, self._options.preset)
+        return answer.matches[0].individual if answer.verdict == KNOWN else None
 
     def _identify(self, animals: list[Loaded]) -> Found:
-        engine, preset = self._engine, self._options.preset
-        revision = engine.catalogue.revision
-        queries = [Query(each.crop.key, each.entry.side, each.entry.species) for each in animals]
-        matcher = engine.matcher(Within(self._progress))
-        answers = [matcher.identify(query, preset) for query in queries]
-        if together := _show_one_animal(animals, answers, self._options.threshold):
-            answers = matcher.identify_together(queries, preset)
-        answers = _each_once_per_photo(animals, answers, self._options.threshold)
-        return Found([as_suggestion(engine, each, preset) for each in answers], together, revision)
+        from piebald.matching import labels
+
+        engine, options, progress = self._engine, self._options, Within(self._progress)
+        revision, matcher = engine.catalogue.revision, engine.matcher(progress)
+        barred = frozenset() if options.among is None else matcher.gallery.individuals - options.among
+
+        def answered(places: list[int]) -> list[tuple[int, int, Answer]]:
+            progress.check()
+            own = [animals[place] for place in places]
+            queries = [Query(engine.describer.lend(Picture.of(e)), e.entry.side, e.entry.species, barred) for e in own]
+            if own[0].entry.stretch:
+                pooled = [(0, each) for each in matcher.identify_together(queries, options.preset)]
+            elif _share_a_label(own):
+                pooled = labels.identify(matcher, queries, options.preset, options.threshold, progress)
+            else:
+                pooled = list(enumerate(matcher.identify(query, options.preset) for query in queries))
+            return [(place, places[first], answer) for place, (first, answer) in zip(places, pooled, strict=True)]
+
+        parts = by_pass(animals)
+        found = sorted(each for part in (read_ahead if len(parts) > 1 else map)(answered, parts) for each in part)
+        members = [
+            Member(animals[place].crop.key, first, as_suggestion(engine, answer, options.preset))
+            for place, first, answer in found
+        ]
+        pooled_with = [first for _, first, _ in found]
+        named = named_once(members, in_view_at_once(animals, pooled_with), options.threshold)
+        return Found(named, pooled_with, [a.measured if n == first else None for n, first, a in found], revision)
 
     def _stored(self, keys: list[str]) -> Found | None:
         """So that an interrupted job goes on where it stopped."""
         catalogue, answered = self._engine.catalogue, self._options.answered
         if not answered:
             return None
-        known = (reading.sighting_with_crop(catalogue, key) for key in keys)
-        ids = [each.id for each in known if each and each.id in answered]
-        stored = suggestions.read(catalogue, ids)
+        known = [each for key in keys if (each := reading.sighting_with_crop(catalogue, key)) and each.id in answered]
+        ids, encounters = [each.id for each in known], [each.encounter_id for each in known]
+        stored = suggestions.read(catalogue, ids, alone=True)
         models = self._engine.models(self._options.preset)
         if len(stored) == len(keys) and all(each.models == models for each in stored.values()):
-            return Found([stored[each] for each in ids], stored_for=ids)
+            return Found([stored[each] for each in ids], list(map(encounters.index, encounters)), [], stored_for=ids)
         return None
 
 
@@ -159,7 +192,7 @@ def examiner(
 
 
 def _in_a_worker(
-    folder: Path, device: str, worker_state: "WorkerState", options: IdentifyOptions
+    folder: Path, device: str, worker_state: WorkerState, options: IdentifyOptions
 ) -> Callable[[Sequence[Entry]], Examined | None]:
     memory.decline_above(_WORKERS_DECODE_UP_TO)
     engine = engine_for(Catalogue(folder, read_only=True), device)
@@ -179,25 +212,13 @@ def _animals(loaded: list[list[Loaded] | Skipped]) -> list[Loaded]:
     return [animal for item in loaded if isinstance(item, list) for animal in item]
 
 
-def _show_one_animal(animals: list[Loaded], alone: list[Answer], threshold: float) -> bool:
-    """A label is believed unless the photos contradict it, because it may only be a session that many animals share."""
+def _share_a_label(animals: list[Loaded]) -> bool:
+    """Each in a photo of its own."""
     photos = {(each.photo_hash, each.entry.frame_ms) for each in animals}
-    sure_of = {each.matches[0].individual for each in alone if each.matches and each.confidence >= threshold}
-    return len(animals) == len(photos) > 1 and len(sure_of) <= 1 and all(each.entry.encounter for each in animals)
+    return len(animals) == len(photos) > 1 and all(each.entry.encounter for each in animals)
 
 
-def _each_once_per_photo(animals: list[Loaded], answers: list[Answer], threshold: float) -> list[Answer]:
-    """Two animals in one photo are never the same individual: the surer one keeps the name."""
-    claimed: dict[tuple[str, int | None, int], str] = {}
-    photos = [(each.photo_hash, each.entry.frame_ms) for each in animals]
-    named: set[str] = set()
-    offers = [(match, place) for place, answer in enumerate(answers) for match in answer.matches]
-    offers = [offer for offer in offers if offer[0].confidence >= threshold]
-    for match, place in sorted(offers, key=lambda offer: -offer[0].confidence):
-        key = animals[place].crop.key
-        if key not in named and claimed.setdefault((*photos[place], match.individual), key) == key:
-            named.add(key)
-    return [
-        replace(answer, matches=tuple(m for m in answer.matches if claimed.get((*photo, m.individual), key) == key))
-        for answer, photo, key in zip(answers, photos, (each.crop.key for each in animals), strict=True)
-    ]
+def in_view_at_once(animals: Sequence[Loaded], pooled_with: Sequence[int]) -> set[tuple[int, int]]:
+    """Pairs of those first places."""
+    firsts = sorted(set(pooled_with))
+    return {(one, other) for one, other in combinations(firsts, 2) if in_view_together(animals[one], animals[other])}

@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 _COMPARED_PHOTOS = 200
 
 
+def candidate_path(catalogue: Catalogue, recipe: str) -> Path:
+    """Where a model trained on this catalogue waits to be chosen. Not in the cache: it may have taken hours."""
+    return catalogue.folder / "trained" / f"{recipe}.safetensors"
+
+
 def train(
     source: Catalogue | Sources,
     out: str | os.PathLike[str],

@@ -1,11 +1,12 @@
-"""The priors, moved toward what a catalogue's replay shows."""
+"""The priors, moved toward what a catalogue's replay and a person's decisions show."""
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import compress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,21 +18,13 @@ from piebald.matching.fusion import Fusion
 from piebald.matching.learning.regression import conditional_logit, logistic
 from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
-from piebald.matching.presets import Stage
+from piebald.matching.presets import LEARNING, Stage
 from piebald.matching.signals import NAMES, SIGNALS
-from piebald.matching.terms import USUAL_STRANGER_SHARE
+from piebald.matching.terms import USUAL_STRANGER_SHARE, Seed
 
 CALIBRATION_FILE = "calibration.npz"
 REPLAYED_STAGES = (Stage.COARSE, Stage.FINE)
-_PRIOR_CASES = 4
-"""The weight of the prior's miss rate and usual leads, in replayed seeds."""
-_BIAS_PRIOR_CASES = 10
-_LARGEST_LEAD = 3
-"""So that an animal enrolled under two names is not punished for matching itself."""
-_ENOUGH_TO_REFUTE = 30
-"""Replayed seeds whose own animal was found."""
-_REFUTED_BELOW = 0.25
-"""A coefficient, against its prior mean."""
+IS_LEARNED = np.array([each.stage == Stage.LEARNED for each in SIGNALS])
 _RIGHT_PRIOR_SD = np.array([0.3, 0.15, 0.15, 0.01, 0.01])
 
 
@@ -47,10 +40,20 @@ class Calibration:
     threshold: float = field(default_factory=lambda: priors.shipped().threshold)
     learned_from: str = ""
     """A fingerprint of the seeds."""
-    telling: list[tuple[str, bool, Sequence[int]]] = field(default_factory=list)
-    """Of each replayed case: its species, whether it was a stranger, and its telling matches."""
+    replayed: list[Case] = field(default_factory=list)
+    closer: list[Case] | None = None
+    """Those that the learned networks saw too; None until a preset has asked for that."""
     skipped: tuple[str, ...] = ()
     """The signals that were left out of the replay, and so are of every query."""
+    decisions: int = 0
+    taught_by: str = ""
+    """How many of a person's decisions it learned from, and their fingerprint."""
+    witnesses: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def telling(self) -> list[tuple[str, bool, Sequence[int]]]:
+        """Of each replayed case: its species, whether it was a stranger, and its telling matches."""
+        return [(each.species, each.is_stranger, each.telling) for each in self.replayed if each.telling]
 
     def fusion(self, stage: Stage = Stage.FINE, species: str = "") -> Fusion:
         keys = (_key(min(stage, Stage.FINE), each) for each in (species.casefold(), ""))
@@ -61,35 +64,56 @@ class Calibration:
 
         A replay that is too easy to need a signal leaves it at its prior, and so refutes nothing.
         """
-        if self.replay.known.right.sum() < _ENOUGH_TO_REFUTE:
+        if self.replay.known.right.sum() < LEARNING.enough_to_refute:
             return ()
         prior = prior_fusion(Stage.FINE).coefficients
         own = (fusion for key, fusion in self.fusions.items() if key.startswith(_key(Stage.FINE, "")))
-        has_say = np.any([each.coefficients >= _REFUTED_BELOW * prior for each in own], axis=0)
+        has_say = np.any([each.coefficients >= LEARNING.refuted_below * prior for each in own], axis=0)
         return tuple(each.name for each in compress(SIGNALS, ~has_say) if each.is_optional)
 
+    def about(self, seeds: Iterable[Seed]) -> "Calibration":
+        """Notes one seed of each individual that it says something of."""
+        biased = {individual for each in self.fusions.values() for individual in each.individual_bias}
+        witness = {seed.individual: seed.key for seed in sorted(seeds, key=attrgetter("key"))}
+        return replace(self, witnesses=[(each, witness[each]) for each in sorted(biased & witness.keys())])
+
+    def is_about(self, seeds: Collection[Seed]) -> bool:
+        """False if an individual's number has come to mean another animal, as it can once a backup is restored."""
+        owned, present = {(seed.individual, seed.key) for seed in seeds}, {seed.individual for seed in seeds}
+        return all((individual, key) in owned for individual, key in self.witnesses if individual in present)
+
+    def refitted(self, decided: Sequence[tuple[Stage, Case]], closer: list[Case] | None) -> "Calibration":
+        fitted = calibrate(self.replayed, decided, closer)
+        return replace(fitted, learned_from=self.learned_from, skipped=self.skipped, witnesses=self.witnesses)
+
     def save(self, path: Path, signature: str) -> None:
-        fusions = {key: each.named() | {"individual_bias": each.individual_bias} for key, each in self.fusions.items()}
-        saved = asdict(self) | {"fusions": fusions}
-        text = json.dumps(saved | {"signature": signature}, default=np.ndarray.tolist)
-        save_arrays(path, {"json": np.frombuffer(text.encode(), np.uint8)})
+        saved = vars(self) | {
+            "fusions": {key: e.named() | {"individual_bias": e.individual_bias} for key, e in self.fusions.items()},
+            "replay": asdict(self.replay),
+            "replayed": [each.packed() for each in self.replayed],
+            "closer": self.closer and [each.packed() for each in self.closer],
+            "signature": signature,
+        }
+        save_arrays(path, {"json": np.frombuffer(json.dumps(saved, default=np.ndarray.tolist).encode(), np.uint8)})
 
     @classmethod
     def load(cls, path: Path, signature: str) -> "Calibration":
-        try:
-            with np.load(path) as file:
-                saved = json.loads(file["json"].tobytes())
-            if saved["signature"] != signature:
-                return cls()
-            fusions = {key: Fusion.from_named(each) for key, each in saved["fusions"].items()}
+        with suppress(*DAMAGED), np.load(path) as file:
+            saved = json.loads(file["json"].tobytes())
             known, strangers = (
                 Trials(np.array(each["individuals"], int), np.array(each["confidence"]), np.array(each["right"], bool))
                 for each in saved["replay"].values()
             )
-            learned = saved["threshold"], saved["learned_from"], saved["telling"], tuple(saved["skipped"])
-            return cls(fusions, Replay(known, strangers), *learned)
-        except DAMAGED:
-            return cls()
+            if saved["signature"] == signature:
+                return replace(
+                    cls(*(saved[part.name] for part in fields(cls))),
+                    fusions={key: Fusion.from_named(each) for key, each in saved["fusions"].items()},
+                    replay=Replay(known, strangers),
+                    replayed=list(map(Case.unpacked, saved["replayed"])),
+                    closer=saved["closer"] and list(map(Case.unpacked, saved["closer"])),
+                    skipped=tuple(saved["skipped"]),
+                )
+        return cls()
 
 
 def saved_threshold(folder: Path) -> float | None:
@@ -99,20 +123,35 @@ def saved_threshold(folder: Path) -> float | None:
     return None
 
 
-def calibrate(cases: Sequence[Case], learned_from: str = "") -> Calibration:
-    species = {each.species for each in cases}
-    fusions, handicapped = {}, {}
+def calibrate(
+    replayed: Sequence[Case], decided: Sequence[tuple[Stage, Case]] = (), closer: list[Case] | None = None
+) -> Calibration:
+    """Each decided case comes with the last stage that it was measured at."""
+    species = {each.species for each in replayed}
+    looked_closer = [*(closer or ()), *(case for reached, case in decided if reached == Stage.LEARNED)]
+    fusions, biased = {}, {}
     for stage in REPLAYED_STAGES:
         sd = np.array([_prior(stage)["prior_sd"].get(name, 1.0) for name in NAMES])
+        taught = [case for reached, case in decided if reached >= stage]
         for each in {"", *species} if len(species - {""}) > 1 else {""}:
-            own = [case.up_to(stage) for case in cases if each in ("", case.species)]
-            fusion = fusions[_key(stage, each)] = with_own_odds(ranked_for(own, prior_fusion(stage), sd), own)
-            handicapped[_key(stage, each)] = with_individual_bias(fusion, own)
-    # Without handicaps: the strangers that those were fitted on would flatter the threshold.
+            own = [case.up_to(stage) for case in replayed if each in ("", case.species)]
+            both = own + [case.up_to(stage) for case in taught if each in ("", case.species)]
+            fusion = with_own_odds(ranked_for(both, prior_fusion(stage), sd), both)
+            if stage == Stage.FINE:
+                fusion = with_learned_networks(fusion, [c for c in looked_closer if each in ("", c.species)], sd)
+            fusions[_key(stage, each)] = fusion
+            biased[_key(stage, each)] = with_individual_bias(fusion, own)
+    # Without the biases: the strangers that those were fitted on would flatter the threshold.
     fitted = Calibration(fusions)
-    replay = Replay(*(trials([each for each in cases if each.is_stranger == kind], fitted) for kind in (False, True)))
-    telling = [(each.species, each.is_stranger, each.telling) for each in cases if each.telling]
-    return Calibration(handicapped, replay, replay.best_balance(priors.shipped().threshold), learned_from, telling)
+    replay = Replay(*(trials([e for e in replayed if e.is_stranger == kind], fitted) for kind in (False, True)))
+    threshold = replay.best_balance(priors.shipped().threshold)
+    return Calibration(biased, replay, threshold, replayed=list(replayed), closer=closer, decisions=len(decided))
+
+
+def with_learned_networks(fusion: Fusion, cases: Sequence[Case], prior_sd: np.ndarray) -> Fusion:
+    """They may only add to the other signals, whose coefficients stay."""
+    fitted = conditional_logit(choices(cases), fusion.coefficients, np.where(IS_LEARNED, prior_sd, 1e-3))
+    return replace(fusion, coefficients=np.where(IS_LEARNED, fitted, fusion.coefficients))
 
 
 def choices(cases: Sequence[Case]) -> list[tuple[np.ndarray, int]]:
@@ -129,7 +168,7 @@ def ranked_for(cases: Sequence[Case], prior: Fusion, prior_sd: np.ndarray) -> Fu
     stranger_leads, known_leads, misses = usual_outcomes(cases, fusion)
 
     def shrunk(seen: list[Any], prior_mean: Any) -> Any:
-        return (sum(seen) + _PRIOR_CASES * prior_mean) / (len(seen) + _PRIOR_CASES)
+        return (sum(seen) + LEARNING.prior_cases * prior_mean) / (len(seen) + LEARNING.prior_cases)
 
     return replace(
         fusion,
@@ -165,9 +204,11 @@ def with_individual_bias(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
         real = measures.individuals > 0
         scores = fusion.scores(measures)[real]
         for individual, score in zip(measures.individuals[real].tolist(), scores - np.median(scores), strict=True):
-            leads[individual].append(np.clip(score, -_LARGEST_LEAD, _LARGEST_LEAD))
+            leads[individual].append(np.clip(score, -LEARNING.largest_bias, LEARNING.largest_bias))
     usual = np.concatenate(list(leads.values())).mean() if leads else 0
-    shrunk = {n: float(sum(own) - usual * len(own)) / (len(own) + _BIAS_PRIOR_CASES) for n, own in leads.items()}
+    shrunk = {
+        n: float(sum(own) - usual * len(own)) / (len(own) + LEARNING.bias_prior_cases) for n, own in leads.items()
+    }
     return replace(fusion, individual_bias=shrunk)
 
 

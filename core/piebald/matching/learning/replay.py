@@ -3,22 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from piebald.matching.cascade import is_in_doubt, look_closer
 from piebald.matching.comparison import Memo
 from piebald.matching.examination import Examination
+from piebald.matching.fusion import Fusion
 from piebald.matching.gallery import Gallery
 from piebald.matching.measures import Measures
-from piebald.matching.presets import DEFAULT_PRESET, PRESETS, Preset, Stage
+from piebald.matching.presets import BALANCED, LEARNING, Preset, Stage
 from piebald.matching.telling import deciding, telling_matches
 from piebald.matching.terms import Query, Seed
 from piebald.matching.whitening import EmbeddingSpace
 from piebald.parallel import read_ahead
 from piebald.progress import Progress
 
-REPLAYED_SEEDS = 60
-_FEWEST_PER_SPECIES = 30
 _FOLDS = 6
 _WHITENED_SEEDS = 1500
 
@@ -32,6 +33,15 @@ class Case:
     species: str = ""
     telling: Sequence[int] = ()
     """Telling matches with its own animal, or a stranger's with the nearest; after the coarse and the fine stage."""
+    key: str = ""
+    """The seed's, if it was replayed."""
+
+    def packed(self) -> list[Any]:
+        return [self.measures.packed(), self.truth, self.is_stranger, self.species, self.telling, self.key]
+
+    @classmethod
+    def unpacked(cls, packed: Sequence[Any]) -> "Case":
+        return cls(Measures.unpacked(packed[0]), *packed[1:])
 
     def up_to(self, stage: Stage) -> "Case":
         return replace(self, measures=self.measures.up_to(stage))
@@ -69,7 +79,7 @@ def chosen_seeds(gallery: Gallery) -> list[Seed]:
         taken[seed.individual] += 1
         place = taken[seed.individual] + 2 * (len(encounters[seed.individual]) == 1)
         by_species[seed.species.casefold()].append((place, seed))
-    count = max(REPLAYED_SEEDS // max(len(by_species), 1), _FEWEST_PER_SPECIES)
+    count = max(LEARNING.replayed_seeds // max(len(by_species), 1), LEARNING.fewest_per_species)
     return [seed for _, own in sorted(by_species.items()) for _, seed in sorted(own, key=lambda pair: pair[0])[:count]]
 
 
@@ -78,7 +88,7 @@ def replay(
     seeds: Sequence[Seed],
     progress: Progress,
     done: dict[str, list[Case]],
-    preset: Preset = PRESETS[DEFAULT_PRESET],
+    preset: Preset = BALANCED,
 ) -> list[Case]:
     """Each seed once with its whole individual hidden, and once with only its own encounter hidden.
 
@@ -102,7 +112,8 @@ def replay(
             if photo.seeds:
                 measures = photo.look()
                 counts = _telling_with(photo, photo.seeds[0].individual if stranger else seed.individual)
-                cases.append(Case(measures, seed.individual, stranger, seed.species.casefold(), counts))
+                case = Case(measures, seed.individual, stranger, seed.species.casefold(), counts, seed.key)
+                cases.append(Case.unpacked(case.packed()))  # Rounded as it is saved, so that a saved one fits alike.
         done[seed.key] = cases
 
     for _ in progress.track("Learning from the seeds", read_ahead(play, todo), len(todo)):
@@ -110,7 +121,29 @@ def replay(
     return [case for seed in seeds for case in done[seed.key]]
 
 
+def closer_looks(
+    gallery: Gallery, cases: Sequence[Case], fusion: Fusion, preset: Preset, progress: Progress
+) -> list[Case]:
+    """The replayed seeds that leave the most doubt, again with the learned networks, which are too slow for all."""
+    doubt = {}
+    for case in cases:
+        ranking = fusion.ranking(case.measures)
+        is_a_leader = case.truth in case.measures.individuals[ranking[: LEARNING.closer_leaders]]
+        if not case.is_stranger and is_a_leader and is_in_doubt(case.measures, fusion, preset):
+            doubt[case.key] = abs(fusion.leads(case.measures, ranking[0])[0])
+    seed_of = {seed.key: seed for seed in gallery.seeds.values()}
+    seeds = [seed_of[key] for key in sorted(doubt, key=doubt.__getitem__) if key in seed_of][: LEARNING.closer_looks]
+
+    def play(seed: Seed) -> Case:
+        space = embedding_space(gallery, [seed.encounter])
+        photo = Examination(gallery, as_query(seed), replace(preset, shortlist=BALANCED.shortlist), space)
+        look_closer(photo, photo.look(), fusion)
+        return Case.unpacked(Case(photo.measures(), seed.individual, False, seed.species.casefold()).packed())
+
+    return list(progress.track("Learning from a closer look", read_ahead(play, seeds), len(seeds)))
+
+
 def _telling_with(photo: Examination, individual: int) -> list[int]:
     best = photo.comparison.best_seeds(individual)[:1]
-    by_stage = (deciding(replace(photo.preset, stage=stage)) for stage in (Stage.COARSE, Stage.FINE))
+    by_stage = (deciding(photo.preset.up_to(stage)) for stage in (Stage.COARSE, Stage.FINE))
     return [len(telling_matches(photo.comparison, best, signals)[0]) if best else 0 for signals in by_stage]
