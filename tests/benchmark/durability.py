@@ -15,6 +15,7 @@ from piebald.catalogue import reading
 from piebald.catalogue.files import crops
 from piebald.catalogue.storage import backups
 from piebald.catalogue.storage.store import restore_backup
+from tests.catalogue.colleagues import Colleagues
 from tests.catalogue.machine import Machine, check_rules
 from tests.helpers import tiny_photo, write_table
 
@@ -23,7 +24,10 @@ def kills_and_mixed_steps(folder, kills=40, runs=30, steps=100):
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         yield from _kills(Path(scratch), kills)
         done = sum((Machine(Path(scratch, str(seed)), 100 + seed).run(steps) for seed in range(runs)), Counter())
+        ends = [Colleagues(Path(scratch, f"lists {seed}"), 100 + seed, 2 + seed % 2).run(30) for seed in range(runs)]
     yield {"trial": "mixed steps", "tries": runs * steps, "stopped": done["refused"], "lost": 0}
+    claims, conflicts = map(sum, zip(*ends, strict=True))
+    yield {"trial": "corrections to one list", "tries": claims, "stopped": conflicts, "lost": 0}
 
 
 def _kills(folder, kills):

@@ -7,6 +7,7 @@ theirs that wrote it. Rules bind rows together, so one that differs brings along
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from piebald.catalogue.kinds import EXISTS, KINDS
 from piebald.catalogue.merge import lineage
@@ -37,14 +38,15 @@ def passed_over(ours: Catalogue, theirs: Catalogue) -> tuple[PassedOver, PassedO
     differing = we.in_conflict | they.in_conflict | we.repeated | they.repeated
     differing |= {root.get(uid, uid) for uid in they.written_unseen(lineage.seen_by(ours))}
     for table in _TABLES:
-        differing |= {each for each, _ in we.digests(table, differing).items() ^ they.digests(table, differing).items()}
+        one, other = we.digests(table, differing), they.digests(table, differing)
+        differing.update(each for each, _ in (one.items() ^ other.items() if one != other else ()))
     fresh, done = differing, set[str]()
     while fresh:
         done |= fresh
         fresh = {*we.joined_to(fresh), *they.joined_to(fresh)} - done
-    alike = {each for table in _TABLES for each in we.ids[table]} - done
-    uids = alike | {uid for uid, its_root in root.items() if its_root in alike}
-    return PassedOver(we.ids_among(alike), uids), PassedOver(they.ids_among(alike), uids)
+    uids = set[str]().union(*(we.ids[table] for table in _TABLES)) - done
+    uids.update([uid for uid, its_root in root.items() if its_root in uids])
+    return PassedOver(we.ids_outside(done), uids), PassedOver(they.ids_outside(done), uids)
 
 
 def _roots(*catalogues: Catalogue) -> dict[str, str]:
@@ -63,15 +65,15 @@ def _roots(*catalogues: Catalogue) -> dict[str, str]:
 class _Side:
     def __init__(self, catalogue: Catalogue, root: dict[str, str]) -> None:
         self._catalogue = catalogue
-        self._roots: dict[str, dict[int | None, str]] = {}
+        self._roots: dict[str, dict[int, str]] = {}
         self.ids: dict[str, dict[str, int]] = {}
         """By table and root."""
         self.repeated: set[str] = set()
         """Two rows here are one thing."""
         for table in KINDS:
             rows = catalogue.tuples(f"SELECT id, uid FROM {table}")
-            roots = self._roots[table] = {row_id: root.get(uid, uid) for row_id, uid in rows}
-            ids = self.ids[table] = dict(zip(roots.values(), (row[0] for row in rows), strict=True))
+            roots = self._roots[table] = {row_id: root.get(uid, uid) for row_id, uid in rows} if root else dict(rows)
+            ids = self.ids[table] = dict(zip(roots.values(), roots, strict=True))
             if len(ids) < len(roots):
                 self.repeated |= {each for row_id, each in roots.items() if ids[each] != row_id}
         self.in_conflict: set[str] = set()
@@ -91,35 +93,42 @@ class _Side:
         source = f"{table} t"
         if table == "sighting":
             plain, source = [*plain, "e.uid", "e.label"], f"{source} JOIN encounter e ON e.id = t.encounter_id"
-        columns = ", ".join([*(f"t.{each}" for each in kind.refers), *plain])
-        targets, found = [self._roots[each] for each in kind.refers.values()], {}
-        cursor = self._catalogue.db.cursor()
-        cursor.row_factory = None
-        for row_id, *values in cursor.execute(f"SELECT t.id, {columns} FROM {source}"):
-            for place, target in enumerate(targets):
-                values[place] = target.get(values[place])
-                if values[place] in self._at_stake:
-                    differing.add(roots[row_id])
-            found[roots[row_id]] = hash(repr(values))
-        return found
+        columns = ", ".join(["t.id", f"json_array({', '.join(plain)})", *(f"t.{each}" for each in kind.refers)])
+        if not (rows := self._catalogue.tuples(f"SELECT {columns} FROM {source}")):
+            return {}
+        # Column by column, so that no line of Python runs for each row.
+        ids, values, *references = zip(*rows, strict=True)
+        own = list(map(roots.__getitem__, ids))
+        targets = [
+            list(map(self._roots[t].get, each)) for t, each in zip(kind.refers.values(), references, strict=True)
+        ]
+        for each in targets if self._at_stake else ():
+            differing.update(compress(own, map(self._at_stake.__contains__, each)))
+        return dict(zip(own, map(hash, zip(values, *targets, strict=True)), strict=True))
 
     def written_unseen(self, seen: dict[str, int]) -> Iterator[str]:
         """The uids of what this side has from steps that are not in `seen`."""
-        catalogue, merges = self._catalogue, []
+        catalogue = self._catalogue
+        learned = dict(catalogue.tuples("SELECT history_id, steps FROM learned"))
+        merges: dict[int, str] = {}  # Each with a text that a record must hold to be worth reading.
         for line_id, uid, is_merge, last in catalogue.tuples(
             """SELECT id, uid, is_merge, (SELECT max(id) FROM change WHERE history_id = line.id) FROM history line
                WHERE origin = '' OR id IN (SELECT history_id FROM learned)"""
         ):
             if is_merge or last is None:
-                merges += [line_id] * (uid not in seen or not is_merge)
+                if uid not in seen or not is_merge:
+                    steps = json.loads(learned.get(line_id, "{}"))
+                    is_old_news = steps and all(number <= seen.get(step, -1) for step, number in steps.items())
+                    merges[line_id] = uid if is_old_news and is_merge else ""
             elif last > seen.get(uid, -1):
                 sql = "SELECT kind, row_id FROM change WHERE history_id = ? AND id > ?"
                 for table, row_id in catalogue.tuples(sql, line_id, seen.get(uid, -1)):
                     yield self._roots.get(table, {}).get(row_id, "")
-        for uid, record in catalogue.db.execute(
-            "SELECT uid, record FROM lineage WHERE history_id IN (SELECT value FROM json_each(?))", [as_list(merges)]
+        for line_id, uid, record in catalogue.db.execute(
+            "SELECT history_id, uid, record FROM lineage WHERE history_id IN (SELECT value FROM json_each(?))",
+            [as_list(merges)],
         ):
-            stamps = json.loads(record)["stamps"].values()
+            stamps = json.loads(record)["stamps"].values() if merges[line_id] in record else ()
             if any(number > seen.get(step, -1) for each in stamps for step, number, _ in each):
                 yield uid
 
@@ -141,6 +150,9 @@ class _Side:
 
     def ids_among(self, roots: set[str]) -> dict[str, list[int]]:
         return {table: [self.ids[table][each] for each in self.ids[table].keys() & roots] for table in _TABLES}
+
+    def ids_outside(self, roots: set[str]) -> dict[str, set[int]]:
+        return {table: set(self.ids[table].values()).difference(ids) for table, ids in self.ids_among(roots).items()}
 
     def _select(self, table: str, sql: str, values: Iterable[object]) -> Iterator[str]:
         found = self._catalogue.column(f"{sql} IN (SELECT value FROM json_each(?))", as_list(values))

@@ -60,17 +60,25 @@ class Belongings:
 
     def _worth_a_look(self, plan: Plan) -> Iterator[tuple[int, int]]:
         """Both ids, where they have a file and we have none of that size. Reading every file would take minutes."""
-        sql = "SELECT id, hash, pixel_hash, frame_ms, relative_path, path FROM photo"
+        sql = "SELECT hash || ' ' || ifnull(frame_ms, ''), id, relative_path, path FROM photo"
         theirs = {row[0]: row for row in self._theirs.tuples(sql)}
-        by_content = {(clue, row[3]): row for row in theirs.values() for clue in row[1:3] if clue}
-        paired = {e.our_row["id"]: theirs[e.their_row["id"]] for e in plan.alive("photo") if e.our_row and e.their_row}
+        ours = self._ours.tuples(sql)
+        retagged = self._retagged(plan) if any(row[0] not in theirs for row in ours) else {}
+        by_id = {row[1]: row for row in theirs.values()} if retagged else {}
         our_folder, their_folder = str(self._ours.folder), str(self._theirs.folder)
-        for our_id, photo_hash, pixel_hash, frame_ms, *places in self._ours.tuples(sql):
-            their = (
-                paired.get(our_id) or by_content.get((photo_hash, frame_ms)) or by_content.get((pixel_hash, frame_ms))
-            )
-            if their and (size := _size(their_folder, *their[4:])) and size != _size(our_folder, *places):
-                yield our_id, their[0]
+        for content, our_id, relative_path, path in ours:
+            if their := theirs.get(content) or by_id.get(retagged.get(our_id)):
+                places = _places(their_folder, *their[2:])
+                size = places != (path, path) and _size(places)
+                if size and size != _size(_places(our_folder, relative_path, path)):
+                    yield our_id, their[1]
+
+    def _retagged(self, plan: Plan) -> dict[int, int]:
+        """Their ids by ours, which also finds the photos that they hold in a file with other tags."""
+        sql = "SELECT pixel_hash || ' ' || ifnull(frame_ms, ''), id FROM photo WHERE pixel_hash IS NOT NULL"
+        theirs = dict(self._theirs.tuples(sql))
+        found = {our_id: theirs[each] for each, our_id in self._ours.tuples(sql) if each in theirs}
+        return found | {e.our_row["id"]: e.their_row["id"] for e in plan.alive("photo") if e.our_row and e.their_row}
 
     def _original(self, their: Photo) -> Path | None:
         """One that lies in their catalogue or archive is copied, since that goes away again."""
@@ -86,8 +94,13 @@ class Belongings:
             self._progress.notice(f"{path} comes without its picture: {error}.")
 
 
-def _size(folder: str, relative_path: str, path: str) -> int:
-    for place in (f"{folder}/{relative_path}", path):
+def _places(folder: str, relative_path: str, path: str) -> tuple[str, str]:
+    """As `originals.places_of`, without the cost of a `Path` for each."""
+    return os.path.normpath(os.path.join(folder, relative_path)), path
+
+
+def _size(places: tuple[str, str]) -> int:
+    for place in places:
         with suppress(OSError, ValueError):
             return os.stat(place).st_size
     return 0

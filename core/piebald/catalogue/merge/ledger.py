@@ -71,7 +71,7 @@ class Ledger:
 class PassedOver(NamedTuple):
     """Rows that both catalogues hold alike, and that a ledger therefore leaves out."""
 
-    ids: Mapping[str, Collection[int]] = {}
+    ids: Mapping[str, set[int]] = {}
     uids: Collection[str] = ()
 
 

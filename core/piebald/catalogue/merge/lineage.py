@@ -57,7 +57,7 @@ def seen_by(catalogue: Catalogue) -> dict[str, int]:
 
 def read(catalogue: Catalogue, without: PassedOver = PassedOver()) -> Ledger:  # noqa: B008
     """Inside a snapshot or a transaction."""
-    rows = {table: _rows(catalogue, table, without.ids.get(table, ())) for table in (*KINDS, "conflict")}
+    rows = {table: _rows(catalogue, table, without) for table in (*KINDS, "conflict")}
     encounters = as_list({row["encounter_id"] for row in rows["sighting"].values()})
     sql = "SELECT * FROM encounter WHERE id IN (SELECT value FROM json_each(?))"
     rows["encounter"] = {row["id"]: dict(row) for row in catalogue.rows(sql, encounters)}
@@ -76,9 +76,9 @@ def read(catalogue: Catalogue, without: PassedOver = PassedOver()) -> Ledger:  #
         for table in KINDS
         for row in catalogue.tuples(
             """SELECT id, history_id, kind, row_id, before, after FROM change
-               WHERE kind = ? AND row_id NOT IN (SELECT value FROM json_each(?))""",
+               WHERE kind = ? AND row_id IN (SELECT value FROM json_each(?))""",
             table,
-            as_list(without.ids.get(table, ())),
+            _ids(catalogue, f"SELECT json_group_array(row_id) FROM change WHERE kind = '{table}'", table, without),
         )
         if not lines[row[1]]["is_merge"]
     )
@@ -145,9 +145,15 @@ def write_summary(catalogue: Catalogue, db: sqlite3.Connection, line_id: int, wi
             write(db, line_id, table, record.uid, **known, items=record.items if record.row else {})
 
 
-def _rows(catalogue: Catalogue, table: str, without: Collection[int]) -> dict[int, Row]:
-    sql = f"SELECT * FROM {table} WHERE id NOT IN (SELECT value FROM json_each(?))"
-    return {row["id"]: dict(row) for row in catalogue.db.execute(sql, [as_list(without)])}
+def _rows(catalogue: Catalogue, table: str, without: PassedOver) -> dict[int, Row]:
+    ids = _ids(catalogue, f"SELECT json_group_array(id) FROM {table}", table, without)
+    sql = f"SELECT * FROM {table} WHERE id IN (SELECT value FROM json_each(?))"
+    return {row["id"]: dict(row) for row in catalogue.db.execute(sql, [ids])}
+
+
+def _ids(catalogue: Catalogue, sql: str, table: str, without: PassedOver) -> str:
+    """Several times quicker than NOT IN, where nearly all are left out."""
+    return as_list(set(json.loads(catalogue.value(sql))).difference(without.ids.get(table, ())))
 
 
 def _undone_merges(catalogue: Catalogue, lines: dict[int, sqlite3.Row]) -> tuple[set[int], dict[int, _Cells]]:
@@ -193,8 +199,9 @@ def _merges(catalogue: Catalogue, void: set[int], without: PassedOver) -> Iterat
             ),
         )
     )
-    every = catalogue.db.execute("SELECT * FROM lineage ORDER BY id")
-    rows = [row for row in every if row["uid"] not in without.uids and row["history_id"] not in void]
+    ids = as_list(each for each, uid in catalogue.tuples("SELECT id, uid FROM lineage") if uid not in without.uids)
+    rows = catalogue.rows("SELECT * FROM lineage WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id", ids)
+    rows = [row for row in rows if row["history_id"] not in void]
     events = ((redone.get(row["history_id"]) or row["after_change"], 1, row) for row in rows)
     return iter(sorted(events, key=lambda event: event[0]))
 

@@ -43,7 +43,8 @@ class Writer:
         for thing in alive:
             self._write_row(thing)
         for thing in alive:
-            if thing.kind.table in thing.kind.refers.values():  # Her mother may have come after her.
+            # Her mother may have come after her.
+            if any(target == thing.kind.table and thing.shown[c][0] for c, target in thing.kind.refers.items()):
                 self.decision.update(thing.kind.table, self.ids[thing.root], **self._row(thing))
         for thing in reversed(things):
             for record in thing.pair.ours[thing.is_alive :]:
