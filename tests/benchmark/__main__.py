@@ -46,6 +46,8 @@ PARTS = {
     "sorting": "sorting:decisions",
     "estimate": "tools:estimate",
     "training": "training:recipes",
+    "merging": "merging:one_rename",
+    "watch": "watching:memory",
     "durability": "durability:kills_and_mixed_steps",
     "quick": "training:quick",
 }

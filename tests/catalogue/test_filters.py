@@ -147,3 +147,11 @@ def test_long_filters_work_up_to_their_limit(study):
         filters.count(study, Filter().where(*(f"notes={n}" for n in range(5001))))
     with pytest.raises(PiebaldError, match="up to 50 words"):
         filters.check(study, Filter(words="a " * 51))
+
+
+def test_a_dispute_outlasts_a_rename(empty, tmp_path):
+    piebald.enrol(empty, tiny_photo(tmp_path / "a.jpg", 1), name="Ann", study=False)
+    (photo,) = reading.sightings(empty)
+    herd.give_opinion(empty, photo.id, agrees=False)
+    herd.rename(empty, photo.individual_id, "Anna")
+    assert reading.disputed_sightings(empty) == {photo.id}

@@ -165,8 +165,8 @@ def check(catalogue: Catalogue, wanted: Filter) -> None:
             if name == "side" and value and value.casefold() not in SIDES:
                 raise PiebaldError(f"“{value}” is not a side; choose among {', '.join(SIDES)}.")
             # Beside a value that is spelt rightly, a slip would quietly leave out a whole site or animal.
-            if name == "site" and value and not (sites := sites_of(catalogue)).named(value):
-                raise PiebaldError(f"There is no site called “{value}”{_perhaps(value, [e.name for e in sites])}.")
+            if name == "site" and value:
+                sites_of(catalogue).require(value)
             if name == "name" and value and not animals_called(catalogue, [value]):
                 raise PiebaldError(f"There is no animal called “{value}”{_perhaps(value, reading.names(catalogue))}.")
 

@@ -176,8 +176,15 @@ def newest_seed_keys(catalogue: Catalogue, individual_id: int, most: int) -> lis
 def disputed_sightings(catalogue: Catalogue) -> set[int]:
     """Those whose present name somebody disputes."""
     disputes = open_disputes(catalogue)
-    named = {each.id: each.name or "" for each in sightings(catalogue, [each.sighting_id for each in disputes])}
-    return {each.sighting_id for each in disputes if named.get(each.sighting_id) == each.about_name}
+    if not disputes:
+        return set()
+    directory = Directory(catalogue)
+    owners = {each.id: each.individual_id for each in sightings(catalogue, [each.sighting_id for each in disputes])}
+
+    def animals_meant(name: str) -> list[int | None]:
+        return [each.id for each in directory.candidates(name)] if name else [None]
+
+    return {each.sighting_id for each in disputes if owners.get(each.sighting_id, 0) in animals_meant(each.about_name)}
 
 
 def individuals(catalogue: Catalogue, only: int | None = None) -> list[Individual]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from piebald.catalogue import reading
 from piebald.catalogue import seeds as stored_seeds
+from piebald.catalogue.names import Directory
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.errors import UnreadablePhoto
@@ -127,7 +128,8 @@ def _odd_ones(engine: Engine, name: str, animals: list[Loaded], progress: Progre
     """Each photo against the rest and her existing seeds. Only when the rest agree can one be singled out."""
     from piebald.matching.matcher import Matcher
 
-    own = reading.sightings_of(engine.catalogue, reading.individual_named(engine.catalogue, name) or 0)
+    meant = Directory(engine.catalogue).candidates(name)
+    own = reading.sightings_of(engine.catalogue, meant[0].id) if len(meant) == 1 else []
     existing = [each.crop_key for each in own if each.is_seed][:6]
     keys = list(dict.fromkeys([engine.describer.lend(Picture.of(each)) for each in animals] + existing))
     if len(keys) < 3:
