@@ -109,4 +109,4 @@ def test_a_foreign_table_is_mapped_and_a_down_time_typed(no_models, person, tmp_
     form.outages.add(Period("2025-03-05", "2025-03-06"))
     person.click(form.go)
     person.settle()
-    assert screen.table.rows[0][1::3] == ("523000 m east, 606000 m north", "2025-03-01 to 2025-03-20, down once")
+    assert screen.table.rows[0][1::3] == ("523000 E, 606000 N", "2025-03-01 to 2025-03-20, down once")

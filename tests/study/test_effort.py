@@ -81,6 +81,8 @@ def test_occasions_can_be_seasons_of_fieldwork_or_of_the_calendar():
     assert (histories(survey, halves).of(1), halves.start_of(1)) == ("10001", date(2023, 10, 1))
     years = occasions_of(survey, Schedule(unit="year"))
     assert (len(years), [each.year for each, _ in worked(survey, years).spans]) == (3, [2023, 2025])
+    with pytest.raises(piebald.PiebaldError, match="occasions are days"):
+        occasions_of(survey, Schedule(season_starts=((4, 1),)))
     for wrong in (lambda: parse_season_starts("02-29"), lambda: Schedule(hour=24), lambda: Schedule(7, unit="year")):
         with pytest.raises(piebald.PiebaldError):
             wrong()

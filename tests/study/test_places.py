@@ -83,6 +83,23 @@ def test_what_could_be_read_two_ways_is_not_guessed(tmp_path):
     assert read_sites(table, Reading(columns={"lon": "x", "lat": "y"})).sites[0].position == (5.43, 117.21)
 
 
+@pytest.mark.parametrize(
+    ("header", "creek", "ridge"),
+    [
+        ("site x y", ("523.000", "606.000,5"), ("526.000", "604.000")),
+        ("site x y", ("523,000", "606,000.5"), ("526,000", "604,000")),
+        ("site x y", ("523000", "606000,5"), ("526000,000", "604 000")),
+        ("site utm_x utm_y", ("523.000", "606.001"), ("526.000", "604.000")),
+    ],
+)
+def test_a_table_s_own_numbers_show_its_mark_of_thousands(tmp_path, header, creek, ridge):
+    table = write_table(tmp_path / "s.csv", header, ("Creek", *creek), ("Ridge", *ridge), ("Total", "", ""))
+    assert [each.grid for each in read_sites(table, Reading()).sites] == [
+        pytest.approx((523000, 606000.5), abs=0.5),
+        (526000, 604000),
+    ]
+
+
 def test_a_placeholder_is_no_position_through_any_door(enrol_rows, tmp_path):
     catalogue = enrol_rows("identity lat lon", ("Ann", 0, 0), ("Bo", -1, -1), ("Cy", 0, 36))
     assert [each.position for each in Sites(catalogue)] == [(0, 36)]

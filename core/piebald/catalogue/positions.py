@@ -31,7 +31,7 @@ class GridPoint(NamedTuple):
     northing: float
 
     def __str__(self) -> str:
-        return f"{self.easting:.0f} m east, {self.northing:.0f} m north"
+        return f"{self.easting:.0f} E, {self.northing:.0f} N"
 
 
 def position_of(latitude: float | None, longitude: float | None) -> Position | None:

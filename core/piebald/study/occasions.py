@@ -147,6 +147,7 @@ def span_of(survey: Survey, start: date | None = None, hour: int = 0) -> Span | 
 def occasions_of(survey: Survey, schedule: Schedule | None = None) -> Occasions | None:
     """None if no sighting has a date within them."""
     schedule = schedule or Schedule()
+    schedule.refuse_unused_seasons()
     span = span_of(survey, schedule.start, schedule.hour)
     return occasions_over(survey, schedule, span) if span else None
 

@@ -34,6 +34,11 @@ class Schedule:
         if self.season_starts and (self.unit == "month" or (self.unit == "year" and len(self.season_starts) > 1)):
             raise PiebaldError(f"A {self.unit} cannot start on those days; make the occasions seasons.")
 
+    def refuse_unused_seasons(self) -> None:
+        """Where no sessions are divided by them either."""
+        if self.season_starts and self.unit == "days":
+            raise PiebaldError("The seasons' first days are given, but occasions are days (see --occasions season).")
+
 
 def parse_season_starts(text: str) -> tuple[tuple[int, int], ...]:
     """From such as "04-01, 10-01"."""

@@ -27,7 +27,7 @@ class ScheduleEditor(QWidget):
         self.starts = named(QLineEdit(placeholderText="Start on 04-01, 10-01"), "Days on which seasons start")
         self.starts.setText(", ".join(f"{month:02}-{day:02}" for month, day in self._starts))
         self.starts.setToolTip("Month and day. Left empty, a season ends after 30 days without fieldwork")
-        self.starts.setMaximumWidth(170)
+        self.starts.setFixedWidth(170)
         self.problem = label(role="caution")
         self.setLayout(row(self.unit, self.days, self.starts, self.hour, self.problem, None))
         for signal in (self.unit.currentIndexChanged, self.days.valueChanged, self.hour.currentIndexChanged):

@@ -14,6 +14,8 @@ from piebald.wording import count
 def dated_survey(export: Export) -> tuple[Survey, Span]:
     """With the first and last day of its occasions. The person is told of all that cannot be in a history."""
     schedule = export.schedule
+    if export.sessions != "season":
+        schedule.refuse_unused_seasons()
     confirmed, survey = export.confirmed(), survey_of(export.catalogue, export.filter)
     span = span_of(survey, schedule.start, schedule.hour)
     if span is None:

@@ -10,7 +10,7 @@ from piebald.catalogue.fields import Field, is_about_places
 from piebald.catalogue.files import pictures
 from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED, PENDING, UNUSABLE, Photo, Sighting
-from piebald.catalogue.sites import Site
+from piebald.catalogue.sites import Site, sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.files import copy_atomically, write_atomically
@@ -103,6 +103,8 @@ class Export:
 
     def _account_for_filter(self, passed: Sequence[Sighting]) -> None:
         catalogue, wanted = self.catalogue, self.filter
+        for line in sites_of(catalogue).names.account(wanted.pairs["site"]) if "site" in wanted.pairs else ():
+            self.progress.notice(line)
         if not passed:
             raise PiebaldError(f"No confirmed photo passes the filter ({wanted}), so nothing was exported.")
         photos = reading.count_with_status(catalogue, CONFIRMED) - len(passed)

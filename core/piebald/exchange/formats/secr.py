@@ -69,6 +69,8 @@ def write_secr(export: Export) -> int:
         if idle := [each.name for each in sites if each.name not in plane.metres]:
             export.progress.notice(f"Left out of the trap file for want of a position: {', '.join(idle[:8])}.")
         traps = _write_traps(export, survey, found, detectors, plane)
+        if has_sex and len(found) > 1:
+            export.progress.notice("If secr warns that the sessions' levels of sex differ, call shareFactorLevels().")
         export.progress.notice(
             f"In R: read.capthist({in_r(export.final.name)}, {in_r(*(each.name for each in traps))}, "
             + 'detector = "proximity"'

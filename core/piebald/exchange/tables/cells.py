@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -64,7 +65,7 @@ def apart_by_place(labelled: Sequence[tuple[str, str]]) -> list[str]:
 
 def degrees(text: str | None, limit: int) -> float | None:
     try:
-        value = float((text or "").replace(",", ".").replace("−", "-"))
+        value = float(unicodedata.normalize("NFKC", text or "").replace(",", ".").replace("−", "-"))
     except ValueError:
         return None
     return value if abs(value) <= limit else None

@@ -1,6 +1,7 @@
 """Positions as people write them: degrees, or metres on UTM or a grid of their own. Each raises ValueError with why."""
 
 import re
+from collections.abc import Collection
 
 from piebald.catalogue.positions import FARTHEST_METRES, GridPoint, Position
 from piebald.exchange.tables.cells import degrees
@@ -31,10 +32,22 @@ def halves(position: str) -> list[str]:
     return found
 
 
-def parse_grid(easting: str, northing: str) -> GridPoint | None:
+def parse_grid(easting: str, northing: str, thousands: str | None = None) -> GridPoint | None:
+    """`thousands` is what `thousands_mark` makes of a whole table."""
     if not easting.strip() and not northing.strip():
         return None
-    return GridPoint(_metres(easting, "easting"), _metres(northing, "northing"))
+    thousands = thousands_mark([easting, northing]) if thousands is None else thousands
+    return GridPoint(_metres(easting, "easting", thousands), _metres(northing, "northing", thousands))
+
+
+def thousands_mark(numbers: Collection[str], *, is_utm: bool = False) -> str:
+    """A comma or a point; empty if they mark only decimals, and ? if nothing shows which they mark."""
+    marked = [(each, marks) for each in map(_bare, numbers) if (marks := re.findall("[.,]", each))]
+    if sure := next((marks[0] for _, marks in marked if len(marks) > 1), ""):
+        return sure
+    if not marked or not all(_THOUSANDS.fullmatch(each) for each, _ in marked):
+        return ""
+    return marked[0][1][0] if is_utm else "?"  # No UTM easting is under 1,000.
 
 
 def on_earth(point: GridPoint, zone: str) -> Position:
@@ -56,15 +69,16 @@ def on_earth(point: GridPoint, zone: str) -> Position:
         raise ValueError(f"{point} does not lie in a UTM zone {zone}") from error
 
 
-def _metres(text: str, what: str) -> float:
-    plain = re.sub(r"[\s'’]|m[EN]?$", "", text.strip())
-    if "," in plain and "." in plain:
-        plain = plain.replace(min(",.", key=plain.rindex), "")
-    elif grouped := _THOUSANDS.fullmatch(plain):
-        if plain.count(grouped[1]) > 1:
-            plain = plain.replace(grouped[1], "")
-        elif grouped[1] == ",":
-            raise ValueError(f"the comma in the {what} “{text}” could mark thousands or decimals")
+def _bare(number: str) -> str:
+    return re.sub(r"[\s'’]|m[EN]?$", "", number.strip())
+
+
+def _metres(text: str, what: str, thousands: str) -> float:
+    plain = _bare(text)
+    if thousands == "?" and _THOUSANDS.fullmatch(plain):
+        raise ValueError(f"the mark in the {what} “{text}” could be of thousands or decimals")
+    if thousands in (",", "."):
+        plain = re.sub(rf"[{thousands}](?=\d{{3}}(?!\d))", "", plain)
     if (value := degrees(plain, FARTHEST_METRES)) is None:
         raise ValueError(f"the {what} “{text}” is not a number of metres")
     return value

@@ -14,7 +14,7 @@ from piebald.errors import PiebaldError
 from piebald.exchange.source import Reading
 from piebald.exchange.tables import columns, dates, sheets
 from piebald.exchange.tables.cells import degrees, is_blank
-from piebald.exchange.tables.coordinates import halves, on_earth, parse_grid, parse_position
+from piebald.exchange.tables.coordinates import halves, on_earth, parse_grid, parse_position, thousands_mark
 from piebald.photos.finding import is_media
 from piebald.wording import count
 
@@ -104,12 +104,13 @@ def read_sites(path: Path, how: Reading) -> SiteTable:
     dated = ("start", "end", "down_")
     days = [(number, text) for number, cells, _ in records for key, text in cells.items() if key.startswith(dated)]
     day_first = dates.day_comes_first(days, path) if how.day_first is None else how.day_first
-    rows = []
+    metres = [cells[axis] for _, cells, _ in records for axis in ("easting", "northing") if axis in cells]
+    rows, thousands = [], thousands_mark(metres, is_utm=_says_utm(table))
     for number, cells, row in records:
         try:
             if any(row[len(header) :]):
                 raise ValueError("it has more cells than the header")
-            rows.append((_site(cells | {"site": row[chosen["site"]]}, day_first), cells.get("zone", "")))
+            rows.append((_site(cells | {"site": row[chosen["site"]]}, day_first, thousands), cells.get("zone", "")))
         except ValueError as error:
             table.remarks.append(f"{path.name}, row {number} is left out: {error}.")
     if not rows:
@@ -145,10 +146,14 @@ def _could_be_degrees(body: sheets.Body, x: int, y: int) -> bool:
     return None not in numbers and any(each and each % 0.5 for each in numbers)
 
 
+def _says_utm(table: SiteTable) -> bool:
+    return "utm" in table.columns.get("easting", "").casefold()
+
+
 def _in_their_zones(path: Path, rows: list[tuple[Site, str]], table: SiteTable) -> list[Site]:
     """Metres with a UTM zone become degrees. The others stay metres."""
     others = [math.hypot(*site.grid) for site, _ in rows if site.grid and any(site.grid)]
-    is_utm = "utm" in table.columns.get("easting", "").casefold() or min(others, default=0) > _FAR_FROM_ORIGIN
+    is_utm = _says_utm(table) or min(others, default=0) > _FAR_FROM_ORIGIN
     found, unknown = [], {}
     for site, zone in rows:
         if site.grid and (site.grid.easting in _NO_METRES or ((is_utm or zone) and not any(site.grid))):
@@ -204,9 +209,11 @@ def parse_period(start: str, end: str, camera: str = "", day_first: bool = True)
     return period
 
 
-def _site(cells: dict[str, str], day_first: bool) -> Site:
-    if not cells["site"]:
+def _site(cells: dict[str, str], day_first: bool, thousands: str) -> Site:
+    if not re.search(r"\w", cells["site"]):
         raise ValueError("it names no site")
+    if re.fullmatch(r"(grand|sub)?totals?", columns.squeezed(cells["site"])):
+        raise ValueError("it is a total")
     both = [cells.get("latitude", ""), cells.get("longitude", "")]
     if "position" in cells and not any(both):
         both = halves(cells["position"])
@@ -224,7 +231,7 @@ def _site(cells: dict[str, str], day_first: bool) -> Site:
         parse_position(*both),
         periods,
         cells.get("notes", ""),
-        grid=parse_grid(cells.get("easting", ""), cells.get("northing", "")),
+        grid=parse_grid(cells.get("easting", ""), cells.get("northing", ""), thousands),
         outages=tuple(outages),
         other_names=split_names(cells.get("other_names", "")),
     )
