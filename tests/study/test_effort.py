@@ -35,7 +35,7 @@ def test_effort_is_the_share_of_an_occasion_that_a_camera_ran():
             periods=(*weeks, Period("2025-03-01", "2025-03-14", "two")),
             outages=(Period("2025-03-08", None, "ONE"),),
         ),
-        Site("Late", periods=(Period("2025-03-07T12:00:00", "2025-03-08T23:59:59"),)),
+        Site("Late", periods=(Period("2025-03-07T12:00+02:00", "2025-03-08T23:59:59"),)),
         Site("Untimed", outages=(Period("2025-03-01", "2025-03-02"),)),
     )
     days = {name: (7 * each).tolist() for name, each in effort(survey, occasions_of(survey, Schedule(7))).items()}

@@ -15,8 +15,7 @@ from typing import Any
 
 from piebald.catalogue.positions import GridPoint, Neighbourhood, Position, metres_between, middle_of, position_of
 from piebald.catalogue.records import Photo
-from piebald.catalogue.site_names import SiteNames
-from piebald.catalogue.site_names import folded as folded
+from piebald.catalogue.site_names import SiteNames, folded
 from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
@@ -52,10 +51,10 @@ class Period:
 
     @property
     def stretch(self) -> Stretch:
-        start = datetime.fromisoformat(self.started_at[:19])
+        start = datetime.fromisoformat(self.started_at).replace(tzinfo=None)
         if not self.ended_at or len(self.ended_at) == len("2025-03-31"):
             return start, end_of_day(self.last_day or date.max)
-        return start, datetime.fromisoformat(self.ended_at[:19])
+        return start, datetime.fromisoformat(self.ended_at).replace(tzinfo=None)
 
     def less(self, outages: Iterable["Period"]) -> list[Stretch]:
         """What is left of it. A down time that names no camera is of all; one with no end stops with its period."""

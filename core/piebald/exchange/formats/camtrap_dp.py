@@ -178,10 +178,10 @@ def _running(site: Site) -> list[Period]:
     """The standard has no down times, and its readers count a whole deployment as effort, so each ends one."""
     found = []
     for period in site.periods:
-        (first, last), zone = period.stretch, period.started_at[19:]
+        (first, last), zone = period.stretch, datetime.fromisoformat(period.started_at).tzinfo
         for start, end in period.less(site.outages):
-            ended = (end - timedelta(seconds=end.time() == time())).isoformat() + zone
-            started = period.started_at if start == first else start.isoformat() + zone
+            ended = (end - timedelta(seconds=end.time() == time())).replace(tzinfo=zone).isoformat()
+            started = period.started_at if start == first else start.replace(tzinfo=zone).isoformat()
             found.append(Period(started, period.ended_at if end == last else ended, period.camera))
     return found
 

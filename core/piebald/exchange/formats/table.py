@@ -12,7 +12,7 @@ from pathlib import Path
 from piebald.catalogue.fields import DATE, Field
 from piebald.errors import PiebaldError
 from piebald.exchange.formats.format import Format, Given
-from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.source import HerdList, Listed, Reading, Source, locate
 from piebald.exchange.tables import columns, dates, herd_list, sheets
 from piebald.exchange.tables.cells import degrees, entries_from, is_blank
 from piebald.photos.finding import is_media
@@ -77,20 +77,18 @@ def _animal_columns(header: list[str], body: sheets.Body, chosen: dict[str, int]
     return found | herd_list.own_columns(header, body, [place for place in rest if header[place] in declared])
 
 
-def _animals(
-    path: Path, source: Source, body: sheets.Body, chosen: dict[int, Field], how: Reading
-) -> herd_list.HerdList:
+def _animals(path: Path, source: Source, body: sheets.Body, chosen: dict[int, Field], how: Reading) -> HerdList:
     """Of an animal's rows, the first that says anything counts."""
-    cells, first = dict(body), dict[str, herd_list.Listed]()
+    cells, first = dict(body), dict[str, Listed]()
     for entry in source.entries:
         if entry.identity and any(cells[entry.row][place] for place in chosen):
             name = unicodedata.normalize("NFC", entry.identity)
-            first.setdefault(name, herd_list.Listed(entry.row, name))
+            first.setdefault(name, Listed(entry.row, name))
     if how.day_first is None and "date" in source.columns:  # One table spells all its dates one way.
         place = source.headings.index(source.columns["date"])
         days = [place, *(place for place, each in chosen.items() if each.type == DATE)]
         how = replace(how, day_first=dates.day_comes_first(((n, row[p]) for n, row in body for p in days), path))
-    found = herd_list.HerdList(path, headings=source.headings)
+    found = HerdList(path, headings=source.headings)
     herd_list.read_rows(found, body, chosen, how, {each.row: each for each in first.values()})
     return found
 

@@ -12,9 +12,7 @@ from piebald.catalogue import fields
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS, CHOICE, DATE, NUMBER, OWN_TYPES, TEXT, Field
 from piebald.errors import PiebaldError
-from piebald.exchange.source import HerdList as HerdList
-from piebald.exchange.source import Listed as Listed
-from piebald.exchange.source import Reading
+from piebald.exchange.source import HerdList, Listed, Reading
 from piebald.exchange.tables import cells, columns, dates, sheets
 from piebald.photos.finding import is_media
 
