@@ -50,6 +50,7 @@ def test_a_reviewer_checks_somebody_elses_catalogue(person, herd_folder, tmp_pat
     person.until(lambda: view.shown)
     assert "Confirmed by Owner" in evidence.standing.text()
     first = panel.other.id
+    person.click(panel.closer)
     person.click(panel.forward)
     person.until(lambda: view.shown)
     assert panel.other.id != first

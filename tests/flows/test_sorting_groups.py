@@ -2,10 +2,11 @@ import threading
 
 from PySide6.QtCore import QPointF, Qt
 
-from piebald.catalogue import groups, reading
+from piebald.catalogue import reading
 from piebald.workflows import auditing, review
 from piebald_app.gui.upkeep import Upkeep
 from tests.helpers import group_sizes
+from tests.linking.rows import measured
 from tests.workflows.test_groups import bring, propose, shot
 
 
@@ -13,12 +14,11 @@ def test_sorting_is_undone_step_by_step_and_outlasts_closing(person, empty, tmp_
     monkeypatch.setattr(Upkeep, "_round", lambda *_: None)  # Nothing here needs a model.
     bring(empty, [shot(tmp_path / "card" / f"{n:02}.jpg", n, 600 * n) for n in range(1, 17)])
     propose(empty, [1, 2, 3], *([n, n + 1] for n in range(4, 16, 2)), [16])
-    leads = {1: {2: 20, 3: 2, 4: 9}, 2: {1: 20, 5: 9}}
-    groups.save_likenesses(empty, {(n, reading.sighting(empty, n).crop_key): row for n, row in leads.items()})
+    measured(empty, "AABAACCDDEEFFGGH")
     empty.close()
     person.open(empty.folder)
     screen = person.go("groups")
-    assert screen.weakest.text() == "1 photo hangs on the rest by a weak match."
+    assert screen.weakest.text().startswith("The chance that 1 photo belongs here is ")
     person.click(screen.select_loose)
     person.click(screen.split)
     person.settle()

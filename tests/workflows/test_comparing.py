@@ -1,5 +1,4 @@
 import json
-import threading
 from datetime import datetime
 
 import numpy as np
@@ -8,7 +7,6 @@ from PIL import Image
 
 import piebald
 from piebald.catalogue import reading
-from piebald.engine.engine import engine_for
 from piebald.matching.evidence.overlay import AGREE
 from piebald.photos.box import Box
 from piebald.photos.synthetic import draw_cow
@@ -96,14 +94,13 @@ def test_the_command_writes_json_and_a_picture_and_explains_bad_input(herd_folde
         assert said in capsys.readouterr().err
 
 
-def test_evidence_does_not_wait_for_a_job_that_has_the_matcher(herd):
-    first, second = (each.crop_key for each in reading.sightings(herd, photos_of(herd, "Bella")[:2]))
-    found = []
-    with engine_for(herd).matcher(piebald.Progress()):
-        thread = threading.Thread(target=lambda: found.append(explaining.compare(herd, first, second, kinds=())))
-        thread.start()
-        thread.join(60)
-        assert found[0].count >= 10
+def test_unnamed_photos_are_each_others_rivals(empty, tmp_path):
+    photos = [cow_photo(tmp_path / f"{n}.jpg", coat, n) for n, coat in enumerate([0, 0, 1, 2, 3, 4, 5, 6, 7, 8])]
+    assert "cannot know" in str(piebald.compare(empty, *photos[1:3]))
+    piebald.enrol(empty, photos, how=piebald.Reading(folder_names=False), queue_unnamed=True, study=False)
+    same, different = piebald.compare(empty, *photos[:2]), piebald.compare(empty, *photos[1:3])
+    assert same.confidence > 0.8 > 0.2 > different.confidence
+    assert same.telling > 4 * different.telling and not same.odds.cautions
 
 
 def test_the_report_has_a_summary_a_key_and_both_dates(herd, tmp_path):

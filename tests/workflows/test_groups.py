@@ -4,7 +4,6 @@ import random
 import shutil
 from contextlib import suppress
 from datetime import datetime, timedelta
-from types import SimpleNamespace
 
 import pytest
 from PIL import ExifTags, Image
@@ -16,6 +15,7 @@ from piebald.exchange.source import Reading
 from piebald.photos.entry import Entry
 from piebald.workflows import annotating, bursts, grouping, herd, review, sides, sorting
 from tests.helpers import contents, group_sizes, tiny_photo, write_table
+from tests.linking.rows import measured
 
 DAWN = datetime(2025, 5, 1, 6)
 
@@ -32,7 +32,7 @@ def bring(catalogue, source, **options):
 
 
 def propose(catalogue, *clusters):
-    grouping.store(catalogue, [reading.sightings(catalogue, each) for each in clusters])
+    grouping.store(catalogue, clusters)
 
 
 def parts(catalogue):
@@ -132,10 +132,10 @@ def test_name_all_is_one_step_and_skips_taken_names(season):
 
 
 def test_the_weakest_link_and_the_likeliest_join(season):
-    leads = {1: {3: 20, 4: 1}, 3: {1: 18, 4: 2.5, 8: 3}, 4: {3: 2, 5: 12, 6: 9}}
-    groups.save_likenesses(season, {(n, reading.sighting(season, n).crop_key): row for n, row in leads.items()})
+    measured(season, "AAABBBBCC", {(3, 4): 0.3, (3, 8): 0.6})
     group = sorting.group(season, label_of(season, 1), 0.5)
-    assert (group.weakest, group.loose) == (sorting.Link(4, 3, 2.5), [4])
+    assert (group.weakest.one, group.weakest.other, group.loose) == (4, 3, [4])
+    assert group.weakest.chance < 0.5
     assert list(group.joins) == [label_of(season, 5), label_of(season, 8)]
 
 
@@ -248,15 +248,3 @@ def test_a_suggested_side_never_replaces_one_set_meanwhile(season):
     herd.delete_sightings(season, [5])
     sides.set_sides(season, suggested)
     assert [each.side for each in reading.sightings(season, [3, 4])] == ["right", "left"]
-
-
-def test_a_reader_can_group_the_queue(season, monkeypatch):
-    monkeypatch.setattr(grouping, "engine_for", lambda *_, **__: SimpleNamespace(describer=None))
-    monkeypatch.setattr("piebald.matching.linking.grouping.group", lambda *_: [1] * 5 + [2] * 4)
-    monkeypatch.setattr(grouping, "_measure_likenesses", lambda *_: None)
-    with piebald.Catalogue(season.folder, read_only=True) as reader:
-        found = grouping.Groups(grouping.group_queue(reader))
-    found.move([1])
-    assert list(map(len, found.members.values())) == [3, 4, 2]
-    grouping.group_queue(season, None, lambda: None)
-    assert group_sizes(season) == [5, 4]

@@ -1,10 +1,12 @@
 """What the last audit found, and what people have said is right. Only the second is part of the history."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import islice
 
+from piebald.catalogue import links
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.decisions.decision import Decision, now
 from piebald.catalogue.storage.store import Catalogue
@@ -60,6 +62,16 @@ class Answers:
             _KEPT_IN_FORMAT_1,
         )
         self._given = set(map(tuple, rows))
+        self._same: defaultdict[int, set[int]] = defaultdict(set)
+        for one, other, ours, theirs, said in catalogue.tuples(
+            """SELECT a.id, b.id, a.individual_id, b.individual_id, answer FROM link
+               CROSS JOIN sighting a ON a.id = sighting_id CROSS JOIN sighting b ON b.id = other_sighting_id"""
+        ):
+            if said == links.DIFFERENT:
+                self._given.add((DUPLICATE, ours, theirs, None))
+            elif said == links.SAME and ours == theirs:
+                self._same[one].add(other)
+                self._same[other].add(one)
 
     def about_photos(self, fault: str, individual_id: int | None, sighting_ids: Collection[int]) -> bool:
         return any((fault, individual_id, None, each) in self._given for each in sighting_ids)
@@ -68,7 +80,8 @@ class Answers:
         one, other = finding.individual_id, finding.other_individual_id
         if finding.fault == DUPLICATE:
             return not self._given.isdisjoint({(DUPLICATE, one, other, None), (DUPLICATE, other, one, None)})
-        return self.about_photos(finding.fault, one, (finding.sighting_id, *finding.part))
+        part = {finding.sighting_id, *finding.part}
+        return self.about_photos(finding.fault, one, part) or any(self._same[each] - part for each in part)
 
 
 def answer(
@@ -116,6 +129,11 @@ def last_audit(catalogue: Catalogue) -> LastAudit | None:
     return next((LastAudit(**row) for row in catalogue.rows("SELECT * FROM last_audit")), None)
 
 
+def version(catalogue: Catalogue) -> tuple[object, ...]:
+    """It changes with the findings, which are no part of the history."""
+    return catalogue.tuples("SELECT count(*), total(confidence), total(sighting_id + other_id) FROM finding")[0]
+
+
 def standing(catalogue: Catalogue, most: int | None = None) -> list[Finding]:
     """Worst first: those whose photos still have the names that they had, and which nobody has answered."""
     with catalogue.snapshot():
@@ -131,9 +149,3 @@ def _stored(catalogue: Catalogue) -> Iterator[Finding]:
            ORDER BY f.confidence DESC, f.id"""
     )
     return (replace(Finding(**row), part=tuple(json.loads(row["part"]))) for row in rows)
-
-
-def likely_duplicates(catalogue: Catalogue) -> list[tuple[int, int, float]]:
-    """Two individuals that may be one, and how sure that is; surest first. Empty before the first audit."""
-    pairs = (each for each in standing(catalogue) if each.fault == DUPLICATE)
-    return [(each.individual_id, each.other_individual_id, each.confidence) for each in pairs]

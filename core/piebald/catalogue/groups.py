@@ -1,12 +1,11 @@
-"""The stored groups of waiting photos, and how alike those photos are.
+"""The stored groups of waiting photos.
 
 A group is the photos that share a label. A photo keeps its label when it is named, so undoing that brings it back.
 """
 
-import json
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from piebald.catalogue.decisions import editing
@@ -88,24 +87,6 @@ def keep(decision: Decision, labels: Collection[str]) -> None:
 def release(decision: Decision, sighting_id: int) -> None:
     """It is in no group, and counts as never sorted."""
     editing.set_keyed(decision, "grouped", {"sighting_id": sighting_id}, None)
-
-
-def save_likenesses(catalogue: Catalogue, rows: Mapping[tuple[int, str], Mapping[int, float]]) -> None:
-    """For a sighting and its crop's key: how alike each other sighting is."""
-    with catalogue.transaction() as db:
-        db.executemany(
-            "INSERT OR REPLACE INTO likeness VALUES (?, ?, ?)",
-            ((*sighting, json.dumps(others, separators=(",", ":"))) for sighting, others in rows.items()),
-        )
-
-
-def likenesses(catalogue: Catalogue, sighting_ids: Collection[int]) -> dict[int, dict[int, float]]:
-    rows = catalogue.rows(
-        f"""SELECT sighting_id, others FROM likeness l CROSS JOIN sighting s ON s.id = sighting_id
-            WHERE +s.crop_key = l.crop_key AND sighting_id {_AMONG}""",
-        as_list(sighting_ids),
-    )
-    return {row[0]: {int(other): lead for other, lead in json.loads(row[1]).items()} for row in rows}
 
 
 class Overview:

@@ -1,24 +1,25 @@
 """What a reviewer should look at first."""
 
-import json
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from piebald.catalogue import findings, reading
+from piebald.catalogue import findings, links, reading, seeds
 from piebald.catalogue.findings import DUPLICATE, LUMPED, Finding
 from piebald.catalogue.history import decide
 from piebald.catalogue.records import Opinion, Sighting
-from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
-from piebald.errors import Cancelled, PiebaldError, UnreadablePhoto
-from piebald.matching.learning import priors
+from piebald.errors import Cancelled, PiebaldError
+from piebald.matching.linking.pairs import Pairs
+from piebald.matching.linking.rows import Row
 from piebald.matching.terms import Seed
-from piebald.progress import Progress, Within
+from piebald.progress import Progress
 from piebald.study import impossible
+from piebald.study.linkage import linkage_of
 from piebald.wording import count
+from piebald.workflows import measuring
 
 MISLABEL, DISPUTE = findings.MISLABEL, "dispute"
 _KEEP_EVERY_SECONDS = 20
@@ -54,56 +55,41 @@ def audit(
     What people have said is right is left out. The findings are kept in the catalogue, also along the way, and each
     seed is measured once, so a second run goes on where the first stopped.
     """
-    from piebald.matching.linking import audit as checks
-    from piebald.matching.linking.faults import faults
-
     progress = progress or Progress()
-    engine = engine_for(catalogue, device, progress)
-    with engine.matcher(progress) as matcher:
-        mates = checks.mates_of(matcher.gallery.seeds.values())
-    ids, leads = {seed.key: seed.id for seed in mates}, {}
-
-    def note_of(seed: Seed) -> str:
-        return f"{engine.describer.signature} {priors.shipped().name} {seed.key} {seed.side} {seed.species}"
-
-    def take(seed: Seed, by_key: dict[str, float]) -> None:
-        leads[seed.id] = {ids[key]: lead for key, lead in by_key.items() if key in ids}
+    with catalogue.snapshot():
+        checked, linkage = [Seed(*each) for each in seeds.active(catalogue)], linkage_of(catalogue)
+    rows = dict(linkage.measured.rows)
+    photos = {f.id: measuring.as_photo(f) for f in linkage.facts if f.id in rows} | {each.id: each for each in checked}
+    unsaved: dict[int, Row] = {}
+    due = time.monotonic() + _KEEP_EVERY_SECONDS
 
     def keep() -> list[Finding]:
-        found = faults(mates, leads)
-        _keep(catalogue, found, {seed.id for seed in todo}, len(mates), progress)
+        named = [Seed(*each) for each in seeds.active(catalogue) if each[0] in photos]  # People go on meanwhile.
+        found = _faults(catalogue, [each for each in named if each.id in rows], rows)
+        not_reached = {each.id for each in named if each.id not in rows}
+        with _writer(catalogue, progress) as writer:
+            if writer:
+                measuring.keep(writer, photos, unsaved)
+                findings.save(writer, found, len(named) - len(not_reached), len(named), not_reached)
         on_change()
         return found
 
-    with closing(KvCache(None if catalogue.untouched else catalogue.folder / "cache" / "audit.sqlite")) as kv_cache:
-        for seed in mates:
-            if note := kv_cache.get(note_of(seed)):
-                take(seed, json.loads(note))
-        todo = {s: own for s, own in mates.items() if s.id not in leads or any(m.id not in leads[s.id] for m in own)}
-        due = time.monotonic() + _KEEP_EVERY_SECONDS
+    def take(fresh: dict[int, Row]) -> None:
+        nonlocal due
+        rows.update(fresh)
+        if catalogue.read_only:
+            unsaved.update(fresh)
+            return
+        measuring.keep(catalogue, photos, fresh)
+        if (began := time.monotonic()) > due and not progress.is_cancelled:
+            keep()
+            due = time.monotonic() + max(_KEEP_EVERY_SECONDS, 20 * (time.monotonic() - began))
+
+    if todo := measuring.unmeasured(checked, rows, len(photos)):
         try:
-            for seed in progress.track("Checking every seed", list(todo), len(todo)):
-                # A turn for each seed, so that enrolling and identifying go on meanwhile.
-                with engine.matcher(Within(progress)) as matcher:
-                    present = matcher.gallery.seeds  # People may have removed or renamed some since the start.
-                    own = [present[each.id] for each in todo[seed] if each.id in present]
-                    try:
-                        measured = (
-                            checks.leads_of(matcher.gallery, present[seed.id], own) if seed.id in present else None
-                        )
-                    except UnreadablePhoto as error:
-                        progress.notice(f"Seed {seed.id} was not checked: {error}.")
-                        measured = None
-                del todo[seed]
-                if measured is None:
-                    continue
-                take(seed, by_key := {other.key: lead for other, lead in measured.items()})
-                kv_cache.put(note_of(seed), json.dumps(by_key))
-                if (began := time.monotonic()) > due and not catalogue.read_only:
-                    keep()
-                    due = time.monotonic() + max(_KEEP_EVERY_SECONDS, 20 * (time.monotonic() - began))
+            measuring.measure(engine_for(catalogue, device, progress), list(photos.values()), todo, progress, take)
         except Cancelled:
-            if len(leads) <= _QUICK_TO_RANK:
+            if len(rows) <= _QUICK_TO_RANK or unsaved:
                 keep()
             raise
     found = keep()
@@ -157,19 +143,27 @@ def second_animal(catalogue: Catalogue, doubt: Doubt) -> tuple[list[Sighting], l
     return [each for each in photos if each.id in goes], [each for each in photos if each.id not in goes]
 
 
-def _keep(
-    catalogue: Catalogue, found: Sequence[Finding], not_reached: set[int], seeds: int, progress: Progress
-) -> None:
+def _faults(catalogue: Catalogue, named: Sequence[Seed], rows: Mapping[int, Row]) -> list[Finding]:
+    """What the catalogue learned from the names in question has no say, but what it learned from answers has."""
+    from piebald.matching.linking.faults import faults
+
+    pairs = Pairs(rows)
+    odds = pairs.odds(linkage_of(catalogue).graph.model).tolist()
+    by_pair = dict(zip(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True), odds, strict=True))
+    return faults([each for each in named if len(rows[each.id].others)], by_pair)
+
+
+@contextmanager
+def _writer(catalogue: Catalogue, progress: Progress) -> Iterator[Catalogue | None]:
     """A reader is the writer just for this moment, so a long audit locks nobody out."""
-    checked = seeds - len(not_reached)
-    if not catalogue.read_only:
-        findings.save(catalogue, found, checked, seeds, not_reached)
-    elif not catalogue.untouched:
-        try:
-            with Catalogue(catalogue.folder, create=False) as writer:
-                findings.save(writer, found, checked, seeds, not_reached)
-        except PiebaldError as error:
-            progress.notice(f"The findings were not kept in the catalogue: {error}")
+    with ExitStack() as stack:
+        writer = None if catalogue.read_only else catalogue
+        if catalogue.read_only and not catalogue.untouched:
+            try:
+                writer = stack.enter_context(Catalogue(catalogue.folder, create=False))
+            except PiebaldError as error:
+                progress.notice(f"The findings were not kept in the catalogue: {error}")
+        yield writer
 
 
 def _doubts(catalogue: Catalogue, found: Sequence[Finding]) -> list[Doubt]:
@@ -192,6 +186,9 @@ def _doubt(finding: Finding, one: Sighting, other: Sighting) -> Doubt:
     if finding.fault == DUPLICATE:
         reason = f"The photos of {one.name} match those of {suggested}"
         claim = "they are one animal"
+    elif finding.fault == LUMPED and len(finding.part) == 1:
+        reason = f"No two photos of {one.name} match each other"
+        claim = "they show more than one animal"
     elif finding.fault == LUMPED:
         reason = f"{count(len(finding.part), 'photo')} of {one.name} match each other, but not the rest"
         claim = "they show a second animal"
@@ -208,20 +205,18 @@ def _doubt(finding: Finding, one: Sighting, other: Sighting) -> Doubt:
 
 def disputes(catalogue: Catalogue) -> list[Doubt]:
     """People's open disputes, and a merged catalogue's conflicts. Needs no model."""
-    doubts = []
+    doubts, reviewed = [], {}
+    for each in links.blind_answers(catalogue):
+        if each.same not in (None, each.was_linked):
+            reviewed |= {(each.who, each.first): each.second, (each.who, each.second): each.first}
     for opinion in reading.open_disputes(catalogue):
         sighting = reading.sighting(catalogue, opinion.sighting_id)
         if (sighting.name or "") == opinion.about_name:
-            doubts.append(
-                Doubt(
-                    DISPUTE,
-                    sighting,
-                    opinion.other_name,
-                    1.0,
-                    next(iter(other_seeds(catalogue, sighting)), None),
-                    opinion,
-                )
+            beside = reviewed.get((opinion.who, sighting.id))
+            other = (
+                reading.sighting(catalogue, beside) if beside else next(iter(other_seeds(catalogue, sighting)), None)
             )
+            doubts.append(Doubt(DISPUTE, sighting, opinion.other_name, 1.0, other, opinion))
     return doubts
 
 

@@ -5,28 +5,31 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from piebald.catalogue import reading
+from piebald.catalogue import names, reading
 from piebald.catalogue.files import pictures
 from piebald.catalogue.records import Individual, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import Engine, engine_for
 from piebald.errors import PiebaldError, UnreadablePhoto
-from piebald.matching.terms import DEFAULT_PRESET, OPPOSITE, PRESETS, Query, Seed
+from piebald.matching.presets import DEFAULT_PRESET, PRESETS
+from piebald.matching.terms import OPPOSITE, Seed
 from piebald.photos.close_up import Picture
-from piebald.photos.entry import Entry, load
+from piebald.photos.entry import Entry
 from piebald.photos.quality import SMALLEST_PX
 from piebald.progress import Progress
 from piebald.reports import evidence_words as words
 from piebald.wording import percent
 from piebald.workflows import explaining
+from piebald.workflows.loading import main_animal
+from piebald.workflows.weighing import weigh
 
 if TYPE_CHECKING:
+    from piebald.features.describer import Describer
     from piebald.matching.evidence.matches import Evidence
-    from piebald.matching.matcher import Matcher
 
 Thing = str | os.PathLike[str] | Sighting | Individual
 """A text is an animal's name, or else a photo's path."""
-_MOST_CONSIDERED, _MOST_QUERIES, _MOST_SEEDS = 40, 4, 8
+_MOST_CONSIDERED, _MOST_QUERIES, _MOST_SEEDS = 40, 3, 4
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,13 @@ class Odds:
     second: Shot
     """The two photos that show the likeness best."""
     cautions: tuple[str, ...] = ()
+    can_know: bool = True
+    """False where there were hardly any other animals to measure the likeness by."""
 
     def __str__(self) -> str:
         chance = percent(self.confidence) if self.confidence >= 0.005 else "under 1%"
+        if not self.can_know:
+            return f"Piebald cannot know whether {self.subject}; its guess is {chance}."
         return f"The chance that {self.subject} is {chance}."
 
 
@@ -120,32 +127,31 @@ def compare(
     if preset not in PRESETS:
         raise PiebaldError(f"“{preset}” is not a preset for comparing; choose one of {', '.join(PRESETS)}.")
     things = [_resolved(catalogue, each, progress) for each in (first, second)]
-    from piebald.matching.evidence.matches import evidence_for
-
     engine = engine_for(catalogue, device, progress)
-    ours, theirs = _sides(engine, things)
-    with engine.matcher(progress) as matcher:
-        matcher.learn(progress, preset)
-        odds = _weighed(matcher, ours, theirs, preset)
-        query = explaining.query_against(odds.first.seed, odds.second.seed)
-        return Compared(odds, evidence_for(matcher, query, odds.second.seed, preset, (), progress))
+    ours, theirs = _sides(engine, things, progress)
+    if theirs.name and not ours.name:
+        engine.learn(progress, preset)
+    odds, rivals = _weighed(engine, ours, theirs, preset, progress)
+    pair = odds.first.seed, odds.second.seed
+    return Compared(odds, explaining.evidence_between(engine, *pair, preset, (), progress, rivals=rivals))
 
 
 def odds_of(catalogue: Catalogue, first: Thing, second: Thing, progress: Progress, device: str | None = None) -> Odds:
     """Without the evidence, and without waiting for a job that is learning from the seeds."""
     engine = engine_for(catalogue, device, progress)
-    ours, theirs = _sides(engine, [_resolved(catalogue, each, progress) for each in (first, second)])
-    with engine.matcher_to_read(progress) as matcher:
-        return _weighed(matcher, ours, theirs, DEFAULT_PRESET)
+    ours, theirs = _sides(engine, [_resolved(catalogue, each, progress) for each in (first, second)], progress)
+    return _weighed(engine, ours, theirs, DEFAULT_PRESET, progress)[0]
 
 
 def _resolved(catalogue: Catalogue, thing: Thing, progress: Progress) -> Path | Sighting | Individual:
     if isinstance(thing, Sighting | Individual):
         return thing
-    if isinstance(thing, str) and (individual_id := reading.individual_named(catalogue, thing)):
+    if isinstance(thing, str) and (match := names.find(catalogue, thing)):
+        if match.relation:
+            progress.notice(f"{match}.")
         if os.path.isfile(thing):
             progress.notice(f"“{thing}” is taken for the animal; write ./{thing} for the file of that name.")
-        return reading.individual(catalogue, individual_id)
+        return reading.individual(catalogue, match.id)
     if os.path.isdir(thing):
         raise PiebaldError(f"{thing} is a folder; give one photo, or an animal's name.")
     if not os.path.isfile(thing):
@@ -153,15 +159,15 @@ def _resolved(catalogue: Catalogue, thing: Thing, progress: Progress) -> Path | 
     return Path(thing)
 
 
-def _sides(engine: Engine, things: list[Path | Sighting | Individual]) -> tuple[_Side, _Side]:
+def _sides(engine: Engine, things: list[Path | Sighting | Individual], progress: Progress) -> tuple[_Side, _Side]:
     """A photo comes before an animal."""
-    ours, theirs = sorted((_side(engine, each) for each in things), key=lambda side: bool(side.name))
+    ours, theirs = sorted((_side(engine, each, progress) for each in things), key=lambda side: bool(side.name))
     if ours.name and ours.name == theirs.name:
         raise PiebaldError(f"Both are {ours.name}; choose two different animals.")
     return ours, theirs
 
 
-def _side(engine: Engine, thing: Path | Sighting | Individual) -> _Side:
+def _side(engine: Engine, thing: Path | Sighting | Individual, progress: Progress) -> _Side:
     from piebald.matching.evidence.pair import unnamed
 
     catalogue = engine.catalogue
@@ -173,7 +179,7 @@ def _side(engine: Engine, thing: Path | Sighting | Individual) -> _Side:
             raise PiebaldError(f"{thing.name} has no photo to compare with.")
         return _Side([_shot(each) for each in [each for each in photos if each.is_seed] or photos], thing.name)
     try:
-        loaded = pictures.recognised(catalogue, load(Entry(thing, str(thing)))[0])
+        loaded = pictures.recognised(catalogue, main_animal(Entry(thing, str(thing)), engine.device, progress))
     except UnreadablePhoto as error:
         raise PiebaldError(f"{thing} cannot be compared: {error}.") from error
     key = engine.describer.lend(Picture.of(loaded))
@@ -187,28 +193,16 @@ def _shot(sighting: Sighting) -> Shot:
     return Shot(explaining.as_seed(sighting), sighting.photo.path, words.caption_of(sighting), sighting)
 
 
-def _weighed(matcher: "Matcher", ours: _Side, theirs: _Side, preset: str) -> Odds:
-    from piebald.matching.evidence.pair import probability, with_likeliest_name
-
+def _weighed(
+    engine: Engine, ours: _Side, theirs: _Side, preset: str, progress: Progress
+) -> tuple[Odds, list[Seed] | None]:
+    """With the rivals, if it took any to find out."""
     pairs = [(a, b) for a in ours.shots[-_MOST_CONSIDERED:] for b in theirs.shots]
     # The best that there is: the same flank, and not the photo itself or its burst.
-    best = min(_individual_bias(*pair) for pair in pairs)
-    pairs = [pair for pair in pairs if _individual_bias(*pair) == best]
+    best = min(_drawbacks(*pair) for pair in pairs)
+    pairs = [pair for pair in pairs if _drawbacks(*pair) == best]
     asked = list({a.seed.encounter: a for a, _ in pairs}.values())[-_MOST_QUERIES:]
     offered = {b.seed.id: b for a, b in pairs if a in asked}
-    seeds = [with_likeliest_name(matcher, each.seed) for each in offered.values()]
-    queries = [explaining.query_against(each.seed, seeds[0]) for each in asked]
-    found = [
-        (match.telling, match.confidence, place, match.seed)
-        for place, answer in enumerate(matcher.identify_together(queries, preset) if theirs.name else [])
-        for match in answer.matches
-        if match.seed in offered
-    ]
-    if found:  # As identifying would say it.
-        _, confidence, place, seed_id = max(found)
-    else:
-        confidence, seed = probability(matcher, queries, _most_alike(matcher, queries[0], seeds), preset)
-        place, seed_id = 0, seed.id
     subject = (
         f"{ours.name} and {theirs.name} are one animal"
         if ours.name
@@ -216,23 +210,36 @@ def _weighed(matcher: "Matcher", ours: _Side, theirs: _Side, preset: str) -> Odd
         if theirs.name
         else "these two photos show one animal"
     )
-    odds = Odds(confidence, subject, asked[place], offered[seed_id])
-    return replace(odds, cautions=_cautions(matcher, odds.first, odds.second))
+    matcher, rivals, odds = engine.matcher(progress, wait=False), None, None
+    if theirs.name and not ours.name and explaining.names_will_do(engine.catalogue, matcher):
+        # Who a photo shows is identifying's question, and must not get two answers.
+        query = explaining.query_against(asked[0].seed, pairs[0][1].seed)
+        if match := next((each for each in matcher.identify(query, preset).matches if each.seed in offered), None):
+            odds = Odds(match.confidence, subject, asked[0], offered[match.seed])
+    if odds is None:
+        seeds = _most_alike(engine.describer, asked[0].seed, [each.seed for each in offered.values()])
+        found = weigh(engine, [each.seed for each in asked], seeds, progress)
+        first = next(each for each in asked if each.seed == found.first)
+        odds = Odds(found.chance, subject, first, offered[found.second.id], can_know=found.can_know)
+        rivals = found.rivals
+    return replace(odds, cautions=_cautions(engine.describer, odds)), rivals
 
 
-def _individual_bias(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:
+def _drawbacks(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:
     """Opposite flanks; the very same picture; one encounter."""
     one, other = ours.sighting, theirs.sighting
     is_one_encounter = bool(one and other and one.encounter_id == other.encounter_id)
     return OPPOSITE.get(ours.seed.side) == theirs.seed.side, ours.seed.key == theirs.seed.key, is_one_encounter
 
 
-def _cautions(matcher: "Matcher", ours: Shot, theirs: Shot) -> tuple[str, ...]:
-    opposite, is_itself, is_one_encounter = _individual_bias(ours, theirs)
+def _cautions(describer: "Describer", odds: Odds) -> tuple[str, ...]:
+    ours, theirs = odds.first, odds.second
+    opposite, is_itself, is_one_encounter = _drawbacks(ours, theirs)
     species = {each.seed.species.casefold() for each in (ours, theirs)} - {""}
-    outlines = [matcher.describer.outline(each.seed.key) for each in (ours, theirs)]
+    outlines = [describer.outline(each.seed.key) for each in (ours, theirs)]
     is_tiny = any(each.frame.min() < SMALLEST_PX for each in outlines)
     said = {
+        "The catalogue has too few photos of other animals to show how alike any two are.": not odds.can_know,
         "They show opposite flanks, which differ even on one animal, so this says little.": opposite,
         "Both are the very same picture.": is_itself,
         "Both are from one encounter, and such photos match easily.": is_one_encounter and not is_itself,
@@ -243,9 +250,8 @@ def _cautions(matcher: "Matcher", ours: Shot, theirs: Shot) -> tuple[str, ...]:
     return tuple(sentence for sentence, applies in said.items() if applies)
 
 
-def _most_alike(matcher: "Matcher", query: Query, seeds: list[Seed]) -> list[Seed]:
-    describer = matcher.describer
+def _most_alike(describer: "Describer", photo: Seed, seeds: list[Seed]) -> list[Seed]:
     if len(seeds) > _MOST_SEEDS and describer.embedder:
-        vector = describer.embedding(query.key)
+        vector = describer.embedding(photo.key)
         seeds = sorted(seeds, key=lambda seed: -describer.cached_likeness(seed.key, vector))
     return seeds[:_MOST_SEEDS]

@@ -11,11 +11,13 @@ from piebald.catalogue import reading, suggestions
 from piebald.catalogue.files import close_ups, outputs, pictures
 from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.storage.store import Catalogue
-from piebald.engine.engine import engine_for
+from piebald.engine.engine import Engine, engine_for
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.evaluation.html import data_address, write_page
-from piebald.matching.learning import priors
-from piebald.matching.terms import DECIDING_KIND, DEFAULT_PRESET, LINE_COLOURS, Query, Seed
+from piebald.matching import priors
+from piebald.matching.linking.pairs import FEW_RIVALS
+from piebald.matching.presets import DEFAULT_PRESET, JUDGING
+from piebald.matching.terms import DECIDING_KIND, LINE_COLOURS, Query, Seed
 from piebald.photos.box import Box
 from piebald.photos.crop import LONGEST_PX
 from piebald.photos.entry import whole_picture
@@ -24,9 +26,11 @@ from piebald.reports import evidence_words as words
 from piebald.reports.evidence_style import SHADES, Tone
 from piebald.wording import count, percent
 from piebald.workflows.auditing import other_seeds
+from piebald.workflows.weighing import weigh
 
 if TYPE_CHECKING:
     from piebald.matching.evidence.matches import Evidence
+    from piebald.matching.matcher import Matcher
 
 _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", "": "PNG"}
 _LARGEST_DETAIL = 6000
@@ -42,20 +46,51 @@ def compare(
     kinds: Collection[str] = tuple(LINE_COLOURS),
 ) -> "Evidence":
     """Any two sightings, by their crop keys. A waiting one is examined as its suggestion was."""
-    from piebald.matching.evidence.matches import evidence_for
     from piebald.matching.evidence.pair import unnamed
 
-    progress, preset = progress or Progress(), DEFAULT_PRESET
+    progress, preset, barred = progress or Progress(), DEFAULT_PRESET, frozenset[int]()
     ours, theirs = (reading.sighting_with_crop(catalogue, key) for key in (query_key, seed_key))
-    seed = as_seed(theirs) if theirs else unnamed(seed_key)
-    query = query_against(as_seed(ours) if ours else unnamed(query_key), seed)
+    first, second = as_seed(ours) if ours else unnamed(query_key), as_seed(theirs) if theirs else unnamed(seed_key)
     if ours and ours.status == PENDING:
-        barred = suggestions.ruled_out(catalogue, [ours.id])[ours.id]
-        query = replace(query, ruled_out=frozenset(barred - {seed.individual}))
+        barred = frozenset(suggestions.ruled_out(catalogue, [ours.id])[ours.id] - {second.individual})
         if suggestion := suggestions.read(catalogue, [ours.id]).get(ours.id):
             preset = suggestion.models.rpartition("; ")[2]
-    with engine_for(catalogue, device, progress).matcher_to_read(progress) as matcher:
-        return evidence_for(matcher, query, seed, preset, kinds, progress)
+    engine = engine_for(catalogue, device, progress)
+    return evidence_between(engine, first, second, preset, kinds, progress, ruled_out=barred)
+
+
+def evidence_between(
+    engine: Engine,
+    first: Seed,
+    second: Seed,
+    preset: str,
+    kinds: Collection[str],
+    progress: Progress,
+    *,
+    ruled_out: frozenset[int] = frozenset(),
+    rivals: Sequence[Seed] | None = None,
+) -> "Evidence":
+    """A match tells if other animals do not share it. Against a named photo those are identifying's, if names will do;
+    else they are the `rivals` that the pair probability finds among all photos.
+    """
+    from piebald.matching.evidence import pair
+    from piebald.matching.evidence.matches import evidence_for
+
+    matcher = engine.matcher(progress, wait=False)
+    if second.individual != pair.UNNAMED and names_will_do(engine.catalogue, matcher):
+        query = query_against(first, second)
+        return evidence_for(
+            matcher, replace(query, ruled_out=query.ruled_out | ruled_out), second, preset, kinds, progress
+        )
+    rivals = weigh(engine, [first], [second], progress).rivals if rivals is None else rivals
+    second = replace(second, id=pair.UNNAMED, individual=pair.UNNAMED)
+    return evidence_for(pair.among(matcher, [second, *rivals]), Query(first.key), second, preset, kinds, progress)
+
+
+def names_will_do(catalogue: Catalogue, matcher: "Matcher") -> bool:
+    """As rivals: there are enough of them, or too few unnamed photos to do better."""
+    named = np.count_nonzero(np.unique(matcher.gallery.table["individual"]))
+    return named >= JUDGING.fewest_individuals or reading.encounters_waiting(catalogue) < FEW_RIVALS
 
 
 def as_seed(sighting: Sighting) -> Seed:
@@ -203,6 +238,8 @@ def standing_of(catalogue: Catalogue, sighting: Sighting) -> Standing:
     reasons = in_plain_words(candidate.shares) if candidate else ""
     models = suggestion.models if suggestion and candidate else ""
     machine = f" Piebald was {percent(candidate.confidence)} sure that this is {candidate.name}." if candidate else ""
+    if candidate and candidate.through:
+        machine = f"{machine[:-1]}, through {candidate.through}, which is surely {candidate.name}."
     if sighting.name:
         return Standing(
             sighting.name,

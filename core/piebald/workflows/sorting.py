@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count as counting
 
-from piebald.catalogue import groups, reading, suggestions
+import numpy as np
+from scipy.special import expit
+
+from piebald.catalogue import groups, links, names, reading, suggestions
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.groups import Member, number_of
@@ -14,39 +17,37 @@ from piebald.catalogue.history import Decision, decide
 from piebald.catalogue.records import EMPTY, Suggestion
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
+from piebald.matching.linking.doubts import WORTH_ASKING
+from piebald.matching.linking.graph import UNLISTED, connected, halves, joins
 from piebald.parallel import batches
 from piebald.progress import Progress
+from piebald.study.linkage import Linkage, linkage_of
 from piebald.wording import count
 from piebald.workflows import review
 
-_STRONG_LEAD, _FAIR_LEAD, _ANY_LEAD = 8.0, 4.0, 1.5
 _JOINS_OFFERED = 3
 _ASKED_FOR_A_NAME = 30
 """Of a group's photos."""
 
 
 @dataclass(frozen=True)
-class Link:
+class Match:
     one: int
     other: int
-    """Two sightings."""
-    lead: float
-    """How much more alike they are than photos of two animals usually are."""
-
-    @property
-    def strength(self) -> str:
-        return "strong" if self.lead >= _STRONG_LEAD else "fair" if self.lead >= _FAIR_LEAD else "weak"
+    """The two sightings that show it best."""
+    chance: float
+    """That the photos on both sides of it show one animal."""
 
 
 @dataclass(frozen=True)
 class Group:
     label: str
     members: list[Member]
-    weakest: Link | None
+    weakest: Match | None
     """The best match across the place where the group would part most easily; None if it is one encounter."""
     loose: list[int]
     """The smaller side of that place."""
-    joins: dict[str, Link]
+    joins: dict[str, Match]
     """The likeliest groups to join, best first."""
     is_measured: bool
     known_as: str
@@ -60,12 +61,13 @@ def title(label: str) -> str:
 def group(catalogue: Catalogue, label: str, threshold: float) -> Group:
     members = groups.members(catalogue, [label])
     ids = [each.id for each in members]
-    leads, own = groups.likenesses(catalogue, ids), set(ids)
-    links = [Link(one, other, lead) for one, row in leads.items() for other, lead in row.items()]
-    weakest, loose = _weakest(members, [each for each in links if each.other in own]) if leads else (None, [])
-    joins = _joins(catalogue, [each for each in links if each.other not in own], len(leads))
+    linkage = linkage_of(catalogue)
+    own = np.flatnonzero(np.isin(linkage.ids, ids))
     name = _known_as(suggestions.read(catalogue, ids[:_ASKED_FOR_A_NAME]).values(), threshold)
-    return Group(label, members, weakest, loose, joins, bool(leads), name)
+    if not any(each in linkage.measured.rows for each in linkage.ids[own].tolist()):
+        return Group(label, members, None, [], {}, False, name)
+    name = name or _surely_named(catalogue, linkage).get(label, "")
+    return Group(label, members, *_weakest(linkage, own), _joins(linkage, own), True, name)
 
 
 def move(
@@ -98,6 +100,7 @@ def move(
             ids = {each.id for each in moving}
             for parted in encounters & {each.encounter_id for each in there if each.id not in ids}:
                 editing.own_encounter(decision, [each.id for each in moving if each.encounter_id == parted])
+            links.overrule(decision, ids, {each.id for each in there} - ids, [each.id for each in present])
             groups.choose(decision, sorted(ids), label)
             groups.keep(decision, [*sources, label])
         return label
@@ -108,7 +111,7 @@ def join(catalogue: Catalogue, label: str, target: str) -> str:
 
 
 def keep(catalogue: Catalogue, label: str) -> None:
-    """The group is right as it is, so grouping again takes nothing out of it."""
+    """The group is right as it is, so no question is asked about the links inside it."""
     with decide(catalogue, "sort", f"Checked {title(label)}") as decision:
         groups.keep(decision, [label])
 
@@ -129,10 +132,11 @@ def nameable(catalogue: Catalogue, threshold: float) -> Nameable:
         by_label[each.label].append(each)
     asked = {label: [each.id for each in own[:_ASKED_FOR_A_NAME]] for label, own in sorted(by_label.items())}
     suggested = suggestions.read(catalogue, [each for ids in asked.values() for each in ids])
-    encounters = {}
+    encounters, known = {}, _surely_named(catalogue, linkage_of(catalogue))
     for label, ids in asked.items():
         said = [suggested[each] for each in ids if each in suggested]
-        if not _known_as(said, threshold) and sum(each.verdict == EMPTY for each in said) < len(ids):
+        is_known = label in known or _known_as(said, threshold)
+        if not is_known and sum(each.verdict == EMPTY for each in said) < len(ids):
             encounters[label] = len({each.encounter_id for each in by_label[label]})
     return Nameable(encounters, len(asked) - len(encounters))
 
@@ -142,14 +146,15 @@ def name_all(catalogue: Catalogue, labels: Sequence[str], first_name: str, progr
 
     Returns how many were named.
     """
-    progress, names, named = progress or Progress(), _counted_from(clean_name(first_name)), 0
+    progress, counted, named = progress or Progress(), _counted_from(clean_name(first_name)), 0
+    taken = names.Directory(catalogue)
     decision = Decision(catalogue, "name", f"Named {count(len(labels), 'group')} as new animals")
     with decision.running():
         for batch in batches(progress.track("Naming groups", labels, len(labels)), 4):
             with decision.batch():
                 for label in batch:
                     if ids := [each.id for each in groups.members(catalogue, [label])]:
-                        name = next(each for each in names if reading.individual_named(catalogue, each) is None)
+                        name = next(n for n in counted if n not in taken and not reading.individual_named(catalogue, n))
                         individual_id = editing.individual_for(decision, name)
                         review.name_sightings(decision, reading.sightings(catalogue, ids), individual_id)
                         named += 1
@@ -174,43 +179,44 @@ def _check_move(moving: list[Member], there: list[Member], present: list[Member]
 
 
 def _known_as(said: Collection[Suggestion], threshold: float) -> str:
-    names = Counter(best.name for each in said if (best := each.known(threshold)))
-    return next((name for name, photos in names.most_common(1) if 3 * photos >= len(said)), "")
+    votes = Counter(best.name for each in said if (best := each.known(threshold)))
+    return next((name for name, photos in votes.most_common(1) if 3 * photos >= len(said)), "")
 
 
-def _weakest(members: Sequence[Member], links: Sequence[Link]) -> tuple[Link | None, list[int]]:
-    """The last edge of a maximum spanning tree over the encounters, by Kruskal's method."""
-    bursts = defaultdict(list)
-    for each in members:
-        bursts[each.encounter_id].append(each.id)
-    part_of: dict[int, list[int]] = {each: part for part in bursts.values() for each in part}
-    parts = len(bursts)
-    for link in sorted(links, key=lambda each: -each.lead):
-        smaller, larger = sorted((part_of[link.one], part_of[link.other]), key=len)
-        if smaller is not larger:
-            if parts == 2:
-                return link if link.one in smaller else Link(link.other, link.one, link.lead), smaller
-            larger += smaller
-            part_of |= dict.fromkeys(smaller, larger)
-            parts -= 1
-    if parts < 2:
+def _weakest(linkage: Linkage, own: np.ndarray) -> tuple[Match | None, list[int]]:
+    """Of the group whose photos are at the places `own`, whoever vouches for it."""
+    graph = linkage.graph.only(np.isin(linkage.graph.first, own) & np.isin(linkage.graph.second, own))
+    units = connected(np.arange(len(linkage.ids)), linkage.bursts(linkage.different))
+    parts = halves(graph, np.where(np.isin(np.arange(len(units)), own), units.max() + 1, units), units)
+    sides = sorted((own[parts[own] == each] for each in np.unique(parts[own])), key=len)
+    if len(sides) < 2 or not all(graph.is_measured[each].any() for each in sides):
         return None, []
-    smaller, *_, larger = sorted({id(part): part for part in part_of.values()}.values(), key=len)
-    return Link(smaller[0], larger[0], 0.0), smaller  # Neither was ever on the other's shortlist.
+    cut, loose = joins(graph, parts), linkage.ids[sides[0]].tolist()
+    if not len(cut.odds):  # Neither was ever among the other's neighbours.
+        return Match(loose[0], int(linkage.ids[sides[1][0]]), float(expit(UNLISTED))), loose
+    one, other = sorted(linkage.ids[[cut.first[0], cut.second[0]]].tolist(), key=lambda each: each not in loose)
+    return Match(one, other, float(expit(cut.odds[0]))), loose
 
 
-def _joins(catalogue: Catalogue, links: Sequence[Link], measured: int) -> dict[str, Link]:
-    """Halfway between the best match with a group, and the mean of each photo's best."""
-    links = [each for each in links if each.lead > 0]
-    label_of = groups.labels_of(catalogue, {each.other for each in links})
-    best: dict[str, dict[int, Link]] = defaultdict(dict)
-    for link in sorted(links, key=lambda each: -each.lead):
-        if link.other in label_of:
-            best[label_of[link.other]].setdefault(link.one, link)
+def _joins(linkage: Linkage, own: np.ndarray) -> dict[str, Match]:
+    found = linkage.doubts.joins
+    found = found.only((np.isin(found.first, own) != np.isin(found.second, own)) & (expit(found.odds) >= WORTH_ASKING))
+    offered: dict[str, Match] = {}
+    for place in np.argsort(-found.odds, kind="stable"):
+        ours, theirs = (
+            linkage.facts[each]
+            for each in sorted((found.first[place], found.second[place]), key=lambda each: each not in own)
+        )
+        if theirs.label and not theirs.individual_id and len(offered) < _JOINS_OFFERED:
+            offered.setdefault(theirs.label, Match(ours.id, theirs.id, float(expit(found.odds[place]))))
+    return offered
 
-    def pooled(own: Mapping[int, Link]) -> Link:
-        top = next(iter(own.values()))
-        return Link(top.one, top.other, (top.lead + sum(each.lead for each in own.values()) / measured) / 2)
 
-    ranked = sorted(((label, pooled(own)) for label, own in best.items()), key=lambda pair: -pair[1].lead)
-    return {label: link for label, link in ranked[:_JOINS_OFFERED] if link.lead >= _ANY_LEAD}
+def _surely_named(catalogue: Catalogue, linkage: Linkage) -> dict[str | None, str]:
+    """The names that groups surely have, by their labels."""
+    if not len(linkage.ids) or not (known := linkage.surely_named):
+        return {}
+    photo_of, called = np.unique(linkage.groups, return_index=True)[1], reading.names_by_id(catalogue)
+    return {
+        linkage.facts[photo_of[own]].label: called[linkage.individuals[photo_of[hers]]] for own, hers in known.items()
+    }

@@ -30,7 +30,9 @@ from piebald_app.gui.workspace import Workspace
 _CHECK, _CHECKING = "Check every seed", "Checking every seed"
 _MOST_LISTED = 100
 """Of the audit's findings, and of impossible matches. More come as these are dealt with."""
-_NOT_ABOUT_TIME_OR_PLACE = frozenset({"checked", "grouped", "opinion", "rejection", "cover", "detail", "field"})
+_NOT_ABOUT_TIME_OR_PLACE = frozenset(
+    {"checked", "grouped", "link", "blind_answer", "opinion", "rejection", "cover", "detail", "field"}
+)
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,12 @@ class AuditScreen(Screen):
         self._times_changed, self._is_reading_times = True, False
         self._shown: Doubt | Clash | None = None
         self._last: LastAudit | None = None
-        self.list = TileView(workspace, 200, as_list=True, many=False)
+        self.list = TileView(workspace, 200, as_list=True, many=False, name="Doubts")
         self.list.setMinimumWidth(200)
         self.list.setMaximumWidth(280)
         self.list.chosen.connect(self._show)
         self.panel = EvidencePanel(workspace)
-        self.strip = TileView(workspace, 120)
+        self.strip = TileView(workspace, 120, name="Her photos")
         self.strip.set_tile_width(120, 56)
         self.strip.setWrapping(False)
         self.strip.setHorizontalScrollBarPolicy(self.strip.verticalScrollBarPolicy())

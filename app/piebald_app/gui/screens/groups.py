@@ -1,4 +1,4 @@
-"""Start from nothing: unnamed photos in likely individuals, to name, split and join."""
+"""Unnamed photos in likely individuals, to name, split and join."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 import piebald
-from piebald.catalogue import groups, reading
-from piebald.catalogue.records import PENDING
+from piebald.catalogue import groups, links, reading, seeds
 from piebald.catalogue.storage.store import Catalogue
-from piebald.exchange.source import Reading
-from piebald.wording import count
-from piebald.workflows import sorting
-from piebald.workflows.grouping import group_queue
-from piebald.workflows.sorting import Group, Link, title
+from piebald.exchange.ways import UNNAMED
+from piebald.wording import count, percent
+from piebald.workflows import linking, sorting
+from piebald.workflows.sorting import Group, Match, title
+from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.name_all import ask_name_all
@@ -28,6 +27,9 @@ from piebald_app.gui.widgets.basics import boxed, button, check_box, column, emp
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
+_SHAKY = 0.8
+"""Photos that belong with a lower chance are marked."""
+
 
 @dataclass(frozen=True)
 class _Found:
@@ -36,6 +38,7 @@ class _Found:
     """Of the list's rows."""
     grouped: int
     waiting: int
+    has_names: bool
     group: Group | None
     joins: list[Tile]
     asked_for: str | None
@@ -52,22 +55,22 @@ class GroupsScreen(Screen):
         self._ids = _Ids()
         self._wanted: str | None = None
         self._revision: int | None = None
-        self._is_filling = False
+        self._is_filling = self._is_in_use = False
         self._photos_at: object = None
-        self.list = TileView(workspace, 200, as_list=True, many=False)
+        self.list = TileView(workspace, 200, as_list=True, many=False, name="Groups")
         self.list.setFixedWidth(236)
         self.list.chosen.connect(self._choose)
         self.list.drag_ids = self._member_ids
         self.list.setAcceptDrops(True)
         self.list.dropped_on.connect(lambda ids, target: self._move(ids, self._ids.labels.get(target)))
         self.list.opened.connect(lambda _id: self._ask_name())
-        self.photos = TileView(workspace, 156)
+        self.photos = TileView(workspace, 156, name="The group's photos")
         self.photos.chosen.connect(self._enable)
         for view in (self.list, self.photos):
             view.setDragEnabled(True)
         self.heading, self.tally = label(role="heading", shrink=True), label(role="quiet")
         self.regroup = button(
-            "Group the waiting photos", lambda: self.take([]), "select-group", tip="What you have sorted stays as it is"
+            "Group the waiting photos", lambda: self.take([]), "select-group", tip="No group loses a photo"
         )
         self.name_all = button("Name all…", lambda: ask_name_all(self, workspace), "tag-multiple-outline")
         middle = column(self.heading, self.photos, self._photo_tools(), self._group_tools(), stretch=self.photos)
@@ -79,15 +82,23 @@ class GroupsScreen(Screen):
             "folder-open-outline",
             primary=True,
         )
+        self.ask = button("Firm the count", lambda: self.wants_place.emit("questions"), "scale-balance", primary=True)
+        self._nothing = QStackedWidget()
         advice = (
-            "Drop unnamed photos here. Piebald sorts them, "
-            "with any that wait for review, into likely individuals for you to name."
+            "Drop unnamed photos here. Piebald joins those that surely show one animal, and asks you about the rest."
+        )
+        heading = "Sort unnamed photos into animals"
+        self._nothing.addWidget(empty_state("select-group", heading, advice, self.begin, self._choose_folder))
+        self._more = button("Add more photos…", self._choose_folder.click, "folder-open-outline")
+        advice = "Naming checks nothing. Questions show whether two names are one animal, or one name is two."
+        self._nothing.addWidget(
+            empty_state("check-circle-outline", "Every photo has a name", advice, self.ask, self._more)
         )
         self.build(
             "Groups",
             [self.tally, self.name_all, self.regroup],
-            boxed(row(self.list, middle, self._advice(), spacing=12, stretch=middle)),
-            empty_state("select-group", "Start from nothing", advice, self.begin, self._choose_folder),
+            boxed(row(self.list, middle, self._advice(), spacing=theme.WIDE, stretch=middle)),
+            self._nothing,
         )
 
     def _photo_tools(self) -> QWidget:
@@ -101,7 +112,7 @@ class GroupsScreen(Screen):
 
     def _group_tools(self) -> QWidget:
         self.name = button("Name this group…", self._ask_name, "tag-outline", primary=True)
-        self.keep = button("Looks right", self._keep, "check", tip="Grouping again will take nothing out of it")
+        self.keep = button("Looks right", self._keep, "check", tip="You will not be asked about its links")
         hint = label("Drag photos, or a group, onto another group.", "quiet", shrink=True)
         return boxed(row(self.name, self.keep, hint, stretch=hint))
 
@@ -112,7 +123,7 @@ class GroupsScreen(Screen):
         self.see_weakest = button(
             "Compare", lambda: self._look_at(self.group.weakest if self.group else None), "compare"
         )
-        self.joins = TileView(self.workspace, 200, as_list=True, many=False)
+        self.joins = TileView(self.workspace, 200, as_list=True, many=False, name="Likeliest to join")
         self.joins.chosen.connect(self._enable)
         self.joins.opened.connect(lambda each: self._go_to(self._ids.labels[each]))
         self.join = button("Join", self._join, "call-merge", tip="Bring that group's photos into this one")
@@ -143,7 +154,8 @@ class GroupsScreen(Screen):
                 catalogue.revision,
                 ids.of_all(overview.labels),
                 overview.photos,
-                reading.count_with_status(catalogue, PENDING),
+                links.waiting_count(catalogue),
+                seeds.has_any(catalogue),
                 group,
                 _join_tiles(catalogue, group) if group else [],
                 wanted,
@@ -164,6 +176,7 @@ class GroupsScreen(Screen):
                 + [f"{count(left, 'photo')} not grouped"] * (left > 0)
             )
         )
+        self._nothing.setCurrentIndex(int(found.has_names and not found.waiting))
         self.set_empty(not found.ids)
         self._is_filling = True
         if found.revision != self._revision:
@@ -176,15 +189,20 @@ class GroupsScreen(Screen):
     def take(self, paths: list[Path], _where: QPoint | None = None) -> None:
         workspace, detect = self.workspace, self.workspace.find_animals
 
-        def work(job: Job) -> None:
+        def work(job: Job) -> bool:
+            catalogue = workspace.catalogue
             if paths:
-                how = Reading(folder_names=False)
-                piebald.enrol(
-                    workspace.catalogue, paths, how=how, queue_unnamed=True, detect=detect, study=False, progress=job
-                )
-            group_queue(workspace.catalogue, job, lambda: workspace.runner.post(workspace.trickle))
+                source = UNNAMED.read(paths)
+                piebald.enrol(catalogue, source, queue_unnamed=True, detect=detect, study=False, progress=job)
+            linking.link(catalogue, progress=job, on_change=lambda: workspace.runner.post(workspace.trickle))
+            return linking.next_question(catalogue) is not None
 
-        workspace.work("Grouping", work)
+        def done(has_questions: bool) -> None:
+            if has_questions and self.isVisible() and not self._is_in_use:
+                self.wants_place.emit("questions")
+
+        self._is_in_use = False
+        workspace.work("Grouping", work, done, owner=self)
 
     def _show(self, found: _Found) -> None:
         group = self.group = found.group
@@ -215,6 +233,7 @@ class GroupsScreen(Screen):
             self._go_to(chosen)
 
     def _go_to(self, group_label: str | None) -> None:
+        self._is_in_use = True  # So that the end of a job does not take the person away.
         self._wanted, self.group = group_label, None  # No button may act on the group that is being left.
         self._enable()
         self.refresh()
@@ -236,13 +255,13 @@ class GroupsScreen(Screen):
     def _join_label(self) -> str:
         return next((self._ids.labels[each] for each in self.joins.selected_ids()), "")
 
-    def _join_link(self) -> Link | None:
+    def _join_link(self) -> Match | None:
         return self.group.joins.get(self._join_label()) if self.group else None
 
     def _look(self, one: int, other: int) -> None:
         CompareDialog(self, self.workspace, one, other).open()
 
-    def _look_at(self, link: Link | None) -> None:
+    def _look_at(self, link: Match | None) -> None:
         if link:
             self._look(link.one, link.other)
 
@@ -282,18 +301,16 @@ class _Ids(dict[str, int]):
 
 
 def _shaky(group: Group | None) -> list[int]:
-    return group.loose if group and group.weakest and group.weakest.strength == "weak" else []
+    return group.loose if group and group.weakest and group.weakest.chance < _SHAKY else []
 
 
 def _weakest_in_words(group: Group) -> str:
     if len({each.encounter_id for each in group.members}) == 1:
         return "None: this is one photo." if len(group.members) == 1 else "None: these are one burst."
     if not group.weakest:
-        return "Not measured yet. It is once grouping has run to its end."
-    loose = len(group.loose)
-    return (
-        f"{count(loose, 'photo')} {'hangs' if loose == 1 else 'hang'} on the rest by a {group.weakest.strength} match."
-    )
+        return "Not measured yet: group the waiting photos."
+    photos = f"{count(len(group.loose), 'photo')} {'belongs' if len(group.loose) == 1 else 'belong'}"
+    return f"The chance that {photos} here is {percent(group.weakest.chance)}."
 
 
 def _group_tiles(labels: dict[int, str], catalogue: Catalogue, ids: Sequence[int]) -> dict[int, Tile]:
@@ -311,8 +328,8 @@ def _join_tiles(catalogue: Catalogue, group: Group) -> list[Tile]:
         Tile(
             reading.sighting(catalogue, link.other).crop_key,
             f"{title(name)} ({found[name][1]:,})",
-            f"A {link.strength} match",
-            "quiet" if link.strength == "weak" else "accent",
+            f"{percent(link.chance)} the same",
+            "quiet" if link.chance < 0.5 else "accent",
         )
         for name, link in group.joins.items()
     ]
@@ -323,5 +340,5 @@ def _photo_tiles(shaky: set[int], catalogue: Catalogue, ids: Sequence[int]) -> d
     for each in reading.sightings(catalogue, ids):
         when = f"{each.photo.taken_at:%d %b %Y %H:%M}" if each.photo.taken_at else ""
         detail, tone = ("Weak link", "caution") if each.id in shaky else (when, "quiet")
-        tiles[each.id] = Tile(each.crop_key, Path(each.photo.path).name, detail, tone)
+        tiles[each.id] = Tile(each.crop_key, Path(each.photo.path).name, detail, tone, "help" * (each.id in shaky))
     return tiles

@@ -14,12 +14,13 @@ from piebald.matching.comparison import Comparison, snapped_angle
 from piebald.matching.evidence import pair
 from piebald.matching.evidence.overlay import Overlaid, overlaid
 from piebald.matching.evidence.pair import Usual
-from piebald.matching.evidence.telling import NO_TELLING, Telling, telling_matches
 from piebald.matching.matcher import Matcher
+from piebald.matching.presets import Stage
 from piebald.matching.signals import SIGNALS
 from piebald.matching.signals.base import KeypointSignal
 from piebald.matching.signals.learned import keypoint_set
-from piebald.matching.terms import DECIDING_KIND, Query, Seed, Stage
+from piebald.matching.telling import NO_TELLING, Telling, telling_matches
+from piebald.matching.terms import DECIDING_KIND, Query, Seed
 from piebald.matching.verify import Lineup, Pairs
 from piebald.matching.whitening import DescriptorSpace
 from piebald.progress import Progress
@@ -71,11 +72,10 @@ def evidence_for(
     matcher: Matcher, query: Query, seed: Seed, preset: str, kinds: Collection[str], progress: Progress
 ) -> Evidence:
     """The deciding kind is always there. Each other kind runs its network on a photo of every rival too."""
-    describer, seed = matcher.describer, pair.with_likeliest_name(matcher, seed)
-    comparison = pair.compared(matcher, query, seed, preset)
-    keys = (comparison.query if comparison else query).key, seed.key
-    outlines = describer.outline(keys[0]), describer.outline(keys[1])
-    pixels = describer.crop(keys[0]).pixels, describer.crop(keys[1]).pixels
+    describer, comparison, keys = matcher.describer, pair.compared(matcher, query, seed, preset), (query.key, seed.key)
+    describers = comparison.ours if comparison else describer, describer
+    outlines = describers[0].outline(query.key), describer.outline(seed.key)
+    pixels = describers[0].crop(query.key).pixels, describer.crop(seed.key).pixels
     if comparison is None:
         nothing = dict.fromkeys([DECIDING_KIND, *kinds], _as_lines(NO_TELLING, outlines))
         return Evidence(*pixels, nothing, nothing)
@@ -87,8 +87,9 @@ def evidence_for(
         progress.check()
         if not isinstance(signal, KeypointSignal) or signal.drawn_as not in (DECIDING_KIND, *kinds):
             continue
-        if signal.name not in comparison.preset.skipped and describer.can(signal.feature, progress):
-            every = _all_matches(describer, signal, keys, angle, progress)
+        is_wanted = signal.name in comparison.preset.signals or signal.stage == Stage.LEARNED
+        if is_wanted and describer.can(signal.feature, progress):
+            every = _all_matches(describers, signal, keys, angle, progress)
             found.setdefault(signal.drawn_as, []).append(every)
             if signal.stage == Stage.LEARNED:
                 telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, angle), outlines)
@@ -111,10 +112,15 @@ def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, ang
 
 
 def _all_matches(
-    describer: Describer, signal: KeypointSignal, keys: tuple[str, str], angle: float, progress: Progress
+    describers: tuple[Describer, Describer],
+    signal: KeypointSignal,
+    keys: tuple[str, str],
+    angle: float,
+    progress: Progress,
 ) -> Lines:
-    ours = describer.one(keys[0], signal.feature, angle if signal.minds_heading else 0)
-    theirs, outlines = describer.one(keys[1], signal.feature), (describer.outline(keys[0]), describer.outline(keys[1]))
+    describer, outlines = describers[1], (describers[0].outline(keys[0]), describers[1].outline(keys[1]))
+    ours = describers[0].one(keys[0], signal.feature, angle if signal.minds_heading else 0)
+    theirs = describer.one(keys[1], signal.feature)
     if glue := describer.networks.glue(signal.name, progress) if signal.stage == Stage.LEARNED else None:
         glued = glue.match([(keypoint_set(ours, angle, _GLUED_KEYPOINTS), keypoint_set(theirs, 0, _GLUED_KEYPOINTS))])[
             0

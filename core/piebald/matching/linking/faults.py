@@ -1,4 +1,4 @@
-"""From how alike a catalogue's seeds are to its likely faults, ranked on one scale that is not calibrated.
+"""From the probabilities of a catalogue's pairs of seeds to its likely faults.
 
 Two photos of one animal either match, or miss each other and score as strangers do. That mixture gives each pair a
 log likelihood ratio, and each kind of fault is a different way of explaining the pairs between two sets of seeds.
@@ -14,29 +14,25 @@ from scipy.spatial.distance import squareform
 from scipy.special import expit, logit, logsumexp
 
 from piebald.catalogue.findings import DUPLICATE, LUMPED, MISLABEL, Finding
+from piebald.matching.linking.graph import UNLISTED
 from piebald.matching.terms import OPPOSITE, Seed
 
-Leads = Mapping[int, Mapping[int, float]]
-"""For each seed that has been checked: the lead of each seed that it was compared with, over an ordinary one."""
+Odds = Mapping[tuple[int, int], float]
+"""For pairs of seeds, the log odds that they show one animal, by their pictures alone."""
 
 _PRIOR = {MISLABEL: 0.08, DUPLICATE: 0.15, LUMPED: 0.05}
 """Of a seed, and of an animal. These and the constants below were chosen on faults planted in tigers and cow-faces."""
 _UNKNOWN_ANIMAL = 0.2
 """The share of wrongly named photos that show nobody in the catalogue."""
-_SLOPE, _SURE_AT = 3.0, 4.0
-"""A match against a miss, in log odds, by asinh of the lead in strangers' deviations."""
-_EVEN_SHARE, _EVEN_FROM = 0.43, 0.45
-"""The odds are even at this share of what photos of one animal usually reach: if that is much, a little is chance."""
-_LEAST_DEVIATION = 0.7
-_NOT_SHORTLISTED = -0.3
-"""The lead assumed for a seed that the votes passed over."""
+_BEFORE_LOOKING, _SUREST = -2.5, 7.0
+"""The log odds of any two neighbours, and the most that one pair can add to them."""
+_MATES = 3
 _SEEDS_SHORTLISTED = 6
 _REPEAT_WEIGHT, _MOST_LOOKS, _DEPENDENCE = 0.5, 6, 0.62
 """Pairs share photos, and a burst's frames repeat each other, so evidence grows more slowly than their number."""
 _USUAL_MISS_RATE, _MISS_RATE_WEIGHT = 0.3, 3
 _ACROSS_EXPONENT = 0.7
 """Photos miss more often across encounters than within one."""
-_BIAS_WEIGHT, _LARGEST_BIAS = 8, 2.0
 _CUTS_TRIED = 12
 _MOST_FOR_HOLDING = 1.0
 """Log odds that a cut gains if each part matches within itself."""
@@ -45,9 +41,9 @@ _MOST_LUMPED = 0.12
 _WORTH_A_LOOK = 0.1
 
 
-def faults(seeds: Collection[Seed], leads: Leads) -> list[Finding]:
+def faults(seeds: Collection[Seed], odds: Odds) -> list[Finding]:
     """Worst first. One fault gives one finding: what a likelier one explains is not listed again."""
-    herd = _Herd([each for each in seeds if each.id in leads], leads)
+    herd = _Herd(seeds, odds)
     found = []
     for suspect in sorted(filter(None, map(herd.mislabel, herd.seeds)), key=lambda each: -each.confidence):
         # A wrongly named seed makes its true herd-mates look wrong too, until it is set aside.
@@ -60,7 +56,13 @@ def faults(seeds: Collection[Seed], leads: Leads) -> list[Finding]:
     for lump in lumps:
         lump = replace(lump, confidence=lump.confidence / excess)
         found += herd.as_mislabels(lump) or [lump]
-    return _each_once([*found, *herd.duplicates()])
+    found = _each_once([*found, *herd.duplicates()])
+    # That no two of her photos match explains why each is unlike the rest, but not why one is like another animal.
+    unlike = [each for each in found if each.fault == MISLABEL and each.individual_id == each.other_individual_id]
+    explained = {each.individual_id for each in set(found) - set(unlike) if each.fault != DUPLICATE}
+    unmatched = {own: each for own in herd.own if own not in explained and (each := herd.unmatched(own))}
+    found = [each for each in found if each.fault != MISLABEL or each.individual_id not in unmatched]
+    return sorted([*found, *unmatched.values()], key=lambda each: -each.confidence)
 
 
 def _each_once(findings: Sequence[Finding]) -> list[Finding]:
@@ -79,62 +81,43 @@ def _pair(finding: Finding) -> frozenset[int]:
     return frozenset((finding.individual_id, finding.other_individual_id))
 
 
-def both_ways(leads: Leads, among: Collection[int]) -> dict[int, dict[int, float]]:
-    """Each pair's mean over the directions in which it was measured."""
-    mutual: dict[int, dict[int, float]] = {each: {} for each in among}
-    for one in among:
-        for other, lead in leads.get(one, {}).items():
-            if other in mutual and other != one:
-                mutual[one][other] = mutual[other][one] = (lead + leads.get(other, {}).get(one, lead)) / 2
+def _both_ways(seeds: Mapping[int, Seed], odds: Odds) -> dict[int, dict[int, float]]:
+    """Each seed is also set beside a few of its own individual's, even if neither lists the other."""
+    mutual: dict[int, dict[int, float]] = {each: {} for each in seeds}
+    own = defaultdict(list)
+    for seed in seeds.values():
+        for mate in own[seed.individual][-_MATES:]:
+            if mate.side != OPPOSITE.get(seed.side):
+                mutual[seed.id][mate.id] = mutual[mate.id][seed.id] = UNLISTED
+        own[seed.individual].append(seed)
+    for (one, other), pair_odds in odds.items():
+        if one in mutual and other in mutual:
+            mutual[one][other] = mutual[other][one] = pair_odds
     return mutual
 
 
-def _evened(seeds: Mapping[int, Seed], leads: Leads) -> Leads:
-    """Some photos look a little like everything, and some scatter widely over other animals' seeds."""
-    given, spread = defaultdict(list), {}
-    for seed in seeds.values():
-        others = {
-            n: lead for n, lead in leads[seed.id].items() if n in seeds and seeds[n].individual != seed.individual
-        }
-        for other, lead in others.items():
-            given[other].append(min(max(lead, -_LARGEST_BIAS), _LARGEST_BIAS))
-        if len(ordered := sorted(others.values())) >= _SEEDS_SHORTLISTED:
-            spread[seed.id] = ordered[-1 - len(ordered) // 5] - ordered[len(ordered) // 5]
-    bias = {each: sum(own) / (len(own) + _BIAS_WEIGHT) for each, own in given.items()}
-    usual = float(np.median(list(spread.values()) or [0])) or 1.0
-    scale = {each: (1 + spread.get(each, usual) / usual) / 2 for each in seeds}
-    return {
-        each: {other: (lead - bias.get(other, 0)) / scale[each] for other, lead in leads[each].items()}
-        for each in seeds
-    }
-
-
 class _Herd:
-    def __init__(self, seeds: Sequence[Seed], leads: Leads) -> None:
+    def __init__(self, seeds: Collection[Seed], odds: Odds) -> None:
         self.seeds = {each.id: each for each in sorted(seeds, key=lambda each: each.key)}
         self.own: dict[int, list[int]] = defaultdict(list)
         for each in self.seeds.values():
             self.own[each.individual].append(each.id)
         self._aside: set[int] = set()
-        self._leads = both_ways(_evened(self.seeds, leads), self.seeds)
-        pairs = [(a, b, lead) for a, row in self._leads.items() for b, lead in row.items()]
-        lead = np.array([each[2] for each in pairs])
+        self._odds = _both_ways(self.seeds, odds)
+        pairs = [(a, b, pair_odds) for a, row in self._odds.items() for b, pair_odds in row.items()]
+        evidence = np.minimum(np.array([each[2] for each in pairs]) - _BEFORE_LOOKING, _SUREST)
         is_own = np.array([self.seeds[a].individual == self.seeds[b].individual for a, b, _ in pairs], bool)
         together = np.array([self.seeds[a].encounter == self.seeds[b].encounter for a, b, _ in pairs], bool)
-        spread = np.subtract(*np.quantile(lead[~is_own], [0.84, 0.5])) if (~is_own).any() else 0
-        self._deviation = max(float(spread), _LEAST_DEVIATION)
-        usual = np.median(np.arcsinh(lead[is_own] / self._deviation)) if is_own.any() else _SURE_AT
-        self._even_at = max(_EVEN_SHARE * min(float(usual), _SURE_AT), _EVEN_FROM)
         owners = np.array([self.seeds[a].individual for a, *_ in pairs], int)
-        missed = expit(-self._match_odds(lead))
+        missed = expit(-evidence)
         within = self._miss_rate(missed, owners, is_own & together, _USUAL_MISS_RATE, _MISS_RATE_WEIGHT)
         # Where most animals were met once, names that span encounters may be the very faults, so they count less.
         met_once = len(self.own) - len(set(owners[is_own & ~together]))
         across = self._miss_rate(
             missed, owners, is_own & ~together, within**_ACROSS_EXPONENT, _MISS_RATE_WEIGHT + met_once
         )
-        ratios = self._log_ratio(lead, np.where(together, min(within, across), across))
-        self._unseen = float(self._log_ratio(np.array(_NOT_SHORTLISTED), np.array(across)))
+        ratios = self._log_ratio(evidence, np.where(together, min(within, across), across))
+        self._unseen = float(self._log_ratio(np.array(UNLISTED - _BEFORE_LOOKING), np.array(across)))
         self._ratios: dict[int, dict[int, float]] = {each: {} for each in self.seeds}
         for (a, b, _), ratio in zip(pairs, ratios.tolist(), strict=True):
             self._ratios[a][b] = ratio
@@ -182,6 +165,16 @@ class _Herd:
         typical = [max(ids, key=lambda each: self._mean_ratio([each], ids)) for ids in (part, rest)]
         finding = self._finding(LUMPED, float(expit(logit(_PRIOR[LUMPED]) + odds)), typical[:1], typical[1:])
         return replace(finding, part=tuple(sorted(part)))
+
+    def unmatched(self, individual: int) -> Finding | None:
+        """A name of which no two photos match. It is listed even where that is common, and then counts for little."""
+        ids = self._present(individual)
+        pairs = [(self._odds[a][b], self._ratios[a][b], a, b) for a in ids for b in ids if a < b and b in self._odds[a]]
+        if not pairs or max(pairs)[0] > _BEFORE_LOOKING:
+            return None
+        _, ratio, one, other = max(pairs)
+        confidence = float(expit(logit(_PRIOR[LUMPED]) - ratio * self._looks([one], [n for n in ids if n != one])))
+        return Finding(LUMPED, confidence, one, individual, other, individual, (one,))
 
     def as_mislabels(self, lump: Finding) -> list[Finding]:
         """If the second animal is in the catalogue already, its photos merely have the wrong name."""
@@ -254,15 +247,13 @@ class _Herd:
     def _finding(self, fault: str, confidence: float, ours: list[int], theirs: list[int]) -> Finding:
         """Shown by the most alike pair between the two sets."""
         wanted = set(theirs)
-        measured = [(lead, a, b) for a in ours for b, lead in self._leads[a].items() if b in wanted]
+        measured = [(odds, a, b) for a in ours for b, odds in self._odds[a].items() if b in wanted]
         _, one, other = max(measured, default=(0, ours[0], theirs[0]))
         return Finding(fault, confidence, one, self.seeds[one].individual, other, self.seeds[other].individual)
 
-    def _match_odds(self, lead: np.ndarray) -> np.ndarray:
-        return _SLOPE * (np.minimum(np.arcsinh(lead / self._deviation), _SURE_AT) - self._even_at)
-
-    def _log_ratio(self, lead: np.ndarray, miss_rate: np.ndarray) -> np.ndarray:
-        return np.logaddexp(np.log(miss_rate), np.log1p(-miss_rate) + self._match_odds(lead))
+    @staticmethod
+    def _log_ratio(evidence: np.ndarray, miss_rate: np.ndarray) -> np.ndarray:
+        return np.logaddexp(np.log(miss_rate), np.log1p(-miss_rate) + evidence)
 
     @staticmethod
     def _miss_rate(missed: np.ndarray, owners: np.ndarray, among: np.ndarray, prior: float, weight: float) -> float:

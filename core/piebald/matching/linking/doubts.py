@@ -1,0 +1,220 @@
+"""Where today's groups may be wrong: what to ask a person, and how many animals there may really be."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from piebald.matching.linking.graph import UNLISTED, Graph, Joins, halves, joins
+from piebald.matching.linking.limits import Limits, pair_codes
+
+REPEAT_COVARIATES = ("intercept", "odds", "log photos", "misses", "few groups")
+WORTH_ASKING = 0.02
+"""The least chance that an answer changes anything."""
+_TRIES = 2
+"""After so many times "cannot tell" about two groups, they are left alone."""
+_SIZE_EXPONENT = 0.25
+"""Any change moves the count by one; between large groups it moves more photos too."""
+_USUAL_MISSES, _USUAL_MISSES_WEIGHT = 0.35, 8
+_NO_PAIRS = np.zeros((0, 2), int)
+
+
+class Doubt(NamedTuple):
+    first: int
+    second: int
+    """The two photos that are easiest to judge it by."""
+    wrong: float
+    """The chance that today's groups are wrong about them."""
+    part: tuple[int, ...] = ()
+    """If the two are in one group: the photos that would leave it, `first` among them."""
+    home: int = -1
+    """A photo of the animal that those would go to, if any."""
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """All arrays are by photo."""
+
+    graph: Graph
+    groups: np.ndarray
+    units: np.ndarray
+    """The parts of the groups that a person, a burst or a track holds together."""
+    limits: Limits = field(default_factory=Limits)
+    skipped: np.ndarray = field(default_factory=lambda: _NO_PAIRS)
+    """(M, 2) pairs about which a person could not tell."""
+    is_trusted: np.ndarray | None = None
+    """Whether a person named its animal by other means than these groups. Only `found` doubts two such names."""
+    is_unseen: np.ndarray | None = None
+    """Whether it waits and was never compared, so that it may show any animal."""
+    flanks: np.ndarray | None = None
+    """-1 for left, 1 for right, else 0."""
+    found: Sequence[Doubt] = ()
+    """The audit's."""
+
+    @cached_property
+    def joins(self) -> Joins:
+        found = joins(self.graph, self.groups, self.limits)
+        return found.only(~(self._trusted[found.one] & self._trusted[found.other]))
+
+    @cached_property
+    def cuts(self) -> Joins:
+        """Each group's weakest link, as the join of its two `parts`."""
+        return joins(self.graph.within(self.groups), self.parts)
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """Larger parts have lower numbers."""
+        parts = halves(self.graph, self.groups, self.units)
+        return np.argsort(np.argsort(-np.bincount(parts), kind="stable"))[parts]
+
+    def ranked(self, least: float = WORTH_ASKING) -> Iterator[Doubt]:
+        """By how much an answer is expected to change. None follows from earlier answers."""
+        joined, cuts, sizes = self.joins, self.cuts, self.graph.sizes(self.groups).clip(1)
+        found = np.array([each[:3] for each in self.found]).reshape(-1, 3).T
+        first = np.concatenate([joined.first, cuts.first, found[0].astype(int)])
+        second = np.concatenate([joined.second, cuts.second, found[1].astype(int)])
+        wrong = np.concatenate([expit(joined.odds), expit(-cuts.odds), found[2]])
+        pairs = sizes[self.groups[first]] * sizes[self.groups[second]]
+        pairs[len(joined.odds) : len(wrong) - len(self.found)] = np.exp(cuts.covariates[:, -2:].sum(axis=1))
+        worth = np.flatnonzero(wrong >= least)
+        asked = set()
+        for place in worth[np.argsort(-(wrong * pairs**_SIZE_EXPONENT)[worth], kind="stable")].tolist():
+            doubt = Doubt(int(first[place]), int(second[place]), float(wrong[place]))
+            if place >= len(wrong) - len(self.found):
+                doubt = self.found[place - len(wrong)]
+            elif place >= len(joined.odds):
+                one, other = sorted(doubt[:2], key=lambda each: -self.parts[int(each)])
+                leaving = np.flatnonzero(self.parts == self.parts[int(one)])
+                doubt = Doubt(int(one), int(other), doubt.wrong, tuple(leaving.tolist()))
+            about = frozenset(self.groups[[doubt.first, doubt.second]].tolist())
+            if about not in asked and (untried := self._untried(doubt)):
+                asked.add(about)
+                yield untried
+
+    def draws(self, number: int, seed: int = 0) -> Iterator[np.ndarray]:
+        """Plausible truths: each photo's animal, by any numbers.
+
+        Groups are taken in turn, and each may repeat one before it. So a ring of likely joins is not counted twice.
+        """
+        random, groups, cuts = np.random.default_rng(seed), self.groups, self.cuts
+        order, (later, earlier, odds) = self.order, self._earlier
+        repeat, sd = self.repeat_covariates @ self.graph.model.repeat, self.graph.model.repeat_sd[0]
+        may_repeat = (self.graph.sizes(groups) > 0) & ~self._trusted & (self._rank > 0)
+        unseen = np.flatnonzero(self._all(self.is_unseen) & (self._rank > 0))
+        weights = np.cumsum(np.exp(odds.clip(max=10)))
+        bounds = np.concatenate([[0], weights])[np.searchsorted(later, np.arange(len(order) + 1))]
+        lefts, rights = self._one_sided(-1), self._one_sided(1)
+        barred = pair_codes(*groups[self.limits.apart.T])
+        for _ in range(number):
+            parent = np.arange(len(order))
+            repeats = np.flatnonzero(may_repeat & (random.random(len(order)) < expit(repeat + random.normal(0, sd))))
+            span = np.diff(bounds)[repeats]
+            pick = random.random(len(repeats)) * (span + np.exp(UNLISTED))
+            listed = repeats[pick < span]
+            chosen = np.searchsorted(weights, bounds[listed] + pick[pick < span])
+            parent[listed] = earlier[chosen.clip(max=len(odds) - 1)]
+            anyone = np.concatenate([repeats[pick >= span], unseen[random.random(len(unseen)) < random.random()]])
+            parent[anyone] = order[(random.random(len(anyone)) * self._rank[anyone]).astype(int)]
+            # Nothing shows which left flank goes with which right one, nor how many do.
+            paired = random.integers(min(len(lefts), len(rights)) + 1)
+            flanks = [random.permutation(each[parent[each] == each])[:paired] for each in (lefts, rights)]
+            for pair in zip(*flanks, strict=False):
+                head, tail = sorted(pair, key=self._rank.__getitem__)
+                parent[tail] = head
+            parent = np.where(np.isin(pair_codes(parent, np.arange(len(order))), barred), np.arange(len(order)), parent)
+            while ((grandparent := parent[parent]) != parent).any():
+                parent = grandparent
+            animals = parent[groups]
+            is_cut = random.random(len(cuts.odds)) < expit(-cuts.odds)
+            leaving = np.isin(self.parts, np.maximum(cuts.one, cuts.other)[is_cut])
+            animals[leaving] = len(order) + self.parts[leaving]
+            for place in np.flatnonzero(random.random(len(self.found)) < [each.wrong for each in self.found]):
+                _apply(self.found[place], animals)
+            yield animals
+
+    @cached_property
+    def repeat_covariates(self) -> np.ndarray:
+        """(groups, REPEAT_COVARIATES)"""
+        later, _, odds = self._earlier
+        total = np.bincount(later, np.exp(odds.clip(max=10)), len(self._rank)) + np.exp(UNLISTED)
+        inner = self.graph.within(self.groups)
+        misses = ((1 - inner.chances).sum() + _USUAL_MISSES * _USUAL_MISSES_WEIGHT) / (
+            len(inner.odds) + _USUAL_MISSES_WEIGHT
+        )
+        sizes = np.log(self.graph.sizes(self.groups).clip(1))
+        return np.column_stack(np.broadcast_arrays(1, np.log(total), sizes, misses, 1 / (1 + self._rank)))
+
+    @cached_property
+    def _trusted(self) -> np.ndarray:
+        """By group."""
+        return self._any(self.is_trusted)
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """Trusted names first, then the larger groups."""
+        return np.lexsort((-np.bincount(self.groups), self._all(self.is_unseen), ~self._trusted))
+
+    @cached_property
+    def _rank(self) -> np.ndarray:
+        return np.argsort(self.order)
+
+    @cached_property
+    def _earlier(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each join's later and earlier group, and its odds; sorted by the later."""
+        found = self.joins
+        is_later = self._rank[found.one] > self._rank[found.other]
+        later, earlier = np.where(is_later, [found.one, found.other], [found.other, found.one])
+        order = np.argsort(later, kind="stable")
+        return later[order], earlier[order], found.odds[order]
+
+    def _any(self, marks: np.ndarray | None) -> np.ndarray:
+        return np.bincount(self.groups, np.zeros(len(self.groups)) if marks is None else marks) > 0
+
+    def _all(self, marks: np.ndarray | None) -> np.ndarray:
+        return self._any(None) if marks is None else ~self._any(~marks)
+
+    def _one_sided(self, flank: int) -> np.ndarray:
+        if self.flanks is None:
+            return np.zeros(0, int)
+        return np.flatnonzero(self._any(self.flanks == flank) & ~self._any(self.flanks == -flank))
+
+    def _untried(self, doubt: Doubt) -> Doubt | None:
+        """By another pair of photos, if a person could not tell by these."""
+        if not len(self.skipped):
+            return doubt
+        sides = np.where(self.groups == self.groups[doubt.second], -1, 0)
+        sides[list(doubt.part) or self.groups == self.groups[doubt.first]] = 1
+        tried = self.skipped[sides[self.skipped].prod(axis=1) < 0]
+        if not len(tried):
+            return doubt
+        graph = self.graph.only(sides[self.graph.first] * sides[self.graph.second] < 0)
+        fresh = np.flatnonzero(~np.isin(pair_codes(graph.first, graph.second), pair_codes(*tried.T)))
+        if len(tried) >= _TRIES or not len(fresh):
+            return None
+        first, second = sorted((int(graph.first[fresh[0]]), int(graph.second[fresh[0]])), key=lambda each: -sides[each])
+        return doubt._replace(first=first, second=second)
+
+
+def _apply(doubt: Doubt, animals: np.ndarray) -> None:
+    if doubt.part:
+        animals[list(doubt.part)] = animals[doubt.home] if doubt.home >= 0 else animals.max() + 1
+    else:
+        animals[animals == animals[doubt.first]] = animals[doubt.second]
+
+
+class Count(NamedTuple):
+    """How many animals, with a 95% range."""
+
+    low: int
+    best: int
+    high: int
+
+    @classmethod
+    def of(cls, counts: Sequence[int] | np.ndarray) -> "Count":
+        return cls(*np.quantile(counts, [0.025, 0.5, 0.975], method="nearest").astype(int).tolist())
+
+    def __str__(self) -> str:
+        return f"{self.best:,}" + f" ({self.low:,} to {self.high:,})" * (self.low < self.high)
