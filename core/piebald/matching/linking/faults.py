@@ -24,8 +24,8 @@ _PRIOR = {MISLABEL: 0.08, DUPLICATE: 0.15, LUMPED: 0.05}
 """Of a seed, and of an animal. These and the constants below were chosen on faults planted in tigers and cow-faces."""
 _UNKNOWN_ANIMAL = 0.2
 """The share of wrongly named photos that show nobody in the catalogue."""
-_BEFORE_LOOKING, _SUREST = -2.5, 7.0
-"""The log odds of any two neighbours, and the most that one pair can add to them."""
+_MATCHES_FROM, _STEEPNESS, _SUREST = -2.0, 1.5, 5.0
+"""A pair's odds allow for true pairs that miss. Those of a match against a miss are even here, steeper, and capped."""
 _MATES = 3
 _SEEDS_SHORTLISTED = 6
 _REPEAT_WEIGHT, _MOST_LOOKS, _DEPENDENCE = 0.5, 6, 0.62
@@ -105,7 +105,7 @@ class _Herd:
         self._aside: set[int] = set()
         self._odds = _both_ways(self.seeds, odds)
         pairs = [(a, b, pair_odds) for a, row in self._odds.items() for b, pair_odds in row.items()]
-        evidence = np.minimum(np.array([each[2] for each in pairs]) - _BEFORE_LOOKING, _SUREST)
+        evidence = np.minimum(_STEEPNESS * (np.array([each[2] for each in pairs]) - _MATCHES_FROM), _SUREST)
         is_own = np.array([self.seeds[a].individual == self.seeds[b].individual for a, b, _ in pairs], bool)
         together = np.array([self.seeds[a].encounter == self.seeds[b].encounter for a, b, _ in pairs], bool)
         owners = np.array([self.seeds[a].individual for a, *_ in pairs], int)
@@ -117,7 +117,7 @@ class _Herd:
             missed, owners, is_own & ~together, within**_ACROSS_EXPONENT, _MISS_RATE_WEIGHT + met_once
         )
         ratios = self._log_ratio(evidence, np.where(together, min(within, across), across))
-        self._unseen = float(self._log_ratio(np.array(UNLISTED - _BEFORE_LOOKING), np.array(across)))
+        self._unseen = float(self._log_ratio(np.array(_STEEPNESS * (UNLISTED - _MATCHES_FROM)), np.array(across)))
         self._ratios: dict[int, dict[int, float]] = {each: {} for each in self.seeds}
         for (a, b, _), ratio in zip(pairs, ratios.tolist(), strict=True):
             self._ratios[a][b] = ratio
@@ -170,7 +170,7 @@ class _Herd:
         """A name of which no two photos match. It is listed even where that is common, and then counts for little."""
         ids = self._present(individual)
         pairs = [(self._odds[a][b], self._ratios[a][b], a, b) for a in ids for b in ids if a < b and b in self._odds[a]]
-        if not pairs or max(pairs)[0] > _BEFORE_LOOKING:
+        if not pairs or max(pairs)[0] > _MATCHES_FROM:
             return None
         _, ratio, one, other = max(pairs)
         confidence = float(expit(logit(_PRIOR[LUMPED]) - ratio * self._looks([one], [n for n in ids if n != one])))
@@ -219,11 +219,10 @@ class _Herd:
         return max(odds, key=odds.__getitem__), float(logsumexp(list(odds.values())) - np.log(len(self.own)))
 
     def _present(self, individual: int, or_like: int | None = None) -> list[int]:
-        return [
-            each
-            for each in self.own[individual]
-            if each not in self._aside or (or_like and self._rival([each])[0] in (or_like, None))
-        ]
+        own = self.own[individual]
+        alike = [each for each in own if each in self._aside and or_like and self._rival([each])[0] in (or_like, None)]
+        alike *= 3 * len(alike) >= len(own)  # Fewer are merely misnamed.
+        return [each for each in own if each not in self._aside or each in alike]
 
     def _mean_ratio(self, ours: list[int], theirs: list[int]) -> float:
         """Where too few of theirs were shortlisted, the rest count as misses. Opposite flanks do not count."""
