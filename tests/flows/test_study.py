@@ -102,7 +102,7 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
     # Ridge runs 6 days, Creek 2 + 2 and Pond 4: two cameras a day, then three.
     assert [row[8:] for row in view(0)] == ["01 2 2 2", "02 0 2 4", "03 0 2 6", "04 1 3 8", "05 0 3 11", "06 0 3 14"]
     assert photos_behind("2025-03-04") == [4, 5]
-    study.days.setValue(2)
+    study.schedule.days.setValue(2)
     view(1)
     assert study.summary.text().startswith("8 captures on 3 occasions of 2 days: 3 first, and 5 recaptures.")
     assert photos_behind("Ann on occasion 1") == [0, 2]
@@ -122,6 +122,7 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
     person.settle()
     assert not any(mark.title.startswith("Ridge:") for mark, _, _ in study.chart.drawing.marks())
     person.click(study.save_picture)
+    person.answer()
     person.choose(tmp_path / "map.png")
     person.settle()
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
@@ -150,7 +151,7 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
 
     assert export("id-book", "book.pdf").read_bytes().startswith(b"%PDF")
     assert "/* Cy */ 011 1;" in export("mark", "cows.inp").read_text()  # The occasions of two days, as on the screen.
-    study.days.setValue(1)
+    study.schedule.days.setValue(1)
     assert sorted(line[11:] for line in export("secr", "cows.txt").read_text().splitlines()[1:]) == sorted(
         f"{name} {day} {site} {'female' if name == 'Ann' else 'NA'}" for name, site, day, *_ in SEEN
     )
@@ -163,7 +164,7 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
     person.choose(tmp_path / "study.html")
     person.settle()
     page = (tmp_path / "study.html").read_text(encoding="utf-8")
-    assert (page.count("data:image/png"), "confirmed by Tester (9)" in page) == (5, True)
+    assert (page.count("data:image/png"), "named by Tester (9)" in page) == (5, True)
 
     # Ann again, 5.6 km from where she was five minutes before.
     review = person.go("identify")

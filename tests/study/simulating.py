@@ -4,7 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+import piebald
 from piebald.study.estimators.sample import Sample, sample_of
+from piebald.workflows.sites import import_sites
+from tests.helpers import tiny_photo, write_table
 
 
 def closed(chance, animals, chances, spread=0.0):
@@ -38,3 +41,22 @@ def spatial(chance, sites, per_hectare, g0, sigma, effort, detector="proximity")
     if detector == "multi":
         caught &= waits == waits.min(2, keepdims=True)
     return Sample(np.argwhere(caught), np.arange(effort.shape[1], dtype=float), sites, effort)
+
+
+def enrol_tigers(catalogue, folder):
+    """Seen by 16 cameras 2 km apart for 30 days, of which one was set late."""
+    sites, effort = grid(4, 2000), np.ones((16, 30))
+    effort[5, :9] = 0
+    sample = spatial(np.random.default_rng(3), sites, 0.0022, 0.03, 1400, effort)
+    photos = [
+        (tiny_photo(folder / f"{n}.jpg", n), f"T{animal}", f"Camera {site + 1}", f"2025-03-{day + 1:02} {n % 24:02}:30")
+        for n, (animal, day, site) in enumerate(sample.detections.tolist())
+    ]
+    cameras = [
+        (f"Camera {n + 1}", 26 + y / 110_790, 76.4 + x / 100_120, f"2025-03-{used.argmax() + 1:02}", "2025-03-30")
+        for n, ((x, y), used) in enumerate(zip(sites.tolist(), effort, strict=True))
+    ]
+    table = write_table(folder / "photos.csv", "path identity site date species", *((*e, "tiger") for e in photos))
+    piebald.enrol(catalogue, table, study=False)
+    import_sites(catalogue, write_table(folder / "cameras.csv", "site latitude longitude start end", *cameras))
+    return catalogue

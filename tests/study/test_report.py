@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 
 import piebald
 from piebald.catalogue.positions import Position
@@ -11,12 +12,17 @@ from piebald.reports.study.discovery import DiscoveryView
 from piebald.reports.study.drawing import Look
 from piebald.reports.study.firmness import FirmnessView
 from piebald.reports.study.occasions import OccasionsView
+from piebald.reports.study.population import PopulationView
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import set_underlay, underlay_of
-from piebald.reports.study.view import save_picture, save_table
+from piebald.reports.study.view import Paper, save_picture, save_table
+from piebald.study.estimators.choosing import QUANTITIES, Request
+from piebald.study.population import population_of
+from piebald.study.schedule import Schedule
 from piebald.study.survey import survey_of
 from piebald.workflows import review, sites
 from tests.helpers import photos_of
+from tests.study import simulating
 
 VIEWS = (DiscoveryView, OccasionsView, MapView, CompanyView, FirmnessView)
 
@@ -60,7 +66,9 @@ def test_the_map_and_its_scale_bar_are_true_at_any_zoom(study):
         metres_per_pixel = 3335.85 / (at["Ridge"][1] - at["Creek"][1])
         assert (at["Salt lick"][0] - at["Creek"][0]) * metres_per_pixel == pytest.approx(4447.8, abs=1)
         (left, right), said = drawing.zoomable.lines[-1].get_xdata(), drawing.zoomable.texts[-2].get_text()
-        assert (right - left) * 700 * metres_per_pixel == pytest.approx(1000 * float(said[:-3]), abs=1)
+        assert (right - left) * drawing.zoomable.bbox.width * metres_per_pixel == pytest.approx(
+            1000 * float(said[:-3]), abs=1
+        )
         look = replace(look, limits=drawing.moved(100, 100, zoom=0.3, shift=(20, 10)))
 
 
@@ -83,3 +91,35 @@ def test_a_bad_map_is_named_and_the_old_one_stays(empty, tmp_path, text, why):
     with pytest.raises(piebald.PiebaldError, match=f"park.geojson.*{why}"):
         set_underlay(empty, file)
     assert len(underlay_of(empty)) == 2
+
+
+def test_figures_have_the_width_and_resolution_asked_for_and_nothing_is_cut_off(empty, tmp_path):
+    survey = survey_of(simulating.enrol_tigers(empty, tmp_path / "in"))
+    views = [each(survey) for each in VIEWS[:3]]
+    views += [PopulationView(survey, population_of(survey, Schedule(5), Request(each))) for each in QUANTITIES]
+    for view in views:
+        drawing = view.draw(view.on_paper(Paper(85, 100)))
+        drawing.pixels()
+        (left, bottom), (right, top) = drawing.figure.get_tightbbox().get_points()
+        assert min(left, bottom) >= 0 and right <= 85 / 25.4 and top <= drawing.figure.get_figheight(), view.title
+        assert " ".join(drawing.figure.texts[0].get_text().split()) == view.caption
+    with Image.open(save_picture(empty, views[2], tmp_path / "map.png", Paper(127, 200))) as picture:
+        assert (picture.width, round(picture.info["dpi"][0])) == (1000, 200)
+    assert b'width="360pt"' in save_picture(empty, views[2], tmp_path / "map.svg", Paper(127)).read_bytes()
+    assert b"/Type3" not in save_picture(empty, views[2], tmp_path / "map.pdf").read_bytes()
+
+
+def test_the_maps_coordinates_lie_where_they_say_and_can_be_kept_secret(study):
+    axes = (drawing := MapView(survey_of(study)).draw(Look(700, 500, 1))).zoomable
+    x, y = next((x, 500 - y) for mark, x, y in drawing.marks() if mark.title.startswith("Dune"))
+    at = {each.get_text(): each.get_position() for each in (*axes.get_xticklabels(), *axes.get_yticklabels())}
+    assert axes.transData.transform((at["39.04°E"][0], at["0.00°"][1])) == pytest.approx((x, y), abs=0.01)
+    assert not MapView(survey_of(study), locations=False).draw(Look()).zoomable.axison
+
+
+def test_the_report_gives_each_estimate_with_its_method_and_references(empty, tmp_path):
+    piebald.export(simulating.enrol_tigers(empty, tmp_path / "in"), "study", tmp_path / "a.html", occasion_days=6)
+    page = words_of(tmp_path / "a.html")
+    assert re.search(r"About \d+ tigers, \d+ to \d+", page) and re.search(r"About [\d.]+ tigers per 100 km²", page)
+    assert all(each in page for each in ("(Otis et al. 1978)", "Biometrics 64", "habitat mask", "records no model"))
+    assert "dinov2" not in page.lower()

@@ -1,100 +1,124 @@
-"""What the confirmed sightings add up to: five views, each a chart and its table."""
+"""What the confirmed sightings add up to: six views, each a chart and its table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QPoint
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QSplitter, QTabBar, QWidget
+from PySide6.QtCore import QModelIndex, QPoint, Qt
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QCheckBox, QSplitter, QTabBar, QWidget
 
 from piebald.catalogue import findings
 from piebald.catalogue.storage.store import Catalogue
+from piebald.exchange.formats.options import SCHEDULE_OPTIONS
 from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView
 from piebald.reports.study.firmness import FirmnessView
 from piebald.reports.study.occasions import OccasionsView
+from piebald.reports.study.population import PopulationView
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import set_underlay, underlay_of
-from piebald.reports.study.view import View, save_picture, save_table
+from piebald.reports.study.view import Paper, View, save_picture, save_table
 from piebald.study import impossible
 from piebald.study.company import SAME_DAY, SAME_PHOTO, USUAL_MINUTES, together_means
-from piebald.study.schedule import Schedule
+from piebald.study.estimators.choosing import Request
+from piebald.study.estimators.closed import ABUNDANCE
+from piebald.study.estimators.density import DENSITY
+from piebald.study.estimators.survival import SURVIVAL
 from piebald.study.survey import Survey, survey_of
 from piebald.wording import count
 from piebald.workflows.exporting import export_to
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.mark_photos import show_mark
+from piebald_app.gui.dialogs.save_figure import SaveFigure
 from piebald_app.gui.dialogs.site_import import ask_import_sites
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
+from piebald_app.gui.widgets.basics import boxed, button, card, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
+from piebald_app.gui.widgets.population_fitter import PopulationFitter
+from piebald_app.gui.widgets.schedule_editor import ScheduleEditor
 from piebald_app.gui.widgets.study_chart import MAP_SUFFIXES, StudyChart
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.workspace import Workspace
 
-VIEWS = (DiscoveryView, OccasionsView, MapView, CompanyView, FirmnessView)
-_SHOWN_ROWS = 5000
+VIEWS = (DiscoveryView, OccasionsView, MapView, CompanyView, FirmnessView, PopulationView)
+_QUANTITIES = {"How many are there?": ABUNDANCE, "How many survive?": SURVIVAL, "How densely do they live?": DENSITY}
+_SHOWN_ROWS, _SHOWN_QUESTIONS = 5000, 3
 _BETWEEN_COLUMNS = 12
 _MAPS = "GeoJSON (*.geojson *.json)"
 
 
 @dataclass(frozen=True)
 class _Found:
-    view: View
+    key: object
+    survey: Survey
     account: str
-    rows: list[list[str]]
+    view: View | None = None
 
 
 class StudyScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.view: View | None = None
-        self._kept: tuple[object, Survey] | None = None
+        self._kept: _Found | None = None
+        self._figure = "png", Paper()
         self.filter_bar, self.account = FilterBar(workspace), label(role="quiet", wrap=True)
         self.tabs = QTabBar(drawBase=False, expanding=False)
         for each in VIEWS:
             self.tabs.addTab(each.title)
         self.summary, self.chart = label(wrap=True), StudyChart(workspace)
-        self.table = Table({})
+        self.table = Table({}, "The chart's values")
         self.table.horizontalHeader().setResizeContentsPrecision(20)
         self.table.activated.connect(self._open_row)
         halves = self._halves = QSplitter(childrenCollapsible=False, handleWidth=8)
-        for half in (self.chart, self.table):
+        self.headline, self.questions = label(role="title", wrap=True), label(wrap=True)
+        self.answer = button("", self._ask_questions, "help-circle-outline", primary=True)
+        self.answer.setAccessibleName("Answer the questions that would narrow the estimate")
+        self._narrowing = card(self.questions, row(self.answer, None))
+        self._narrowing.hide()
+        self.summary.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        for half in (self.chart, boxed(column(self.table, self._narrowing, stretch=self.table))):
             halves.addWidget(half)
         halves.setSizes([6000, 4000])
         self._is_split_by_hand = False
         halves.splitterMoved.connect(lambda: setattr(self, "_is_split_by_hand", True))
-        self.days = QSpinBox(minimum=1, maximum=3650, suffix=" day")
-        self.days.setKeyboardTracking(False)
-        self.days.valueChanged.connect(lambda number: self.days.setSuffix(" day" if number == 1 else " days"))
-        self.days.valueChanged.connect(self.refresh)
-        self.together = choice({together_means(each): each for each in (SAME_PHOTO, 5, USUAL_MINUTES, 120, SAME_DAY)})
+        self.schedule = ScheduleEditor()
+        self.schedule.changed.connect(self.refresh)
+        self.quantity = choice(_QUANTITIES, self.refresh, name="What to estimate")
+        self.fitter = PopulationFitter(workspace, self)
+        self.fitter.fitted.connect(self._show_population)
+        self.together = choice(
+            {together_means(each): each for each in (SAME_PHOTO, 5, USUAL_MINUTES, 120, SAME_DAY)},
+            name="Together means",
+        )
         self.together.setCurrentIndex(self.together.findData(USUAL_MINUTES))
         self.together.currentIndexChanged.connect(self.refresh)
         self.underlay = button("Lay a map under it…", self._ask_underlay, "map-plus", tip="Your own GeoJSON file")
         self.no_underlay = button("Remove my map", lambda: self._set_underlay(None))
         self.audit = button("Look for duplicates", lambda: self.wants_place.emit("audit"), "shield-search")
-        self._options: dict[type[View], QWidget] = {
-            OccasionsView: boxed(row(label("An occasion is"), self.days)),
-            MapView: boxed(
-                row(button("Sites", lambda: self.wants_place.emit("sites")), self.underlay, self.no_underlay)
-            ),
-            CompanyView: boxed(row(label("Together means"), self.together)),
-            FirmnessView: self.audit,
+        sites = button("Sites", lambda: self.wants_place.emit("sites"))
+        self._options: dict[QWidget, tuple[type[View], ...]] = {
+            self.quantity: (PopulationView,),
+            self.schedule: (OccasionsView, PopulationView),
+            boxed(row(sites, self.underlay, self.no_underlay)): (MapView,),
+            boxed(row(label("Together means"), self.together)): (CompanyView,),
+            self.audit: (FirmnessView,),
         }
-        self.save_picture = button("Save picture…", lambda: self._save(save_picture, ".png"), "image-outline")
-        self.save_picture.setToolTip("As PNG; or end the name in .svg or .pdf")
-        self.save_table = button("Save table…", lambda: self._save(save_table, ".csv"), "table")
+        self.save_picture = button("Save figure…", self._ask_figure, "image-outline", tip="As PNG, SVG or PDF")
+        self.save_table = button("Save table…", lambda: self._save(self.view, save_table, ".csv"), "table")
         self.save_table.setToolTip("As CSV; or end the name in .xlsx")
-        self.report = button("Report…", self._ask_report, "file-document-outline", tip="All five views in one file")
+        self.report = button("Report…", self._ask_report, "file-document-outline", tip="All six views in one file")
         self.export = button("Export…", self._ask_export, "export", tip="ID book, secr, MARK")
         hint = label("Click a mark, or double-click a row, to see its photos.", "quiet", shrink=True)
-        tools = row(*self._options.values(), hint, self.save_picture, self.save_table, stretch=hint)
-        body = column(self.filter_bar, self.account, self.tabs, self.summary, halves, tools, stretch=halves)
+        tools = row(*self._options, hint, self.save_picture, self.save_table, stretch=hint)
+        body = column(
+            self.filter_bar, self.account, self.tabs, self.headline, self.summary, halves, tools, stretch=halves
+        )
         advice = "Only sightings that a person has named are counted. Name some on Groups or Identify."
         start = button("Go to Groups", lambda: self.wants_place.emit("groups"), primary=True)
         empty = empty_state("chart-bell-curve-cumulative", "Nothing is confirmed yet", advice, start)
@@ -103,38 +127,70 @@ class StudyScreen(Screen):
         workspace.filter_changed.connect(self.refresh)
         self._change_view()
 
-    def query(self) -> Callable[[Catalogue], Any]:
-        kind, wanted, kept = VIEWS[self.tabs.currentIndex()], self.workspace.filter, self._kept
-        days, minutes = self.days.value(), self.together.currentData()
+    @property
+    def _kind(self) -> type[View]:
+        return VIEWS[self.tabs.currentIndex()]
 
-        def read(catalogue: Catalogue) -> tuple[object, _Found]:
+    def query(self) -> Callable[[Catalogue], Any]:
+        kind, wanted, kept = self._kind, self.workspace.filter, self._kept
+        schedule, minutes = self.schedule.schedule(), self.together.currentData()
+
+        def read(catalogue: Catalogue) -> _Found:
             key = catalogue.revision, wanted, findings.last_audit(catalogue)  # An audit is no decision.
-            survey = kept[1] if kept and kept[0] == key else survey_of(catalogue, wanted)
-            options: dict[type[View], Any] = {OccasionsView: [days], CompanyView: [minutes]}
-            view = MapView(survey, underlay_of(catalogue)) if kind is MapView else kind(survey, *options.get(kind, ()))
+            survey = kept.survey if kept and kept.key == key else survey_of(catalogue, wanted)
             account = survey.account()
+            if kind is PopulationView:  # It is fitted apart, so that no other query waits for it.
+                return _Found(key, survey, account)
+            options: dict[type[View], Any] = {OccasionsView: [schedule], CompanyView: [minutes, schedule.hour]}
+            view = MapView(survey, underlay_of(catalogue)) if kind is MapView else kind(survey, *options.get(kind, ()))
             if kind is FirmnessView and (flagged := len(impossible.in_catalogue(catalogue, wanted))):
                 account += f" {count(flagged, 'match is', 'matches are')} impossible as dated: see the audit."
-            return key, _Found(view, account, view.sheet.as_text(_SHOWN_ROWS))
+            return _Found(key, survey, account, view)
 
         return read
 
-    def display(self, found: tuple[object, _Found]) -> None:
-        key, read = found
-        view = self.view = read.view
-        self._kept = key, view.survey
-        self.set_empty(not view.survey.captures and not view.survey.wanted)
-        self.account.setText(read.account)
-        cut = len(read.rows) < len(view.sheet.rows)
-        summary = view.summary if view.survey.captures else "No confirmed sighting passes the filter."
-        self.summary.setText(summary + f" The table shows its first {_SHOWN_ROWS:,} rows; save it for all." * cut)
-        self.table.set_headings(view.sheet.headings)
-        self.table.set_rows(read.rows)
+    def display(self, found: _Found) -> None:
+        self._kept = found
+        self.set_empty(not found.survey.captures and not found.survey.wanted)
+        self.account.setText(found.account)
+        if found.view:
+            self._show(found.view)
+        elif self._kind is PopulationView and self.isVisible():
+            self.fitter.fit(found.survey, self.schedule.schedule(), Request(self.quantity.currentData()))
+            self._show_population()
+
+    def hideEvent(self, _event: QHideEvent) -> None:
+        self.fitter.stop()
+
+    def _show_population(self) -> None:
+        view = self.fitter.view
+        self._show(view)
+        if view and view.has_chart and self.fitter.is_working:
+            self.summary.setText(f"{self.summary.text()} Now working out what doubtful matches do to it…")
+
+    def _show(self, view: View | None) -> None:
+        """None while a population is being fitted."""
+        self.view = view
+        headline = view.headline if view else "Working it out…" * self.fitter.is_working
+        self.headline.setText(headline)
+        self.headline.setVisible(bool(headline))
+        rows, summary = view.sheet.as_text(_SHOWN_ROWS) if view else [], view.summary if view else ""
+        if view and not view.survey.captures:
+            summary = "No confirmed sighting passes the filter."
+        if view and len(rows) < len(view.sheet.rows):
+            summary += f" The table shows its first {_SHOWN_ROWS:,} rows; save it for all."
+        self.summary.setText(summary)
+        asked = [view.question(each) for each in view.levers] if isinstance(view, PopulationView) else []
+        self.questions.setText("\n".join(asked[:_SHOWN_QUESTIONS]))
+        self.answer.setText(f"Answer {count(len(asked), 'question')} that would narrow it")
+        self._narrowing.setVisible(bool(asked))
+        self.table.set_headings(view.sheet.headings if view else ())
+        self.table.set_rows(rows)
         self._fit_table()
         self.chart.set_view(view)
         self.no_underlay.setVisible(isinstance(view, MapView) and bool(view.underlay))
-        self.save_picture.setEnabled(view.has_chart)
-        self.save_table.setEnabled(bool(read.rows) or view.has_chart)
+        self.save_picture.setEnabled(bool(view and view.has_chart))
+        self.save_table.setEnabled(bool(rows or (view and view.has_chart)))
 
     def take(self, paths: list[Path], where: QPoint | None = None) -> None:
         if paths[0].suffix.lower() in MAP_SUFFIXES:
@@ -161,8 +217,9 @@ class StudyScreen(Screen):
             self.table.setColumnWidth(place, width)
 
     def _change_view(self) -> None:
-        for kind, options in self._options.items():
-            options.setVisible(kind is VIEWS[self.tabs.currentIndex()])
+        self.fitter.stop()
+        for options, kinds in self._options.items():
+            options.setVisible(self._kind in kinds)
         self.refresh()
 
     def _open_row(self, index: QModelIndex) -> None:
@@ -175,13 +232,25 @@ class StudyScreen(Screen):
     def _set_underlay(self, path: Path | None) -> None:
         self.workspace.decide(set_underlay, path)
 
-    def _save(self, save: Callable[[Catalogue, View, Path], Path], suffix: str) -> None:
+    def _ask_questions(self) -> None:
+        if isinstance(self.view, PopulationView):
+            self.wants_questions.emit([(each.first.id, each.second.id) for each in self.view.levers])
+
+    def _ask_figure(self) -> None:
+        def save(kind: str, paper: Paper) -> None:
+            self._figure = kind, paper
+            self._save(view, partial(save_picture, paper=paper), f".{kind}")
+
         if view := self.view:
+            SaveFigure(self, self.workspace, view, self._figure, save).open()
+
+    def _save(self, view: View | None, save: Callable[[Catalogue, View, Path], Path], suffix: str) -> None:
+        if view:
             name = f"{self.workspace.catalogue.name} {view.title.lower().rstrip('?')}{suffix}"
             self._write(name, lambda path, _job: save(self.workspace.catalogue, view, path))
 
     def _ask_export(self) -> None:
-        ask_export(self, self.workspace, "secr", Schedule(self.days.value()), self.together.currentData())
+        ask_export(self, self.workspace, "secr", self.schedule.schedule(), self.together.currentData())
 
     def _ask_report(self) -> None:
         catalogue, secret = self.workspace.catalogue, QCheckBox("Leave out locations (for poached species)")
@@ -189,8 +258,8 @@ class StudyScreen(Screen):
         def ask_where() -> None:
             options = {
                 "filter": self.workspace.filter,
-                "occasion_days": self.days.value(),
                 "together_minutes": self.together.currentData(),
+                **dict(zip(SCHEDULE_OPTIONS, astuple(self.schedule.schedule()), strict=True)),
             }
             locations = not secret.isChecked()
             self._write(
@@ -198,7 +267,7 @@ class StudyScreen(Screen):
                 lambda path, job: export_to(catalogue, "study", path, job, locations=locations, **options).path,
             )
 
-        text = "One file with all five views, as they are filtered now, and a paragraph on method."
+        text = "One file with all six views, as they are filtered now, with method and references."
         prompts.Form(self, "Study report", text, "Choose where…", ask_where, {"": secret}).open()
 
     def _write(self, name: str, write: Callable[[Path, Job], Path]) -> None:

@@ -143,7 +143,7 @@ class StudyChart(QWidget):
         self._is_drawing = True
         self.workspace.runner.run(
             Lane.EVIDENCE,
-            lambda _job: _painted(view, look),
+            lambda _job: painted(view, look),
             lambda done: type(view) is type(self.view) and self.view and self.view.has_chart and self._show(*done),
             ended=self._ended,
             owner=self,
@@ -163,7 +163,7 @@ class StudyChart(QWidget):
             self.drawn.emit()
 
 
-def _painted(view: View, look: Look) -> tuple[Drawing, QImage]:
+def painted(view: View, look: Look) -> tuple[Drawing, QImage]:
     drawing = view.draw(look)
     pixels = drawing.pixels()
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888).copy()

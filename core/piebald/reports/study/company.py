@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from piebald.reports.study.drawing import Drawing, Look, Mark, room_for, shortened
+from piebald.reports.study.drawing import Drawing, Look, Mark, shortened
 from piebald.reports.study.view import NO_DATES, Sheet, View
 from piebald.study.company import USUAL_MINUTES, meetings, ties, together_means
 from piebald.study.survey import Survey
@@ -10,15 +10,15 @@ from piebald.wording import count
 
 _ROW = 14
 """Pixels that a row needs to have its name."""
-_LARGEST_CELL, _ROOM_FOR_A_NUMBER = 64, 32
+_LARGEST_CELL, _ROOM_FOR_A_NUMBER, _KEY = 64, 32, 80
 
 
 class CompanyView(View):
     title = "Company"
 
-    def __init__(self, survey: Survey, minutes: int = USUAL_MINUTES) -> None:
+    def __init__(self, survey: Survey, minutes: int = USUAL_MINUTES, hour: int = 0) -> None:
         super().__init__(survey)
-        self.minutes, self.ties = minutes, ties(survey, minutes)
+        self.minutes, self.hour, self.ties = minutes, hour, ties(survey, minutes, hour)
         self.has_chart = bool(self.ties)
         rows = [(self.name(e.one), self.name(e.other), round(e.half_weight, 3), *e[2:]) for e in self.ties]
         headings = ("Animal", "With", "Index", "Days together", "First's days", "Second's days")
@@ -29,19 +29,23 @@ class CompanyView(View):
             if survey.dated
             else NO_DATES
         )
+        self.caption = (
+            f"Half-weight association index between animals, from 0 (never together) to 1 (together on every day that "
+            f"either was seen). Together means {together_means(minutes)}."
+        )
 
-    def paper(self) -> Look:
-        return Look(height=min(260 + 40 * len({animal for each in self.ties for animal in each[:2]}), 760))
+    def height_at(self, width: float) -> int:
+        return round(min(150 + _LARGEST_CELL * len({e for each in self.ties for e in each[:2]}), width - 50, 760))
 
     def draw(self, look: Look) -> Drawing:
         from matplotlib.colors import LinearSegmentedColormap
 
         drawing = Drawing(look)
-        margin = room_for([self.name(animal) for each in self.ties[:100] for animal in each[:2]])
-        room = max(min(look.width - margin - 90, look.height - margin - 34), 2 * _ROW)
-        order = self._closest(room // _ROW)
+        margin = drawing.room_for([self.name(animal) for each in self.ties[:100] for animal in each[:2]])
+        room = max(min(look.width - margin - _KEY, look.height - margin - 34), 2 * _ROW)
+        order = self._closest(int(room // _ROW))
         side, place = min(room, _LARGEST_CELL * len(order)), {animal: row for row, animal in enumerate(order)}
-        left = margin + (look.width - margin - 90 - side) / 2
+        left = margin + (look.width - margin - _KEY - side) / 2
         axes = drawing.axes(left, 30, look.width - left - side, look.height - 30 - side)
         cells = [
             (place[one], place[other], number)
@@ -65,7 +69,7 @@ class CompanyView(View):
         axes.set_xticks(range(len(order)), names, rotation=90, **drawing.words)
         axes.set_yticks(range(len(order)), names, **drawing.words)
         if len(order) < (everyone := len({animal for each in self.ties for animal in each[:2]})):
-            axes.set_title(f"The {len(order)} of {everyone:,} animals with the strongest ties", **drawing.words)
+            axes.set_title(f"Strongest ties: {len(order)} of {everyone:,} animals", **drawing.words)
         key = drawing.axes(left + side + 14, 30, look.width - left - side - 26, look.height - 30 - side)
         bar = drawing.figure.colorbar(mesh, key)
         bar.set_label("Half-weight index", **drawing.words)
@@ -88,5 +92,5 @@ class CompanyView(View):
         names = f"{self.name(tie.one)} and {self.name(tie.other)}"
         return Mark(
             f"{names}: together on {count(tie.together, 'day')}, index {tie.half_weight:.2f}",
-            lambda: [each.id for each in meetings(self.survey, tie.one, tie.other, self.minutes)],
+            lambda: [each.id for each in meetings(self.survey, tie.one, tie.other, self.minutes, self.hour)],
         )

@@ -11,7 +11,9 @@ import numpy as np
 
 Limits = tuple[float, float, float, float]
 """Left, right, bottom and top, in a chart's own units."""
-_DPI = 100
+PIXELS_PER_INCH = 100
+_NARROW = 480
+_CAPTION_MARGIN = 6
 _FALLBACK_FONTS = (
     "Noto Sans CJK JP",
     "Microsoft YaHei",
@@ -35,7 +37,7 @@ class Mark:
 class Look:
     """Sizes are in a screen's logical pixels. The colours are those for paper."""
 
-    width: int = 900
+    width: float = 900
     height: int = 480
     scale: float = 2
     surface: str = "#ffffff"
@@ -46,6 +48,18 @@ class Look:
     caution: str = "#c66a00"
     limits: Limits | None = None
     """The part to show, of a chart that zooms."""
+    caption: str = ""
+    """It goes under the chart, and adds to the height."""
+
+    @property
+    def is_narrow(self) -> bool:
+        """As a journal's column is."""
+        return self.width < _NARROW
+
+    @property
+    def points(self) -> float:
+        """The size of text."""
+        return 7.5 if self.is_narrow else 9
 
 
 @dataclass(frozen=True)
@@ -58,34 +72,60 @@ class _Targets:
 
 
 class Drawing:
-    """It uses no global state of matplotlib, so any thread may draw one."""
+    """It uses none of pyplot's shared figures, so any thread may draw one."""
 
     def __init__(self, look: Look) -> None:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
         self.look = look
-        self.figure = Figure((look.width / _DPI, look.height / _DPI), _DPI * look.scale, facecolor=look.surface)
+        self.figure = Figure(dpi=PIXELS_PER_INCH * look.scale, facecolor=look.surface)
         self._canvas = FigureCanvasAgg(self.figure)
         self.zoomable: Any = None
         """The axes that a wheel zooms and a drag pans, if any."""
-        self.words = {"parse_math": False, "fontfamily": _fonts(), "fontsize": 9, "color": look.text}
+        self.words = {"parse_math": False, "fontfamily": _fonts(), "fontsize": look.points, "color": look.text}
         """How to write a person's text, in which $ is only a dollar."""
         self._targets: list[_Targets] = []
+        lines = self._wrapped(look.caption, look.width - 3 * _CAPTION_MARGIN)
+        self._footer = round(len(lines) * look.points * 1.9) + 2 * _CAPTION_MARGIN if lines else 0
+        self._height = look.height + self._footer
+        # A hair over, because the canvas rounds its pixels down.
+        self.figure.set_size_inches(np.array([look.width, self._height]) / PIXELS_PER_INCH + 1e-9)
+        if lines:
+            corner = _CAPTION_MARGIN / look.width, (self._footer - _CAPTION_MARGIN) / self._height
+            self.figure.text(*corner, "\n".join(lines), va="top", linespacing=1.3, **self.words)
+
+    def width_of(self, texts: Sequence[str]) -> float:
+        """Pixels that the widest of them needs."""
+        from matplotlib.font_manager import FontProperties
+
+        font, renderer = FontProperties(family=_fonts(), size=self.look.points), self._canvas.get_renderer()
+        widths = (renderer.get_text_width_height_descent(each, font, False)[0] for each in texts)
+        return max(widths, default=0) / self.look.scale
+
+    def room_for(self, names: Sequence[str]) -> float:
+        """Pixels, for them as the labels of an axis."""
+        return 14 + 1.05 * self.width_of(sorted(map(shortened, names), key=len)[-30:])
 
     def axes(self, left: float, top: float, right: float, bottom: float) -> Any:
         """Inside these margins. Fixed ones spare the second drawing that an automatic layout costs."""
-        width, height = self.look.width, self.look.height
+        width, height, bottom = self.look.width, self._height, bottom + self._footer
         inner = max(width - left - right, 10) / width, max(height - top - bottom, 10) / height
         axes = self.figure.add_axes((left / width, bottom / height, *inner), facecolor="none")
         axes.spines[["top", "right"]].set_visible(False)
         axes.spines[["left", "bottom"]].set_color(self.look.line)
-        axes.tick_params(color=self.look.line, labelcolor=self.look.quiet, labelsize=9)
+        axes.tick_params(color=self.look.line, labelcolor=self.look.quiet, labelsize=self.look.points)
         return axes
 
     def legend(self, axes: Any, columns: int = 2) -> None:
-        place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "handlelength": 1}
-        axes.legend(ncols=columns, frameon=False, fontsize=9, labelcolor=self.look.text, **place)
+        """Above the axes; in a narrow figure, from its very edge."""
+        box = axes.get_position()
+        left = (4 / self.look.width - box.x0) / box.width if self.look.is_narrow else 0
+        place = {"loc": "lower left", "bbox_to_anchor": (left, 1), "borderaxespad": 0.2}
+        spacing = {"handlelength": 1, "handletextpad": 0.5, "columnspacing": 1.2}
+        axes.legend(
+            ncols=columns, frameon=False, fontsize=self.look.points, labelcolor=self.look.text, **place, **spacing
+        )
 
     def offer(self, axes: Any, starts: Any, mark: Callable[[int], Mark], reach: Any = 9, ends: Any = None) -> None:
         """Makes points, or lines, clickable, once the axes have their limits. What is offered first lies on top."""
@@ -110,7 +150,7 @@ class Drawing:
     def moved(self, x: float, y: float, zoom: float = 1, shift: tuple[float, float] = (0, 0)) -> Limits:
         """The limits after zooming in about a pixel, and dragging by some."""
         box, scale = self.zoomable.bbox, self.look.scale
-        about, drag = np.array([x, self.look.height - y]) * scale, np.array([shift[0], -shift[1]]) * scale
+        about, drag = np.array([x, self._height - y]) * scale, np.array([shift[0], -shift[1]]) * scale
         corners = about + (np.array([box.p0, box.p1]) - about) / zoom - drag
         (left, bottom), (right, top) = self.zoomable.transData.inverted().transform(corners).tolist()
         return left, right, bottom, top
@@ -127,22 +167,28 @@ class Drawing:
 
     def _pixels(self, axes: Any, points: Any) -> np.ndarray:
         x, y = axes.transData.transform(np.asarray(points, float)).T / self.look.scale
-        return np.stack([x, self.look.height - y], 1)
+        return np.stack([x, self._height - y], 1)
+
+    def _wrapped(self, text: str, width: float) -> list[str]:
+        lines: list[str] = []
+        for word in text.split():
+            if lines and self.width_of([longer := f"{lines[-1]} {word}"]) <= width:
+                lines[-1] = longer
+            else:
+                lines.append(word)
+        return lines
 
 
 def shortened(name: str, most: int = 18) -> str:
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most - most // 2 - 1) :]}"
 
 
-def room_for(names: Sequence[str]) -> int:
-    """Pixels."""
-    return 14 + round(7.6 * max((len(shortened(each)) for each in names), default=0))
-
-
 @cache
 def _fonts() -> list[str]:
+    from matplotlib import rcParams
     from matplotlib.font_manager import fontManager
 
+    rcParams["pdf.fonttype"] = 42  # TrueType. Publishers refuse the default, Type 3.
     warnings.filterwarnings("ignore", "Glyph .* missing from")  # The table beside the chart spells the name.
     installed = {each.name for each in fontManager.ttflist}
     return ["DejaVu Sans", *(each for each in _FALLBACK_FONTS if each in installed)]

@@ -7,26 +7,28 @@ from typing import Any
 import numpy as np
 
 from piebald.errors import PiebaldError
-from piebald.reports.study.drawing import Drawing, Look, Mark, room_for, shortened
+from piebald.reports.study.drawing import Drawing, Look, Mark, shortened
 from piebald.reports.study.view import NO_DATES, Sheet, View, mark_of
-from piebald.study.occasions import Occasions, histories, span_of
+from piebald.study.occasions import histories, occasions_of
+from piebald.study.schedule import Schedule
 from piebald.study.survey import Survey
 from piebald.wording import count
 
 _ROW = 14
 """Pixels that a row needs to have its name."""
 _LARGEST_CELL = 34
+_PAGE = 900
 
 
 class OccasionsView(View):
     title = "Occasions"
 
-    def __init__(self, survey: Survey, days: int = 1) -> None:
+    def __init__(self, survey: Survey, schedule: Schedule | None = None) -> None:
         super().__init__(survey)
         headings = ("Animal", "First seen", "Last seen", "Occasions", "Recaptures")
-        span, self.summary = span_of(survey), NO_DATES
+        self.summary = NO_DATES
         try:
-            occasions = span and Occasions(*span, days)
+            occasions = occasions_of(survey, schedule)
         except PiebaldError as error:
             occasions, self.summary = None, str(error)
         if not occasions:
@@ -34,6 +36,7 @@ class OccasionsView(View):
             return
         self.histories = found = histories(survey, occasions)
         self._animals = list(found.seen)
+        self.has_chart = bool(found.seen)
         rows = [
             (self.name(animal), f"{hers[min(hers)][0].at:%Y-%m-%d}", f"{hers[max(hers)][-1].at:%Y-%m-%d}", n, n - 1)
             for animal, hers in found.seen.items()
@@ -41,14 +44,22 @@ class OccasionsView(View):
         ]
         self.sheet = Sheet(headings, rows, self._row_mark)
         again = sum(len(each) > 1 for each in found.seen.values())
+        length = count(occasions.days, "day") if occasions.unit == "days" else f"one {occasions.unit}"
+        length += f" from {occasions.hour:02}:00" * bool(occasions.hour)
+        self.caption = (
+            f"Capture histories of {count(len(found.seen), 'animal')}, in the order first seen, on "
+            f"{count(len(occasions), 'occasion')} of {length}, {occasions.first} to {occasions.last}."
+        )
         self.summary = (
-            f"{count(found.captures, 'capture')} on {count(len(occasions), 'occasion')} of {count(days, 'day')}: "
+            f"{count(found.captures, 'capture')} on {count(len(occasions), 'occasion')} of {length}: "
             f"{len(found.seen):,} first, and {count(found.recaptures, 'recapture')}. "
             f"{again:,} of {count(len(found.seen), 'animal')} {'was' if again == 1 else 'were'} recaptured."
         )
 
-    def paper(self) -> Look:
-        return Look(height=min(max(110 + 18 * len(self._animals), 240), 2900))
+    def height_at(self, width: float) -> int:
+        """A row for each name if they fit on a page."""
+        named = 100 + (_ROW + 1) * len(self._animals)
+        return max(named, 200) if named <= _PAGE else round(min(width * 1.2, _PAGE))
 
     def table(self) -> tuple[Sequence[str], Iterable[Sequence[Any]]]:
         if not self.has_chart:
@@ -60,8 +71,8 @@ class OccasionsView(View):
 
     def draw(self, look: Look) -> Drawing:
         drawing, found, names = Drawing(look), self.histories, list(map(self.name, self._animals))
-        margin = max(room_for(names), 48)
-        width, height = look.width - margin - 40, min(look.height - 84, _LARGEST_CELL * len(names))
+        margin = max(drawing.room_for(names), 48)
+        width, height = look.width - margin - 40, min(look.height - 100, _LARGEST_CELL * len(names))
         axes = drawing.axes(margin, 34, 40, look.height - 34 - height)
         wanted = look.limits or (-0.5, len(found.occasions), len(names), -0.5)
         left, right = _within(wanted[0], wanted[1], len(found.occasions), width / _ROW / 1.5)
@@ -74,10 +85,10 @@ class OccasionsView(View):
         seen = [(each, row, n) for row in rows for n, each in enumerate(found.seen[self._animals[row]])]
         cells = np.array([each for each in seen if left <= each[0] <= right], int).reshape(-1, 3)
         points = max(min(across, down, _LARGEST_CELL) * 0.6, 1)
-        for is_first, colour, label in ((False, look.accent, "Recapture"), (True, look.caution, "First capture")):
-            some = cells[(cells[:, 2] == 0) == is_first]
-            axes.plot(some[:, 0], some[:, 1], "s", markersize=points, markeredgewidth=0, color=colour)
-            axes.plot([], [], "s", color=colour, label=label)
+        for marker, colour, label in (("s", look.accent, "Recapture"), ("o", look.caution, "First capture")):
+            some = cells[(cells[:, 2] == 0) == (marker == "o")]
+            axes.plot(some[:, 0], some[:, 1], marker, markersize=points, markeredgewidth=0, color=colour)
+            axes.plot([], [], marker, color=colour, label=label)
         drawing.legend(axes)
         named = rows if down >= _ROW else ()
         axes.set_yticks(named, [shortened(names[row]) for row in named], **drawing.words)
@@ -86,6 +97,7 @@ class OccasionsView(View):
             axes.set_ylabel(f"Animals {rows[0] + 1:,} to {rows[-1] + 1:,}, in the order first seen", **drawing.words)
         ticks = range(math.ceil(left), math.floor(right) + 1, math.ceil(88 / across))
         axes.set_xticks(ticks, [f"{each + 1}\n{found.occasions.start_of(each)}" for each in ticks])
+        axes.set_xlabel("Occasion, and its first day", **drawing.words)
         drawing.offer(axes, cells[:, :2], lambda place: self._cell_mark(*cells[place, :2]), max(points * 0.9, 5))
         return drawing
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from piebald.catalogue.positions import Position, distance_in_words, east_and_north, middle_of
 from piebald.reports.study.drawing import Drawing, Limits, Look, Mark, shortened
+from piebald.reports.study.map_furniture import ROUTE_ALPHA, draw_coordinates, draw_key, draw_scale, name_sites
 from piebald.reports.study.underlay import AREA, LINE, POINTS, Shape
 from piebald.reports.study.view import Sheet, View, mark_of
 from piebald.study.movements import routes, visits
+from piebald.study.plane import plane_of
 from piebald.study.survey import Survey
 from piebald.wording import count
 
@@ -18,6 +20,8 @@ _NARROWEST_METRES, _WIDEST_METRES = 50, 8e7
 _AROUND_ONE_SITE = 1000
 _MOST_ROUTES = 400
 _MOST_NAMES = 60
+_FULL_FROM, _KEY = 240, 56
+"""Pixels of height."""
 _LAND, _OUTLINE = "#6aa06a30", "#7d9c86"
 
 
@@ -29,62 +33,103 @@ class MapView(View):
         self.underlay, self.visits, self.routes = underlay, visits(survey), routes(survey)
         self.animals = {name: len({each.animal for each in seen}) for name, seen in self.visits.items()}
         self._names = list(survey.sites)
-        self._positions = {name: site.position for name, site in survey.sites.items() if site.position}
-        self.has_chart = bool(self._positions)
+        self._locations, self._at, self._origin = locations, *_flattened(survey, locations=locations)
+        self.has_chart = bool(self._at)
+        places = {name: (*(e.position or (None, None)), *(e.grid or (None, None))) for name, e in survey.sites.items()}
         rows: list[tuple[Any, ...]] = [
-            (name, self.animals[name], len(seen), None, None, *self._positions.get(name, (None, None)))
-            for name, seen in self.visits.items()
+            (name, self.animals[name], len(seen), None, None, *places[name]) for name, seen in self.visits.items()
         ]
         rows += [
-            (f"{e.one} ↔ {e.other}", len(e.animals), None, len(e.moves), e.metres and round(e.metres), None, None)
+            (f"{e.one} ↔ {e.other}", len(e.animals), None, len(e.moves), e.metres and round(e.metres), *[None] * 4)
             for e in self.routes
         ]
-        headings = ("Site or route", "Animals", "Sightings", "Moves", "Metres", "Latitude", "Longitude")
-        kept = slice(None if locations else -2)
+        headings = (
+            "Site or route",
+            "Animals",
+            "Sightings",
+            "Moves",
+            "Metres",
+            "Latitude",
+            "Longitude",
+            "East",
+            "North",
+        )
+        kept = slice(5 if not locations else None if any(each.grid for each in survey.sites.values()) else 7)
         self.sheet = Sheet(headings[kept], [row[kept] for row in rows], self._row_mark)
+        self.caption = (
+            f"{count(len(self._at), 'site')}, with the number of animals seen at each. A line joins two sites between "
+            "which an animal moved from one sighting to her next."
+            + f" The {_MOST_ROUTES} busiest routes are drawn." * (len(self.routes) > _MOST_ROUTES)
+            + " Coordinates are WGS 84." * bool(locations and self._origin)
+        )
         self.summary = self._summary()
 
-    def paper(self) -> Look:
-        return Look(height=620)
+    def height_at(self, width: float) -> int:
+        across, up = np.ptp(list(self._at.values()), axis=0) + 1
+        return round(150 + (width - 140) * min(max(up / across, 0.45), 1.2, 620 / width))
 
     def draw(self, look: Look) -> Drawing:
-        drawing, origin = Drawing(look), middle_of(list(self._positions.values()))
-        axes = drawing.zoomable = drawing.axes(0, 0, 0, 0)
-        axes.set_axis_off()
-        at = {name: east_and_north(each, origin) for name, each in self._positions.items()}
-        left, right, bottom, top = _frame(np.array(list(at.values())), look)
+        """A small one, as beside an animal, has only its scale bar."""
+        drawing, at, is_full = Drawing(look), self._at, look.height >= _FULL_FROM
+        has_coordinates = is_full and self._locations
+        margins = (24 + 18 * (not self._origin) if has_coordinates else 0, 8 * has_coordinates, 8 * has_coordinates)
+        below = _KEY * is_full + (24 + 16 * (not self._origin)) * has_coordinates
+        size = look.width - margins[0] - margins[2], look.height - margins[1] - below
+        axes = drawing.zoomable = drawing.axes(*margins, below)
+        left, right, bottom, top = _frame(np.array(list(at.values())), size, look.limits)
         axes.set(xlim=(left, right), ylim=(bottom, top))
-        _draw_underlay(axes, self.underlay, origin)
-        shown = [name for name, (x, y) in at.items() if left <= x <= right and bottom <= y <= top]
-        self._draw_sites(drawing, axes, {name: at[name] for name in shown})
-        self._draw_routes(drawing, axes, at)
-        _draw_scale(drawing, axes, right - left)
+        if has_coordinates:
+            draw_coordinates(drawing, axes, size, self._origin)
+        else:
+            axes.set_axis_off()
+        if self._origin:
+            _draw_underlay(axes, self.underlay, self._origin)
+        shown = {name: (x, y) for name, (x, y) in at.items() if left <= x <= right and bottom <= y <= top}
+        dots, lines = self._draw_sites(drawing, axes, shown), self._draw_routes(drawing, axes, at)
+        if is_full:
+            draw_key(drawing, drawing.axes(8, look.height - _KEY, 8, 0), dots, lines)
+        draw_scale(drawing, axes, size, right - left)
         return drawing
 
-    def _draw_sites(self, drawing: Drawing, axes: Any, at: dict[str, tuple[float, float]]) -> None:
+    def _draw_sites(self, drawing: Drawing, axes: Any, at: dict[str, tuple[float, float]]) -> dict[int, float]:
+        """Returns some numbers of animals, each with its dot's width in points."""
         look, names, points = drawing.look, list(at), np.array(list(at.values())).reshape(-1, 2)
-        animals = np.array([self.animals[name] for name in names])
-        largest = min(look.height / 24, 22) * min(1, 6 / math.sqrt(len(names) + 1))
-        sizes = 6 + largest * np.sqrt(animals / max(*self.animals.values(), 4))
+        animals, most = np.array([self.animals[name] for name in names]), max(self.animals[name] for name in self._at)
+        crowding = min(1, 6 / math.sqrt(len(names) + 1))
+        least, largest = 4 if look.is_narrow else 6, min(min(look.height, look.width) / 28, 16) * crowding
+
+        def size_of(number: Any) -> Any:
+            return least + largest * np.sqrt(number / max(most, 4))
+
+        sizes = size_of(animals)
         fills = [look.accent if each else look.surface for each in animals]
         edges = [look.surface if each else look.accent for each in animals]
-        axes.scatter(*points.T, s=sizes**2, c=fills, edgecolors=edges, linewidths=1.2, zorder=4)
-        for name, size in zip(names, sizes, strict=True) if len(names) <= _MOST_NAMES else ():
-            place = {"xytext": (0, size / 2 + 3), "textcoords": "offset points", "ha": "center", "zorder": 5}
-            paper = {"facecolor": look.surface, "alpha": 0.75, "linewidth": 0, "pad": 1}
-            axes.annotate(shortened(name, 24), at[name], bbox=paper, **place, **drawing.words)
+        axes.scatter(*points.T, s=sizes**2, c=fills, edgecolors=edges, linewidths=1, zorder=4)
+        if len(names) <= _MOST_NAMES:
+            name_sites(drawing, axes, [shortened(each, 24) for each in names], points, sizes)
         drawing.offer(axes, points, lambda place: self._site_mark(names[place]), sizes * 0.7 + 3)
+        fewest = min(self.animals[name] for name in self._at)
+        return {each: float(size_of(each)) for each in sorted({fewest, (fewest + most + 1) // 2, most})}
 
-    def _draw_routes(self, drawing: Drawing, axes: Any, at: dict[str, tuple[float, float]]) -> None:
+    def _draw_routes(self, drawing: Drawing, axes: Any, at: dict[str, tuple[float, float]]) -> dict[int, float]:
+        """Returns some numbers of moves, each with its line's width in points."""
         from matplotlib.collections import LineCollection
 
-        drawn = [place for place, each in enumerate(self.routes) if each.metres is not None][:_MOST_ROUTES]
-        if drawn:
-            lines = np.array([(at[self.routes[each].one], at[self.routes[each].other]) for each in drawn])
-            moves = np.array([len(self.routes[each].moves) for each in drawn])
-            widths = (0.8 + 4 * moves / max(moves.max(), 4)) * min(1, 7 / math.sqrt(len(drawn)))
-            axes.add_collection(LineCollection(lines, linewidths=widths, color=drawing.look.caution, alpha=0.6), False)
-            drawing.offer(axes, lines[:, 0], lambda place: self._route_mark(drawn[place]), 6, lines[:, 1])
+        drawn = [place for place, each in enumerate(self.routes) if each.one in at and each.other in at][:_MOST_ROUTES]
+        if not drawn:
+            return {}
+        lines = np.array([(at[self.routes[each].one], at[self.routes[each].other]) for each in drawn])
+        moves = np.array([len(self.routes[each].moves) for each in drawn])
+        thinning = min(1, 7 / math.sqrt(len(drawn))) * (0.7 if drawing.look.is_narrow else 1)
+
+        def width_of(number: Any) -> Any:
+            return (0.4 + 4.4 * number / max(moves.max(), 4)) * thinning
+
+        colour = drawing.look.caution
+        axes.add_collection(LineCollection(lines, linewidths=width_of(moves), color=colour, alpha=ROUTE_ALPHA), False)
+        drawing.offer(axes, lines[:, 0], lambda place: self._route_mark(drawn[place]), 6, lines[:, 1])
+        fewest, most = int(moves.min()), int(moves.max())
+        return {each: float(width_of(each)) for each in sorted({fewest, (fewest + most + 1) // 2, most})}
 
     def _summary(self) -> str:
         sites, moves = self.survey.sites, sum(len(each.moves) for each in self.routes)
@@ -97,11 +142,9 @@ class MapView(View):
             mean = sum(metres * times for metres, times in measured) / sum(times for _, times in measured)
             said += f": {distance_in_words(mean)} on average, and at most {distance_in_words(max(measured)[0])}"
         said += "."
-        if self.has_chart:
-            said += " A larger dot saw more animals and a hollow one none; a thicker line has more moves."
         if len(measured) > _MOST_ROUTES:
             said += f" The {_MOST_ROUTES} busiest routes are drawn."
-        if lacking := [name for name in sites if name not in self._positions]:
+        if lacking := [name for name in sites if name not in self._at]:
             said += f" Not on the map, for want of a position: {', '.join(lacking[:6])}{', …' * (len(lacking) > 6)}."
         if unplaced := sum(not each.site for each in self.survey.captures):
             said += f" {count(unplaced, 'sighting has', 'sightings have')} no site."
@@ -120,29 +163,28 @@ class MapView(View):
         return mark_of(title, (end for move in route.moves for end in move))
 
 
-def _frame(points: np.ndarray, look: Look) -> Limits:
+def _flattened(survey: Survey, *, locations: bool) -> tuple[dict[str, tuple[float, float]], Position | None]:
+    """Metres east and north of a position; or, with no position, the sites' own plain metres."""
+    positions = {name: site.position for name, site in survey.sites.items() if site.position}
+    if len(positions) < sum(bool(site.grid) for site in survey.sites.values()) or not positions:
+        return plane_of(survey.sites.values(), locations=locations).metres, None
+    origin = middle_of(list(positions.values()))
+    return {name: east_and_north(each, origin) for name, each in positions.items()}, origin
+
+
+def _frame(points: np.ndarray, size: tuple[float, float], limits: Limits | None) -> Limits:
     """A metre is as long across as it is up."""
-    if look.limits:
-        low, high = np.array(look.limits[::2]), np.array(look.limits[1::2])
-        per_pixel = (high[0] - low[0]) / look.width
+    width, height = size
+    if limits:
+        low, high = np.array(limits[::2]), np.array(limits[1::2])
+        per_pixel = (high[0] - low[0]) / width
     else:
         low, high = points.min(0), points.max(0)
-        room = max(look.width - 130, look.width / 2), max(look.height - 110, look.height / 2)
-        per_pixel = ((high - low) / room).max() or _AROUND_ONE_SITE / look.width
-    per_pixel = min(max(per_pixel, _NARROWEST_METRES / look.width), _WIDEST_METRES / look.width)
-    (x, y), across, up = (low + high) / 2, per_pixel * look.width / 2, per_pixel * look.height / 2
+        room = max(width - 130, width * 0.72), max(height - 110, height * 0.66)
+        per_pixel = ((high - low) / room).max() or _AROUND_ONE_SITE / width
+    per_pixel = min(max(per_pixel, _NARROWEST_METRES / width), _WIDEST_METRES / width)
+    (x, y), across, up = (low + high) / 2, per_pixel * width / 2, per_pixel * height / 2
     return x - across, x + across, y - up, y + up
-
-
-def _draw_scale(drawing: Drawing, axes: Any, metres_across: float) -> None:
-    power = 10 ** math.floor(math.log10(metres_across / 4))
-    metres = max(step * power for step in (1, 2, 5) if step * power <= metres_across / 4 * 1.001)
-    left, up, place = 14 / drawing.look.width, 12 / drawing.look.height, {"transform": axes.transAxes, "zorder": 6}
-    ends = [left, left + metres / metres_across]
-    axes.plot(ends, [up, up], "|-", color=drawing.look.text, linewidth=1.5, markeredgewidth=1.5, **place)
-    said = f"{metres:g} m" if metres < 1000 else f"{metres / 1000:,g} km"
-    axes.text(sum(ends) / 2, up * 1.5, said, ha="center", **place, **drawing.words)
-    axes.text(1 - left, 1 - up, "N ↑", ha="right", va="top", **place, **drawing.words)
 
 
 def _draw_underlay(axes: Any, shapes: Sequence[Shape], origin: Position) -> None:
