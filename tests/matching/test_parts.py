@@ -14,7 +14,6 @@ from piebald.matching.learning.calibration import Calibration, calibrate, prior_
 from piebald.matching.learning.regression import conditional_logit
 from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
-from piebald.matching.linking.grouping import join
 from piebald.matching.measures import Measures, Traits
 from piebald.matching.nearest_on_device import DeviceNeighbours
 from piebald.matching.presets import Stage
@@ -148,13 +147,3 @@ def test_the_threshold_moves_toward_the_gap_and_meets_a_chosen_rate():
     assert Replay().best_balance(0.55) == 0.55 < replay.best_balance(0.55) < 0.93
     chosen = replay.for_false_match_rate(0.05)
     assert replay.baus(chosen - 0.01) < 0.95 <= replay.baus(chosen) + 1e-9
-
-
-def test_one_bad_match_does_not_chain_two_animals():
-    links = {(a, b): 3.0 for group in ((1, 2, 3), (4, 5, 6)) for a in group for b in group if a != b} | {
-        (3, 4): 2.9,
-        (4, 3): 2.9,
-    }
-    assert join(links, 1.35, set()) == {1: 1, 2: 1, 3: 1, 4: 4, 5: 4, 6: 4}
-    apart = join(links, 1.35, {(1, 2), (2, 1)})
-    assert apart[1] != apart[2]

@@ -212,7 +212,7 @@ def test_a_confirmed_photo_is_a_seed_unless_poor_or_a_repeat(herd, tmp_path):
 
 @pytest.mark.parametrize(("copies", "many"), [(1, 1000), (3, 1000), (2, 10)])
 def test_grouping_few_animals_with_few_or_many_photos(tmp_path, monkeypatch, copies, many):
-    monkeypatch.setattr("piebald.matching.linking.grouping.MANY_PHOTOS", many)
+    monkeypatch.setattr("piebald.workflows.measuring.MANY_PHOTOS", many)
     coats = [0, 1, 2, 0, 1, 0] * copies + [7]
     grouped = piebald.group([cow_photo(tmp_path / f"{n}.jpg", coat, n) for n, coat in enumerate(coats)])
     assert (
@@ -224,7 +224,7 @@ def test_grouping_few_animals_with_few_or_many_photos(tmp_path, monkeypatch, cop
 
 def test_thorough_grouping_of_many_photos_is_that_of_few(tmp_path, monkeypatch):
     photos = [cow_photo(tmp_path / f"{n}.jpg", coat, n) for n, coat in enumerate([0, 1, 0, 1])]
-    monkeypatch.setattr("piebald.matching.linking.grouping.MANY_PHOTOS", 3)
+    monkeypatch.setattr("piebald.workflows.measuring.MANY_PHOTOS", 3)
     forbid(monkeypatch, Describer, "glanced")
     first, second, third, fourth = (each.group for each in piebald.group(photos, thorough=True))
     assert first == third != second == fourth

@@ -4,11 +4,7 @@ import sys
 import time
 from functools import partial
 
-import numpy as np
 import pytest
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
-from sklearn.metrics import adjusted_rand_score
 
 import piebald
 from piebald.catalogue import reading
@@ -17,7 +13,6 @@ from piebald.engine.engine import engine_for
 from piebald.errors import Cancelled
 from piebald.features.device import choose_device
 from piebald.matching.learning.calibration import Calibration
-from piebald.matching.linking.grouping import join
 from piebald.matching.signals import SIGNALS
 from piebald.parallel import read_ahead
 from piebald.workflows import explaining, identifying
@@ -54,16 +49,6 @@ def test_a_refuted_signal_is_not_computed_and_the_evidence_still_agrees(herd, dr
         assert (result.identity, computed) == ("Clover", {"sift", "patches", "overlay", "embedding", "bent"})
         seed = reading.sighting(reopened, result.candidates[0].seed_id)
         assert explaining.compare(reopened, key, seed.crop_key, kinds=()).count == result.telling >= 10
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_sparse_average_linkage_equals_scipys(seed):
-    random = np.random.default_rng(seed)
-    strength = np.triu(random.uniform(0, 3, (30, 30)) * (random.random((30, 30)) < 0.3), 1)
-    strength += strength.T
-    joined = join({(a, b): strength[a, b] for a, b in np.argwhere(strength).tolist()}, 0.8, set())
-    expected = fcluster(linkage(squareform(3 - strength, checks=False), "average"), 3 - 0.8, "distance")
-    assert adjusted_rand_score(expected, [joined.get(n, n) for n in range(30)]) == 1
 
 
 def test_no_worker_outlives_a_cancelled_job():
