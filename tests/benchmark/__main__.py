@@ -35,7 +35,7 @@ PARTS = {
     "window": "window:responsiveness",
     "decisions": "window:decisions",
     "study": "study:opening",
-    "published": "population:published",
+    "assumptions": "population:assumption_checks",
     "coverage": "population:coverage",
     "density-fit": "population:density_fit",
     "sides": "window:sides",
@@ -51,7 +51,7 @@ PARTS = {
     "durability": "durability:kills_and_mixed_steps",
     "quick": "training:quick",
 }
-WITHOUT_PHOTOS = {"gpu", "published", "coverage", "density-fit"}
+WITHOUT_PHOTOS = {"gpu", "assumptions", "coverage", "density-fit"}
 
 
 def main():
