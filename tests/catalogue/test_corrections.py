@@ -1,6 +1,7 @@
 """Two people who each imported the same lists."""
 
 import shutil
+import zipfile
 
 import pytest
 
@@ -219,3 +220,14 @@ def test_the_name_that_loses_a_conflict_is_still_hers(both, take):
     herd.settle_conflict(both[0], conflicts.open_conflicts(both[0])[0].id, take=take)
     assert merge(*both[::-1]) == []
     assert {animal(each, name).name for each in both for name in ("Juno", "Hera")} == {"Hera" if take else "Juno"}
+
+
+def test_an_archive_without_locations_carries_corrections_but_no_earlier_place(both, tmp_path):
+    mine, theirs = both
+    set_value(mine, "notes", "den at Quarry"), set_value(mine, "notes", "lame"), set_value(mine, "Weight", "")
+    sites.merge_sites(mine, ["Lick"], "Ridge")
+    enrol(mine, 10, "Cy", "Lick")
+    piebald.export(mine, "archive", tmp_path / "out.zip", locations=False)
+    database = zipfile.ZipFile(tmp_path / "out.zip").read("catalogue.sqlite")
+    assert [word for word in (b"Quarry", b"Lick", b"Ridge") if word in database] == []
+    assert (piebald.merge_catalogue(theirs, tmp_path / "out.zip").conflicts, weight(theirs, "K-1")) == ([], "")

@@ -140,7 +140,9 @@ def write_summary(catalogue: Catalogue, db: sqlite3.Connection, line_id: int, wi
             known: Row = {"aliases": sorted(record.aliases), "fate": record.fate, "stamps": stamps}
             # What was deleted stays behind, but for the value of a field that is known to be about no place.
             if record.row or (record.last or {}).get("field_id") in told:
-                replaced = {cell: values for cell, values in record.replaced.items() if cell not in without}
+                # So do earlier notes, from which somebody may have struck a place.
+                plain = {cell.name for cell in KINDS[table].cells if not cell.separator and cell.name not in without}
+                replaced = {cell: values for cell, values in record.replaced.items() if cell in plain}
                 known |= {"replaced": replaced, "last": record.last}
             write(db, line_id, table, record.uid, **known, items=record.items if record.row else {})
 
@@ -212,7 +214,7 @@ def _take_merged(records: dict[str, Record], table: str, uid: str, merged: Row) 
     record = records.setdefault(uid, Record(table, uid))
     record.aliases, record.fate, record.as_copied = set(merged["aliases"]), merged["fate"], None
     record.last = merged.get("last")
-    record.replaced = {cell: list(map(tuple, values)) for cell, values in merged.get("replaced", {}).items()}
+    record.replaced |= {cell: list(map(tuple, values)) for cell, values in merged.get("replaced", {}).items()}
     record.writes |= {cell: [Write(stamps_from(stamps), None)] for cell, stamps in merged["stamps"].items()}
     for cell in merged["stamps"].keys() & {each.name for each in KINDS[table].cells if each.separator}:
         items = merged.get("items", {}).get(cell, {})
