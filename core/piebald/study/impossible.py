@@ -1,6 +1,7 @@
 """Matches that cannot be right: too far away too soon, before her birth, or after her death.
 
-They are only ever shown. No score or suggestion depends on them, since the clock or the date may be what is wrong.
+No score or suggestion depends on them, since the clock or the date may be what is wrong. Grouping, though, does not
+join across one.
 """
 
 from collections import defaultdict

@@ -1,10 +1,11 @@
 """What a study is worked out from. This is the only step that reads the catalogue."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from piebald.catalogue import captures, filters, findings, reading
 from piebald.catalogue.captures import Animal, Capture
@@ -13,6 +14,9 @@ from piebald.catalogue.records import PENDING
 from piebald.catalogue.sites import Period, Site, Stretch, end_of_day, sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
+
+if TYPE_CHECKING:
+    from piebald.study.plausible import Leeway
 
 _EVER = Period(date.min.isoformat(), date.max.isoformat())
 
@@ -33,6 +37,8 @@ class Survey:
     is_audited: bool = False
     last_photo: date | None = None
     """Of any photo in the catalogue: a camera that still runs has been read up to then."""
+    leeway: Callable[[], "Leeway"] | None = field(default=None, compare=False, repr=False)
+    """How far the open doubts could move the count; worked out when called."""
 
     @cached_property
     def dated(self) -> list[tuple[Capture, date]]:
@@ -110,7 +116,14 @@ def survey_of(catalogue: Catalogue, wanted: Filter = EVERYTHING) -> Survey:
             ],
             is_audited=findings.last_audit(catalogue) is not None,
             last_photo=captures.last_photo_day(catalogue),
+            leeway=partial(_leeway, catalogue, found),
         )
+
+
+def _leeway(catalogue: Catalogue, counted: Sequence[Capture]) -> "Leeway":
+    from piebald.study.plausible import leeway  # It loads SciPy and the matcher, of which most exports need neither.
+
+    return leeway(catalogue, [each.id for each in counted])
 
 
 def survey_of_animal(catalogue: Catalogue, individual_id: int) -> Survey:
