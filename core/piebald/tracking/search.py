@@ -48,8 +48,8 @@ def search(
         if found[spot].mean() >= _EXPLAINED:
             continue
         window = _window(spot)
-        if window and looks_left:
-            looks_left -= 1
+        if window and looks_left > 0:
+            looks_left -= 1 + (is_stir and bool(expected))
             closer = _from_close_up(animal_map, pixels, size, window)
             sure = _SURE_FROM_CLOSE_UP if is_stir else SURE
             if seen := [each for each in outlines(closer, sure) if spot[each].mean() >= _EXPLAINED]:

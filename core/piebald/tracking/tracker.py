@@ -17,6 +17,8 @@ WHOLE_PICTURE = Box(0, 0, 1, 1, relative=True)
 _CELLS = 320 * 180
 _STEP_MS, _LOOK_MS = 95, 295
 _IDLE_STEP_MS, _IDLE_LOOK_MS = 195, 30_000
+_PANS_FROM = 0.4
+"""Cells in a step. While the camera moves, everything stirs, so that says nothing."""
 _LONGEST_GAP_MS = 5000
 """Between two frames. Nothing can be followed across more."""
 _FIRST_REPORT_MS, _RAREST_REPORT_MS = 60_000, 3_600_000
@@ -37,6 +39,7 @@ class Tracker:
         self._changes: Changes | None = None
         self._grey = np.zeros((0, 0), np.uint8)
         self._size = (0, 0)
+        self._is_panning = False
         self._first: Frame | None = None
         """It waits for the next, which shows what stirs in it: a triggered clip may have the animal only here."""
         self._step_ms = self._look_ms = 0
@@ -80,6 +83,7 @@ class Tracker:
         animals = np.any([each.body[::4, ::4] > 0.1 for each in self._herd.tracks], axis=0)
         scene = step.flow[::4, ::4][~animals]
         ground = np.median(scene, axis=0) if len(scene) else np.zeros(2)
+        self._is_panning = bool(np.hypot(*ground) > _PANS_FROM)
         for track in self._herd.tracks:
             track.follow(step, ground)
 
@@ -89,7 +93,8 @@ class Tracker:
             track.arrive()
         pixels = self._watched(frame.pixels())
         expected = [each.mask for each in self._herd.tracks if each.misses < 2 and each.mask.sum() > each.area / 2]
-        found = search(self._animal_map, pixels, (self._grey.shape[1], self._grey.shape[0]), expected, stirs)
+        size = self._grey.shape[1], self._grey.shape[0]
+        found = search(self._animal_map, pixels, size, expected, [] if self._is_panning and expected else stirs)
         self._changes.looked_at(self._grey, frame.ms, found.in_vain)
         self._look_ms = frame.ms
         return self._passes(self._herd.update(Look(frame, pixels, found.odds), found.bodies))

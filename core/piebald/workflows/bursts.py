@@ -12,6 +12,7 @@ from piebald.catalogue import encounters, reading, seeds, sites, suggestions
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import Decision
 from piebald.catalogue.records import PENDING, Photo, Sighting
+from piebald.catalogue.site_names import folded
 from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
@@ -34,11 +35,11 @@ def encounter_of_burst(catalogue: Catalogue, individual_id: int, entry: Entry) -
     """That of a photo of this animal which was taken moments apart, and is not known to be from another place."""
     if entry.date is None or not _has_time(entry.date):
         return None
-    place = sites.folded(sites.place_columns(catalogue, entry.location)["location"])
+    place = folded(sites.place_columns(catalogue, entry.location)["location"])
     near = encounters.of_animal_between(catalogue, individual_id, entry.date - GAP, entry.date + GAP)
     for each in reading.sightings(catalogue, near):
         photo = each.photo
-        facts = (place, sites.folded(photo.location)), (_position(entry), _position(photo))
+        facts = (place, folded(photo.location)), (_position(entry), _position(photo))
         is_elsewhere = any(ours and theirs and ours != theirs for ours, theirs in facts)
         if (
             _has_time(photo.taken_at)

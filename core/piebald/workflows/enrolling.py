@@ -27,7 +27,7 @@ from piebald.exchange.sources import Sources, read_sources
 from piebald.photos.entry import Entry, Loaded
 from piebald.progress import Progress
 from piebald.wording import count
-from piebald.workflows import bursts, herd_lists, sites
+from piebald.workflows import bursts, herd_lists, naming, sites
 from piebald.workflows.loading import Skipped, keep_files, load_each, nothing_usable
 
 if TYPE_CHECKING:
@@ -74,7 +74,10 @@ def enrol(
     read = read_sources(source, how if name is None else (how or Reading()).ignoring("identity"))
     if name is not None:
         read = replace(read, entries=all_named(read.entries, clean_name(name)))
-    warnings = warnings_about(read) + warnings_about_species(read.entries, species_of_seeds(catalogue))
+    resolved = naming.resolve(catalogue, read.entries)
+    read = replace(read, entries=resolved.entries)
+    warnings = resolved.remarks + warnings_about(read)
+    warnings += warnings_about_species(read.entries, species_of_seeds(catalogue))
     for line in [*([*read.level_notes(), *read.notes] if name is None else ()), *read.left_out, *warnings]:
         progress.notice(line)
     entries = read.entries
@@ -86,6 +89,7 @@ def enrol(
     decision = Decision(
         catalogue, *(("import", f"Imported {what}") if queue_unnamed else ("enrol", f"Enrolled {what}"))
     )
+    resolved.record_in(decision)
     enroller = Enroller(decision, progress, copy, clips_of_one_animal(entries), is_labelled="encounter" in read.columns)
     report = enroller.report
     progress.start("Adding photos", len(entries))
@@ -214,7 +218,7 @@ class Enroller:
         """Returns the reason if it cannot be added."""
         decision, catalogue, entry = self.decision, self.decision.catalogue, animal.entry
         try:
-            name = editing.present_name(decision, entry.identity)
+            name = clean_name(entry.identity)
         except PiebaldError as error:
             return str(error)
         if existing and existing.name == name:

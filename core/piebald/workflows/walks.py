@@ -21,6 +21,7 @@ from piebald.photos.entry import Clip, Entry, Loaded, by_pass, overlap_in_time, 
 from piebald.photos.finding import is_clip
 from piebald.progress import Progress, Within
 from piebald.wording import count
+from piebald.workflows import naming
 from piebald.workflows.enrolling import Enroller, Enrolment, study_seeds
 from piebald.workflows.loading import load_clip
 
@@ -121,10 +122,16 @@ def enrol_walk(
     progress = progress or Progress()
     check_tags(catalogue, walkers, tags)
     decision = Decision(catalogue, "enrol", f"Enrolled animals from {walkers[0].frames[0].entry.path.name}")
+    resolved = naming.resolve(
+        catalogue, [w.frames[0].entry.named(t.strip()) for w, t in zip(walkers, tags, strict=True)]
+    )
+    resolved.record_in(decision)
+    for remark in resolved.remarks:
+        progress.notice(remark)
     enroller = Enroller(decision, progress, copy)
     with decision.running():
-        for walker, tag in progress.track("Enrolling", zip(walkers, tags, strict=True), len(walkers)):
-            enroller.add([replace(each, entry=each.entry.named(tag.strip())) for each in walker.frames])
+        for walker, said in progress.track("Enrolling", zip(walkers, resolved.entries, strict=True), len(walkers)):
+            enroller.add([replace(each, entry=each.entry.named(said.identity, said.doubt)) for each in walker.frames])
     for warning in warnings_about_clocks(enroller.entries):
         progress.notice(warning)
     if study:

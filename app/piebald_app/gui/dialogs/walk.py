@@ -59,7 +59,7 @@ class _Card(QFrame):
         self.apart = button("Not the same", None, tip="These passes show different animals")
         self.note = label(role="quiet", shrink=True)
         if len(walker.passes) > 1:
-            self.note.setText(f"Came {len(walker.passes)} times")
+            self.note.setText("Came twice" if len(walker.passes) == 2 else f"Came {len(walker.passes)} times")
         elif walker.known_as:
             self.note.setText("Enrolled already")
         shown = walker.portraits[:_MOST_PORTRAITS]
@@ -201,6 +201,7 @@ class WalkDialog(prompts.Dialog):
         card = _Card(walker, self._found)
         card.tag.installEventFilter(self)
         card.tag.textChanged.connect(self._count)
+        card.tag.textEdited.connect(lambda _text: self._say(_HINT))
         card.wanted.toggled.connect(self._count)
         card.apart.clicked.connect(lambda: self._part(card))
         return card
