@@ -18,6 +18,7 @@ from piebald.progress import Progress
 from piebald.study.estimators.choosing import Request as Request
 from piebald.study.estimators.density import DENSITY
 from piebald.study.estimators.sample import Sample
+from piebald.study.naming_doubt import with_naming_doubt
 from piebald.study.occasions import sessions as sessions_of
 from piebald.study.occasions import span_of
 from piebald.study.population import Population, fitted, population_of
@@ -49,7 +50,9 @@ def estimate(
             progress.notice(f"Left out because they still wait for review: {count(survey.waiting, 'sighting')}.")
         span = span_of(survey, schedule.start, schedule.hour)
         return {
-            str(each[0]) if each else "": population_of(survey, schedule, request, progress.check, each)
+            str(each[0]) if each else "": with_naming_doubt(
+                catalogue, population_of(survey, schedule, request, progress.check, each), progress
+            )
             for each in (sessions_of(survey, span, sessions, schedule) if span else [None])
         }
 

@@ -101,13 +101,14 @@ class StudyScreen(Screen):
         self.underlay = button("Lay a map under it…", self._ask_underlay, "map-plus", tip="Your own GeoJSON file")
         self.no_underlay = button("Remove my map", lambda: self._set_underlay(None))
         self.audit = button("Look for duplicates", lambda: self.wants_place.emit("audit"), "shield-search")
+        self.firm = button("Firm the count", lambda: self.wants_place.emit("questions"), "scale-balance")
         sites = button("Sites", lambda: self.wants_place.emit("sites"))
         self._options: dict[QWidget, tuple[type[View], ...]] = {
             self.quantity: (PopulationView,),
-            self.schedule: (OccasionsView, PopulationView),
+            boxed(row(label("Occasions:"), self.schedule)): (OccasionsView, PopulationView),
             boxed(row(sites, self.underlay, self.no_underlay)): (MapView,),
             boxed(row(label("Together means"), self.together)): (CompanyView,),
-            self.audit: (FirmnessView,),
+            boxed(row(self.firm, self.audit)): (FirmnessView,),
         }
         self.save_picture = button("Save figure…", self._ask_figure, "image-outline", tip="As PNG, SVG or PDF")
         self.save_table = button("Save table…", lambda: self._save(self.view, save_table, ".csv"), "table")

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from piebald.reports.study.population import PopulationView
 from piebald.study.estimators.choosing import Request
+from piebald.study.naming_doubt import with_naming_doubt
 from piebald.study.population import population_of
 from piebald.study.schedule import Schedule
 from piebald.study.survey import Survey
@@ -37,6 +38,8 @@ class PopulationFitter(QObject):
             population = population_of(survey, schedule, request, job.check)
             named = PopulationView(survey, population)
             runner.post(lambda: self._show(job, named))
+            doubted = PopulationView(survey, with_naming_doubt(self._workspace.catalogue, population, job))
+            runner.post(lambda: self._show(job, doubted))
 
         def ended() -> None:
             if job is self._job:

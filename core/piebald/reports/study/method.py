@@ -4,6 +4,7 @@ from piebald.catalogue import captures, history
 from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.learning.calibration import saved_threshold
 from piebald.matching.presets import models_that_ran
+from piebald.reports.link_words import method_sentences
 from piebald.study.company import together_means
 from piebald.study.schedule import Schedule
 from piebald.study.survey import Survey
@@ -32,6 +33,7 @@ def method(catalogue: Catalogue, survey: Survey, schedule: Schedule, minutes: in
         "group or on import."
         if suggested
         else "All were named directly, as a group or on import.",
+        *method_sentences(catalogue, ids),
         f"A second opinion was given by {', '.join(f'{who} ({number:,})' for who, number in opinions)}."
         if opinions
         else "No second opinion is recorded.",

@@ -20,6 +20,7 @@ from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import underlay_of
 from piebald.study import impossible
 from piebald.study.estimators.choosing import QUANTITIES, Request
+from piebald.study.naming_doubt import with_naming_doubt
 from piebald.study.population import Population, population_of
 from piebald.study.survey import Survey, survey_of
 
@@ -82,7 +83,7 @@ def _populations(export: Export, survey: Survey) -> list[Population]:
         for place, each in enumerate(found)
         if each.answer or each.refusal not in [e.refusal for e in found[:place]]
     ]
-    return found
+    return [with_naming_doubt(export.catalogue, each, progress) for each in found]
 
 
 def _with_numbered_sites(survey: Survey) -> Survey:

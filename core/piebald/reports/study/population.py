@@ -113,7 +113,7 @@ class PopulationView(View):
         lows, highs = (np.column_stack([each, range(len(numbers))]) for each in numbers.T[1:])
         drawing.offer(axes, lows, self._drawn_mark, 10, highs)
         if has_curve:
-            self._draw_detection(drawing, drawing.axes(66, 42 + height + 62, 18, 46))
+            self._draw_detection(drawing, drawing.axes(66, 42 + height + 58, 18, 50))
         return drawing
 
     def _draw_detection(self, drawing: Drawing, axes: Any) -> None:
@@ -152,7 +152,7 @@ class PopulationView(View):
     def _row(self, estimate: Estimate, qualifier: str = "") -> tuple[Any, ...]:
         name = estimate.quantity if estimate.quantity == "g0" else estimate.quantity.capitalize()
         when = "" if estimate.occasion is None else f", {self._day(estimate)}"
-        numbers = map(float, words.tabled(self.population, estimate))
+        numbers = (float(each) if "." in each else int(each) for each in words.tabled(self.population, estimate))
         unit = words.unit_of(self.population, estimate.quantity)
         return name + when, estimate.model + qualifier, *numbers, unit
 
