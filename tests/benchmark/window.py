@@ -1,4 +1,7 @@
-"""Does the window stay responsive? A stall is the longest gap between the ticks of a 2 ms timer."""
+"""Does the window stay responsive? A stall is the longest gap between the ticks of a 2 ms timer.
+
+On a busy machine only the processor's figure means much: a gap, less any time in which this process did not run.
+"""
 
 import json
 import os
@@ -10,6 +13,8 @@ import time
 from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median
+
+import numpy as np
 
 import piebald
 from piebald import home
@@ -28,8 +33,8 @@ def responsiveness(folder):
     started = time.time()
     subprocess.run([sys.executable, "-c", "import os, torch, timm, kornia; os._exit(0)"], check=True)
     yield {"what": "import torch, timm, kornia", "ms": round(1000 * (time.time() - started))}
-    for what, seconds in in_fresh_process(_measure, folder, time.time()).items():
-        yield {"what": what, "ms": round(1000 * seconds)}
+    for what, (clock, processor) in in_fresh_process(_measure, folder, time.time()).items():
+        yield {"what": what, "ms": round(1000 * clock), "processor ms": round(1000 * processor)}
     shutil.rmtree(folder / "large")
 
 
@@ -95,7 +100,7 @@ def _time_decisions(folder):
             pause_ends = time.time() + 0.5  # Long enough for the background work to take up the last one.
             _longest_stall(lambda end=pause_ends: time.time() > end and is_shown())
             (item,), name = review.queue(workspace.catalogue, 1), reading.names(workspace.catalogue)[0]
-            started = time.perf_counter(), time.process_time()
+            started = _clocks()
             if place == "identify":
                 desk.current.accept.click()
             else:
@@ -137,17 +142,21 @@ def _open_window(folder):
     return window
 
 
+def _clocks():
+    return time.perf_counter(), time.process_time()
+
+
 def _longest_stall(until, each_tick=lambda: None):
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
     loop, timer, ticks = (
         QEventLoop(),
         QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer),
-        [time.perf_counter()],
+        [_clocks()],
     )
 
     def tick():
-        ticks.append(time.perf_counter())
+        ticks.append(_clocks())
         each_tick()
         if until():
             loop.quit()
@@ -156,7 +165,8 @@ def _longest_stall(until, each_tick=lambda: None):
     timer.start()
     loop.exec()
     timer.stop()
-    return max(later - earlier for earlier, later in zip(ticks, ticks[1:], strict=False))  # noqa: RUF007
+    clock, processor = np.diff(ticks, axis=0).T
+    return clock.max().item(), np.minimum(clock, processor).max().item()
 
 
 def _measure(folder, launched):
@@ -167,8 +177,8 @@ def _measure(folder, launched):
     def idle():
         return window.workspace.is_idle
 
-    _longest_stall(lambda: window.desk and window.desk.current.animals)
-    times = {"window visible, with its gallery of 50,000 photos read": time.time() - float(launched)}
+    _longest_stall(lambda: window.desk and window.desk.current.standing)
+    times = {"window visible, with Home read from 50,000 photos": (time.time() - float(launched), time.process_time())}
     times["longest stall while the engine loads (once per start)"] = _longest_stall(idle)
     workspace = window.workspace
 
@@ -176,7 +186,7 @@ def _measure(folder, launched):
     opening = _longest_stall(idle)
     bar, end = photos.tiles.verticalScrollBar(), time.time() + 5
     scrolling = _longest_stall(lambda: time.time() > end, lambda: bar.setValue((bar.value() + 1500) % bar.maximum()))
-    times["longest stall opening and scrolling 50,000 photos"] = max(opening, scrolling)
+    times["longest stall opening and scrolling 50,000 photos"] = np.maximum(opening, scrolling).tolist()
 
     window.desk.go("gallery")
     seeds = unseen("cow-faces", folder, 24, "seed")
@@ -189,13 +199,13 @@ def _measure(folder, launched):
 
     steps = []
     for _ in range(8):
-        started = time.perf_counter()
+        started = _clocks()
         review.skip.click()
         review.repaint()
-        steps.append(time.perf_counter() - started)
+        steps.append(np.subtract(_clocks(), started))
         assert review.panel.view.shown is not None
         _longest_stall(idle)
-    times["next item, evidence drawn (slowest of 8)"] = max(steps)
+    times["next item, evidence drawn (slowest of 8)"] = np.max(steps, axis=0).tolist()
     window.close()
     window.wait_until_closed()
     return times

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from piebald.catalogue.files import close_ups
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 Pair = tuple[str, str]
 """The crop keys of a query and a seed."""
 _MOST_WANTED = 200
+_BEFORE_PREFETCH_MS = 150
+"""So that a decision is written and drawn before work starts on photos that nobody looks at yet."""
 
 
 def as_image(pixels: np.ndarray) -> QImage:
@@ -124,17 +126,25 @@ class Evidences(QObject):
         self._ready: LruCache[Shown] = LruCache(24)
         self._wanted: list[tuple[Pair, str]] = []
         self._failed: set[tuple[Pair, str]] = set()
+        self._pause = QTimer(self, singleShot=True, interval=_BEFORE_PREFETCH_MS)
+        self._pause.timeout.connect(self._next)
         self._busy = False
 
     def get(self, pair: Pair, kind: str = DECIDING_KIND) -> Shown | None:
         return self._ready.get((pair, kind))
+
+    @property
+    def is_due(self) -> bool:
+        return self._pause.isActive()
 
     def has_failed(self, pair: Pair, kind: str) -> bool:
         return (pair, kind) in self._failed
 
     def want(self, pairs: Sequence[Pair], kind: str = DECIDING_KIND) -> None:
         """The one on screen first, then those to prefetch. Replaces what was wanted before."""
-        self._wanted = [(pair, kind) for pair in pairs]
+        before, self._wanted = self._wanted[:1], [(pair, kind) for pair in pairs]
+        if before != self._wanted[:1]:
+            self._pause.start()
         self._next()
 
     def forget(self) -> None:
@@ -142,7 +152,8 @@ class Evidences(QObject):
         self._failed.clear()
 
     def _next(self) -> None:
-        wanted = next((each for each in self._wanted if not self.get(*each) and each not in self._failed), None)
+        due = self._wanted[:1] if self._pause.isActive() else self._wanted
+        wanted = next((each for each in due if not self.get(*each) and each not in self._failed), None)
         if wanted and not self._busy:
             self._busy = True
             self._runner.run(Lane.EVIDENCE, partial(self._make, *wanted), ended=partial(self._made, *wanted))

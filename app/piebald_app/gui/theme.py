@@ -7,8 +7,8 @@ from pathlib import Path
 from string import Template
 
 import qtawesome
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 TIGHT, GAP, WIDE, SECTION = 4, 8, 16, 24
@@ -87,6 +87,16 @@ def font(role: str = "", *, bold: bool = False) -> QFont:
 def icon(name: str, *, on_primary: bool = False, tone: str = "") -> QIcon:
     """The usual grey reads on both light and dark. One in a `tone` does not, so ask for it each time it is painted."""
     return _icon(name, colour(tone).name() if tone else "white" if on_primary else "#72858f")
+
+
+def paint_icon(painter: QPainter, area: QRect, name: str, tone: str) -> None:
+    painter.drawPixmap(area, _pixmap(name, colour(tone).name(), area.width(), painter.device().devicePixelRatioF()))
+
+
+@cache
+def _pixmap(name: str, colour_name: str, size_px: int, ratio: float) -> QPixmap:
+    """An icon draws itself from its font each time, in Python."""
+    return _icon(name, colour_name).pixmap(QSize(size_px, size_px), ratio)
 
 
 @cache

@@ -6,7 +6,8 @@ import os
 import sys
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.abc import MetaPathFinder
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
@@ -20,17 +21,23 @@ def share_the_interpreter(parent: QObject) -> None:
     timer = QTimer(parent, interval=250)
     timer.timeout.connect(_collect)
     timer.start()
+    if sys.platform == "linux":
+        sys.meta_path.insert(0, _TorchLoader())
+
+
+class _TorchLoader(MetaPathFinder):
+    """Python holds its lock while it loads a library, a second for torch's; a foreign call to the loader does not."""
+
+    def find_spec(self, name: str, *_where: object) -> None:
+        if name == "torch" and (spec := PathFinder.find_spec(name)) and spec.origin:
+            for library, mode in (("libtorch_global_deps.so", os.RTLD_GLOBAL), ("libtorch.so", os.RTLD_LOCAL)):
+                ctypes.CDLL(None).dlopen(os.fsencode(Path(spec.origin).parent / "lib" / library), os.RTLD_NOW | mode)
 
 
 @cache
 def import_engine() -> None:
-    """Off the GUI thread, after the window is up."""
-    spec = find_spec("torch")
-    if sys.platform == "linux" and spec and spec.origin and "torch" not in sys.modules:
-        # Python holds its lock while it loads a library, a second for torch's; a foreign call to the loader does not.
-        for name, mode in (("libtorch_global_deps.so", os.RTLD_GLOBAL), ("libtorch.so", os.RTLD_LOCAL)):
-            ctypes.CDLL(None).dlopen(os.fsencode(Path(spec.origin).parent / "lib" / name), os.RTLD_NOW | mode)
-    for module in ("matching.matcher", "matching.evidence", "features.learned_keypoints"):
+    """Off the GUI thread, after the window is up. Torch waits until a GPU, training or a second opinion needs it."""
+    for module in ("matching.matcher", "matching.evidence"):
         import_module(f"piebald.{module}")
     import_charts()
     gc.freeze()  # The libraries' million objects live for good; searching them for garbage is what takes time.

@@ -29,6 +29,8 @@ from piebald_app.gui.watcher import Watcher
 
 BACKUP_EVERY_MS = 20 * 60 * 1000
 """A window may stay open for days."""
+_LONG_QUEUE = 2000
+"""A longer one is counted once a second, and not after each decision. The sidebar shows only its thousands."""
 
 
 class Workspace(QObject):
@@ -56,6 +58,8 @@ class Workspace(QObject):
         self.find_animals = str(catalogue.folder) in home.user_settings().get("whole_scenes", [])
         self._guessed_kind = work_kind.guessed(catalogue)  # Once, so that screens do not come and go unasked.
         self.kind = work_kind.stated(catalogue) or self._guessed_kind
+        self.seen_at: tuple[str, ...] = ()
+        """Sites. If any, new photos are compared only with the animals that were seen there."""
         self.filter = Filter()
         self.device_name = ""
         self.replay: Replay | None = None
@@ -77,6 +81,8 @@ class Workspace(QObject):
         )
         self.watcher.said.connect(self.said)
         self.watcher.changed.connect(self.trickle)
+        self._count_soon = QTimer(self, singleShot=True, interval=1000)
+        self._count_soon.timeout.connect(self._count_waiting)
         self._backup_timer = QTimer(self, interval=BACKUP_EVERY_MS)
         self._backup_timer.timeout.connect(lambda: self.runner.run(Lane.ERRAND, lambda _job: catalogue.back_up_daily()))
         self._revision = 0
@@ -89,7 +95,7 @@ class Workspace(QObject):
         self._after_change()
 
     def stop(self) -> None:
-        for timer in (self._changed_soon, self._backup_timer):
+        for timer in (self._changed_soon, self._count_soon, self._backup_timer):
             timer.stop()
         self.upkeep.stop()
         self.watcher.stop()
@@ -118,7 +124,9 @@ class Workspace(QObject):
 
     @property
     def is_idle(self) -> bool:
-        return not self.runner.jobs and not self.upkeep.is_due and not self._changed_soon.isActive()
+        timers = self._changed_soon, self._count_soon
+        is_due = self.upkeep.is_due or self.evidences.is_due or any(each.isActive() for each in timers)
+        return not self.runner.jobs and not is_due
 
     def read(self, query: Callable[[Catalogue], Any], done: Callable[[Any], object], **callbacks: Any) -> None:
         def in_snapshot(_job: Job) -> Any:
@@ -170,7 +178,7 @@ class Workspace(QObject):
         return job
 
     def identify(self, paths: Sequence[Path]) -> None:
-        options: dict[str, Any] = {"preset": self.preset, "detect": self.find_animals}
+        options: dict[str, Any] = {"preset": self.preset, "detect": self.find_animals, "seen_at": self.seen_at}
 
         def stream(job: Job) -> str:
             queued = known = 0
@@ -259,7 +267,19 @@ class Workspace(QObject):
         self.changed.emit()
         self.upkeep.ask()
 
+    def _count_waiting(self) -> None:
+        def show(waiting: int) -> None:
+            self.waiting = waiting
+            self.state_read.emit()
+
+        self.read(review.encounters_waiting, show)
+
     def _read_state(self) -> None:
+        if self.waiting < _LONG_QUEUE:
+            self._count_waiting()
+        elif not self._count_soon.isActive():
+            self._count_soon.start()
+
         def query(catalogue: Catalogue) -> tuple[Any, ...]:
             changes = changes_since(catalogue, self._revision or catalogue.revision)
             self._revision = changes.revision
@@ -267,10 +287,10 @@ class Workspace(QObject):
                 line.summary if line else "" for line in (history.next_undo(catalogue), history.next_redo(catalogue))
             )
             settings = catalogue.setting("threshold"), work_kind.stated(catalogue)
-            return *settings, review.encounters_waiting(catalogue), *steps, changes
+            return *settings, *steps, changes
 
         def show(state: tuple[Any, ...]) -> None:
-            threshold, kind, self.waiting, self.undoable, self.redoable, changes = state
+            threshold, kind, self.undoable, self.redoable, changes = state
             if changes:
                 self.fed.emit(changes)
             if threshold != self._stored_threshold:

@@ -25,6 +25,7 @@ from piebald.wording import count, percent
 
 _REPEATS_ABOVE = 0.97
 _SEEDS_COMPARED = 12
+_LIKENESS_FROM_PX = 128
 _CLEARED_AT_ONCE = 100
 _likenesses: LruCache[np.ndarray] = LruCache(2000)
 """By crop key, which names the content. Decoding a dozen seeds would be most of a decision's time."""
@@ -43,10 +44,11 @@ class Waiting:
         return [each.id for each in self.sightings]
 
 
-def queue(catalogue: Catalogue, limit: int = -1) -> list[Waiting]:
-    """Oldest first; the first `limit` encounters."""
+def queue(catalogue: Catalogue, limit: int = -1, *, also: int = 0) -> list[Waiting]:
+    """Oldest first; the first `limit` encounters, and that of the sighting `also` if it waits."""
     with catalogue.snapshot():
-        waiting = sightings_in(catalogue, first_encounters(catalogue, limit))
+        extra = [each.encounter_id for each in reading.sightings(catalogue, [also] if also else [])]
+        waiting = sightings_in(catalogue, [*first_encounters(catalogue, limit), *extra])
         suggested = suggestions.read(catalogue, [each.id for each in waiting])
     encounters = defaultdict(list)
     for each in waiting:
@@ -171,17 +173,15 @@ def name_sightings(
     catalogue = decision.catalogue
     passes.check_apart(catalogue, [each.id for each in sightings], individual_id)
     editing.part_from_encounters(decision, [each.id for each in sightings], individual_id)
-    known = (
-        _seed_likeness(catalogue, key) for key in reading.newest_seed_keys(catalogue, individual_id, _SEEDS_COMPARED)
-    )
+    known = (_likeness(catalogue, key) for key in reading.newest_seed_keys(catalogue, individual_id, _SEEDS_COMPARED))
     seeds = [likeness for likeness in known if likeness is not None]
     for each in sightings:
         if each.individual_id == individual_id:
             continue
         is_seed = each.is_seed
-        if each.name is None and (pixels := _pixels(catalogue, each.crop_key)) is not None:
-            likeness = _likeness_of(pixels)
-            is_seed = not seeds or not (flaw(pixels) or any(likeness @ seed > _REPEATS_ABOVE for seed in seeds))
+        if each.name is None and (likeness := _likeness(catalogue, each.crop_key)) is not None:
+            is_repeat = any(likeness @ seed > _REPEATS_ABOVE for seed in seeds)
+            is_seed = not seeds or not (is_repeat or flaw(pictures.read_crop(catalogue, each.crop_key).pixels))
             seeds += [likeness] * is_seed
         decision.update(
             "sighting", each.id, **editing.confirmed_as(decision, individual_id, seed=is_seed, confidence=confidence)
@@ -190,19 +190,16 @@ def name_sightings(
         editing.gather_encounters(decision, individual_id)
 
 
-def _pixels(catalogue: Catalogue, crop_key: str) -> np.ndarray | None:
+def _likeness(catalogue: Catalogue, crop_key: str) -> np.ndarray | None:
     """A lost picture makes no seed, and must not stop a decision."""
+    if (likeness := _likenesses.get(crop_key)) is not None:
+        return likeness
     try:
-        return pictures.read_crop(catalogue, crop_key).pixels
+        pixels = pictures.read_crop(catalogue, crop_key).reduced(_LIKENESS_FROM_PX)
     except UnreadablePhoto:
         return None
-
-
-def _seed_likeness(catalogue: Catalogue, crop_key: str) -> np.ndarray | None:
-    likeness = _likenesses.get(crop_key)
-    if likeness is None and (pixels := _pixels(catalogue, crop_key)) is not None:
-        likeness = _likenesses.put(crop_key, _likeness_of(pixels))
-    return likeness
+    small = np.asarray(Image.fromarray(pixels).convert("L").resize((32, 32), Image.Resampling.BOX), np.float32).ravel()
+    return _likenesses.put(crop_key, (small - small.mean()) / (np.linalg.norm(small - small.mean()) + 1e-6))
 
 
 def _take_name_away(catalogue: Catalogue, sighting_ids: Sequence[int], status: str, summary: str) -> None:
@@ -212,8 +209,3 @@ def _take_name_away(catalogue: Catalogue, sighting_ids: Sequence[int], status: s
             decision.update("sighting", each.id, **editing.unnamed(decision, status))
             if status == PENDING and each.name:  # The group that it was named with was wrong about it.
                 groups.release(decision, each.id)
-
-
-def _likeness_of(pixels: np.ndarray) -> np.ndarray:
-    small = np.asarray(Image.fromarray(pixels).convert("L").resize((32, 32), Image.Resampling.BOX), np.float32).ravel()
-    return (small - small.mean()) / (np.linalg.norm(small - small.mean()) + 1e-6)

@@ -88,8 +88,8 @@ class EvidencePanel(QWidget):
 
     def set_marks(self, is_on: bool) -> None:
         self._has_marks = is_on
-        self._show_tools()
         self.step(0)
+        self._show_tools()
 
     def prefetch(self, *sightings: Sighting) -> None:
         """Have the bare photos ready that will be shown next."""
@@ -107,11 +107,12 @@ class EvidencePanel(QWidget):
         for widget in (self.back, self._position, self.forward):
             widget.setEnabled(len(self.others) > 1)
         left, right = (caption_of(each) if each and self.show_captions else "" for each in (self.query, self.other))
-        self.view.captions = left, right
+        if self.view.captions != (left, right):
+            self.view.captions = left, right
+            self.view.update()
         if self._has_marks:
             self.workspace.evidences.want([*filter(None, [self._pair()]), *self._prefetch], self.kind.currentData())
         self._draw()
-        self.view.update()
 
     def save(self, path: Path) -> None:
         if shown := self.view.shown:

@@ -16,20 +16,22 @@ def fitted(image: QImage, area: QRectF) -> QRectF:
     return rectangle
 
 
-def paint_thumbnail(painter: QPainter, thumbnails: Thumbnails, key: str | None, area: QRectF) -> None:
-    """A blank frame until the picture is ready; `thumbnails.arrived` says when to paint again."""
+def paint_thumbnail(painter: QPainter, thumbnails: Thumbnails, key: str | None, area: QRectF) -> bool:
+    """A blank frame and False until the picture is ready; `thumbnails.arrived` says when to paint again."""
     ratio, frame = painter.device().devicePixelRatioF(), area.toRect()
     image = thumbnails.get(key, max(area.width(), area.height()) * ratio) if key else None
     if image is not None and not image.isNull():
         painter.drawPixmap(frame.topLeft(), _framed(image, frame.size(), ratio))
-        return
+        return True
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(theme.colour("window"))
     painter.drawRoundedRect(frame, theme.RADIUS - 2, theme.RADIUS - 2)
     if key is None or image is not None:
         middle = QRect(0, 0, 24, 24)
         middle.moveCenter(frame.center())
-        theme.icon("image-off-outline" if key else "camera-outline", tone="line").paint(painter, middle)
+        theme.paint_icon(painter, middle, "image-off-outline" if key else "camera-outline", "quiet")
+        return True
+    return False
 
 
 def paint_mark(painter: QPainter, area: QRectF, icon: str, tone: str) -> None:
@@ -38,7 +40,7 @@ def paint_mark(painter: QPainter, area: QRectF, icon: str, tone: str) -> None:
     painter.setBrush(theme.colour(tone))
     painter.drawEllipse(area)
     inset = area.width() / 8
-    theme.icon(icon, tone="surface").paint(painter, area.adjusted(inset, inset, -inset, -inset).toRect())
+    theme.paint_icon(painter, area.adjusted(inset, inset, -inset, -inset).toRect(), icon, "surface")
 
 
 def _framed(image: QImage, size: QSize, ratio: float) -> QPixmap:

@@ -47,6 +47,8 @@ class Sidebar(QListWidget):
         return min((self.height() - theme.GAP) // max(self.count(), 1), _TALLEST)
 
     def show_doors(self, doors: Mapping[str, Door], current: str) -> None:
+        if doors == self.doors and self.currentRow() == list(doors).index(current):
+            return
         was_blocked = self.blockSignals(True)
         if list(doors) != list(self.doors):
             self.clear()
@@ -97,7 +99,7 @@ class _Painter(QStyledItemDelegate):
         tone = "on_stage" if is_open else "quiet_on_stage"
         icon = QRect(0, 0, _ICON, _ICON)
         icon.moveCenter(frame.adjusted(0, 0, 0, -16 * is_titled).center())
-        theme.icon(door.icon, tone=tone).paint(painter, icon)
+        theme.paint_icon(painter, icon, door.icon, tone)
         painter.setFont(theme.font("small"))
         if is_titled:
             painter.setPen(theme.colour(tone))

@@ -84,6 +84,7 @@ class TileView(QListView):
         self.ids: list[int] = []
         self.drag_ids: Callable[[], list[int]] = self.selected_ids
         self.tile_size = QSize()
+        self._has_blanks = False
         self._wanted_size = width, 0
         self._tile_at: Callable[[int], Tile | None] = lambda _row: None
         # A model in C++: one in Python would be asked about every row whenever the view is laid out.
@@ -100,7 +101,7 @@ class TileView(QListView):
             self.setFlow(self.Flow.LeftToRight)
             self.setWrapping(True)
         self.set_tile_width(width)
-        workspace.thumbnails.arrived.connect(self.redraw)
+        workspace.thumbnails.arrived.connect(self._fill_blanks)
         self.selectionModel().selectionChanged.connect(self.chosen)
         self.activated.connect(lambda index: self.opened.emit(self.ids[index.row()]))
 
@@ -177,6 +178,14 @@ class TileView(QListView):
 
     def redraw(self) -> None:
         self.viewport().update()
+
+    def paint_picture(self, painter: QPainter, key: str | None, area: QRectF) -> None:
+        self._has_blanks |= not paint_thumbnail(painter, self.workspace.thumbnails, key, area)
+
+    def _fill_blanks(self) -> None:
+        if self._has_blanks:
+            self._has_blanks = False
+            self.redraw()
 
     def selected_ids(self) -> list[int]:
         ranges = self.selectionModel().selection()
@@ -273,9 +282,9 @@ class _Painter(QStyledItemDelegate):
             )
         if tile.beside:
             half = picture.width() / 2 + 1
-            paint_thumbnail(painter, view.workspace.thumbnails, tile.beside, picture.adjusted(half, 0, 0, 0))
+            view.paint_picture(painter, tile.beside, picture.adjusted(half, 0, 0, 0))
             picture.adjust(0, 0, -half, 0)
-        paint_thumbnail(painter, view.workspace.thumbnails, tile.key, picture)
+        view.paint_picture(painter, tile.key, picture)
         if tile.mark:
             paint_mark(painter, QRectF(picture.left() + 4, picture.top() + 4, _MARK_PX, _MARK_PX), tile.mark, tile.tone)
         for text, is_bold, tone, down in ((tile.title, True, "text", 0), (tile.detail, False, tile.tone, 18)):
@@ -292,11 +301,12 @@ class _StripPainter(_Painter):
         picture = QRectF(option.rect).adjusted(4, 4, -4, -4)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if is_selected := bool(option.state & QStyle.StateFlag.State_Selected):
+        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        if is_selected or option.state & QStyle.StateFlag.State_HasFocus:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("accent"))
             painter.drawRoundedRect(picture.adjusted(-3, -3, 3, 3), theme.RADIUS, theme.RADIUS)
-        paint_thumbnail(painter, view.workspace.thumbnails, tile.key, picture)
+        view.paint_picture(painter, tile.key, picture)
         band = picture.adjusted(0, picture.height() - 18 * bool(tile.title), 0, 0)
         painter.setClipRect(band)
         painter.setPen(Qt.PenStyle.NoPen)
