@@ -354,6 +354,13 @@ def test_a_message_stays_with_its_screen_and_moves_nothing(person, reviewer):
     assert not window.desk.navigation.doors["Identify"].has_warning
 
 
+def test_another_screen_calls_up_a_photo_from_far_down_the_queue(person, reviewer):
+    reviewer.screen._listed = 2
+    person.window.desk.go("photos").wants_sighting.emit(EMPTY[-1])
+    reviewer.wait()
+    assert person.window.desk.current.state.sighting.id == EMPTY[-1]
+
+
 def test_a_grid_fills_its_width(person, reviewer):
     tiles = person.window.desk.go("photos").tiles
     for width in (1366, 1250, 1111):

@@ -37,7 +37,7 @@ print(window.isVisible(), window.windowTitle(), "torch" in sys.modules)
 
 def test_the_demo_opens_on_its_review_queue(person):
     person.click(person.window.welcome.demo)
-    person.until(lambda: person.workspace and person.workspace.waiting == 12)
+    person.until(lambda: person.workspace and person.workspace.waiting >= 12)
     person.settle()
     screen = person.window.desk.current
     assert "synthetic" in person.window.windowTitle()

@@ -11,6 +11,7 @@ from piebald_app.gui.places import DOORS, PLACES
 from piebald_app.gui.screens.animal import AnimalScreen
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.screens.cameras import CamerasScreen
+from piebald_app.gui.screens.identify import IdentifyScreen
 from piebald_app.gui.widgets.basics import boxed, button, row
 from piebald_app.gui.widgets.messages import Messages
 from piebald_app.gui.widgets.sidebar import Door, Sidebar
@@ -122,6 +123,11 @@ class Desk(QWidget):
                 job.place = place
         return self.go(place)
 
+    def _review(self, sighting_id: int) -> None:
+        screen = self._lead_to("identify")
+        assert isinstance(screen, IdentifyScreen)
+        screen.show_sighting(sighting_id)
+
     def _ask_camera(self) -> None:
         screen = self._lead_to("cameras")
         assert isinstance(screen, CamerasScreen)
@@ -137,6 +143,7 @@ class Desk(QWidget):
             screen = self._screens[place] = kind(self.workspace)
             screen.wants_place.connect(self._lead_to)
             screen.hands_over.connect(lambda other, paths: self._lead_to(other).take(paths))
+            screen.wants_sighting.connect(self._review)
             screen.wants_camera.connect(self._ask_camera)
             screen.wants_animal.connect(self.show_animal)
             if place in PLACES and len(neighbours := self._behind(PLACES[place].door)) > 1:

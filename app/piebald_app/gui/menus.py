@@ -11,7 +11,7 @@ import piebald
 from piebald.workflows import work_kind
 from piebald.workflows.merging import Merged
 from piebald_app.gui.desk import Desk
-from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs import identifying, prompts
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.list_import import open_import
@@ -19,6 +19,7 @@ from piebald_app.gui.dialogs.manual import ManualDialog
 from piebald_app.gui.dialogs.models import ModelsDialog
 from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.trouble import offer_backups
+from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.widgets.basics import literal
 from piebald_app.gui.workspace import Workspace
@@ -58,6 +59,7 @@ class Menus:
             "Import a folder or memory card…",
             lambda w: prompts.choose_folder(window, "Import", lambda p: self._import(w, p)),
         )
+        self._add(file, "Enrol a herd from a walk…", lambda w: WalkDialog(window, w).open())
         self._add(
             file,
             "Merge a colleague's catalogue…",
@@ -92,6 +94,7 @@ class Menus:
             "Kind of work…",
             lambda w: ask_kind(window, w.kind, "Save", lambda kind: w.decide(work_kind.set_kind, kind)),
         )
+        self._add(edit, f"{identifying.TITLE}…", lambda w: identifying.ask_how_to_identify(window, w))
         self._add(edit, "Models and licences…", lambda w: ModelsDialog(window, w).open())
         about = (
             f"Piebald {piebald.__version__} tells individual animals apart in photos. "

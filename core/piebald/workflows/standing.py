@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from piebald.catalogue import doubt, reading, roster, waiting
+from piebald.catalogue import doubt, links, reading, roster, waiting
 from piebald.catalogue.records import Individual, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
-from piebald.workflows import rolls, work_kind
+from piebald.workflows import linking, rolls, work_kind
+from piebald.workflows.linking import Outlook
 
 MOST_FACES = 3
 _MOST_NAMED = 8
@@ -48,19 +49,27 @@ class Standing:
     has_seeds: bool
 
 
-def standing(catalogue: Catalogue, kind: str, threshold: float) -> Standing | None:
+def outlook_of(catalogue: Catalogue, kind: str) -> Outlook | None:
+    """None where nobody is counting. It takes seconds in a large catalogue, so `standing` is handed it."""
+    is_counted = kind != work_kind.HERD and any(links.neighbours_version(catalogue))
+    return linking.outlook(catalogue) if is_counted else None
+
+
+def standing(catalogue: Catalogue, kind: str, threshold: float, outlook: Outlook | None = None) -> Standing | None:
     """None for a catalogue with nothing in it. It reads only what stays quick however large the catalogue is."""
     everyone = roster.everyone(catalogue)
     if not everyone and not reading.sighting_count(catalogue):
         return None
-    facts = _Facts(catalogue, kind, threshold, everyone)
+    facts = _Facts(catalogue, kind, threshold, everyone, outlook)
     animals = sorted(facts.present, key=lambda each: (each.last_seen or "", bool(each.sightings)), reverse=True)
     return Standing(next(facts.steps()), list(facts.figures())[:4], animals, facts.has_seeds)
 
 
 class _Facts:
-    def __init__(self, catalogue: Catalogue, kind: str, threshold: float, everyone: list[Individual]) -> None:
-        self._catalogue, self._kind = catalogue, kind
+    def __init__(
+        self, catalogue: Catalogue, kind: str, threshold: float, everyone: list[Individual], outlook: Outlook | None
+    ) -> None:
+        self._catalogue, self._kind, self._outlook = catalogue, kind, outlook
         self.present = [each for each in everyone if not each.retired_on]
         self.has_seeds = any(each.seeds for each in everyone)
         self._named = sum(each.sightings for each in everyone)
@@ -71,7 +80,11 @@ class _Facts:
         """None where nothing has looked at the herd today, so that nobody can be missed."""
 
     def figures(self) -> Iterator[Figure]:
-        yield Figure(f"{len(self.present):,}", "animal" if len(self.present) == 1 else "animals", "gallery")
+        if (outlook := self._outlook) and not outlook.ungrouped:
+            low, high = outlook.count.low, outlook.count.high
+            doubt_left = f" ({low:,} to {high:,})" * (low < high)
+            yield Figure(f"{outlook.count.best:,}", f"animals in the photos{doubt_left}", "questions")
+        yield Figure(f"{len(self.present):,}", "named animal" if len(self.present) == 1 else "named animals", "gallery")
         if today := self._today:
             yield Figure(f"{today.seen:,} of {today.herd:,}", "seen today", "herd")
         yield Figure(f"{self._waiting:,}", "photo waits" if self._waiting == 1 else "photos wait", "identify")
@@ -86,12 +99,19 @@ class _Facts:
             yield Step("A camera needs you", today.alarms[0], "See the cameras", "cameras", self._last_seen())
         if today and today.has_cameras:
             yield from self._missing(today)
+        first = _photos(waiting.sightings_in(catalogue, waiting.first_encounters(catalogue, MOST_FACES)))
+        is_grouped = self._outlook is not None and not self._outlook.ungrouped
+        if is_grouped:
+            yield from self._questions(first)
         if self._waiting:
-            first = _photos(waiting.sightings_in(catalogue, waiting.first_encounters(catalogue, MOST_FACES)))
             news = count(self._waiting, "photo waits", "photos wait")
             if self.has_seeds:
                 advice = "Piebald suggests who is in each, and you decide."
                 yield Step(news, advice, "Review them", "identify", first)
+            if is_grouped:
+                yield Step(
+                    "The groups need names", "Name them one by one, or all at once.", "Name them", "groups", first
+                )
             yield Step(news, "Piebald sorts them into likely individuals.", "Sort them", "groups", first)
         if self._disputed:
             news = count(len(self._disputed), "name is disputed", "names are disputed")
@@ -110,6 +130,14 @@ class _Facts:
             yield Step(news, advice, "Add the herd list…", IMPORT_LIST, faces)
         advice = "Drop new photos or clips anywhere here, and Piebald says who is in them."
         yield Step("Nothing waits", advice, "Add photos…", IDENTIFY_MORE, faces)
+
+    def _questions(self, faces: tuple[Face, ...]) -> Iterator[Step]:
+        if (outlook := self._outlook) and outlook.questions:
+            news = f"About {count(outlook.count.best, 'animal')}"
+            advice = f"It could be {outlook.count.low:,} to {outlook.count.high:,}. Each answer firms the count."
+            yield Step(
+                news, advice, f"Answer {count(outlook.questions, 'question')}", "questions", faces or self._last_seen()
+            )
 
     def _missing(self, today: rolls.Overview) -> Iterator[Step]:
         if missing := today.not_seen:

@@ -35,7 +35,7 @@ class AnnotateDialog(prompts.Dialog):
         self.editor.drawn.connect(self._add)
         self.editor.moved.connect(lambda sighting_id, box: workspace.decide(annotating.move_box, sighting_id, box))
         self.editor.chosen.connect(self._show_side)
-        self.side = choice(SIDE_CHOICES)
+        self.side = choice(SIDE_CHOICES, name="Side")
         self.side.activated.connect(
             lambda _index: workspace.decide(annotating.set_side, [self.editor.current], self.side.currentData())
         )

@@ -10,19 +10,25 @@ from piebald.catalogue.records import Sighting
 from piebald.wording import count
 from piebald.workflows import annotating
 from piebald_app.gui.dialogs.prompts import Form
+from piebald_app.gui.widgets.basics import button
 from piebald_app.gui.workspace import Workspace
 
 
 def ask_date(parent: QWidget, workspace: Workspace, ids: Sequence[int], first: Sighting) -> None:
     field = _moment_field(first.photo.taken_at or datetime.now().replace(second=0), "d MMM yyyy HH:mm")
-    Form(
+    by_files = button(
+        "Use each file's own time", lambda: (form.reject(), workspace.decide(annotating.date_by_files, ids))
+    )
+    by_files.setToolTip("When the file was last written. Copying can change that, so check the result")
+    form = Form(
         parent,
         f"When {'was it' if len(ids) == 1 else 'were they'} taken?",
         f"The catalogue notes this for {count(len(ids), 'photo')}, in place of any date so far. No file is changed.",
         "Set the date",
         lambda: workspace.decide(annotating.set_date, ids, _moment_of(field)),
-        {"Taken on": field},
-    ).open()
+        {"Taken on": field} | ({} if first.photo.taken_at else {" ": by_files}),
+    )
+    form.open()
 
 
 def ask_clock(parent: QWidget, workspace: Workspace, ids: Sequence[int], first: Sighting) -> None:

@@ -12,7 +12,7 @@ from piebald.wording import count
 from piebald.workflows import details
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
-from piebald_app.gui.widgets.basics import button, choice, column, label, row
+from piebald_app.gui.widgets.basics import button, choice, column, label, named, row
 from piebald_app.gui.widgets.field_editor import Choice, editor_for, show_value, value_of
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.words import words_for
@@ -57,11 +57,13 @@ class FieldsDialog(_Decider):
         self._chosen: Field | None = None
         self.table = Table({"Field": 200, "Type": 150, "Filled in for": 100})
         self.table.selectionModel().currentChanged.connect(lambda now, _before: self._choose(now.row()))
-        self.name = QLineEdit(placeholderText="Such as Marks, Weight or Group")
-        self.choices = QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True)
+        self.name = named(QLineEdit(placeholderText="Such as Marks, Weight or Group"), "Name")
+        self.choices = named(QPlainTextEdit(placeholderText="One on each line", tabChangesFocus=True), "Choices")
         self.choices.setMaximumHeight(90)
         self._rows = QFormLayout()
-        self.type = choice(_TYPES, lambda: self._rows.setRowVisible(self.choices, self.type.currentData() == CHOICE))
+        self.type = choice(
+            _TYPES, lambda: self._rows.setRowVisible(self.choices, self.type.currentData() == CHOICE), "Kind"
+        )
         for title, editor in (("Name", self.name), ("Type", self.type), ("Choices", self.choices)):
             self._rows.addRow(label(title), editor)
         self._rows.setRowVisible(self.choices, False)
@@ -132,7 +134,7 @@ class EditManyDialog(_Decider):
         self._ids = list(individual_ids)
         self._fields: list[Field] = []
         self._names: dict[int, str] = {}
-        self.field = choice({}, self._offer_editor)
+        self.field = choice({}, self._offer_editor, "Field")
         self.editor = editor_for(Field("", "Value"))
         self._advice = label(role="quiet", wrap=True)
         self._rows = QFormLayout()

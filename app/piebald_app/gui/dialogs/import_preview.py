@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import AmbiguousDates, PiebaldError
@@ -22,7 +22,8 @@ from piebald.workflows.importing import Preview, import_source, preview
 from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_details import ImportDetails
-from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, literal, row
+from piebald_app.gui.widgets.basics import button, check_box, choice, column, label, literal, row
+from piebald_app.gui.widgets.column_mapping import ColumnMapping
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
@@ -69,7 +70,7 @@ class ImportDialog(prompts.Dialog):
         self._root: Path | None = None
         self._asked = object()
         self.ways: dict[QPushButton, Way] = {}
-        self._way_row = row()
+        self._way_row, self.mapping = row(), ColumnMapping(_FIELDS, self._read)
         self.summary, self.caution = label("Reading…", "heading", wrap=True), label(role="caution", shrink=True)
         self.tiles, self.details = TileView(workspace, 290, name="What would be imported"), ImportDetails()
         self.tiles.set_tile_width(290, 120)
@@ -94,8 +95,8 @@ class ImportDialog(prompts.Dialog):
         )
         asked = row(self.caution, self.file_times, self._elsewhere, self.dates, stretch=self.caution)
         buttons = row(self.more, self.copy, self.detect, None, button("Cancel", self.reject), self.go)
-        self.fill(column(self.summary, self._way_row, self._column_boxes(), pages, asked, buttons, stretch=pages))
-        for widget in (self.dates, self.file_times, self._mapping, self._elsewhere):
+        self.fill(column(self.summary, self._way_row, self.mapping, pages, asked, buttons, stretch=pages))
+        for widget in (self.dates, self.file_times, self.mapping, self._elsewhere):
             widget.hide()
         self.resize(parent.window().size() * 0.9)
         workspace.read(
@@ -103,27 +104,10 @@ class ImportDialog(prompts.Dialog):
         )
         self._read()
 
-    def _column_boxes(self) -> QWidget:
-        self._columns: dict[str, str] = {}
-        self.mapping: dict[str, QComboBox] = {}
-        grid = QGridLayout()
-        for place, (field, title) in enumerate(_FIELDS.items()):
-            box = self.mapping[field] = choice({}, name=f"The column for: {title}")
-            box.activated.connect(lambda _index, field=field: self._map(field))
-            grid.addWidget(label(title, "quiet"), 0, place)
-            grid.addWidget(box, 1, place)
-        self._mapping = boxed(grid)
-        return self._mapping
-
     def _offer_columns(self, headings: list[str]) -> None:
-        self._mapping.setVisible(bool(headings))
-        for box in self.mapping.values():
-            for text in ["", *filter(None, headings)]:
-                box.addItem(text or "(none)", text)
-
-    def _map(self, field: str) -> None:
-        self._columns[field] = self.mapping[field].currentData()
-        self._read()
+        if headings:
+            self.mapping.offer(headings)
+            self.mapping.show()
 
     def _offer_ways(self, ways: list[Way]) -> None:
         for way in ways if len(ways) > 1 and not self.ways else ():
@@ -155,7 +139,7 @@ class ImportDialog(prompts.Dialog):
             replace,
             root=self._root,
             day_first=self.dates.currentData(),
-            columns=dict(self._columns),
+            columns=dict(self.mapping.chosen),
             file_times=self.file_times.isChecked(),
         )
 
@@ -180,8 +164,9 @@ class ImportDialog(prompts.Dialog):
         self._way = shown.way
         self._offer_ways(shown.ways)
         self.tiles.set_tiles(range(len(shown.piles)), lambda place: self._tile(shown.piles[place]))
-        for field, box in self.mapping.items():
-            box.setCurrentIndex(max(box.findData(plan.source.columns.get(field, "")), 0))
+        if self.mapping.isHidden():
+            self._offer_columns(plan.source.headings)
+        self.mapping.show_columns(plan.source.columns)
         self._elsewhere.setVisible("there is no such file" in plan.problems)
         if any(is_clip(each.path) and not each.date for each in plan.source.entries[:_SHOWN_ROWS]):
             self.file_times.show()
@@ -228,7 +213,7 @@ class ImportDialog(prompts.Dialog):
 
 def _piles(plan: Preview) -> list[_Pile]:
     """What will be skipped or must wait comes first. Where nothing has a name or a site, each photo is a pile."""
-    named, waiting, skipped = defaultdict(list), defaultdict(list), defaultdict(list)
+    named, waiting, skipped = (defaultdict[str, list[Entry]](list) for _ in range(3))
     for entry, problem in zip(plan.source.entries, plan.problems, strict=True):
         piles, key = (
             (skipped, problem) if problem else (named, entry.identity) if entry.identity else (waiting, entry.location)

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 import piebald_app
 from piebald_app.gui.dialogs.prompts import Dialog
-from piebald_app.gui.widgets.basics import row
+from piebald_app.gui.widgets.basics import named, row
 
-_FIRST = ("farmer", "biologist", "review", "keys", "reviewer", "study", "formats", "catalogue", "command-line")
+_FIRST = ("window", "farmer", "biologist", "review", "keys", "cameras", "clips", "linking", "reviewer", "study")
 _PICTURE_WIDTH = 660
 
 
@@ -26,7 +26,7 @@ class ManualDialog(Dialog):
         super().__init__(parent, "Piebald's manual")
         found = {each.stem: each for each in sorted(manual_folder().glob("*.md"))}
         self._pages = [found[each] for each in dict.fromkeys([*_FIRST, *found]) if each in found]
-        self.contents, self.view = QListWidget(), QTextBrowser(openLinks=False)
+        self.contents, self.view = named(QListWidget(), "Pages"), named(QTextBrowser(openLinks=False), "The page")
         self.contents.setFixedWidth(210)
         self.contents.setSpacing(3)
         self.contents.setWordWrap(True)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCompleter, QDialog, QFileDialog, QFormLayout, QLa
 from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.photos.finding import CLIP_SUFFIXES, PHOTO_SUFFIXES
 from piebald_app.gui import theme
-from piebald_app.gui.widgets.basics import button, column, label, literal, row
+from piebald_app.gui.widgets.basics import button, column, label, literal, named, row
 
 _PHOTOS = (
     f"Photos and clips ({' '.join(f'*{each} *{each.upper()}' for each in sorted(PHOTO_SUFFIXES | CLIP_SUFFIXES))})"
@@ -65,7 +65,7 @@ class Form(Dialog):
 
 
 def name_field(text: str = "", names: Sequence[str] = ()) -> QLineEdit:
-    field = QLineEdit(text)
+    field = named(QLineEdit(text), "Name")
     completer = QCompleter(list(names), field)
     completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
     field.setCompleter(completer)
@@ -82,7 +82,7 @@ def ask_text(
     act: Callable[[str], object],
     names: Sequence[str] = (),
 ) -> None:
-    field = name_field(default, names)
+    field = named(name_field(default, names), title)
     Form(parent, title, text, verb, lambda: act(field.text()), {"": field}).open()
 
 

@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFormLayout, QGraphicsScene, QGraphicsView, QWidget
 
-from piebald.catalogue import animals, reading
+from piebald.catalogue import animals, passes, reading
 from piebald.catalogue.files import pictures
 from piebald.catalogue.records import PENDING, Sighting
 from piebald.catalogue.sites import sites_of
@@ -32,6 +32,7 @@ from piebald.wording import percent
 from piebald.workflows import details
 from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs.pass_player import open_pass
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import as_image
 from piebald_app.gui.widgets.basics import boxed, button, column, label, row
@@ -104,12 +105,16 @@ class Viewer(prompts.Dialog):
         self.heading, self._remark = label(role="heading", wrap=True), label(role="caution", wrap=True)
         self._rows, self._count = QFormLayout(), label(role="quiet")
         self.cover = button("", self._toggle_cover, "star-outline", tip="It stands for this side, also in the ID book")
+        self.play = button("Play the pass", lambda: open_pass(self, workspace, self._ids[self._place]), "play")
+        self.play.hide()
         self._folder = button("Open its folder", self._open_folder, "folder-outline")
         self.back = button("", lambda: self._step(-1), "chevron-left", tip="Previous photo (Left)")
         self.on = button("", lambda: self._step(1), "chevron-right", tip="Next photo (Right)")
         for key, step in (("Left", -1), ("Right", 1)):
             QShortcut(key, self).activated.connect(lambda step=step: self._step(step))
-        side = boxed(column(self.heading, self._rows, self._remark, None, self.cover, self._folder), "card", 12)
+        side = boxed(
+            column(self.heading, self._rows, self._remark, None, self.play, self.cover, self._folder), "card", 12
+        )
         side.setFixedWidth(300)
         hint = label("Scroll to zoom, and drag to move.", "quiet")
         below = row(self.back, self.on, self._count, None, hint, button("Close", self.accept))
@@ -151,7 +156,8 @@ class Viewer(prompts.Dialog):
         self._remark.setText(picture.remark)
         self._folder.setEnabled(picture.original is not None)
 
-    def _show_facts(self, sighting: Sighting | None, facts: dict[str, str], is_cover: bool) -> None:
+    def _show_facts(self, sighting: Sighting | None, facts: dict[str, str], is_cover: bool, is_pass: bool) -> None:
+        self.play.setVisible(is_pass)
         self.facts, self._is_cover = facts, is_cover
         unnamed = "Not named yet" if sighting and sighting.status == PENDING else "Unusable"
         self.heading.setText(sighting.name or unnamed if sighting else "No longer in the catalogue")
@@ -190,9 +196,9 @@ def _picture_of(catalogue: Catalogue, sighting_id: int) -> _Picture:
     return _Picture(QImage())
 
 
-def _about(catalogue: Catalogue, sighting_id: int) -> tuple[Sighting | None, dict[str, str], bool]:
+def _about(catalogue: Catalogue, sighting_id: int) -> tuple[Sighting | None, dict[str, str], bool, bool]:
     if not (found := reading.sightings(catalogue, [sighting_id])):
-        return None, {}, False
+        return None, {}, False, False
     sighting, photo = found[0], found[0].photo
     at, site = photo.taken_at, sites_of(catalogue).of(photo)
     taken = "No date" if at is None else f"{at:%d %b %Y}" + f", {at:%H:%M:%S}" * (at.time() != time())
@@ -217,4 +223,5 @@ def _about(catalogue: Catalogue, sighting_id: int) -> tuple[Sighting | None, dic
         "In the clip": "" if photo.frame_ms is None else f"At {photo.frame_ms / 1000:.1f} seconds",
         "Size": f"{photo.width:,} × {photo.height:,} pixels",
     }
-    return sighting, {title: text for title, text in facts.items() if text}, is_cover
+    is_pass = passes.pass_of(catalogue, sighting_id) is not None
+    return sighting, {title: text for title, text in facts.items() if text}, is_cover, is_pass

@@ -22,6 +22,7 @@ class Screen(QWidget):
 
     wants_place = Signal(str)
     wants_animal = Signal(int)
+    wants_sighting = Signal(int)
     wants_camera = Signal()
     wants_questions = Signal(object)
     """With pairs of sighting ids, to be asked first."""

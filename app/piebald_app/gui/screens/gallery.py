@@ -18,6 +18,7 @@ from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.fields import EditManyDialog
+from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.evidence_comparison import ComparisonBox
@@ -93,7 +94,13 @@ class GalleryScreen(Screen):
             button("Enrol the first animal", self._ask_enrol, "plus", primary=True),
             unnamed,
         )
-        self.build("Animals", [self.status, self.order, self.book, self.enrol], boxed(body), empty)
+        walk = button(
+            "From a walk…",
+            lambda: WalkDialog(self, workspace).open(),
+            "video-outline",
+            tip="Enrol a herd from one clip",
+        )
+        self.build("Animals", [self.status, self.order, self.book, walk, self.enrol], boxed(body), empty)
         workspace.filter_changed.connect(self.refresh)
         workspace.health_changed.connect(self.tiles.redraw)
         self._enable()

@@ -5,34 +5,44 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
+from piebald.catalogue import reading
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.sources import read_sources
 from piebald.exchange.ways import UNNAMED, ways_to_read
 from piebald.wording import count
 from piebald.workflows import standing
+from piebald.workflows.linking import Outlook
 from piebald.workflows.standing import Standing
 from piebald_app.gui import theme
 from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.person import ask_person
+from piebald_app.gui.dialogs.walk import WalkDialog
+from piebald_app.gui.jobs import Lane
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, row
+from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, menu_button, row
 from piebald_app.gui.widgets.cards import FigureCard, Start, StartCards
 from piebald_app.gui.widgets.tiles import Strip, Tile, TileView
 from piebald_app.gui.workspace import Workspace
 
 _FIGURES = 4
+_COUNTED_AT_ONCE = 500
+"""Sightings. With more, the count of animals follows a moment after the rest."""
 
 
 class HomeScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.standing: Standing | None = None
+        self._outlook: Outlook | None = None
+        self._counted_at: int | None = None
+        self._count_soon = QTimer(self, singleShot=True, interval=700)
+        self._count_soon.timeout.connect(self._count)
         self.figures = [FigureCard(partial(self._open_figure, place)) for place in range(_FIGURES)]
         self.animals = TileView(workspace, 150, many=False, name="Animals, the last seen first")
         self.animals.setObjectName("bare")
@@ -42,16 +52,37 @@ class HomeScreen(Screen):
         self.starts.chosen.connect(self.begin)
         self.person = button("", lambda: ask_person(self, workspace, self._show_person), "account-outline")
         self.person.setToolTip("The name under which your decisions are noted")
-        self.enrol = button("Enrol an animal…", lambda: EnrolDialog(self, workspace).open(), "plus")
+        self.enrol = menu_button(
+            "Enrol",
+            {
+                "One animal, from a few photos…": lambda: EnrolDialog(self, workspace).open(),
+                "Many, from a folder for each…": partial(self._do, standing.ENROL_MORE),
+                "A herd, from a clip of it walking past…": lambda: WalkDialog(self, workspace).open(),
+                "A list, without photos…": partial(self._do, standing.IMPORT_LIST),
+            },
+            "plus",
+        )
         self.add = button("Add photos…", partial(self._do, standing.IDENTIFY_MORE), "image-plus")
         self.build(workspace.catalogue.name, [self.person, self.enrol, self.add], boxed(body), self._first_question())
         self.title.setToolTip(f"This catalogue is the folder {workspace.catalogue.folder}")
         self._show_person()
 
     def query(self) -> Callable[[Catalogue], Any]:
-        return partial(standing.standing, kind=self.workspace.kind, threshold=self.workspace.threshold)
+        kind, threshold, last = self.workspace.kind, self.workspace.threshold, self._outlook
 
-    def display(self, found: Standing | None) -> None:
+        def read(catalogue: Catalogue) -> tuple[Standing | None, int | None]:
+            """Also the revision, if the count is left for later."""
+            is_quick = reading.sighting_count(catalogue) <= _COUNTED_AT_ONCE
+            outlook = standing.outlook_of(catalogue, kind) if is_quick else last
+            return standing.standing(catalogue, kind, threshold, outlook), None if is_quick else catalogue.revision
+
+        return read
+
+    def display(self, read: tuple[Standing | None, int | None]) -> None:
+        found, revision = read
+        if revision not in (None, self._counted_at):
+            self._counted_at = revision
+            self._count_soon.start()
         self.standing = found
         self.set_empty(found is None)
         self._show_person()
@@ -94,6 +125,15 @@ class HomeScreen(Screen):
 
         self.workspace.read(place_for, go_on, failed=lambda _error: go_on(""), owner=self)
 
+    def _count(self) -> None:
+        def take(outlook: Outlook | None) -> None:
+            if outlook != self._outlook:
+                self._outlook = outlook
+                self.refresh()
+
+        catalogue, kind = self.workspace.catalogue, self.workspace.kind
+        self.workspace.runner.run(Lane.FIT, lambda _job: standing.outlook_of(catalogue, kind), take, owner=self)
+
     def _next_step(self) -> QWidget:
         self.news, self.advice = label(role="hero", wrap=True), label(wrap=True)
         self.next = button(
@@ -102,9 +142,10 @@ class HomeScreen(Screen):
         self.next.setObjectName("large")
         self.next.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
         self.faces = Strip(self.workspace, "Whom the next step is about", across=standing.MOST_FACES)
-        self.faces.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.faces.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.faces.setSelectionMode(Strip.SelectionMode.NoSelection)
-        self.faces.clicked.connect(lambda index: self._open_face(index.row()))
+        for signal in (self.faces.clicked, self.faces.activated):
+            signal.connect(lambda index: self._open_face(index.row()))
         words = column(None, self.news, self.advice, None, row(self.next, None))
         both = row(words, self.faces, spacing=theme.SECTION)
         both.setStretch(0, 2)

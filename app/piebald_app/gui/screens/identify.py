@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QSizePolicy, QWidget
 
-from piebald.catalogue import reading
+from piebald.catalogue import passes, reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.terms import KNOWN_FROM
@@ -17,19 +17,18 @@ from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words
 from piebald.workflows.review_state import SHOWN, ReviewState
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs import identifying, prompts
 from piebald_app.gui.dialogs.accept_all import ask_accept_all
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
 from piebald_app.gui.dialogs.dating import ask_date
 from piebald_app.gui.dialogs.empty_frames import ask_clear_empty
 from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
+from piebald_app.gui.dialogs.pass_player import open_pass
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.screens.identify_words import aside, candidate_tile, headline, main_reasons, queue_tile
 from piebald_app.gui.widgets.basics import (
     boxed,
     button,
-    check_box,
-    choice,
     column,
     empty_state,
     label,
@@ -44,12 +43,11 @@ from piebald_app.gui.widgets.threshold_slider import ThresholdSlider
 from piebald_app.gui.widgets.tiles import Strip
 from piebald_app.gui.workspace import Workspace
 
-_PRESETS = {"Balanced": "balanced", "Fast": "fast", "Thorough": "thorough", "Research baseline": "wildfusion"}
 _PREFETCH = 3
 _QUEUE_PX, _DECISIONS_PX = 128, 88
 _ROOM_FOR_THE_LIST = 1000
 """On a narrower screen, the list of waiting photos gives way to the evidence."""
-_PAGE = 40
+_PAGE = 20
 """Encounters listed at first, and added each time that the person nears the end."""
 
 
@@ -61,6 +59,8 @@ class IdentifyScreen(Screen):
         self._own_seeds: list[Sighting] = []
         self._free_name = ""
         self._listed = _PAGE
+        self._called_up = self._awaited = 0
+        """A sighting that another screen asked for, which is listed wherever it waits; and that, until it is shown."""
         self._chosen_threshold = workspace.chosen_threshold
         self.queue = Strip(workspace, "Waiting photos")
         self.queue.setFixedWidth(_QUEUE_PX)
@@ -90,7 +90,7 @@ class IdentifyScreen(Screen):
             "Nothing to review",
             advice,
             button("Choose photos…", self._ask_photos, "image-plus", primary=True),
-            button("Home", lambda: self.wants_place.emit("home"), "home-outline"),
+            button("Options…", partial(identifying.ask_how_to_identify, self, workspace), tip=identifying.TITLE),
         )
         body = boxed(row(self.queue, right, spacing=theme.TIGHT))
         self.build("Identify", [self.aside, self.news, self.accept_all, add], body, empty)
@@ -119,8 +119,10 @@ class IdentifyScreen(Screen):
                 "Set the date… (D)": self._ask_date,
                 "Draw boxes… (B)": self._annotate,
                 "Next photo of this encounter (Space)": partial(self._act, self.state.next_photo),
+                "Play the pass (F)": self._play,
                 "This photo is not part of this encounter": self._separate,
                 "Clear all the empty frames… (E)": partial(ask_clear_empty, self, self.workspace),
+                f"{identifying.TITLE}…": partial(identifying.ask_how_to_identify, self, self.workspace),
             },
         )
         buttons = boxed(column(row(self.accept, self.unusable, self.new), row(self.other, self.skip, self.more)))
@@ -129,26 +131,18 @@ class IdentifyScreen(Screen):
 
     def _settings(self) -> QWidget:
         """Shown with the evidence's own tools."""
-        workspace = self.workspace
-        self.reasons, self.slider = label(role="quiet", shrink=True), ThresholdSlider(workspace)
+        self.reasons, self.slider = label(role="quiet", shrink=True), ThresholdSlider(self.workspace)
         self.side = button("", self._take_side, tip="It matches a photo of that side of this animal")
-        self.preset = choice(
-            _PRESETS, lambda: setattr(workspace.upkeep, "preset", self.preset.currentData()), "Work for each new photo"
-        )
-        self.preset.setToolTip("How much work each new photo gets")
-        tip = "Identify every animal in a new photo, not only the main one"
-        scenes = check_box("Several animals", workspace.find_animals, tip)
-        scenes.toggled.connect(workspace.set_find_animals)
-        settings = boxed(row(self.reasons, self.side, self.slider, scenes, self.preset, stretch=self.reasons))
+        settings = boxed(row(self.reasons, self.side, self.slider, stretch=self.reasons))
         settings.hide()
         self.panel.closer.toggled.connect(settings.setVisible)
         return settings
 
     def query(self) -> Callable[[Catalogue], Any]:
-        began, listed = self.state.moment(), self._listed
+        began, listed, called_up = self.state.moment(), self._listed, self._called_up
 
         def read(catalogue: Catalogue) -> tuple[Any, ...]:
-            waiting = review.queue(catalogue, listed)
+            waiting = review.queue(catalogue, listed, also=called_up)
             seeds = {each.id: each for each in reading.sightings(catalogue, list(_seed_ids(waiting)))}
             return waiting, began, seeds, reading.next_free_name(catalogue)
 
@@ -158,11 +152,18 @@ class IdentifyScreen(Screen):
         waiting, began, seeds, self._free_name = found
         was_empty = not self.state.waiting
         self.state.load(waiting, began)
+        for asked in [each for each in self.state.waiting if self._awaited in each.ids]:
+            self.state.go_to(asked.ids[0])
+            self._awaited = 0
         held = _seed_ids(self.state.waiting[self.state.place :][:1]) - seeds.keys()
         self._seeds = seeds | {each: self._seeds[each] for each in held}
         self._show()
         if was_empty:
             self.queue.setFocus()
+
+    def show_sighting(self, sighting_id: int) -> None:
+        self._called_up = self._awaited = sighting_id
+        self.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._own_seeds = []
@@ -189,6 +190,7 @@ class IdentifyScreen(Screen):
             "X": self._reject,
             "O": self._ask_other,
             "B": self._annotate,
+            "F": self._play,
             "U": self.unusable.click,
             "S": self.skip.click,
             "Up": lambda: self.state.place and self._act(self.state.step, -1),
@@ -240,7 +242,7 @@ class IdentifyScreen(Screen):
     def _show_verdict(self, candidate: Candidate | None) -> None:
         state = self.state
         self.headline.setText(headline(state) if state.current else "Identify")
-        self.aside.setText(aside(state))
+        self.aside.setText(aside(state, self.workspace.seen_at))
         shares = sorted(candidate.shares if candidate and state.verdict != EMPTY else (), key=lambda each: -each[1])
         self.reasons.setText(main_reasons(shares))
         self.reasons.setToolTip(in_plain_words(shares))
@@ -377,6 +379,14 @@ class IdentifyScreen(Screen):
         if (item := self.state.current) and (sighting := self.state.sighting):
             undated = [each.id for each in item.sightings if not each.photo.taken_at]
             ask_date(self, self.workspace, [sighting.id] if sighting.photo.taken_at else undated, sighting)
+
+    def _play(self) -> None:
+        if sighting := self.state.sighting:
+            self.workspace.read(
+                lambda catalogue: passes.pass_of(catalogue, sighting.id),
+                lambda found: open_pass(self, self.workspace, sighting.id) if found else self.say("This is no clip."),
+                owner=self,
+            )
 
     def _separate(self) -> None:
         if self.state.sighting:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.matching import priors
 from piebald.matching.terms import verdict_at
-from piebald.wording import percent
+from piebald.wording import count, percent
 from piebald.workflows.review import Waiting
 from piebald.workflows.review_state import ReviewState
 from piebald_app.gui.widgets.tiles import Tile
@@ -31,14 +31,17 @@ def headline(state: ReviewState) -> str:
     return "Not sure who this is"
 
 
-def aside(state: ReviewState) -> str:
+def aside(state: ReviewState, sites: Sequence[str]) -> str:
     """What else bears on this photo, beside the headline."""
     photos = len(state.current.sightings) if state.current else 0
     through = state.candidate.through if state.candidate else ""
-    facts = [f"Photo {state.photo + 1} of {photos} (Space)"] * (photos > 1) + [f"Matched through {through}"] * bool(
-        through
-    )
-    return " · ".join(facts)
+    facts = {
+        f"Photo {state.photo + 1} of {photos} (Space)": photos > 1,
+        "F plays the clip": state.sighting and state.sighting.photo.frame_ms is not None,
+        f"Matched through {through[-24:]}": through,
+        f"Only animals of {count(len(sites), 'site')}": sites,
+    }
+    return " · ".join(fact for fact, holds in facts.items() if holds)
 
 
 def main_reasons(shares: Sequence[tuple[str, float]]) -> str:

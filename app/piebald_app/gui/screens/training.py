@@ -97,7 +97,7 @@ class TrainingScreen(Screen):
 
     def _train(self) -> None:
         workspace, recipe, epochs = self.workspace, self.recipe.currentData(), self.epochs.value()
-        out = workspace.catalogue.folder / "cache" / "training" / f"{recipe}.safetensors"
+        out = training.candidate_path(workspace.catalogue, recipe)
         for curve in (self.loss, self.accuracy):
             curve.points, curve.last = [], epochs
 
