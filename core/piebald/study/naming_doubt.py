@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from piebald.catalogue.captures import Capture
 from piebald.catalogue.storage.store import Catalogue
 from piebald.progress import Progress
 from piebald.study.estimators.density import DENSITY
@@ -29,7 +30,7 @@ def with_naming_doubt(catalogue: Catalogue, population: Population, progress: Pr
         return population
     namings = drawn.animals[:, [column[each.id] for each in captures]]
     place, as_named = {each.id: number for number, each in enumerate(captures)}, sample.detections[:, 0]
-    flips = []
+    flips: list[tuple[Capture, Capture, float, np.ndarray]] = []
     for link in (each for each in links if each.first in place and each.second in place):
         one, other = place[link.first], place[link.second]
         if len(flips) < most_links and (flipped := _flipped(as_named, namings, one, other)) is not None:

@@ -52,7 +52,9 @@ class SaveFigure(prompts.Form):
         super().__init__(
             parent, "Save figure", "", "Choose where…", lambda: act(self.kind.currentData(), self.paper), fields
         )
-        self.usual.activated.connect(lambda: self.millimetres.setValue(self.usual.currentData() or self.paper.width_mm))
+        self.usual.activated.connect(
+            lambda: self.millimetres.setValue(self.usual.currentData() or self.millimetres.value())
+        )
         for changed in (self.millimetres.valueChanged, self.caption.toggled):
             changed.connect(self._draw)
         for changed in (self.millimetres.valueChanged, self.dpi.valueChanged, self.kind.currentIndexChanged):

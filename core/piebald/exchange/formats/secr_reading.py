@@ -44,7 +44,9 @@ def read_secr(captures: Path, traps: Path | None = None) -> dict[str, Sample]:
         )
     beside = {each.name: each for each in traps.parent.glob("*")} if traps and len(sessions) > 1 else {}
     return {
-        name: _sample(captures, rows, traps and _traps(beside.get(f"{traps.stem}-{name}{traps.suffix}", traps)))
+        name: _sample(
+            captures, rows, _traps(beside.get(f"{traps.stem}-{name}{traps.suffix}", traps)) if traps else None
+        )
         for name, rows in sessions.items()
     }
 

@@ -108,21 +108,21 @@ def shown(population: Population, estimate: Estimate) -> tuple[float, float, flo
     return estimate.value * scale, estimate.low * scale, estimate.high * scale
 
 
-def _places(low: float, high: float, figures: int) -> int:
+def _places(width: float, figures: int) -> int:
     """Decimal places that give the interval's width this many figures."""
-    return min(max(figures - 1 - math.floor(math.log10(high - low)), 0), 6) if high > low else 0
+    return min(max(figures - 1 - math.floor(math.log10(width)), 0), 6) if width > 0 else 0
 
 
 def tabled(population: Population, estimate: Estimate) -> list[str]:
     numbers = shown(population, estimate)
-    places = 1 if estimate.quantity == ABUNDANCE else _places(*numbers[1:], 3)
+    places = 1 if estimate.quantity == ABUNDANCE else _places(numbers[2] - numbers[1], 3)
     return [f"{each:.{places}f}" for each in numbers]
 
 
 def spoken(population: Population, estimate: Estimate) -> list[str]:
     is_share = estimate.quantity.endswith(SURVIVAL)
     numbers = [each * (100 if is_share else 1) for each in shown(population, estimate)]
-    places = 0 if estimate.quantity == ABUNDANCE else _places(*numbers[1:], 1 if is_share else 2)
+    places = 0 if estimate.quantity == ABUNDANCE else _places(numbers[2] - numbers[1], 1 if is_share else 2)
     return [f"{each:,.{places}f}{'%' * is_share}" for each in numbers]
 
 

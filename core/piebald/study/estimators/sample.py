@@ -36,7 +36,7 @@ class Sample:
         """Without the occasions on which nobody looked, which say nothing about the chance of being seen."""
         if self.effort is None:
             return self
-        kept = self.effort.any(0)
+        kept = self.effort.sum(0) > 0
         kept[self.detections[:, 1]] = True
         detections = self.detections.copy()
         detections[:, 1] = (np.cumsum(kept) - 1)[detections[:, 1]]
