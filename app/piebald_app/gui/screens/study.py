@@ -38,7 +38,7 @@ from piebald_app.gui.dialogs.save_figure import SaveFigure
 from piebald_app.gui.dialogs.site_import import ask_import_sites
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import boxed, button, card, choice, column, empty_state, label, row
+from piebald_app.gui.widgets.basics import boxed, button, card, choice, column, empty_state, label, named, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
 from piebald_app.gui.widgets.population_fitter import PopulationFitter
 from piebald_app.gui.widgets.schedule_editor import ScheduleEditor
@@ -68,7 +68,7 @@ class StudyScreen(Screen):
         self._kept: _Found | None = None
         self._figure = "png", Paper()
         self.filter_bar, self.account = FilterBar(workspace), label(role="quiet", wrap=True)
-        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs = named(QTabBar(drawBase=False, expanding=False), "Views")
         for each in VIEWS:
             self.tabs.addTab(each.title)
         self.summary, self.chart = label(wrap=True), StudyChart(workspace)

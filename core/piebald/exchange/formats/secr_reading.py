@@ -65,9 +65,7 @@ def _sample(path: Path, rows: list[Row], traps: _Traps | None) -> Sample:
                 raise PiebaldError(f"{path}, line {line}: there is no detector “{detector}” in {traps.path.name}.")
             site = traps.places[detector]
             if usage is not None and (occasion >= occasions or not usage[site, occasion]):
-                raise PiebaldError(
-                    f"{path}, line {line}: by {traps.path.name}, “{detector}” was not in use on occasion {occasion + 1}."
-                )
+                raise PiebaldError(f"{path}, line {line}: “{detector}” was not in use on occasion {occasion + 1}.")
         detections.append((animal, occasion, site))
         if when.startswith("-"):
             removed.add(animal)
