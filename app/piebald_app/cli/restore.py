@@ -1,6 +1,7 @@
 """`piebald restore`."""
 
 import piebald
+from piebald.errors import writing_to
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 
@@ -14,7 +15,8 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
     from piebald.catalogue.storage.backups import list_backups
     from piebald.catalogue.storage.store import restore_backup
 
-    backups = list_backups(options.catalogue)
+    with writing_to(options.catalogue):
+        backups = list_backups(options.catalogue)
     if not backups:
         raise piebald.PiebaldError(f"{options.catalogue} has no backups.")
     if options.backup is None:

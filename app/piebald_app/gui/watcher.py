@@ -66,7 +66,10 @@ class Watcher(QObject):
         if watch.wants_tidying:
             with locks.turn_if_free(catalogue.folder) as is_free:
                 if is_free:
+                    before = catalogue.revision
                     watch.tidy(catalogue)
+                    if catalogue.revision != before:
+                        self._runner.post(self.changed.emit)
         alarms = [(each.key, each.alarm(now)) for each in status.of_all(catalogue.folder, watch.cameras, now)]
         return watch, batches, (arrivals.last_arrival(catalogue), alarms, time.localtime(now).tm_yday)
 

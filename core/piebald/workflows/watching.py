@@ -1,6 +1,7 @@
 """Following a catalogue's cameras for weeks, in the window or without one."""
 
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +20,7 @@ from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import decide, unattended
 from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.storage.visits import Visitor
-from piebald.errors import Cancelled, PiebaldError, UnreadablePhoto
+from piebald.errors import Cancelled, CannotWrite, PiebaldError, UnreadablePhoto
 from piebald.exchange.source import Source
 from piebald.matching.presets import DEFAULT_PRESET
 from piebald.photos.entry import Entry, facts_of
@@ -214,7 +215,9 @@ def watch(
     """Follow `cameras`, or all that are set up, until `progress` is cancelled. `options` are those of `identify`."""
     progress = progress or Progress()
     quiet, troubles = Within(progress), _Troubles(progress)
-    watching, visit_due = Watch(folder, progress, device, only=cameras, adjust=adjust), 0.0
+    watching, visit_due, backup_due = Watch(folder, progress, device, only=cameras, adjust=adjust), 0.0, 0.0
+    if not os.access(folder, os.W_OK):
+        raise CannotWrite(f"{folder} cannot take a camera's passes, because it is read-only or missing.")
     with closing(Visitor(folder)) as visitor, closing(watching), suppress(Cancelled):
         while not progress.is_cancelled:
             batches: list[Batch] = []
@@ -231,7 +234,9 @@ def watch(
                 with troubles.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
                     watching.recall(catalogue, afresh=is_fresh)
                     watching.tidy(catalogue)
-                    catalogue.back_up_daily()
+                    if time.monotonic() >= backup_due:
+                        backup_due = time.monotonic() + _TIDY_EVERY
+                        catalogue.back_up_daily()
             time.sleep(0 if batches and troubles.may_try else _LOOK_EVERY)
 
 

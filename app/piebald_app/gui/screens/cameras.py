@@ -80,7 +80,9 @@ class CamerasScreen(Screen):
             self.allowance.setValue(setup.allowance_gb)
             self.address.setText(setup.message_address)
             self.at.setTime(QTime(setup.message_at.hour, setup.message_at.minute))
-        self.used.setText(f"{found.bytes_used / 1e9:.1f} GB used")
+        is_full = found.bytes_used > setup.allowance_gb * 1e9
+        self.used.setText(f"{found.bytes_used / 1e9:.1f} GB used{': raise it' * is_full}")
+        set_role(self.used, "alarm" if is_full else "quiet")
         if before is None or (before.last_message, before.setup) != (found.last_message, setup):
             at, trouble = found.last_message
             sent = f"Last sent {roll_words.moment(at.isoformat())}." if at else "Not sent yet."

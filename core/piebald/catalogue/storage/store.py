@@ -1,5 +1,6 @@
 """A catalogue: one folder and one database."""
 
+import errno
 import json
 import logging
 import os
@@ -171,6 +172,7 @@ class Catalogue:
     def _open(self) -> None:
         with writing_to(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
+            self._check_writable()
             self._private.enter_context(locks.writer(self.folder))
             with locks.turn_if_free(self.folder) as is_free:
                 if is_free:  # Or they may be a watcher's, and still being written.
@@ -188,8 +190,14 @@ class Catalogue:
             logging.getLogger(__name__).warning("%s There is none, so it is opened as it is.", error)
         self._is_writing = True
 
+    def _check_writable(self) -> None:
+        """SQLite would open a read-only file, and refuse only the first decision."""
+        if not all(os.access(each, os.W_OK) for each in (self.folder, self.database) if each.exists()):
+            raise PermissionError(errno.EACCES, "read-only")
+
     def _open_for_watching(self) -> None:
         with writing_to(self.folder):
+            self._check_writable()
             is_old = self._checked_version() < schema.current_version()
             self.db.execute("PRAGMA journal_mode = WAL")
             if is_old:
