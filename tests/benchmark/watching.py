@@ -1,4 +1,4 @@
-"""The memory of `piebald watch` over an hour of a 720p stream, in which a real cow passes each minute.
+"""The memory of `piebald watch` over an hour of a 720p stream of 5 frames a second, in which a cow passes each minute.
 
 The hour is stream time: each minute is sent over HTTP as soon as the watcher has stored the cow of two minutes before.
 """
@@ -7,6 +7,7 @@ import io
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from fractions import Fraction
 
@@ -21,7 +22,7 @@ from tests.benchmark.common import PHOTOS, rows_of
 from tests.cameras.servers import encode, http_server
 from tests.helpers import COMMAND
 
-_MINUTES, _RATE, _SIZE, _WALK_SECONDS, _COWS = 60, 10, (1280, 720), 4, 20
+_MINUTES, _RATE, _SIZE, _WALK_SECONDS, _COWS = 60, 5, (1280, 720), 4, 20
 _NULL_PACKET = b"\x47\x1f\xff\x10" + b"\xff" * 184
 """Padding in a transport stream, which keeps the connection alive."""
 _PATIENCE = 60
@@ -49,6 +50,7 @@ def memory(folder):
                 time.sleep(0.2)
             taken.append(passes())
             megabytes.append(watcher.memory_info().rss / 1e6)
+            print(f"minute {minute + 1}: {taken[-1]} passes, {megabytes[-1]:.0f} MB", file=sys.stderr)
 
     with http_server(answer) as (host, requests):
         watcher = psutil.Popen([*COMMAND, "watch", catalogue_folder, f"http://{host}/"], stderr=subprocess.DEVNULL)

@@ -26,6 +26,7 @@ def test_a_farmer_enrols_watches_and_retires(person, tmp_path):
         ]
 
     person.open(tmp_path / "farm")
+    person.go("gallery")
     for coat, tag in ((0, "007"), (1, "7")):
         enrol(person, shots(coat, 0, 1, 2), tag)
         person.until(lambda tag=tag: tag in reading.names(person.catalogue))

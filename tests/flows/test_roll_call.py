@@ -9,14 +9,12 @@ from piebald.catalogue.filters import Filter
 from piebald.photos.synthetic import draw_cow
 from piebald.workflows import rolls
 from piebald_app.gui.dialogs.camera_form import CameraForm
-from piebald_app.gui.upkeep import Upkeep
 from tests.cameras.farm import Farm
 from tests.cameras.servers import http_server, send_mjpeg
 from tests.helpers import id_of
 
 
-def test_ticking_moves_no_row_and_a_filters_dates_hide_no_absent_cow(person, tmp_path, monkeypatch):
-    monkeypatch.setattr(Upkeep, "ask", lambda _self: None)
+def test_ticking_moves_no_row_and_a_filters_dates_hide_no_absent_cow(person, tmp_path, no_models):
     person.open(tmp_path / "farm")
     farm, yesterday = Farm(person.catalogue, tmp_path / "photos"), date.today() - timedelta(days=1)
     farm.passes("Ada", farm.camera("Lane"), datetime.now() - timedelta(days=1))
@@ -35,7 +33,7 @@ def test_ticking_moves_no_row_and_a_filters_dates_hide_no_absent_cow(person, tmp
     person.until(lambda: roll.summary.text() == "Nobody counted today")
 
 
-def test_a_camera_is_set_up_beside_its_picture_and_a_message_is_tested(person, tmp_path):
+def test_a_camera_is_set_up_beside_its_picture_and_a_message_is_tested(person, tmp_path, no_models):
     def answer(request):
         if request.path == "/message":
             return request.begin()

@@ -54,7 +54,7 @@ class HerdListScreen(Screen):
         QShortcut("Space", self.table, self._tick, context=Qt.ShortcutContext.WidgetShortcut)
         self.bar = FilterBar(workspace)
         self.who = choice(_WHO, self._start_again, name="Who to show")
-        self.days = named(QSpinBox(minimum=1, maximum=999, value=1, suffix=" days"), "Days without being seen")
+        self.days = named(QSpinBox(minimum=1, maximum=999, value=1), "Days without being seen")
         self.days.valueChanged.connect(self._start_again)
         self.summary, self.alarm = label(role="heading", shrink=True), label(role="quiet", shrink=True)
         self.earlier = button("", partial(self._step, -1), "chevron-left", tip="The day before")
@@ -143,6 +143,7 @@ class HerdListScreen(Screen):
         self.check.setEnabled(bool(mark and mark.sign and mark.sign.by in (MACHINE, GUESS) and mark.sign.sighting_id))
         self.add_photos.setEnabled(mark is not None)
         self.later.setEnabled(self._day is not None and self._day < date.today())
+        self.days.setSuffix(" day" if self.days.value() == 1 else " days")
         self.days.setEnabled(self.who.currentData() == "missing")
 
     def _tick(self) -> None:
@@ -161,9 +162,8 @@ class HerdListScreen(Screen):
             EnrolDialog(self, self.workspace, self.table.chosen[0].animal.name).open()
 
     def _ask_list(self) -> None:
-        kinds = f"Tables ({' '.join(f'*{each}' for each in SUFFIXES)})"
-        prompts.choose_file(
-            self, "Your herd list", kinds, lambda path: open_import(self, self.workspace, [path], folder_names=False)
+        prompts.choose_table(
+            self, "Your herd list", lambda path: open_import(self, self.workspace, [path], folder_names=False)
         )
 
 
