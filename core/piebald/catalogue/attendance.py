@@ -14,8 +14,8 @@ has no date."""
 _LEANS_FROM = 0.5
 _LEADER = "json_extract(g.candidates, '$.candidates[0][{}]')"
 _VERDICT = "json_extract(g.candidates, '$.verdict')"
-_WAITING = """photo p CROSS JOIN waiting s ON s.photo_id = p.id
-    CROSS JOIN suggestion g ON g.sighting_id = s.id AND g.crop_key = s.crop_key"""
+_WAITING = """photo p CROSS JOIN sighting s INDEXED BY sighting_photo ON s.photo_id = p.id
+    CROSS JOIN waiting w ON w.id = s.id CROSS JOIN suggestion g ON g.sighting_id = s.id AND g.crop_key = s.crop_key"""
 
 
 class Sign(NamedTuple):

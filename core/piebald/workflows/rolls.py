@@ -23,7 +23,6 @@ HEADER = ("name", "day", "status", "by", "last_seen", "camera", "site", "alarm")
 _WEIGHT = {PHOTO: 4, TICK: 3, MACHINE: 2, UNDATED: 1, GUESS: 0}
 _CERTAIN = (PHOTO, TICK, MACHINE)
 _OLDEST_WAITING = timedelta(days=60)
-"""Older photos that still wait do not say when she was last seen: a long queue is slow to read."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,17 @@ class Register:
 
 
 def register(
-    catalogue: Catalogue, day: date | None = None, *, days: int = 1, threshold: float | None = None
+    catalogue: Catalogue,
+    day: date | None = None,
+    *,
+    days: int = 1,
+    threshold: float | None = None,
+    waiting_for: timedelta = _OLDEST_WAITING,
 ) -> Register:
-    """Of `day` or today, and the days before it. Retired animals are left out from the day of their going."""
+    """Of `day` or today, and the days before it. Retired animals are left out from the day of their going.
+
+    Waiting photos older than `waiting_for` do not say when she was last seen, since a long queue is slow to read.
+    """
     day, now = day or date.today(), time.time()
     if not 1900 <= day.year <= 9000:
         raise PiebaldError(f"{day} is no day for a roll call.")
@@ -88,7 +95,7 @@ def register(
         signs = _by_animal(attendance.each_day(catalogue, threshold, span[0], day))
         if absent := {each.id for each in herd} - signs.keys():
             before = span[0] - timedelta(days=1)
-            signs |= _by_animal(attendance.latest(catalogue, absent, threshold, day - _OLDEST_WAITING, before))
+            signs |= _by_animal(attendance.latest(catalogue, absent, threshold, day - waiting_for, before))
         cameras = status.of_all(catalogue.folder, cameras_of(catalogue), now)
     names = {each.key: each.name for each in cameras}
     known = {each.id: signs.get(each.id, []) for each in herd if each.sightings}
@@ -137,7 +144,7 @@ class Overview:
 
 
 def overview(catalogue: Catalogue, threshold: float | None = None) -> Overview:
-    today = register(catalogue, threshold=threshold)
+    today = register(catalogue, threshold=threshold, waiting_for=timedelta())
     missing = [each.animal for each in today.having(NOT_SEEN)]
     return Overview(len(today.lines), len(today.having(SEEN)), missing, list(today.alarms), bool(today.cameras))
 
