@@ -61,7 +61,7 @@ class HerdListScreen(Screen):
         self.later = button("", partial(self._step, 1), "chevron-right", tip="The day after")
         self.saw = button("I saw her", self._tick, "check", primary=True, tip="On the chosen day (Space)")
         self.saw.setMinimumWidth(150)
-        self.check = button("Check the pass", self._check, "image-search-outline", tip="Have it wait on Identify")
+        self.check = button("Check the pass", self._check, "image-search-outline", tip="See the evidence, on Identify")
         self.add_photos = button("Add photos…", self._ask_photos, "image-plus", tip="Of the selected animal")
         self.import_list = button("Import a list…", self._ask_list, "table-arrow-left", tip="No photos are needed")
         self.sites = button(
@@ -154,7 +154,10 @@ class HerdListScreen(Screen):
     def _check(self) -> None:
         if self.table.chosen and (sign := self.table.chosen[2].sign):
             self.workspace.decide(
-                arrivals.ask_about, sign.sighting_id, done=lambda _: self.wants_place.emit("identify"), owner=self
+                arrivals.ask_about,
+                sign.sighting_id,
+                done=lambda _: self.wants_sighting.emit(sign.sighting_id),
+                owner=self,
             )
 
     def _ask_photos(self) -> None:
