@@ -208,6 +208,6 @@ def test_a_colleagues_spelling_makes_no_second_site_or_field(study, tmp_path):
     lick = Sites(study).named("salt_lick")
     assert (len(Sites(study)), lick.name, lick.photos, len(lick.periods)) == (4, "Salt lick", 2, 2)
     assert [(each.name, each.type) for each in fields.own_fields(study)] == [("Coat", "text")]
-    assert len(contents(study)["conflict"]) == 3, "two spellings and the type"
+    assert [(e[1], e[3]) for e in contents(study)["conflict"]] == [("field", "type")], "a spelling is no conflict"
     history.undo(study)
     assert contents(study) == before
