@@ -100,7 +100,7 @@ def _measure(folder):
     seconds = {"open Study": time_until_drawn(lambda: window.desk.go("study"))}
     screen = window.desk.current
     assert f"{SIGHTINGS:,} confirmed" in screen.account.text()
-    for tab in range(1, screen.tabs.count()):
+    for tab in range(1, screen.tabs.count() - 1):  # Population gives no chart for animals of mixed sides.
         seconds[screen.tabs.tabText(tab)] = time_until_drawn(lambda tab=tab: screen.tabs.setCurrentIndex(tab))
     time_until_drawn(lambda: screen.tabs.setCurrentIndex(0))
     seconds["filter to one side"] = time_until_drawn(lambda: window.workspace.set_filter(piebald.Filter(side="left")))
