@@ -1,4 +1,4 @@
-"""What one decision costs on Groups and on Audit, from the click until the screen shows its result."""
+"""What one decision costs on Groups, Same or different and Audit, from the click until the screen shows its result."""
 
 import os
 import shutil
@@ -10,10 +10,11 @@ from unittest import mock
 
 import piebald
 from piebald import home
-from piebald.catalogue import findings, groups, reading
+from piebald.catalogue import findings, reading
 from piebald.catalogue.files import pictures
 from piebald.workflows import grouping, review
 from tests.benchmark.common import PHOTOS, in_fresh_process
+from tests.benchmark.linking import measure_by_decree
 
 WAITING, NAMED, GROUP_SIZE, REPEATS = 50_000, 5_000, 5, 9
 
@@ -43,9 +44,9 @@ def fill(catalogue):
     waiting, named = reading.with_status(catalogue, "pending"), reading.with_status(catalogue, "confirmed")
     for place, each in enumerate(waiting[:600] + named[first : first + 600]):
         os.link(*(pictures.crop_path(catalogue, photo.crop_key) for photo in (named[place % 100], each)))
-    grouping.store(catalogue, [waiting[n : n + GROUP_SIZE] for n in range(0, WAITING, GROUP_SIZE)])
-    near = {(each.id, each.crop_key): {each.id + n: 10 - abs(n) / 2 for n in range(-9, 10) if n} for each in waiting}
-    groups.save_likenesses(catalogue, near)
+    ids = [each.id for each in waiting]
+    grouping.store(catalogue, [ids[n : n + GROUP_SIZE] for n in range(0, WAITING, GROUP_SIZE)])
+    measure_by_decree(catalogue, waiting)
     pairs = zip(named[first::5], named[first + 10 :: 5], strict=False)
     found = [findings.Finding("mislabel", 0.9, a.id, a.individual_id, b.id, b.individual_id) for a, b in pairs]
     findings.save(catalogue, found, NAMED, NAMED)
@@ -97,6 +98,11 @@ def measure(folder):
     for _ in range(REPEATS):
         for what, act in {"split": split, "undo": workspace.undo, "join": screen.join.click, "name": name}.items():
             seconds.setdefault(f"Groups: {what}", []).append(timed(act, lambda: screen.photos.ids))
+    questions = window.desk.go("questions")
+    until(lambda: questions.shown)
+    for _ in range(REPEATS):
+        took = timed(questions.judge.buttons[False].click, lambda: questions.shown and questions.shown.question)
+        seconds.setdefault("Same or different: the next pair", []).append(took)
     audit = window.desk.go("audit")
     until(lambda: audit.doubts)
     for _ in range(REPEATS):

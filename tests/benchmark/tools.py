@@ -1,35 +1,17 @@
-"""Grouping, the audit, and the honesty of `evaluate`."""
+"""The audit, and the honesty of `evaluate`."""
 
 import shutil
 import time
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 import piebald
 from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
-from piebald.matching.linking import grouping
 from tests.benchmark import planting
 from tests.benchmark.accuracy import results_of
 from tests.benchmark.common import PHOTOS, RESULTS, enrolled, scores
-from tests.fitting.cases import PhotoSet
-from tests.fitting.held_out import catalogue_folder, held_out
-
-
-def group(_folder):
-    for name in ("cows", "cow-faces", "zebras"):
-        with held_out(name):
-            photos = PhotoSet(name, catalogue_folder(name) / "cache")
-            truth = {seed.key: seed.individual for seed in photos.seeds} | dict(photos.queries)
-            items, row = [grouping.Unnamed(key, key) for key in truth], {"set": name}
-            for work, many in (("in full", len(items)), ("as for many photos", 0)):
-                with patch.object(grouping, "MANY_PHOTOS", many):
-                    groups = grouping.group(photos.describer, items, piebald.Progress(), allow_low_res=True)
-                row[f"adjusted Rand index, {work}"] = adjusted_rand_score(list(truth.values()), groups)
-        yield row
 
 
 def audit(folder, sets=("tigers", "cow-faces"), draws=range(3)):

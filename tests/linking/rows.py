@@ -7,7 +7,7 @@ from piebald.catalogue import links, reading
 from piebald.matching.linking.rows import Row
 from tests.helpers import tiny_photo, write_table
 
-_STRANGERS, _MATCH = np.array([0.5, 0.6, 0.1, 0.6, 0.05, 0]), np.array([3, 2, 0.3, 5, 0.4, 0.5])
+STRANGERS, MATCH = np.array([0.5, 0.6, 0.1, 0.6, 0.05, 0]), np.array([3, 2, 0.3, 5, 0.4, 0.5])
 
 
 def rows_for(truth, likeness=None, seed=0):
@@ -16,7 +16,7 @@ def rows_for(truth, likeness=None, seed=0):
     for one in ids:
         others = [each for each in ids if each != one]
         alike = [(likeness or {}).get((min(one, n), max(one, n)), truth[one - 1] == truth[n - 1]) for n in others]
-        values = _STRANGERS * random.uniform(0.8, 1.2, (len(others), 1)) + np.outer(np.square(alike), _MATCH)
+        values = STRANGERS * random.uniform(0.8, 1.2, (len(others), 1)) + np.outer(np.square(alike), MATCH)
         best = np.argsort(-values[:, 0])[:32]
         rows[one] = Row(np.array(others, int)[best], values[best].astype(np.float32), len(truth))
     return rows

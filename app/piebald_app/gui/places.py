@@ -6,6 +6,7 @@ from piebald.workflows.work_kind import BOTH, HERD, WILDLIFE
 from piebald_app.gui.screens.accuracy import AccuracyScreen
 from piebald_app.gui.screens.audit import AuditScreen
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.screens.blind import BlindScreen
 from piebald_app.gui.screens.cameras import CamerasScreen
 from piebald_app.gui.screens.gallery import GalleryScreen
 from piebald_app.gui.screens.groups import GroupsScreen
@@ -14,6 +15,7 @@ from piebald_app.gui.screens.history import HistoryScreen
 from piebald_app.gui.screens.home import HomeScreen
 from piebald_app.gui.screens.identify import IdentifyScreen
 from piebald_app.gui.screens.photos import PhotosScreen
+from piebald_app.gui.screens.questions import QuestionsScreen
 from piebald_app.gui.screens.sites import SitesScreen
 from piebald_app.gui.screens.study import StudyScreen
 from piebald_app.gui.screens.threshold import ThresholdScreen
@@ -53,10 +55,12 @@ PLACES = {
     "herd": Place("Herd list", "Roll call", HerdListScreen, HERD),
     "cameras": Place("Herd list", "Cameras", CamerasScreen, HERD, is_numbered=False),
     "groups": Place("Groups", "Groups", GroupsScreen, WILDLIFE),
+    "questions": Place("Groups", "Same or different?", QuestionsScreen, WILDLIFE, is_numbered=False),
     "photos": Place("Photos", "Photos", PhotosScreen),
     "study": Place("Study", "Study", StudyScreen, WILDLIFE),
     "sites": Place("Study", "Sites", SitesScreen, WILDLIFE),
     "audit": Place("Check", "Audit", AuditScreen),
+    "blind": Place("Check", "Second review", BlindScreen, is_numbered=False),
     "history": Place("Check", "History", HistoryScreen),
     "accuracy": Place("Fine-tune", "Accuracy", AccuracyScreen),
     "threshold": Place("Fine-tune", "Threshold", ThresholdScreen),

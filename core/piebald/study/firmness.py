@@ -1,14 +1,18 @@
-"""How firm is the count? Each doubt can only make it smaller: one animal may have been filed as two."""
+"""How firm is the count? One animal may have been filed as two, and two as one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from piebald.catalogue.fields import plain_sex
 from piebald.study.survey import Survey
+
+if TYPE_CHECKING:
+    from piebald.study.plausible import NameDoubt
 
 Group = frozenset[int]
 """Names that are taken for one animal."""
@@ -27,6 +31,12 @@ class Firmness:
     """If, besides, every left-only animal that can be is one of the right-only."""
     fewest: int
     """If, besides, every animal seen once is a match that was missed."""
+    low: int
+    high: int
+    """The 95% range that all doubtful links leave open. It always holds `counted`."""
+    doubts: Sequence["NameDoubt"]
+    is_checked: bool
+    """Whether every animal's photos have been compared with the others."""
 
 
 def firmness(survey: Survey) -> Firmness:
@@ -46,6 +56,8 @@ def firmness(survey: Survey) -> Firmness:
     paired = len(groups) - _flank_pairs(survey, groups, company)
     # Animals that stand in one photo are that many, however seldom they were seen.
     surely = max([bool(groups), *map(len, company)])
+    leeway = survey.leeway() if survey.leeway else None
+    low, _, high = leeway.count if leeway else (paired, paired, len(survey.animals))
     return Firmness(
         [animal for animal in survey.animals if encounters[animal] == 1],
         [key for key, each in survey.animals.items() if each.flanks == {"left"}],
@@ -54,6 +66,10 @@ def firmness(survey: Survey) -> Firmness:
         without_duplicates=len(groups),
         with_flanks_paired=paired,
         fewest=int(max(len(seen_again) - _flank_pairs(survey, seen_again, company), surely)),
+        low=min(low, len(survey.animals)),
+        high=max(high, len(survey.animals)),
+        doubts=leeway.doubts if leeway else (),
+        is_checked=bool(leeway and leeway.is_checked),
     )
 
 

@@ -15,7 +15,7 @@ from piebald.study.linkage import Linkage, linkage_of
 
 _DRAWS, _FEWEST_DRAWS, _PHOTOS_DRAWN = 400, 80, 1_000_000
 """A large catalogue gets fewer draws."""
-_WORTH_LISTING, _MOST_LISTED = 0.1, 200
+_WORTH_LISTING, _MOST_LISTED = 0.1, 500
 
 
 @dataclass(frozen=True)
@@ -65,20 +65,36 @@ def count_of(linkage: Linkage, counted: np.ndarray | None = None) -> Count:
 
 
 @dataclass(frozen=True)
+class NameDoubt:
+    animal: int
+    other: int | None
+    """The individual that she may be; None if her own name may cover two animals."""
+    chance: float
+    photos: tuple[int, int]
+    """The sightings to judge it by."""
+
+
+@dataclass(frozen=True)
 class Leeway:
     """How far the doubts on record could move the number of animals in some confirmed sightings."""
 
     count: Count
-    doubts: list[Question]
-    """About those sightings' names: joins would lower the count, and links that are cut would raise it."""
+    doubts: list[NameDoubt]
+    is_checked: bool
+    """Whether a photo of each of those animals has been compared with the others."""
 
 
 def leeway(catalogue: Catalogue, sighting_ids: Collection[int]) -> Leeway:
-    linkage = linkage_of(catalogue)
-    counted = np.flatnonzero(np.isin(linkage.ids, list(sighting_ids)))
-    named = set(linkage.ids[np.isin(linkage.groups, linkage.groups[counted])].tolist())
-    about = (each for each in questions(linkage) if {each.first, each.second} <= named and each.doubt >= _WORTH_LISTING)
-    return Leeway(count_of(linkage, counted), list(islice(about, _MOST_LISTED)))
+    linkage, doubts = linkage_of(catalogue), []
+    counted = np.flatnonzero(np.isin(linkage.ids, list(sighting_ids)) & linkage.is_named)
+    animals = set(linkage.individuals[counted].tolist())
+    for each in islice(linkage.doubts.ranked(_WORTH_LISTING) if animals else (), _MOST_LISTED):
+        one, other = (linkage.facts[place] for place in each[:2])
+        if animals.issuperset((one.individual_id, other.individual_id)):
+            twin = None if each.part else other.individual_id
+            doubts.append(NameDoubt(one.individual_id, twin, each.wrong, (one.id, other.id)))
+    checked = {each.individual_id for each in linkage.facts if each.id in linkage.measured.rows}
+    return Leeway(count_of(linkage, counted), doubts, animals <= checked)
 
 
 def open_links(catalogue: Catalogue, most: int = 50) -> list[Question]:

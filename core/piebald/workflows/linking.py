@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from piebald.catalogue import findings, links, reading
+from piebald.catalogue import findings, links, reading, seeds
 from piebald.catalogue import groups as stored
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import Decision, decide
@@ -24,7 +24,6 @@ from piebald.reports.link_words import photo_in_words
 from piebald.study import plausible
 from piebald.study.linkage import Linkage, linkage_of
 from piebald.study.plausible import Question as Question
-from piebald.wording import count as counted
 from piebald.workflows import auditing, comparing, grouping, measuring, review
 
 _MOST_COUNTED = 999
@@ -108,6 +107,8 @@ class Outlook:
     """How many are worth asking. One answer may settle several."""
     ungrouped: int
     """Waiting photos that `link` has not seen."""
+    unchecked: int
+    """Seeds that neither it nor the audit has."""
 
 
 def outlook(catalogue: Catalogue) -> Outlook:
@@ -117,7 +118,8 @@ def outlook(catalogue: Catalogue) -> Outlook:
     def work_out() -> Outlook:
         worth = sum(1 for _ in islice(plausible.questions(linkage), _MOST_COUNTED))
         seen = np.isin(linkage.encounters, linkage.encounters[np.isin(linkage.ids, list(linkage.measured.rows))])
-        return Outlook(plausible.count_of(linkage), worth, int(np.sum(~seen & ~linkage.is_named)))
+        unchecked = sum(each[0] not in linkage.measured.rows for each in seeds.active(catalogue))
+        return Outlook(plausible.count_of(linkage), worth, int(np.sum(~seen & ~linkage.is_named)), unchecked)
 
     return memoize(catalogue, (Outlook, linkage.moment), (), work_out)
 
@@ -230,17 +232,3 @@ def _name_apart(decision: Decision, linkage: Linkage, one: Sighting, other: Sigh
             decision.update("sighting", each, **editing.unnamed(decision, PENDING))
             stored.release(decision, each)
             stored.propose(decision, each, label)
-
-
-def in_words(catalogue: Catalogue, question: Question) -> tuple[str, str]:
-    """What each of the two photos stands for: "Bella, 5 photos" or "Group 3, 2 photos"."""
-    linkage = linkage_of(catalogue)
-
-    def of(sighting: Sighting) -> str:
-        if (place := linkage.place(sighting.id)) is None:
-            return "Set aside"
-        label = linkage.facts[place].label
-        title = sighting.name or (f"Group {stored.number_of(label)}" if label else "Not grouped")
-        return f"{title}, {counted(int(np.sum(linkage.groups == linkage.groups[place])), 'photo')}"
-
-    return of(reading.sighting(catalogue, question.first)), of(reading.sighting(catalogue, question.second))

@@ -9,7 +9,7 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.workflows import explaining, herd
 from piebald.workflows.auditing import other_seeds
 from piebald_app.gui.dialogs import prompts
-from piebald_app.gui.widgets.basics import boxed, button, column, label, row
+from piebald_app.gui.widgets.basics import boxed, button, column, label, named, row
 from piebald_app.gui.widgets.evidence_comparison import ComparisonBox
 from piebald_app.gui.widgets.impossible_note import ImpossibleNote
 from piebald_app.gui.workspace import Workspace
@@ -35,7 +35,7 @@ class CompareDialog(prompts.Dialog):
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
         self.animal.activated.connect(self._compare_with_animal)
         self.animal.setVisible(False)
-        self.note = QLineEdit()
+        self.note = named(QLineEdit(), "Your note")
         self.agree = button("Agree", lambda: self._give(True), "check")
         self.dispute = button("Dispute", lambda: self._give(False), "flag-outline")
         self._second = boxed(row(self.note, self.agree, self.dispute))

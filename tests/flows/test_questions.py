@@ -1,0 +1,86 @@
+from PySide6.QtCore import Qt
+
+from piebald.catalogue import links, reading
+from piebald.workflows import auditing, linking
+from piebald_app.gui.dialogs.prompts import Form
+from tests.linking.rows import heap
+from tests.linking.test_questions import HARD, TRUTH, parts, say, true_parts
+
+KEYS = {True: Qt.Key.Key_S, False: Qt.Key.Key_D, None: Qt.Key.Key_C}
+
+
+def is_same(one, other):
+    return TRUTH[one.id - 1] == TRUTH[other.id - 1]
+
+
+def test_from_grouping_to_a_firm_count(person, empty, tmp_path, no_models):
+    heap(empty, tmp_path / "card", TRUTH, HARD).close()
+    person.open(empty.folder)
+    groups = person.go("groups")
+    person.click(groups.begin)
+    person.until(lambda: not groups.isVisible())
+    screen = person.go("questions")
+    first, wide = screen.shown, screen.outlook.count
+    assert screen.tally.text().startswith("About ")
+    person.look("questions")
+    person.press(KEYS[False])
+    assert screen.shown.question != first.question, "the next pair does not wait for the answer to be written"
+    person.settle()
+    person.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    person.settle()
+    assert screen.shown.question == first.question
+    while screen.shown:
+        person.press(KEYS[is_same(screen.shown.first, screen.shown.second)])
+        if not screen.shown:
+            person.settle()
+    assert parts(person.catalogue) == true_parts(TRUTH)
+    assert screen.name.isVisible() and screen.outlook.count.high - screen.outlook.count.low < wide.high - wide.low
+
+    person.click(screen.name)
+    person.click(groups.name_all)
+    person.dialog(Form).fields["Fewest encounters in a group"].setValue(1)
+    person.answer("Z1")
+    person.settle()
+    assert groups.ask.isVisible() and not groups.begin.isVisible()
+    screen = person.go("questions")
+    other = next(each for each in range(1, 13) if linking.chance(person.catalogue, 13, each))
+    screen.ask([(13, other)])
+    person.settle()
+    assert (screen.shown.first.id, screen.shown.second.id) == (13, other)
+    kept = screen.shown.second.name
+    person.press(KEYS[True])
+    person.dialog(Form).fields["Name"].setCurrentText(kept)
+    person.answer()
+    person.settle()
+    assert reading.sighting(person.catalogue, 13).name == kept
+
+
+def test_a_contradiction_shows_its_loop(person, empty, tmp_path, no_models):
+    linking.link(heap(empty, tmp_path / "card", TRUTH, HARD))
+    for first, second, same in ((11, 12, True), (12, 13, True), (11, 13, False)):
+        say(empty, first, second, same)
+    empty.close()
+    person.open(empty.folder)
+    screen = person.go("questions")
+    assert screen.loop.isVisible() and len(screen.loop.ids) == 3 and "cannot all be right" in screen.advice.text()
+    person.look("loop")
+    person.press(KEYS[False])
+    person.settle()
+    assert not screen.loop.isVisible()
+
+
+def test_a_blind_review_shows_no_name_and_ends_in_disputes(person, empty, tmp_path, no_models):
+    heap(empty, tmp_path / "card", TRUTH, HARD, "identity", TRUTH).close()
+    person.open(empty.folder)
+    screen = person.go("blind")
+    person.click(screen.start)
+    assert screen.judge.panel.view.captions == ("", "")
+    person.look("blind")
+    person.press(KEYS[not is_same(*screen.pairs[0])])
+    while screen.pairs:
+        person.press(KEYS[is_same(*screen.pairs[0])])
+        if not screen.pairs:
+            person.settle()
+    assert len(links.blind_answers(person.catalogue)) == 10
+    assert "agreed on 90% of 10 pairs" in screen.result.text() and screen.disputes.isVisible()
+    assert len(auditing.disputes(person.catalogue)) == 1
