@@ -40,7 +40,8 @@ def archive(tmp_path):
 
 def test_it_opens_with_every_row_as_it_was_and_knows_former_names(mine, tmp_path):
     with closing(sqlite3.connect(restored(tmp_path / "old", "format-2.sql"))) as old:
-        for (table,) in old.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"):
+        tables = old.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
+        for table in {each[0] for each in tables} - {"likeness"}:  # Its scores are measured again, and nobody's work.
             rows = old.execute(f"SELECT * FROM {table}")
             columns = ", ".join(each[0] for each in rows.description)
             assert mine.tuples(f"SELECT {columns} FROM {table}") == rows.fetchall()
