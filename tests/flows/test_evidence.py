@@ -36,6 +36,8 @@ def test_looking_into_a_suggestion_by_keyboard(person, herd_folder, tmp_path):
     person.press(Qt.Key.Key_K)
     assert view.showing == Mode.MATCHES
 
+    zooms = [person.press(Qt.Key.Key_Z) or view.zoom for _ in range(len(panel.spots.pairs) + 1)]
+    assert min(zooms[:-1]) > zooms[-1] == 1
     person.qtbot.mouseClick(panel.spots, Qt.MouseButton.LeftButton, pos=QPoint(40, 60))
     person.until(lambda: view.details[0])
     assert view.details[0].width() > view.images[0].width()

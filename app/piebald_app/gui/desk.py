@@ -1,5 +1,6 @@
 """The screens of an open catalogue, and the way between them."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
@@ -12,6 +13,7 @@ from piebald_app.gui.screens.animal import AnimalScreen
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.screens.cameras import CamerasScreen
 from piebald_app.gui.screens.identify import IdentifyScreen
+from piebald_app.gui.screens.questions import QuestionsScreen
 from piebald_app.gui.widgets.basics import boxed, button, row
 from piebald_app.gui.widgets.messages import Messages
 from piebald_app.gui.widgets.sidebar import Door, Sidebar
@@ -128,6 +130,11 @@ class Desk(QWidget):
         assert isinstance(screen, IdentifyScreen)
         screen.show_sighting(sighting_id)
 
+    def _ask_questions(self, pairs: Sequence[tuple[int, int]]) -> None:
+        screen = self._lead_to("questions")
+        assert isinstance(screen, QuestionsScreen)
+        screen.ask(pairs)
+
     def _ask_camera(self) -> None:
         screen = self._lead_to("cameras")
         assert isinstance(screen, CamerasScreen)
@@ -144,6 +151,7 @@ class Desk(QWidget):
             screen.wants_place.connect(self._lead_to)
             screen.hands_over.connect(lambda other, paths: self._lead_to(other).take(paths))
             screen.wants_sighting.connect(self._review)
+            screen.wants_questions.connect(self._ask_questions)
             screen.wants_camera.connect(self._ask_camera)
             screen.wants_animal.connect(self.show_animal)
             if place in PLACES and len(neighbours := self._behind(PLACES[place].door)) > 1:

@@ -121,7 +121,7 @@ class MainWindow(QMainWindow):
             workspace.work(
                 "Preparing the demo",
                 lambda job: demo.run_demo(workspace.catalogue, progress=job),
-                lambda _: self.desk and self.desk.go("identify"),
+                lambda _: self.desk and self.desk.place == "home" and self.desk.go("identify"),
             )
 
         self.open_catalogue(demo.demo_folder(), create=True, then=fill)

@@ -76,7 +76,8 @@ class _Facts:
         self._waiting = doubt.photos_waiting(catalogue)
         self._disputed = sorted(reading.disputed_sightings(catalogue))
         today = rolls.overview(catalogue, threshold) if kind != work_kind.WILDLIFE else None
-        self._today = today if today and (today.seen or today.has_cameras) else None
+        enough = 1 if kind == work_kind.HERD else max(len(self.present) // 2, 1)
+        self._today = today if today and (today.seen >= enough or today.has_cameras) else None
         """None where nothing has looked at the herd today, so that nobody can be missed."""
 
     def figures(self) -> Iterator[Figure]:

@@ -14,7 +14,7 @@ from piebald_app.gui.widgets.basics import button, column, label, literal, named
 _PHOTOS = (
     f"Photos and clips ({' '.join(f'*{each} *{each.upper()}' for each in sorted(PHOTO_SUFFIXES | CLIP_SUFFIXES))})"
 )
-_NARROWEST_FORM = 430
+_NARROWEST_FORM, _LINE_PX = 430, 32
 _TABLES = f"Tables and other tools' files ({' '.join(f'*{suffix}' for suffix in (*SUFFIXES, '.json'))})"
 
 
@@ -48,7 +48,9 @@ class Form(Dialog):
         for name, field in self.fields.items():
             field.setAccessibleName(field.accessibleName() or name.strip() or title)
             if name.strip():
-                form.addRow(label(name), field)
+                form.addRow(caption := label(name), field)
+                field.ensurePolished()
+                caption.setMinimumHeight(min(field.sizeHint().height(), _LINE_PX))  # Level with the field's text.
             else:
                 form.addRow(field)
         self.go = button(literal(verb) or "Close", self.accept, primary=True)

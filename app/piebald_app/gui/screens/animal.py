@@ -46,7 +46,7 @@ from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
 from piebald_app.gui.words import words_for
 from piebald_app.gui.workspace import Workspace
 
-_STORY_HEIGHT = 230
+_STORY_HEIGHT = 200
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class AnimalScreen(Screen):
         self._id = 0
         self._mapped: object = None
         self._words = words_for(workspace.kind)
-        self.tiles = TileView(workspace, 200)
+        self.tiles = TileView(workspace, 230)
         self.photo_actions = PhotoActions(self.tiles)
         self.story = StoryTable(self._words)
         self.story.selectionModel().currentChanged.connect(self._show_event)
@@ -103,9 +103,9 @@ class AnimalScreen(Screen):
         photos = column(
             row(self.summary, self.show_all, stretch=self.summary),
             self.family,
-            life,
             self.tiles,
             row(*self.photo_actions.buttons, None, self._sides),
+            life,
             stretch=self.tiles,
         )
         photos.setStretchFactor(life, 1)
@@ -151,7 +151,7 @@ class AnimalScreen(Screen):
         self.show_all.setVisible(len(shown) < animal.sightings)
         self.family.setText(_family_links(page))
         self.family.setVisible(bool(page.family))
-        sides = Counter(each.side or "with no side set" for each in shown if each.is_seed)
+        sides = Counter(f"from the {each.side}" if each.side else "with no side set" for each in shown if each.is_seed)
         self._sides.setText(f"Seeds: {', '.join(f'{number} {side}' for side, number in sides.items()) or 'none'}")
         self._show_health()
 

@@ -13,6 +13,7 @@ from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, column, empty_state, label, row, search_box
 from piebald_app.gui.widgets.table import Table
+from piebald_app.gui.widgets.tiles import TileView, sighting_tiles
 from piebald_app.gui.workspace import Workspace
 
 _PAGE = 200
@@ -23,7 +24,13 @@ class HistoryScreen(Screen):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.lines: list[HistoryLine] = []
-        self.table = Table({"When": 130, "Who": 110, "What": 400, "Photos": 220, "Piebald's confidence": 150})
+        self.table = Table(
+            {"When": 140, "Who": 100, "What": 380, "Photos": 200, "Piebald's confidence": 150}, "Decisions"
+        )
+        self.photos = TileView(workspace, 200, many=False, name="The photos of the selected step")
+        self.photos.setFixedWidth(230)
+        self.photos.opened.connect(lambda sighting_id: CompareDialog(self, workspace, sighting_id).open())
+        self._pictured: int | None = None
         self.table.verticalScrollBar().valueChanged.connect(self._list_more)
         self._most = _PAGE
         self.table.selectionModel().currentChanged.connect(self._enable)
@@ -33,7 +40,7 @@ class HistoryScreen(Screen):
         self.undo = button("Undo just this", lambda: self.current and workspace.undo(self.current.id), "undo")
         self.evidence = button("Evidence", self._show_evidence, "compare")
         self._hint = label(role="quiet", shrink=True)
-        body = column(self.table, row(self.undo, self.evidence, self._hint, stretch=self._hint))
+        body = column(row(self.table, self.photos), row(self.undo, self.evidence, self._hint, stretch=self._hint))
         self.build(
             "History",
             [self.search],
@@ -63,7 +70,19 @@ class HistoryScreen(Screen):
             self._most += _PAGE
             self.refresh()
 
+    def _show_photos(self) -> None:
+        """Of the newest step, until one is selected."""
+        line = self.current or next(iter(self.lines), None)
+        if line and line.id != self._pictured:
+            self._pictured = line.id
+            self.workspace.read(
+                lambda catalogue: history.sightings_changed_by(catalogue, line.id),
+                lambda ids: self._pictured == line.id and self.photos.set_lazy(ids, sighting_tiles),
+                owner=self,
+            )
+
     def _enable(self) -> None:
+        self._show_photos()
         models = self.current and self.current.models
         self._hint.setText(
             f"Suggested with: {models}" if models else "Only decisions are listed, never Piebald's suggestions."

@@ -1,6 +1,7 @@
 """Where the work stands, and the one next step."""
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -187,11 +188,17 @@ class HomeScreen(Screen):
         self.person.setText(literal(self.workspace.catalogue.person[:24]))
 
 
+def _seen(at: str) -> str:
+    day = date.fromisoformat(at[:10])
+    recently = {0: "Seen today", 1: "Seen yesterday"}
+    return recently.get((date.today() - day).days, f"Seen {day.day} {day:%b %Y}")
+
+
 def _tile(animal: Individual) -> Tile:
     if not animal.sightings:
         return Tile(None, animal.name, "Needs photos", "caution")
     return Tile(
         animal.portrait,
         animal.name,
-        f"Seen {animal.last_seen[:10]}" if animal.last_seen else count(animal.sightings, "photo"),
+        _seen(animal.last_seen) if animal.last_seen else count(animal.sightings, "photo"),
     )

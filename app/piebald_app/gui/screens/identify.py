@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QDialog, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QDialog, QPushButton, QSizePolicy, QWidget
 
 from piebald.catalogue import passes, reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
@@ -47,6 +47,7 @@ _PREFETCH = 3
 _QUEUE_PX, _DECISIONS_PX = 128, 88
 _ROOM_FOR_THE_LIST = 1000
 """On a narrower screen, the list of waiting photos gives way to the evidence."""
+_ROOM_FOR_ONE_ROW = 860
 _PAGE = 20
 """Encounters listed at first, and added each time that the person nears the end."""
 
@@ -72,9 +73,9 @@ class IdentifyScreen(Screen):
         self.candidates.clicked.connect(lambda index: self._act(self.state.pick, index.row()))
         self.panel = EvidencePanel(workspace)
         self._impossible = ImpossibleNote(self.panel)
-        decisions = boxed(row(self._decision_buttons(), self.candidates, stretch=self.candidates))
-        decisions.setFixedHeight(_DECISIONS_PX)
-        right = column(self.panel, self._settings(), decisions, stretch=self.panel)
+        self.candidates.setFixedHeight(_DECISIONS_PX)
+        self._decisions = row(self._decision_buttons(), self.candidates, stretch=self.candidates)
+        right = column(self.panel, self._settings(), self._decisions, stretch=self.panel)
         self.aside = label(role="quiet")
         self.news = button(
             "Newer suggestion (F5)",
@@ -126,7 +127,7 @@ class IdentifyScreen(Screen):
             },
         )
         buttons = boxed(column(row(self.accept, self.unusable, self.new), row(self.other, self.skip, self.more)))
-        buttons.setFixedWidth(500)
+        buttons.setMinimumWidth(500)
         return buttons
 
     def _settings(self) -> QWidget:
@@ -175,6 +176,8 @@ class IdentifyScreen(Screen):
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
         self.queue.setVisible(self.width() >= _ROOM_FOR_THE_LIST)
+        is_wide, ways = self.width() >= _ROOM_FOR_ONE_ROW, QBoxLayout.Direction
+        self._decisions.setDirection(ways.LeftToRight if is_wide else ways.BottomToTop)
 
     def minimumSizeHint(self) -> QSize:
         return super().minimumSizeHint() - QSize(_QUEUE_PX * self.queue.isVisibleTo(self), 0)

@@ -26,6 +26,9 @@ class Card(QPushButton):
     def sizeHint(self) -> QSize:
         return QSize(0, self._height)
 
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
 
 class FigureCard(Card):
     def __init__(self, act: Callable[[], object]) -> None:

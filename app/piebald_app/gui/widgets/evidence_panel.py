@@ -152,6 +152,7 @@ class EvidencePanel(QWidget):
         keys = {"V": self.closer, "P": self.telling, "M": self.everything, "G": self.shade, "W": self.wipe}
         for key, control in (keys | {"K": self.blink}).items():
             self._action(control.text(), [key], control.click)
+        self._action("Zoom to the next spot", ["Z"], self.view.zoom_to_next_spot)
         matches, seeds = (self.kind, self.telling, self.everything), (self.back, self._position, self.forward)
         return row(*matches, None, *self._modes, self._light_button(), self._save, *seeds, spacing=theme.TIGHT)
 

@@ -21,7 +21,7 @@ class SpotPairs(QWidget):
         self._is_ready = False
         self.setFixedWidth(2 * SPOT_PX + 2 * _MARGIN + 2)
         self.setAccessibleName("The most telling spots")
-        self.setToolTip("The same spot in both photos, enlarged. Click a pair to zoom in on it.")
+        self.setToolTip("The same spot in both photos, enlarged. Click a pair, or press Z, to zoom in on it.")
 
     @property
     def room(self) -> int:

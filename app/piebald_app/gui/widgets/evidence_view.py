@@ -57,6 +57,7 @@ class EvidenceView(QWidget):
         self._joined: list[int] = []
         self._spots: list[np.ndarray] = []
         self._is_bare = False
+        self._zoomed_spot = -1
         self.is_dense = False
         """Whether every match is drawn, and not only those under the pointer."""
         self._near: list[int] = []
@@ -113,12 +114,20 @@ class EvidenceView(QWidget):
 
     def zoom_to_spot(self, place: int) -> None:
         if place < len(self._spots):
+            self._zoomed_spot = place
             self.zoom, self._centres = _SPOT_ZOOM, [QPointF(*each) for each in self._spots[place].tolist()]
             self.zoomed.emit()
             self.update()
 
+    def zoom_to_next_spot(self) -> None:
+        """After the last, the whole photos again."""
+        if self._zoomed_spot + 1 < len(self._spots):
+            self.zoom_to_spot(self._zoomed_spot + 1)
+        else:
+            self.reset_zoom()
+
     def reset_zoom(self) -> None:
-        self.zoom = 1.0
+        self.zoom, self._zoomed_spot = 1.0, -1
         self._centres = [QPointF() if image is None else QRectF(image.rect()).center() for image in self.images]
         self.update()
 
