@@ -66,6 +66,7 @@ def test_a_mark_file_reads_the_same_however_it_is_laid_out(estimate, tmp_path):
         for encoding in ("utf-8-sig", "utf-16", "cp1252"):
             file.write_bytes(text.encode(encoding))
             assert estimate(file, *flags) == plain
+    assert estimate(file.rename(tmp_path / "a.inp.txt"), *flags) == plain
     file.write_text("1100 9;\n1011 3;\n0110 4;\n1111 4;\n1000 9;")
     yearly, twice = (estimate(file, "--quantity", "survival", *more) for more in ((), ("--intervals", "2,2,2")))
     assert twice["CJS", "survival"][0] ** 2 == pytest.approx(yearly["CJS", "survival"][0], abs=1e-4)
@@ -89,6 +90,10 @@ def test_secr_files_read_the_same_however_they_are_saved(estimate, tmp_path):
     plain = saved(" ")
     assert plain["SECR", "density"][1] < 2 < plain["SECR", "density"][2]
     assert saved("\t", usage="{} / forest") == saved(",", "Hares\n") == saved(";", "", decimal=",") == plain
+    saved(",", "")
+    for file in tmp_path / "c.txt", tmp_path / "t.txt":  # As R's write.csv saves them.
+        file.write_text("".join(f'"{n or ""}",{line}\n' for n, line in enumerate(file.read_text().split())))
+    assert estimate(tmp_path / "c.txt", "--traps", tmp_path / "t.txt", "--quantity", "density") == plain
 
 
 @pytest.mark.parametrize(
@@ -104,6 +109,10 @@ def test_secr_files_read_the_same_however_they_are_saved(estimate, tmp_path):
         ("a.inp", "100 5;\n010 5;", None, "Too few recaptures"),
         ("a.txt", "path,identity\na.jpg,Ann", None, "neither"),
         ("a.txt", "s a 1 A\ns a 0 A", None, "line 2"),
+        ("a.txt", "s a NA A\ns a 2 A", None, "line 1"),
+        ("a.txt", "Session,ID,Trap,Occasion\ns,a,7,1", None, "line 1.*in that order"),
+        ("a.txt", "ID,Session,Occasion,Trap\na,s,1,7", None, "line 1.*in that order"),
+        ("a.txt", "s a 2 A", "A 0 0 45\nB 9 9 30", "not in use on occasion 2"),
         ("a.txt", "s a 999999999 A", None, "limits"),
         ("a.txt", "s NONE 5 0", None, "No animal"),
         ("a.txt", "s a 1 B", "A 0 0", "no detector “B”"),
@@ -128,6 +137,7 @@ def test_a_catalogue_gives_what_its_own_exports_give(estimate, empty, tmp_path):
         direct = estimate(tigers.folder, "--quantity", quantity, "--occasion-days", 4)
         assert estimate(*file, "--quantity", quantity) == {k: pytest.approx(v, rel=2e-3) for k, v in direct.items()}
     assert "Too few recaptures" in estimate(tigers.folder, "--to", "2025-03-05")
+    assert "occasions are days" in estimate(tigers.folder, "--season-starts", "04-01")
     assert "for a catalogue" in estimate(tmp_path / "t.inp", "--occasion-days", 4)
 
 

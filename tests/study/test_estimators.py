@@ -149,3 +149,23 @@ def test_catalogues_that_disagree_widen_the_interval_and_ones_that_agree_do_not(
     assert 21 < mixed.low < 22 and 24 < mixed.value < 31 and 41 < mixed.high < 44
     assert doubt.pooled([named] * 8 + [None] * 2) is None
     assert doubt.most_telling(named, [named, fewer, fewer], [0.5, 0.95, 0.5], 5) == [2, 1]
+
+
+def test_cameras_that_move_in_blocks_are_not_taken_for_animals_that_come_and_go():
+    sites, effort = simulating.grid(8, 100), np.kron(np.eye(2), np.ones((32, 10)))
+    sample = simulating.spatial(np.random.default_rng(0), sites, 1.5, 0.15, 55, effort)
+    assert assumptions.is_plainly_open(sample.seen)
+    found = answer(sample, Request("density"))
+    assert found.quoted.main.low < 1.5 < found.quoted.main.high
+    assert found.tests["closure, given effort"].p > 0.05 and not found.cautions
+
+    animal, occasion, _ = sample.detections.T
+    with pytest.raises(NoEstimate, match="plainly came or went"):  # Each is replaced halfway through a block.
+        answer(sample.renamed(2 * animal + occasion // 5 % 2), Request("density"))
+
+
+def test_survival_is_doubted_where_an_occasion_is_empty_beyond_chance():
+    sample = simulating.open_population(np.random.default_rng(0), 30, 0.8, 0.6, [1] * 6)
+    missed = replace(sample, detections=sample.detections[sample.detections[:, 1] != 3])
+    said = [" ".join(answer(each, Request("survival")).cautions) for each in (sample, missed)]
+    assert ["Nothing was seen on 1 of the 7 occasions" in each for each in said] == [False, True]

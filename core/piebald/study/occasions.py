@@ -172,6 +172,14 @@ def histories(survey: Survey, occasions: Occasions) -> Histories:
     return Histories(occasions, {animal: dict(sorted(each.items())) for animal, each in seen.items()})
 
 
+def usage(survey: Survey, occasions: Occasions) -> dict[str, set[int]]:
+    """For each site that has camera periods, the occasions on any day of which a camera ran. `effort` has how much."""
+    used: dict[str, set[int]] = {name: set() for name, site in survey.sites.items() if site.periods}
+    for name, first, last in survey.running:
+        used[name].update(at for at, (start, end) in enumerate(occasions.spans) if start <= last and first <= end)
+    return used
+
+
 def sessions(survey: Survey, span: Span, by: str = "one", schedule: Schedule | None = None) -> list[Span]:
     """The first and last day of each. Only the first one is sure to start where `span` does."""
     if by not in SESSIONS:

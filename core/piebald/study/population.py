@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from piebald.study.estimators.choosing import Answer, Request, answer
 from piebald.study.estimators.density import DENSITY
 from piebald.study.estimators.estimate import Estimate, NoEstimate
 from piebald.study.estimators.sample import NO_SITE, Sample
+from piebald.study.estimators.survival import SURVIVAL
 from piebald.study.mixing import mixing
-from piebald.study.occasions import Occasions, Span, histories, occasions_of, occasions_over
+from piebald.study.occasions import Occasions, Span, day_of, histories, occasions_of, occasions_over
 from piebald.study.plane import plane_of
 from piebald.study.schedule import Schedule
 from piebald.study.survey import Survey
@@ -91,6 +93,16 @@ def _prepared(survey: Survey, schedule: Schedule, request: Request, span: Span |
         raise NoEstimate("No confirmed sighting has a date within these occasions, and an estimate needs dates.")
     occasions, notes = worked(survey, every), []
     found = [(e, at) for hers in histories(survey, occasions).seen.values() for at, some in hers.items() for e in some]
+    if not found:
+        raise NoEstimate(f"No animal was seen from {every.first} to {every.last}.")
+    start = schedule.start or survey.wanted.since or date.min
+    if early := sum(day_of(each.at, schedule.hour) < start for each in survey.captures if each.at):
+        notes.append(f"Left out because they come before the first occasion: {count(early, 'sighting')}.")
+    if request.quantity == SURVIVAL and (thin := _thinly_watched(survey, occasions)):
+        notes.append(
+            f"{count(thin, 'occasion')} had under half the usual effort, which one chance of recapture for all does "
+            "not allow for."
+        )
     if undated := len(survey.captures) - len(survey.dated):
         notes.append(f"Left out for want of a date: {count(undated, 'sighting')}.")
     places: dict[str, int] = {}
@@ -117,15 +129,23 @@ def _prepared(survey: Survey, schedule: Schedule, request: Request, span: Span |
     )
 
 
+def _thinly_watched(survey: Survey, occasions: Occasions) -> int:
+    """How many occasions. Without camera periods, only one that was cut short is known to be."""
+    if survey.running:
+        totals = np.sum(list(effort(survey, occasions).values()), axis=0)
+    else:
+        totals = np.array(occasions.lengths if occasions.unit == "days" else [1])
+    return int((totals < np.median(totals) / 2).sum())
+
+
 def _days(occasions: Occasions, found: Sequence[tuple[Capture, int]]) -> np.ndarray:
     """When each occasion was. A month, season or year was when its animals were seen, as fieldwork seldom fills it."""
     if occasions.unit == "days":
         return np.cumsum([0.0, *occasions.intervals])
     days = np.array([(first.toordinal() + last.toordinal()) / 2 for first, last in occasions.spans])
-    if found:
-        _, which, seen = np.array(list({(e.animal, at, e.at.toordinal()) for e, at in found if e.at})).T
-        times = np.bincount(which, minlength=len(days))
-        days = np.where(times, np.bincount(which, seen, len(days)) / np.maximum(times, 1), days)
+    _, which, seen = np.array(list({(e.animal, at, e.at.toordinal()) for e, at in found if e.at})).T
+    times = np.bincount(which, minlength=len(days))
+    days = np.where(times, np.bincount(which, seen, len(days)) / np.maximum(times, 1), days)
     return np.maximum.accumulate(days - np.arange(len(days))) + np.arange(len(days)) - days[0]
 
 
@@ -145,6 +165,8 @@ def _layout(
         notes.append(f"Left out for want of a position: {count(len(idle), 'site')} that saw nothing.")
     if assumed := sum(not survey.sites[name].periods for name in metres):
         notes.append(f"Taken as always watched, for want of camera periods: {count(assumed, 'site')}.")
+    if not any(each.periods or not each.photos for each in survey.sites.values()):
+        notes.append("Only sites with photos are known. Add any that saw nothing on Sites, or this is too high.")
     if odd := seen_without_effort(survey, occasions):
         notes.append(
             f"Check the periods and the clocks: on {count(len(odd), 'occasion')} a site saw an animal while its camera "

@@ -12,7 +12,7 @@ from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.clocks import clock_warnings
-from piebald.exchange.formats.mark_reading import read_inp
+from piebald.exchange.formats.mark_reading import is_inp, read_inp
 from piebald.exchange.formats.secr_reading import read_secr
 from piebald.progress import Progress
 from piebald.study.estimators.choosing import Request as Request
@@ -38,6 +38,8 @@ def estimate(
 ) -> dict[str, Population]:
     """One for each session, by its first day. Each has an answer with the doubt of naming, or a refusal."""
     request, schedule, progress = request or Request(), schedule or Schedule(), progress or Progress()
+    if sessions != "season":
+        schedule.refuse_unused_seasons()
     filters.check(catalogue, filter)
     with catalogue.snapshot():
         survey = survey_of(catalogue, filter)
@@ -72,7 +74,7 @@ def estimate_file(
     numbers after a MARK history are frequencies.
     """
     path, request, progress = Path(path), request or Request(), progress or Progress()
-    if path.suffix.lower() == ".inp":
+    if is_inp(path):
         if traps or request.quantity == DENSITY:
             raise PiebaldError(
                 f"{path} has no sites, as no MARK file has; a density needs secr's files or a catalogue."

@@ -13,6 +13,12 @@ from piebald.study.estimators.sample import Sample, sample_of
 from piebald.wording import count
 
 _WHOLE = re.compile(r"[-+]?[0-9]{1,9}(\.0*)?")
+_RECORD = re.compile(r"^[ \t]*(/\*[^*\n]*\*/[ \t]*)?[01]{2,}[ \t]+-?[0-9][-0-9. \t]*;", re.MULTILINE)
+
+
+def is_inp(path: Path) -> bool:
+    """Notepad saves one as .txt."""
+    return path.suffix.lower() == ".inp" or bool(_RECORD.search(text_of(path)))
 
 
 def read_inp(path: Path, progress: Progress, groups: int | None = None) -> Sample:

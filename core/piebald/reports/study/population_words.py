@@ -161,6 +161,7 @@ def method(population: Population) -> tuple[str, list[str]]:
         cited = [_BORCHERS, _EFFORD]
     names = {
         "closure": "The test of closure of Otis et al. (1978)",
+        "closure, given effort": "A test of closure like that of Otis et al. (1978), given each site's effort,",
         "heterogeneity": "A one-sided test of whether capture frequencies were more dispersed than under Mt",
         "transience": "A one-sided test for transients, pooled over occasions,",
     }
@@ -170,7 +171,7 @@ def method(population: Population) -> tuple[str, list[str]]:
             f" To allow for errors of identification, the model was refitted to {population.doubt.draws} catalogues "
             "drawn from the software's match probabilities, and their sampling distributions were pooled."
         )
-    return said, cited + [_OTIS] * ("closure" in answer.tests and _OTIS not in cited)
+    return said, cited + [_OTIS] * ("Otis" in said and _OTIS not in cited)
 
 
 def _doubt(population: Population) -> Iterator[str]:

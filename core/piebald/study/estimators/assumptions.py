@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from piebald.study.estimators.sample import first_and_last
+from piebald.study.estimators.sample import Sample, first_and_last
 
 _FEWEST_ANIMALS = 10
 """Below this the statistics are far from normal."""
@@ -34,19 +34,43 @@ def closure(seen: np.ndarray) -> Test | None:
     return Test(z, float(scipy.special.ndtr(z)))
 
 
-def is_plainly_open(seen: np.ndarray) -> bool:
-    """Whether the spans are much too short, also after allowing for busy and quiet occasions, which fool `closure`."""
-    times, spans = _spans(seen)
+def is_plainly_open(seen: np.ndarray, watched: np.ndarray | None = None) -> bool:
+    """Whether the spans are much too short, also after allowing for what fools `closure`."""
+    test, share = adjusted_closure(seen, watched)
+    return bool(test and test.p < _PLAIN_P and share <= _PLAIN_SHORTFALL)
+
+
+def adjusted_closure(seen: np.ndarray, watched: np.ndarray | None = None) -> tuple[Test | None, float]:
+    """The test of closure, allowing for busy and quiet occasions; and the spans as a share of those expected.
+
+    `watched` is from `watch_on`. Cameras that move from block to block also put an animal's captures close together.
+    """
+    (times, spans), telling = _spans(seen), _is_telling(seen)
     if len(times) < _FEWEST_ANIMALS:
-        return False
-    weight, total, squares = _span_moments(seen.sum(0) / (len(seen) + 1), int(times.max()))[:, times]
+        return None, 1
+    if watched is None:
+        moments = _span_moments(seen.sum(0)[None] / (len(seen) + 1), int(times.max()))[0][:, times]
+    else:
+        odds = watched[telling] * seen.sum(0) / np.maximum(watched.sum(0), 1e-12)
+        moments = _span_moments(odds / (1 + odds), int(times.max()))[np.arange(len(times)), :, times].T
+    weight, total, squares = moments
     usable = weight > 1e-250
     expected = total[usable] / weight[usable]
     variance = (squares[usable] / weight[usable] - expected**2).sum()
-    observed = spans[usable].sum()
-    if variance < 1e-6 or observed > _PLAIN_SHORTFALL * expected.sum():
-        return False
-    return bool(scipy.special.ndtr((observed - expected.sum()) / math.sqrt(variance)) < _PLAIN_P)
+    if variance < 1e-6:
+        return None, 1
+    z = float((spans[usable].sum() - expected.sum()) / math.sqrt(variance))
+    return Test(z, float(scipy.special.ndtr(z))), float(spans[usable].sum() / expected.sum())
+
+
+def watch_on(sample: Sample) -> np.ndarray | None:
+    """(animals, occasions) each animal's detections, spread over the effort of their sites. None if that is even."""
+    if sample.effort is None or not np.ptp(sample.effort, axis=0).any():
+        return None
+    animal, _, site = np.unique(sample.detections, axis=0).T
+    shape = len(sample.animals), len(sample.effort)
+    visits = scipy.sparse.csr_array((np.ones(len(site)), (np.searchsorted(sample.animals, animal), site)), shape)
+    return visits @ (sample.effort / np.maximum(sample.effort.sum(1, keepdims=True), 1e-12))
 
 
 def heterogeneity(seen: np.ndarray, abundance: float) -> Test | None:
@@ -84,22 +108,31 @@ def transience(seen: np.ndarray) -> Test | None:
     return Test(z, float(scipy.special.ndtr(-z)))
 
 
+def _is_telling(seen: np.ndarray) -> np.ndarray:
+    """Of each animal, whether her span could have been another."""
+    times = seen.sum(1)
+    return (times > 1) & (times < seen.shape[1])
+
+
 def _spans(seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How often each was seen, and the occasions from her first to her last, for those whose span could differ."""
-    times, (first, last) = seen.sum(1), first_and_last(seen)
-    telling = (times > 1) & (times < seen.shape[1])
-    return times[telling], (last - first)[telling]
+    """How often each telling animal was seen, and the occasions from her first to her last."""
+    telling = seen[_is_telling(seen)]
+    first, last = first_and_last(telling)
+    return telling.sum(1), last - first
 
 
 def _span_moments(chances: np.ndarray, most: int) -> np.ndarray:
-    """(3, most + 1): the sums of 1, span and span² over all histories with each number of captures, by their chance."""
-    running, ended = np.zeros((2, 3, most + 1))
-    running[0, 0] = 1
-    one_older = np.array([[1, 0, 0], [1, 1, 0], [1, 2, 1]])
-    for chance in chances:
-        running[:, 1:] = one_older @ running[:, 1:]
-        caught = chance * running[:, :-1]
+    """(rows, 3, most + 1): the sums of 1, span and span² over all histories with each number of captures.
+
+    Each history counts by its chance, and `chances` is (rows, occasions).
+    """
+    running, ended = np.zeros((2, len(chances), 3, most + 1))
+    running[:, 0, 0] = 1
+    one_older = np.array([[1, 0, 0], [1, 1, 0], [1, 2, 1]], float)
+    for chance in chances.T[:, :, None, None]:
+        running[..., 1:] = one_older @ running[..., 1:]
+        caught = chance * running[..., :-1]
         for sums in (running, ended):
             sums *= 1 - chance
-            sums[:, 1:] += caught
+            sums[..., 1:] += caught
     return ended

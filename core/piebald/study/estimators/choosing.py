@@ -1,9 +1,11 @@
 """Fits the models that answer a question, says which to quote, and refuses where the captures cannot answer it."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy
 
 from piebald.errors import PiebaldError
 from piebald.study.estimators import assumptions, closed, density, survival
@@ -21,6 +23,7 @@ _DOUBTFUL_P = 0.05
 _UNEVEN_P = 0.1
 """Lenient, because animals nearly always differ, and overlooking it makes the estimate too low and too sure."""
 _CLEARLY_BETTER_AIC = 2
+_PLAINLY_IDLE_P = 0.001
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,7 @@ def _abundance(sample: Sample) -> Answer:
             if model is closed.m0
             else "Mt, with a chance of being seen for each occasion, fits best (by AIC)."
         )
-    if sample.removed:
-        cautions.append(f"The models do not allow for {count(len(sample.removed), 'animal')} lost on capture.")
-    cautions += _if_few(int(seen.sum()) - len(seen))
+    cautions += _if_lost(sample) + _if_few(int(seen.sum()) - len(seen))
     return Answer(
         list(fits.values()), fits[model], lambda other: model(other.watched().seen).main, reason, tests, cautions
     )
@@ -101,7 +102,7 @@ def _survival(sample: Sample) -> Answer:
                 f"Newcomers return less often than known animals ({passing}). Some may only be passing through, or be "
                 "known animals under a second name; either makes survival too low."
             )
-    cautions += _if_few(int(sample.seen.sum()) - len(sample.seen))
+    cautions += _if_idle(sample.seen) + _if_few(int(sample.seen.sum()) - len(sample.seen))
     reason = "It is apparent survival: an animal that left for good counts as dead."
     return Answer(fits, fits[0], lambda other: survival.cjs(other.watched()).main, reason, tests, cautions)
 
@@ -109,7 +110,7 @@ def _survival(sample: Sample) -> Answer:
 def _density(sample: Sample, request: Request, check: Callable[[], None]) -> Answer:
     if sample.sites is None:
         raise NoEstimate("A density needs to know where each capture was, and these have no sites with positions.")
-    tests, cautions = _closure(sample.seen)
+    tests, cautions = _closure(sample.seen, assumptions.watch_on(sample))
     fit = density.secr(sample, request.detector, request.buffer, check=check)
     sigma = fit.estimates[2].value
     if fit.buffer < 3 * sigma:
@@ -117,7 +118,7 @@ def _density(sample: Sample, request: Request, check: Callable[[], None]) -> Ans
             f"The buffer is only {fit.buffer / sigma:.1f} times sigma, which makes the density too high unless no "
             "animal lives beyond it."
         )
-    cautions += _if_few(density.moves(sample), "recaptures at a second site")
+    cautions += _if_lost(sample) + _if_few(density.moves(sample), "recaptures at a second site")
     chosen = "" if request.buffer else f", about {density.BUFFER_SIGMAS} times sigma"
     return Answer(
         [fit],
@@ -129,17 +130,37 @@ def _density(sample: Sample, request: Request, check: Callable[[], None]) -> Ans
     )
 
 
-def _closure(seen: np.ndarray) -> tuple[dict[str, Test], list[str]]:
-    test = assumptions.closure(seen)
+def _closure(seen: np.ndarray, watched: np.ndarray | None = None) -> tuple[dict[str, Test], list[str]]:
+    name, test = "closure", assumptions.closure(seen)
+    if test and test.p < _DOUBTFUL_P and watched is not None:
+        name, test = "closure, given effort", assumptions.adjusted_closure(seen, watched)[0]
     if test is None:
         return {}, ["There are too few occasions or recaptured animals to test that none came or went."]
-    if assumptions.is_plainly_open(seen):
+    if assumptions.is_plainly_open(seen, watched):
         raise NoEstimate(
             f"Animals plainly came or went during these occasions (test of closure: {test}), so no one number "
             "describes them. Choose a shorter range of dates, or estimate survival."
+            + " If it was the cameras that moved, give their periods and estimate density."
+            * (watched is None)
         )
     doubt = f"Animals may have come or gone (test of closure: {test}), which would make this too high."
-    return {"closure": test}, [doubt] * (test.p < _DOUBTFUL_P)
+    return {name: test}, [doubt] * (test.p < _DOUBTFUL_P)
+
+
+def _if_lost(sample: Sample) -> list[str]:
+    return [f"It does not allow for {count(len(sample.removed), 'animal')} lost on capture."] * bool(sample.removed)
+
+
+def _if_idle(seen: np.ndarray) -> list[str]:
+    """Fieldwork in bouts, or a column of zeros for a missed year, leaves more empty occasions than chance would."""
+    caught = seen.sum(0)
+    empty, by_chance = int((caught == 0).sum()), math.exp(-caught.mean())
+    if scipy.special.bdtrc(empty - 1, len(caught), by_chance) >= _PLAINLY_IDLE_P:
+        return []
+    return [
+        f"Nothing was seen on {empty:,} of the {len(caught):,} occasions. If nobody looked then, one chance of "
+        "recapture for all is wrong: leave them out, as with camera periods, or seasons for occasions."
+    ]
 
 
 def _if_few(number: int, what: str = "recaptures") -> list[str]:
