@@ -16,6 +16,7 @@ from piebald.exchange.formats.archive import is_archive
 from piebald.workflows import demo, opening, work_kind
 from piebald_app.gui.desk import Desk
 from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.trouble import offer_backups, show_crash
 from piebald_app.gui.dialogs.work_kind import ask_kind
 from piebald_app.gui.jobs import JobRunner, Lane
@@ -105,6 +106,8 @@ class MainWindow(QMainWindow):
 
         def opened(catalogue: Catalogue) -> None:
             workspace = self._show(catalogue)
+            if not (create or home.user_settings().get("person")):  # It may be somebody else's.
+                ask_person(self, workspace)
             if then:
                 then(workspace)
 

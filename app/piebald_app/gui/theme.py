@@ -8,7 +8,7 @@ from string import Template
 
 import qtawesome
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QApplication
 
 TIGHT, GAP, WIDE, SECTION = 4, 8, 16, 24
@@ -68,6 +68,8 @@ DARK = Colours(
     stage="#14171a",
 )
 _current = [LIGHT]
+_TILES_KEPT_KB = 64 * 1024
+"""A screenful of thumbnails at 200% is past Qt's own limit."""
 _RESOURCES = Path(str(files("piebald_app.resources")))
 
 
@@ -110,6 +112,7 @@ def app_icon() -> QIcon:
 
 def follow_system(application: QApplication) -> None:
     application.setStyle("Fusion")
+    QPixmapCache.setCacheLimit(_TILES_KEPT_KB)
     hints = application.styleHints()
     hints.colorSchemeChanged.connect(lambda scheme: apply(application, scheme))
     apply(application, hints.colorScheme())

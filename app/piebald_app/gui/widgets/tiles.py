@@ -17,7 +17,17 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QDrag, QDragEnterEvent, QDragMoveEvent, QDropEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import (
+    QDrag,
+    QDragEnterEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QPainter,
+    QPen,
+    QPixmap,
+    QPixmapCache,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QListView, QSlider, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from piebald.catalogue import reading
@@ -34,6 +44,7 @@ _CAPTION = 42
 _PAGES_KEPT = 30
 _NARROWEST = 60
 _MARK_PX = 24
+_CHOSEN = QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus
 Index = QModelIndex | QPersistentModelIndex
 
 
@@ -179,8 +190,10 @@ class TileView(QListView):
     def redraw(self) -> None:
         self.viewport().update()
 
-    def paint_picture(self, painter: QPainter, key: str | None, area: QRectF) -> None:
-        self._has_blanks |= not paint_thumbnail(painter, self.workspace.thumbnails, key, area)
+    def paint_picture(self, painter: QPainter, key: str | None, area: QRectF) -> bool:
+        is_ready = paint_thumbnail(painter, self.workspace.thumbnails, key, area)
+        self._has_blanks |= not is_ready
+        return is_ready
 
     def _fill_blanks(self) -> None:
         if self._has_blanks:
@@ -234,25 +247,6 @@ class TileView(QListView):
         )
 
 
-class Strip(TileView):
-    """A row or a column of small pictures, each with one line of words on it."""
-
-    def __init__(self, workspace: Workspace, name: str, *, across: int = 0) -> None:
-        """A row of so many `across`; or else a column that scrolls."""
-        self._across = across
-        super().__init__(workspace, many=False, name=name)
-        self.setObjectName("bare")
-        self.setWrapping(False)
-        self.setFlow(self.Flow.LeftToRight if across else self.Flow.TopToBottom)
-        self.setItemDelegate(_StripPainter(self))
-        policies = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(policies.ScrollBarAlwaysOff if across else policies.ScrollBarAlwaysOn)
-
-    def _size_of_tiles(self) -> QSize:
-        room = self.viewport().size()
-        return QSize(room.width() // self._across, room.height()) if self._across else QSize(room.width(), 84)
-
-
 class _Painter(QStyledItemDelegate):
     def __init__(self, view: TileView) -> None:
         super().__init__(view)
@@ -295,22 +289,53 @@ class _Painter(QStyledItemDelegate):
         painter.restore()
 
 
+class Strip(TileView):
+    """A row or a column of small pictures, each with one line of words on it."""
+
+    def __init__(self, workspace: Workspace, name: str, *, across: int = 0) -> None:
+        """A row of so many `across`; or else a column that scrolls."""
+        self._across = across
+        super().__init__(workspace, many=False, name=name)
+        self.setObjectName("bare")
+        self.setWrapping(False)
+        self.setFlow(self.Flow.LeftToRight if across else self.Flow.TopToBottom)
+        self.setItemDelegate(_StripPainter(self))
+        policies = Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policies.ScrollBarAlwaysOff if across else policies.ScrollBarAlwaysOn)
+
+    def _size_of_tiles(self) -> QSize:
+        room = self.viewport().size()
+        return QSize(room.width() // self._across, room.height()) if self._across else QSize(room.width(), 84)
+
+
 class _StripPainter(_Painter):
+    """Each tile is drawn once and kept, since every decision paints both strips several times."""
+
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, tile = self._view, self._view.tile(index.row()) or Tile(None, "")
-        picture = QRectF(option.rect).adjusted(4, 4, -4, -4)
-        painter.save()
+        view, size = self._view, option.rect.size()
+        tile, ratio, drawn = view.tile(index.row()) or Tile(None, ""), view.devicePixelRatioF(), QPixmap()
+        is_chosen = bool(option.state & _CHOSEN)
+        name = f"{tile} {is_chosen} {size.toTuple()} {ratio} {theme.colour('window').rgb()}"
+        if not QPixmapCache.find(name, drawn):
+            drawn = QPixmap(size * ratio)
+            drawn.setDevicePixelRatio(ratio)
+            drawn.fill(Qt.GlobalColor.transparent)
+            with QPainter(drawn) as own:
+                is_whole = self._draw(own, QRectF(4, 4, size.width() - 8, size.height() - 8), tile, is_chosen)
+            if is_whole:
+                QPixmapCache.insert(name, drawn)
+        painter.drawPixmap(option.rect.topLeft(), drawn)
+
+    def _draw(self, painter: QPainter, picture: QRectF, tile: Tile, is_chosen: bool) -> bool:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        is_selected = bool(option.state & QStyle.StateFlag.State_Selected)
-        if is_selected or option.state & QStyle.StateFlag.State_HasFocus:
-            painter.setPen(Qt.PenStyle.NoPen)
+        painter.setPen(Qt.PenStyle.NoPen)
+        if is_chosen:
             painter.setBrush(theme.colour("accent"))
             painter.drawRoundedRect(picture.adjusted(-3, -3, 3, 3), theme.RADIUS, theme.RADIUS)
-        view.paint_picture(painter, tile.key, picture)
+        is_whole = self._view.paint_picture(painter, tile.key, picture)
         band = picture.adjusted(0, picture.height() - 18 * bool(tile.title), 0, 0)
         painter.setClipRect(band)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour("primary" if is_selected else "stage"))
+        painter.setBrush(theme.colour("primary" if is_chosen else "stage"))
         painter.drawRoundedRect(picture, theme.RADIUS - 2, theme.RADIUS - 2)
         painter.setClipping(False)
         band.adjust(5, 0, -5, 0)
@@ -323,4 +348,4 @@ class _StripPainter(_Painter):
         painter.drawText(band, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, title)
         if tile.mark:
             paint_mark(painter, QRectF(picture.left() + 3, picture.top() + 3, 20, 20), tile.mark, tile.tone)
-        painter.restore()
+        return is_whole
