@@ -4,10 +4,12 @@ import argparse
 import io
 import logging
 import os
+import re
 import sqlite3
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from piebald.errors import PiebaldError
 from piebald.version import VERSION
@@ -64,11 +66,17 @@ _COMMANDS = (
 )
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It quotes what it did not understand, and a camera's address may hold a password."""
+        super().error(re.sub(r"(\w+://)\S+", r"\1…", message))
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="piebald", description="Tell individual animals apart in photos. With no command, opens the window."
     )
     parser.add_argument("--version", action="version", version=f"piebald {VERSION}")
