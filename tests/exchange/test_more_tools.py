@@ -8,6 +8,7 @@ import struct
 import pytest
 
 import piebald
+from piebald.exchange.source import Reading
 from piebald.exchange.sources import read_sources
 from piebald.exchange.tables import sheets
 from piebald.photos.decode import read_facts
@@ -83,3 +84,15 @@ def test_a_pipe_is_refused_at_once(tmp_path, name):
     os.mkfifo(tmp_path / name)
     with pytest.raises(piebald.PiebaldError, match=name):
         read_sources(tmp_path / name)
+
+
+def test_a_camtrap_package_s_names_come_from_the_column_that_is_chosen(tmp_path):
+    tiny_photo(tmp_path / "a.jpg", 0)
+    (tmp_path / "datapackage.json").write_text('{"resources": [{"name": "observations", "path": "observations.csv"}]}')
+    write_table(tmp_path / "deployments.csv", "deploymentID locationName", ("d", "Ridge"))
+    write_table(tmp_path / "media.csv", "mediaID deploymentID filePath mediaComments", ("m", "d", "a.jpg", "Cy"))
+    header = "observationID deploymentID mediaID observationLevel observationType individualID observationComments"
+    write_table(tmp_path / "observations.csv", header, ("o", "d", "m", "media", "animal", "Ann", "Bo"))
+    for heading, name in (("individualID", "Ann"), ("observationComments", "Bo"), ("mediaComments", "Cy"), ("", "")):
+        (entry,) = read_sources(tmp_path, Reading(columns={"identity": heading})).entries
+        assert (entry.identity or "") == name

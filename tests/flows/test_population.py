@@ -1,45 +1,34 @@
-"""From a survey's confirmed sightings to an estimate and a figure for a paper, in the real window."""
-
-import re
+"""The Population view in the real window."""
 
 import piebald
-from piebald_app.gui.dialogs.save_figure import SaveFigure
-from piebald_app.gui.upkeep import Upkeep
-from tests.study import simulating
+from piebald.catalogue import findings
+from tests.helpers import id_of, photos_of, tiny_photo, write_table
+
+DAYS = {"Ann": "123", "Bo": "24", "Cy": "135", "Di": "25", "Ed": "34", "Fay": "1", "Gus": "4", "Hal": "5", "Ida": "2"}
 
 
-def test_the_population_view_follows_the_filter_and_saves_a_figure(person, tmp_path, monkeypatch):
-    monkeypatch.setattr(Upkeep, "ask", lambda _self: None)  # It would describe every photo, which no estimate needs.
+def test_the_estimate_follows_the_filter_and_offers_the_question_that_narrows_it(no_models, person, tmp_path):
+    seen = [(name, f"2025-03-0{day}", "tiger") for name in DAYS for day in DAYS[name]]
+    rows = [(tiny_photo(tmp_path / "in" / f"{n}.jpg", n), *each) for n, each in enumerate(seen)]
     with piebald.Catalogue(tmp_path / "tigers") as catalogue:
-        simulating.enrol_tigers(catalogue, tmp_path / "in")
+        piebald.enrol(catalogue, write_table(tmp_path / "t.csv", "path identity date species", *rows), study=False)
+        fay, gus = ((photos_of(catalogue, name)[0], id_of(catalogue, name)) for name in ("Fay", "Gus"))
+        findings.save(catalogue, [findings.Finding(findings.DUPLICATE, 0.6, *fay, *gus)], 16, 16)
     person.open(tmp_path / "tigers")
     study = person.go("study")
-    study.schedule.days.setValue(5)
     study.tabs.setCurrentIndex(study.tabs.count() - 1)
+    person.until(lambda: study.answer.isVisible() and not study.fitter.is_working)
     person.settle()
-    assert re.fullmatch(r"About \d+ tigers, \d+ to \d+", study.headline.text())
-    assert [row[1] for row in study.table.rows if row[0] == "Abundance"] == ["M0", "Mt", "Mh"]
+    assert study.headline.text().startswith("About 10 tigers, 9 to ")
+    assert "Allowing for doubtful matches" in study.summary.text() and "one animal?" in study.questions.text()
     person.look("population")
 
-    study.quantity.setCurrentIndex(2)
-    person.settle()
-    low, high = map(float, re.fullmatch(r"About .* per 100 km², (.*) to (.*)", study.headline.text()).groups())
-    assert low < 22 < high
-    person.look("density")
-    person.click(study.save_picture)
-    dialog = person.dialog(SaveFigure)
-    dialog.kind.setCurrentIndex(dialog.kind.findData("svg"))
-    dialog.millimetres.setValue(127)
-    person.settle()
-    assert not dialog.preview.pixmap().isNull()
-    person.look("save-figure", dialog)
-    person.click(dialog.go)
-    person.choose(tmp_path / "density")
-    person.settle()
-    assert 'width="360pt"' in (tmp_path / "density.svg").read_text(encoding="utf-8")
-
-    person.workspace.set_filter(piebald.Filter(site="Camera 3"))
-    person.settle()
-    assert (study.headline.text(), study.table.rows) == ("No estimate of density", [])
-    assert study.summary.text().startswith("Too few recaptures") and not study.save_picture.isEnabled()
-    person.look("no-estimate")
+    person.workspace.set_filter(piebald.Filter(words="Ann"))
+    person.until(lambda: study.headline.text() == "No estimate of abundance")
+    assert study.summary.text().startswith("Too few recaptures") and not study.answer.isVisible()
+    person.workspace.set_filter(piebald.Filter())
+    person.until(study.answer.isVisible)
+    asked = []
+    study.wants_questions.connect(asked.extend)
+    person.click(study.answer)
+    assert [set(each) for each in asked] == [{fay[0], gus[0]}]

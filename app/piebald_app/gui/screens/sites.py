@@ -16,7 +16,6 @@ from piebald.reports.study.drawing import Mark
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.underlay import set_underlay, underlay_of
 from piebald.study import impossible
-from piebald.study.plane import plane_of
 from piebald.study.survey import survey_of
 from piebald.wording import count
 from piebald.workflows import sites
@@ -90,7 +89,7 @@ class SitesScreen(Screen):
             said += f" {count(unplaced, 'has', 'have')} no position, which the map and a trap file need."
         if untimed := sum(not each.periods for each in self.sites):
             said += f" {count(untimed, 'has', 'have')} no camera period, from which effort is counted."
-        if apart := sum(e.is_placed for e in self.sites) - len(plane_of(self.sites).metres):
+        if apart := sum(e.is_placed for e in self.sites) - len(found.view.at):
             said += f" Some are in degrees and some in metres with no UTM zone, so {apart:,} cannot be on the map."
         if found.without_site:
             said += f" {count(found.without_site, 'photo has', 'photos have')} no site."

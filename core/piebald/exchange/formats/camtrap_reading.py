@@ -68,9 +68,9 @@ def read_package(folder: Path, how: Reading) -> Source:
     stated = columns.stated(folder, headings, how.columns, columns.SYNONYMS, "that Piebald reads")
     mapped = {field: "" if place is None else headings[place] for field, place in stated.items()}
     source.columns = {field: heading for field, heading in (_TAKEN_FOR | mapped).items() if heading in filled}
-    if heading := mapped.pop("identity", ""):
+    if (heading := mapped.pop("identity", None)) is not None:
         for _, row in observations:
-            row["individualID"] = row[heading]
+            row["individualID"] = row[heading] or media.get(row["mediaID"], row)[heading]
     if unread := [heading for heading in filled if heading not in {*source.columns.values(), *_ALSO_READ}]:
         source.left_out.append(f"Left out the columns {', '.join(unread)}.")
     source.sites = _sites(deployments.values(), source.warnings)

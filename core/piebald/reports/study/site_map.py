@@ -33,8 +33,8 @@ class MapView(View):
         self.underlay, self.visits, self.routes = underlay, visits(survey), routes(survey)
         self.animals = {name: len({each.animal for each in seen}) for name, seen in self.visits.items()}
         self._names = list(survey.sites)
-        self._locations, self._at, self._origin = locations, *_flattened(survey, locations=locations)
-        self.has_chart = bool(self._at)
+        self._locations, self.at, self._origin = locations, *_flattened(survey, locations=locations)
+        self.has_chart = bool(self.at)
         places = {name: (*(e.position or (None, None)), *(e.grid or (None, None))) for name, e in survey.sites.items()}
         rows: list[tuple[Any, ...]] = [
             (name, self.animals[name], len(seen), None, None, *places[name]) for name, seen in self.visits.items()
@@ -57,7 +57,7 @@ class MapView(View):
         kept = slice(5 if not locations else None if any(each.grid for each in survey.sites.values()) else 7)
         self.sheet = Sheet(headings[kept], [row[kept] for row in rows], self._row_mark)
         self.caption = (
-            f"{count(len(self._at), 'site')}, with the number of animals seen at each. A line joins two sites between "
+            f"{count(len(self.at), 'site')}, with the number of animals seen at each. A line joins two sites between "
             "which an animal moved from one sighting to her next."
             + f" The {_MOST_ROUTES} busiest routes are drawn." * (len(self.routes) > _MOST_ROUTES)
             + " Coordinates are WGS 84." * bool(locations and self._origin)
@@ -65,12 +65,12 @@ class MapView(View):
         self.summary = self._summary()
 
     def height_at(self, width: float) -> int:
-        across, up = np.ptp(list(self._at.values()), axis=0) + 1
+        across, up = np.ptp(list(self.at.values()), axis=0) + 1
         return round(150 + (width - 140) * min(max(up / across, 0.45), 1.2, 620 / width))
 
     def draw(self, look: Look) -> Drawing:
         """A small one, as beside an animal, has only its scale bar."""
-        drawing, at, is_full = Drawing(look), self._at, look.height >= _FULL_FROM
+        drawing, at, is_full = Drawing(look), self.at, look.height >= _FULL_FROM
         has_coordinates = is_full and self._locations
         margins = (24 + 18 * (not self._origin) if has_coordinates else 0, 8 * has_coordinates, 8 * has_coordinates)
         below = _KEY * is_full + (24 + 16 * (not self._origin)) * has_coordinates
@@ -94,7 +94,7 @@ class MapView(View):
     def _draw_sites(self, drawing: Drawing, axes: Any, at: dict[str, tuple[float, float]]) -> dict[int, float]:
         """Returns some numbers of animals, each with its dot's width in points."""
         look, names, points = drawing.look, list(at), np.array(list(at.values())).reshape(-1, 2)
-        animals, most = np.array([self.animals[name] for name in names]), max(self.animals[name] for name in self._at)
+        animals, most = np.array([self.animals[name] for name in names]), max(self.animals[name] for name in self.at)
         crowding = min(1, 6 / math.sqrt(len(names) + 1))
         least, largest = 4 if look.is_narrow else 6, min(min(look.height, look.width) / 28, 16) * crowding
 
@@ -108,7 +108,7 @@ class MapView(View):
         if len(names) <= _MOST_NAMES:
             name_sites(drawing, axes, [shortened(each, 24) for each in names], points, sizes)
         drawing.offer(axes, points, lambda place: self._site_mark(names[place]), sizes * 0.7 + 3)
-        fewest = min(self.animals[name] for name in self._at)
+        fewest = min(self.animals[name] for name in self.at)
         return {each: float(size_of(each)) for each in sorted({fewest, (fewest + most + 1) // 2, most})}
 
     def _draw_routes(self, drawing: Drawing, axes: Any, at: dict[str, tuple[float, float]]) -> dict[int, float]:
@@ -144,7 +144,7 @@ class MapView(View):
         said += "."
         if len(measured) > _MOST_ROUTES:
             said += f" The {_MOST_ROUTES} busiest routes are drawn."
-        if lacking := [name for name in sites if name not in self._at]:
+        if lacking := [name for name in sites if name not in self.at]:
             said += f" Not on the map, for want of a position: {', '.join(lacking[:6])}{', …' * (len(lacking) > 6)}."
         if unplaced := sum(not each.site for each in self.survey.captures):
             said += f" {count(unplaced, 'sighting has', 'sightings have')} no site."
