@@ -7,7 +7,9 @@ from pathlib import Path
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 PHOTOS = Path(os.environ.get("PIEBALD_PHOTOS") or SHARED / "photos")
 SPECIES_SETS = ("cows", "tigers", "cow-faces", "zebras", "nyala", "dogs", "seal-faces", "whales")
-"""What the probe and the priors are fitted on."""
+"""What the probe is fitted on."""
+ALL_SETS = (*SPECIES_SETS, "turtles", "newts", "snow-leopards")
+"""What the priors are fitted on."""
 
 
 def folder_of(name):

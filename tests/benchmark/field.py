@@ -1,4 +1,4 @@
-"""Every photo set, with the probe and the priors fitted without it."""
+"""Every photo set, with the priors fitted without it."""
 
 import json
 from collections import defaultdict
@@ -13,7 +13,8 @@ import piebald
 from piebald.exchange.source import Source
 from piebald.exchange.tables import sheets
 from piebald.matching import cascade
-from piebald.matching.learning.calibration import calibrate, is_right
+from piebald.matching.fusion import IS_LEARNED
+from piebald.matching.learning.calibration import calibrate, is_right, with_learned_networks
 from piebald.matching.learning.replay import Case
 from piebald.matching.signals import NAMES, Aliked, Disk, LightGlue
 from piebald.matching.signals.learned import learned_keypoints
@@ -22,24 +23,24 @@ from piebald.photos.entry import Entry
 from piebald.workflows.identifying import HEADER
 from tests.benchmark.common import RESULTS, rows_of, scores
 from tests.fitting import scenery
-from tests.fitting.cases import PhotoSet
+from tests.fitting.cases import NETWORKS, PhotoSet
 from tests.fitting.held_out import catalogue_folder, held_out, studies_of
-from tests.fitting.priors import IS_LEARNED, with_learned_networks
-from tests.photo_sets import SPECIES_SETS, folder_of, table_of
+from tests.fitting.links import using_model_without
+from tests.photo_sets import ALL_SETS, SPECIES_SETS, folder_of, table_of
 
-SETS = (*SPECIES_SETS, "whales-2000")
+SETS = (*ALL_SETS, "whales-2000")
 STATIONS, SEEDS_EACH, QUERIES_EACH, STRANGERS, EMPTY_FRAMES = 12, 3, 2, 10, 4
 FULL_DETAIL = 384
 ANIMAL_PIXELS = 400
 """The long side of a pasted crop, in a frame of 1024 × 768."""
 
 
-def results_of(name, preset="balanced"):
-    path = RESULTS / "sets" / f"{name}-{preset}.csv"
+def results_of(name, preset="balanced", alone=False):
+    path = RESULTS / "sets" / f"{name}-{preset}{'-alone' * alone}.csv"
     if not path.exists():
-        with held_out(name), piebald.Catalogue(catalogue_folder(name)) as catalogue:
+        with held_out(name), using_model_without(name), piebald.Catalogue(catalogue_folder(name)) as catalogue:
             piebald.enrol(catalogue, folder_of(name) / "database.csv")
-            results = piebald.identify(catalogue, folder_of(name) / "queries.csv", preset=preset)
+            results = piebald.identify(catalogue, folder_of(name) / "queries.csv", preset=preset, alone=alone)
         rows = [[*r.row(), json.dumps([(c.name, c.confidence, c.telling) for c in r.candidates])] for r in results]
         sheets.write_rows(path, (*HEADER, "candidates"), rows)
     return rows_of(path)
@@ -47,7 +48,8 @@ def results_of(name, preset="balanced"):
 
 def sets(_folder):
     for name in (*SETS, "seal-scenes"):
-        yield {"set": name} | scores(name, results_of(name))
+        alone = scores(name, results_of(name, alone=True))
+        yield {"set": name} | scores(name, results_of(name)) | {f"{n}, alone": alone[n] for n in ("top1", "score")}
 
 
 def verdicts(_folder):
@@ -142,7 +144,7 @@ def learned(_folder):
             with held_out(name):
                 fusion, found = calibrate(studies_of(name)[0].replayed).fusion(), []
                 photos = PhotoSet(name, catalogue_folder(name) / "cache")
-                for photo, truth, is_stranger in photos.examined(photos.seeds, photos.queries)[1]:
+                for photo, truth, is_stranger in photos.examined(photos.seeds, photos.queries, NETWORKS)[1]:
                     if not is_stranger:
                         cascade.look_closer(photo, photo.look(), fusion)
                         found.append(Case(photo.measures(), truth, False))

@@ -1,4 +1,4 @@
-"""Today's code beside the first release, in wall time, on photos that neither has seen. Linux only."""
+"""Today's code beside the last release, on photos that neither has seen. Linux only."""
 
 import csv
 import json
@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 from piebald.workflows.examining import WORKER_PROCESSES_FROM
 from tests.photo_sets import folder_of, table_of
 
-RELEASE = "eee34bf"
+RELEASE = "654d26d"
 ROOT = Path(__file__).resolve().parents[2]
 SETS = ("tigers", "cow-faces", "whales")
 BALANCED_PHOTOS = 32
@@ -56,7 +56,7 @@ def known(name):
 
 
 def beside_the_release(folder):
-    """On one core. Enrolling is of the set's whole database, from starting Python to the first answer."""
+    """CPU time, on one core. Enrolling is of the set's whole database, from starting Python to the first answer."""
     source_of, core = sources(folder), sorted(os.sched_getaffinity(0))[:1]
     for name in SETS:
         rows, took = known(name), {}
@@ -67,13 +67,13 @@ def beside_the_release(folder):
             steps = [step(preset, name, photos, folder) for preset, photos in parts]
             enrolled, balanced, _, fast = timed(source, core, catalogue, folder_of(name) / "database.csv", *steps)
             took[version] = {
-                "s to enrol": enrolled["seconds"],
-                "ms, balanced": 1000 * balanced["seconds"] / BALANCED_PHOTOS,
-                "ms, fast": 1000 * fast["seconds"] / len(rows),
+                "s to enrol": enrolled["CPU seconds"],
+                "ms, balanced": 1000 * balanced["CPU seconds"] / BALANCED_PHOTOS,
+                "ms, fast": 1000 * fast["CPU seconds"] / len(rows),
             }
             row[f"fast top-1, {version}"] = np.mean(np.array(fast["first"]) == [each["identity"] for each in rows])
         for what, before in took["release"].items():
-            row[what] = f"{before:.0f} to {took['now'][what]:.0f}, {before / took['now'][what]:.2f}×"
+            row[what] = f"{before:.0f} to {took['now'][what]:.0f}, {took['now'][what] / before:.2f} times as long"
         yield row
 
 

@@ -1,4 +1,4 @@
-"""One timing, in a process of its own. It uses only the public contract, so the first release runs it too.
+"""One timing, in a process of its own. It uses only the public contract, so an earlier release runs it too.
 
 python timed.py CORES CATALOGUE TABLE STEP...   where a step is PRESET=FOLDER or group=FOLDER. Prints a JSON list.
 """
@@ -14,6 +14,7 @@ if __name__ == "__main__":
     os.sched_setaffinity(0, map(int, cores.split(",")))
     os.environ["OMP_NUM_THREADS"] = str(len(os.sched_getaffinity(0)))
     started, timings = time.perf_counter(), []
+    used = 0
 
     import piebald
 
@@ -27,6 +28,7 @@ if __name__ == "__main__":
                 results = piebald.identify(catalogue, photos, preset=preset, device="cpu")
                 first = [each.candidates[0].name if each.candidates else "" for each in results]
             now, peak = time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-            timings.append({"seconds": now - started, "peak GB": peak, "first": first})
-            started = now
+            cpu = time.process_time()
+            timings.append({"seconds": now - started, "CPU seconds": cpu - used, "peak GB": peak, "first": first})
+            started, used = now, cpu
     print(json.dumps(timings))

@@ -1,7 +1,7 @@
 """What the signals measure on a photo set. None of it depends on the priors, so it is measured once."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from piebald.matching import cascade
 from piebald.matching.examination import Examination
 from piebald.matching.gallery import Gallery
 from piebald.matching.learning.replay import Case, chosen_seeds, embedding_space, replay
-from piebald.matching.presets import DEFAULT_PRESET, PRESETS, Stage
+from piebald.matching.linking.neighbours import Pool
+from piebald.matching.presets import BALANCED, THOROUGH, Stage
 from piebald.matching.signals import features_up_to
 from piebald.matching.terms import Query, Seed
 from piebald.parallel import read_ahead
@@ -24,6 +25,7 @@ SMALL_HERDS = (1, 2, 3, 5)
 """Catalogues of so many animals are measured too, so that the priors know how little those can tell."""
 STRANGERS_PER_SMALL_HERD = 8
 CLOSER_LOOKS = 8
+NETWORKS = replace(THOROUGH, shortlist=BALANCED.shortlist)
 
 
 @dataclass(frozen=True)
@@ -51,21 +53,25 @@ class PhotoSet:
         ]
         self.queries = [(each.crop.key, number(r["identity"])) for r, each in zip(rows[1], pictures[1], strict=True)]
 
-    def examined(self, seeds, queries):
+    def examined(self, seeds, queries, preset=BALANCED):
         """The gallery, and for each query its examination, its individual, and whether that is a stranger."""
         gallery = Gallery(self.describer)
         gallery.change(seeds)
         gallery.sync(Progress())
         space, enrolled = embedding_space(gallery), {seed.individual for seed in seeds}
-        preset = PRESETS[DEFAULT_PRESET]
         self.describer.prepare([key for key, _ in queries], features_up_to(Stage.FINE), Progress())
         return gallery, ((Examination(gallery, Query(key), preset, space), n, n not in enrolled) for key, n in queries)
 
     def study(self, seeds, queries):
         gallery, photos = self.examined(seeds, queries)
-        asked = list(
-            read_ahead(lambda each: Case(each[0].look(), *each[1:]), (each for each in photos if each[0].seeds))
-        )
+
+        def case_of(each):
+            photo, *truth = each
+            photo.look()
+            photo.widen()
+            return Case(photo.measures(), *truth)
+
+        asked = list(read_ahead(case_of, (each for each in photos if each[0].seeds)))
         return Study(replay(gallery, chosen_seeds(gallery), Progress(), {}), asked)
 
 
@@ -84,6 +90,14 @@ def studies(name, cache):
     return found
 
 
+def rows_among_queries(name, cache):
+    """What vouching measures, by each query's place from 1."""
+    photos = PhotoSet(name, cache)
+    with closing(photos.describer.cache):
+        batch = [Seed(place, key, 0, 0) for place, (key, _) in enumerate(photos.queries, 1)]
+        return dict(Pool(photos.describer, batch, Progress(), quick=True).rows([each.id for each in batch], Progress()))
+
+
 def closer_looks(name, cache, whole, fusion):
     """The learned networks are slow, so they see only the known animals' photos that leave the most doubt."""
     photos = PhotoSet(name, cache)
@@ -94,7 +108,7 @@ def closer_looks(name, cache, whole, fusion):
     }
     found = []
     with closing(photos.describer.cache):
-        for photo, *truth in photos.examined(photos.seeds, sorted(doubt, key=doubt.get)[:CLOSER_LOOKS])[1]:
+        for photo, *truth in photos.examined(photos.seeds, sorted(doubt, key=doubt.get)[:CLOSER_LOOKS], NETWORKS)[1]:
             cascade.look_closer(photo, photo.look(), fusion)
             found.append(Case(photo.measures(), *truth))
     return found

@@ -8,11 +8,13 @@ import pytest
 
 from piebald.features import keypoints, views
 from piebald.features.outline import look_at
-from piebald.matching.learning.calibration import Calibration, calibrate
+from piebald.matching.learning.calibration import Calibration, calibrate, fusion_for
 from piebald.matching.learning.replay import Case
+from piebald.matching.learning.sure_answers import sure_pairs
 from piebald.matching.measures import Measures
 from piebald.matching.nearest import Neighbours
 from piebald.matching.poses import Posed
+from piebald.matching.presets import Stage
 from piebald.matching.signals import NAMES
 from piebald.matching.signals.bent import bending
 from piebald.matching.signals.overlay import Coat
@@ -93,13 +95,13 @@ def test_likeness_is_the_weighted_correlation():
     assert Coat(ours, np.eye(2, 3)).likeness(laid) == pytest.approx([expected, 0, 0], abs=1e-4)
 
 
-def replayed(count, lead, noise):
-    """The right animal leads by every coarse signal and by `bent`, while `fine` is only noise."""
+def replayed(count, lead, noise, fine=0):
+    """The right animal leads by every coarse signal and by `bent`, and by `fine` as given."""
     random, cases = np.random.default_rng(0), []
     for _ in range(count):
         values = np.zeros((10, len(NAMES)))
         values[0, : NAMES.index("bent") + 1] = lead * np.array([1, 1, 0.1, 1, 0, 0.1])
-        values[:, NAMES.index("fine")] = random.exponential(noise, 10)
+        values[:, NAMES.index("fine")] = random.exponential(noise, 10) + fine * np.eye(10)[0]
         cases.append(Case(Measures(np.arange(1, 11), values), 1, False))
     return calibrate(cases)
 
@@ -107,6 +109,35 @@ def replayed(count, lead, noise):
 def test_a_signal_is_skipped_only_once_enough_seeds_show_that_it_misleads(tmp_path):
     assert replayed(60, lead=0.7, noise=1).refuted() == ("fine",)
     assert replayed(20, lead=0.7, noise=1).refuted() == ()
-    assert replayed(60, lead=9, noise=0.3).refuted() == ()
+    assert replayed(60, lead=9, noise=0.3).refuted() == ("fine",), "also where the others never miss"
+    assert replayed(60, lead=0.7, noise=0.3, fine=1).refuted() == ()
     replace(Calibration(), skipped=("fine",)).save(tmp_path / "saved.npz", "models")
     assert Calibration.load(tmp_path / "saved.npz", "models").skipped == ("fine",)
+
+
+def one_encounter_each(look):
+    """(replayed strangers, a batch): `fine` finds animal 1 in every photo, and the embedding adds noise or a lead."""
+    random = np.random.default_rng(0)
+
+    def photo(fine, embedding):
+        values = random.random((10, len(NAMES))) * [0.2, 0.2, 0.02, 3, 0.2, 0.01, 0, 0, 0]
+        values[0, [NAMES.index("fine"), NAMES.index("embedding")]] += fine, embedding
+        return Measures(np.arange(1, 11), values)
+
+    return [Case(photo(0, 0), 99, True) for _ in range(40)], [photo(0.5, look) for _ in range(40)]
+
+
+def test_a_batch_teaches_what_seeds_without_true_pairs_cannot():
+    strangers, batch = one_encounter_each(look=0)
+    sure = sure_pairs(batch, strangers)
+    before, after = (fusion_for(Stage.FINE, strangers, assumed=each) for each in ((), sure))
+    right_before, right_after = (np.mean([f.ranking(each)[0] == 0 for each in batch]) for f in (before, after))
+    assert len(sure) > 25 and right_before < 0.7 and right_after > 0.95
+    assert sure_pairs(*one_encounter_each(look=6)[::-1]) == []
+
+
+def test_cases_that_the_fused_answer_gets_right_still_say_which_signal_to_trust():
+    _, batch = one_encounter_each(look=0)
+    easy = [Case(replace(each, values=each.values * [1, 1, 1, 1, 20, 1, 1, 1, 1]), 1, False) for each in batch]
+    change = calibrate(easy).fusion().coefficients[:6] / calibrate([]).fusion().coefficients[:6]
+    assert change.argmax() == NAMES.index("fine") and change[NAMES.index("embedding")] < 0.7

@@ -73,7 +73,7 @@ def answer(found, fusion=PRIOR, share=0.25):
 def test_every_signal_has_its_label_and_its_prior():
     shipped = priors.shipped()
     assert shipped.labels == {each.name: each.label for each in SIGNALS}
-    assert all(tuple(stage["coefficients"]) == tuple(stage["prior_sd"]) == NAMES for stage in shipped.stages.values())
+    assert all(tuple(stage["coefficients"]) == tuple(stage["alone"]) == NAMES for stage in shipped.stages.values())
 
 
 @given(st.integers(0, 10_000), st.integers(6, 20), st.floats(0.08, 0.7))

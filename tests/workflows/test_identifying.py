@@ -225,7 +225,7 @@ def test_grouping_few_animals_with_few_or_many_photos(tmp_path, monkeypatch, cop
 def test_thorough_grouping_of_many_photos_is_that_of_few(tmp_path, monkeypatch):
     photos = [cow_photo(tmp_path / f"{n}.jpg", coat, n) for n, coat in enumerate([0, 1, 0, 1])]
     monkeypatch.setattr("piebald.workflows.measuring.MANY_PHOTOS", 3)
-    forbid(monkeypatch, Describer, "glanced")
+    forbid(monkeypatch, Describer, "in_low_res")
     first, second, third, fourth = (each.group for each in piebald.group(photos, thorough=True))
     assert first == third != second == fourth
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from piebald.catalogue import passes
 from piebald.catalogue.records import KNOWN, PENDING, UNSURE, Candidate, Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue, as_list
 
@@ -23,12 +24,16 @@ _WAS_NEW = """NOT EXISTS (
 
 def questions(catalogue: Catalogue, sightings: Collection[Sighting]) -> dict[int, list[Any]]:
     """All that each one's suggestion depends on, apart from the seeds. Last come the animals ruled out."""
-    barred, together = ruled_out(catalogue, [each.id for each in sightings]), defaultdict(list)
+    ids = [each.id for each in sightings]
+    barred, together = ruled_out(catalogue, ids), defaultdict(list)
     for encounter_id, key in catalogue.rows(
         f"SELECT encounter_id, crop_key FROM sighting WHERE +status = 'pending' AND encounter_id {_AMONG} ORDER BY 2",
         as_list(list({each.encounter_id for each in sightings})),
     ):
         together[encounter_id].append(key)
+    of_passes = catalogue.column(f"SELECT sighting_id FROM stretch WHERE sighting_id {_AMONG}", as_list(ids))
+    for sighting_id in of_passes:
+        barred[sighting_id] |= passes.named_beside(catalogue, [sighting_id])
     digests = {encounter_id: zlib.crc32("".join(keys).encode()) for encounter_id, keys in together.items()}
     return {e.id: [e.side, e.species, digests.get(e.encounter_id), sorted(barred[e.id])] for e in sightings}
 
@@ -58,6 +63,13 @@ def save(
             }
             row = (sighting.id, sighting.crop_key, _text(packed), suggestion.models, revision)
             db.execute("INSERT OR REPLACE INTO suggestion VALUES (?, ?, ?, ?, ?)", row)
+
+
+def revise(catalogue: Catalogue, revised: Mapping[int, Suggestion]) -> None:
+    """Other weights gave these sightings other answers of their own, from the same search."""
+    with catalogue.transaction():
+        for sighting_id, (packed, _) in _stored(catalogue, list(revised)).items():
+            _rewrite(catalogue, sighting_id, packed | _packed(revised[sighting_id]) | {"own": None})
 
 
 def save_vouched(catalogue: Catalogue, vouched: Mapping[int, Suggestion | None]) -> None:

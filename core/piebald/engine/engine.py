@@ -78,9 +78,6 @@ class Engine:
         finally:
             self._updating.release()
 
-    def matcher_to_read(self, progress: Progress) -> "Matcher":
-        return self.matcher(progress, wait=False)
-
     def learn(self, progress: Progress, preset: str = DEFAULT_PRESET) -> "Matcher":
         """The matcher, ready for that preset and fitted to seeds and decisions. Others use the old one meanwhile."""
         fetch_weights(self.describer, preset_named(preset), progress)

@@ -127,9 +127,6 @@ class Describer:
         """One for which DINOv2 takes a small look where the animal fills the picture. Its features are kept apart."""
         return self._small or self
 
-    def glanced(self, key: str) -> str:
-        return key
-
     def crop(self, key: str) -> Crop:
         """The animal: its close-up if it was found in a scene."""
         close_up = self.close_up(key)

@@ -1,6 +1,6 @@
 """A catalogue's own probe, for animals that the shipped one sees only in part, such as a turtle's scales from close by.
 
-Nobody draws a mask. But the middle of a drawn box is animal, and so is any place that is animal in most of the seeds.
+Nobody draws a mask. But the core of a drawn box is animal; and so is every seed's middle, if most are close-ups.
 """
 
 from collections.abc import Collection, Sequence
@@ -16,7 +16,8 @@ from piebald.progress import Progress
 
 _GRID = 16
 _STEPS = 6
-_MIDDLE = np.hypot(*(np.indices((_GRID, _GRID)) + 0.5) * 2 / _GRID - 1).ravel() < ADAPTING.middle
+_RADIUS = np.hypot(*(np.indices((_GRID, _GRID)) + 0.5) * 2 / _GRID - 1).ravel()
+_MIDDLE, _CORE = ADAPTING.middle > _RADIUS, ADAPTING.core > _RADIUS
 
 
 def adapted(describer: Describer, keys: Sequence[str], boxed: Collection[str], progress: Progress) -> Probe | None:
@@ -33,8 +34,10 @@ def adapted(describer: Describer, keys: Sequence[str], boxed: Collection[str], p
     if len(masks) < max(ADAPTING.fewest_seeds, len(keys) / 2):
         return None
     usual = np.mean([each > 0.5 for each in masks.values()], axis=0) >= ADAPTING.usually
-    animal = {key: _MIDDLE & (usual | (key in boxed)) for key in masks}
-    missed = [np.sum(masks[key][own] < 0.5) > ADAPTING.missed_part * _MIDDLE.sum() for key, own in animal.items()]
+    are_close_ups = usual[_MIDDLE].mean() >= ADAPTING.filled
+    animal = {key: _MIDDLE if are_close_ups else _CORE & (key in boxed) for key in masks}
+    tolerated = ADAPTING.missed_middle if are_close_ups else ADAPTING.missed_core
+    missed = [np.sum(masks[key][own] < 0.5) > tolerated * own.sum() for key, own in animal.items()]
     if sum(missed) < max(ADAPTING.missed_seeds * len(missed), ADAPTING.fewest_missed):
         return None
     tokens = [

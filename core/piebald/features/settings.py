@@ -66,13 +66,17 @@ class Adapting:
     most_seeds: int = 400
     """Past this, describing them all anew would keep a person waiting."""
     middle: float = 0.6
-    """The radius of a crop's middle, against its half width."""
+    core: float = 0.25
+    """Radii in a crop, against its half width."""
     usually: float = 0.8
-    """A place in the middle that is animal in this share of the seeds is so in all."""
-    missed_part: float = 0.15
+    filled: float = 0.95
+    """Seeds are close-ups if, in that share of them, the animal fills this share of the middle."""
+    missed_middle: float = 0.15
+    missed_core: float = 0.75
     missed_seeds: float = 0.1
     fewest_missed: int = 4
-    """The probe adapts if it misses that much of the middle in this share of the seeds, and in so many."""
+    """The probe adapts if it misses that much of a close-up's middle or a box's core, in this share of the seeds and
+    in so many."""
     prior_sd: float = 1.0
     """How far each coefficient may move; about what the shipped probe's penalty allows."""
 

@@ -22,7 +22,8 @@ class Ballot:
         self._gallery, self._query, self._voters = gallery, query, preset.voters
         self._ours = gallery.describer_for(query.key, preset)
         self._slots = np.flatnonzero(allowed)
-        self._individuals, self._members = np.unique(gallery.table["individual"][self._slots], return_inverse=True)
+        self._owners = gallery.table["individual"][self._slots]
+        self._individuals, self._members = np.unique(self._owners, return_inverse=True)
         self._member_at = np.full(len(allowed) + 1, -1)  # The extra place answers for the index's -1.
         self._member_at[self._slots] = self._members
         self._by_individual, self._by_seed = np.zeros(len(self._individuals)), np.zeros(len(self._slots))
@@ -37,12 +38,14 @@ class Ballot:
         return len(self._individuals)
 
     def leaders(self, seeds_each: Sequence[int]) -> list[Seed]:
-        chosen = []
-        for member, count in zip(np.argsort(-self._by_individual, kind="stable"), seeds_each, strict=False):
-            own = np.flatnonzero(self._members == member)
-            best = own[np.argsort(-self._by_seed[own], kind="stable")[:count]]
-            chosen += [self._gallery.at_slot[slot] for slot in self._slots[best]]
-        return chosen
+        ranked = self._individuals[np.argsort(-self._by_individual, kind="stable")]
+        return [seed for each, count in zip(ranked, seeds_each, strict=False) for seed in self.seeds_of(each, count)]
+
+    def seeds_of(self, individual: int, count: int) -> list[Seed]:
+        """The best voted first."""
+        own = np.flatnonzero(self._owners == individual)
+        best = own[np.argsort(-self._by_seed[own], kind="stable")[:count]]
+        return [self._gallery.at_slot[slot] for slot in self._slots[best]]
 
     def _by_cosine(self) -> tuple[np.ndarray, np.ndarray]:
         cosine = (self._gallery.index.embeddings @ self._gallery.embedding(self._ours, self._query.key))[self._slots]

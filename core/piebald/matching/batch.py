@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from piebald.catalogue.records import KNOWN, UNSURE, Suggestion
 
@@ -19,6 +20,8 @@ class Member:
     side: str = ""
     species: str = ""
     sighting_id: int | None = None
+    measured: dict[str, Any] | None = None
+    """What the answer rests on; one of those that were pooled has it."""
 
 
 Apart = Collection[tuple[Hashable, Hashable]]

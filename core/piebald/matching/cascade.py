@@ -24,6 +24,9 @@ def examine(photos: Sequence[Examination], fusion: Fusion) -> Measures | None:
     if is_in_doubt(measures, fusion, preset):
         for photo in photos:
             photo.widen()
+        measures, (leaders, count) = Measures.pooled([photo.measures() for photo in photos]), preset.deepened
+        for photo in photos:
+            photo.deepen(measures.individuals[fusion.ranking(measures)[:leaders]].tolist(), count)
         measures = Measures.pooled([photo.measures() for photo in photos])
     if preset.stage == Stage.LEARNED and is_in_doubt(measures, fusion, preset):
         for photo in photos:

@@ -38,7 +38,8 @@ class Examination:
             ballot = self._ballot = Ballot(gallery, query, allowed, preset)
             cohort = ballot.leaders(preset.cohort)
             cohort += gallery.decoys(cohort, max(FEWEST_INDIVIDUALS - ballot.individuals, 0))
-            seeds = list(dict.fromkeys(cohort + ballot.leaders(preset.shortlist)))
+            everyone = (1,) * ballot.individuals * (ballot.individuals <= preset.few_individuals)
+            seeds = list(dict.fromkeys(cohort + ballot.leaders(preset.shortlist) + ballot.leaders(everyone)))
         self.comparison = Comparison(gallery, query, preset, space, cohort, seeds, memo)
         self._values: dict[str, dict[int, float]] = {}
 
@@ -66,11 +67,17 @@ class Examination:
 
     def widen(self) -> None:
         """Compare it with the individuals next in the vote too."""
-        listed = {seed.individual for seed in self.seeds}
-        wider = self._ballot.leaders((1,) * self.preset.widened_to) if self._ballot else []
-        if more := [seed for seed in wider if seed.individual not in listed]:
+        self._also(self._ballot.leaders((1,) * self.preset.widened_to) if self._ballot else [])
+
+    def deepen(self, individuals: Sequence[int], count: int) -> None:
+        """Compare it with up to so many seeds of each."""
+        self._also([seed for each in individuals if self._ballot for seed in self._ballot.seeds_of(each, count)])
+
+    def _also(self, seeds: Sequence[Seed]) -> None:
+        if more := [seed for seed in seeds if seed not in self.seeds]:
             self.comparison.seeds += more
-            self._run_first_stages(more)
+            individuals = {seed.individual for seed in more}
+            self._run_first_stages([seed for seed in self.seeds if seed.individual in individuals])
 
     @property
     def has_looked_closer(self) -> bool:

@@ -1,13 +1,13 @@
 """Signals to a ranking, and the ranking to two probabilities: that the leader is right, and that the animal is new."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from piebald.matching.measures import Measures
-from piebald.matching.presets import JUDGING
+from piebald.matching.presets import JUDGING, Stage
 from piebald.matching.signals import NAMES, SIGNALS
 from piebald.matching.terms import USUAL_STRANGER_SHARE
 
@@ -15,6 +15,7 @@ LEADS = ("lead", "local lead")
 RIGHT_COVARIATES = ("intercept", *LEADS, "separation", "decoys")
 NEW_COVARIATES = ("intercept", *LEADS, "separation", "decoys", "log miss rate")
 _IS_LOCAL = np.array([each.is_local for each in SIGNALS])
+IS_LEARNED = np.array([each.stage == Stage.LEARNED for each in SIGNALS])
 _RIVALS = 5
 """Only so many count, so that a longer shortlist changes nothing but by finding a better one."""
 _LOCAL_RIVALS, _LOCAL_SCALE = 3, 3
@@ -28,9 +29,9 @@ class Fusion:
     coefficients: np.ndarray
     """One per signal: they rank the candidates."""
     right: np.ndarray
-    """One per RIGHT_CUES: log odds that a candidate is right."""
+    """One per RIGHT_COVARIATES: log odds that a candidate is right."""
     new: np.ndarray
-    """One per NEW_CUES: log odds that the animal is new, given that the leader is wrong."""
+    """One per NEW_COVARIATES: log odds that the animal is new, given that the leader is wrong."""
     stranger_leads: np.ndarray
     """One per LEADS: what the leader usually has when the photo shows a stranger."""
     miss_rate: float
@@ -58,6 +59,9 @@ class Fusion:
         parts.append({int(individual): each for individual, each in named.get("individual_bias", {}).items()})
         return cls(*parts)
 
+    def with_networks_of(self, other: "Fusion") -> "Fusion":
+        return replace(self, coefficients=np.where(IS_LEARNED, other.coefficients, self.coefficients))
+
     def scores(self, measures: Measures) -> np.ndarray:
         return measures.values @ self.coefficients - [
             self.individual_bias.get(n, 0) for n in measures.individuals.tolist()
@@ -78,7 +82,7 @@ class Fusion:
         return np.arcsinh([lead, local_lead / _LOCAL_SCALE]).T
 
     def right_covariates(self, measures: Measures, rows: np.ndarray | int) -> np.ndarray:
-        """(..., RIGHT_CUES)"""
+        """(..., RIGHT_COVARIATES)"""
         leads, separation = self.leads(measures, rows) - self.stranger_leads, self.known_lead - self.stranger_leads[0]
         return np.array(np.broadcast_arrays(1, *leads.T, separation, np.mean(measures.individuals < 0))).T
 

@@ -46,13 +46,8 @@ class Gallery:
     """
 
     def __init__(
-        self,
-        describer: Describer,
-        folder: Path | None = None,
-        signals: Sequence[str] = BALANCED.signals,
-        skipped: tuple[str, ...] = (),
+        self, describer: Describer, folder: Path | None = None, signals: Sequence[str] = BALANCED.signals
     ) -> None:
-        signals = [each for each in signals if each not in skipped]
         self.describer, self.folder, self._signals = describer, folder, signals
         self.seeds: dict[int, Seed] = {}
         self.at_slot: dict[int, Seed] = {}

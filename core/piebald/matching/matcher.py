@@ -53,12 +53,6 @@ class Matcher:
         self._unfinished: dict[str, dict[Preset, dict[str, list[Case]]]] = {}
         """The latest replay, by fingerprint, so that one which was stopped can go on. Copies share it."""
 
-    def __enter__(self) -> "Matcher":
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        pass
-
     def copy(self) -> "Matcher":
         """To change while other threads still identify with this one."""
         other = copy.copy(self)

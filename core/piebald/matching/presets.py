@@ -98,6 +98,19 @@ class Learning:
     closer_leaders: int = 7
     """Replayed seeds that the learned networks see, and the individuals that a photo is then compared with; set by
     their cost."""
+    alone_sd: float = 0.5
+    leaning: float = 1.0
+    """How far a signal's coefficient by itself may differ from the usual one, against that; and the exponent with which
+    the ratio of the two moves its coefficient among the others; tuned."""
+    replay_freedom: float = 0.15
+    """The share of the prior's sd that a replay may use to fit all signals together; tuned."""
+    enough_pairs: int = 10
+    """With fewer true pairs than this, a batch with so many sure ones learns from those."""
+    stranger_percentile: float = 95
+    clearer: float = 1.2
+    """A pair is sure if a signal's lead is so many times that percentile of its leads on strangers; tuned."""
+    often_clear: float = 0.1
+    """If the embedding makes more of a batch sure, the batch teaches nothing; set by `dogs`."""
     prior_cases: int = 4
     """The weight of the prior's miss rate and usual leads, in replayed seeds; tuned."""
     bias_prior_cases: int = 10
@@ -126,10 +139,14 @@ class Preset:
     cohort: tuple[int, ...] = (2,) * 10
     """How many seeds of each individual are compared, best voted first. Matches are credited against these alone, so
     whatever else is compared changes no score; tuned."""
-    shortlist: tuple[int, ...] = (4,) * 3 + (2,) * 7 + (1,) * 6
+    shortlist: tuple[int, ...] = (4,) * 2 + (2,) * 8
     """The same, for all that every photo is compared with; set by its cost."""
-    widened_to: int = 28
-    """How many individuals a photo in doubt is compared with; set by its cost."""
+    few_individuals: int = 16
+    """Up to so many, every photo is compared with them all."""
+    widened_to: int = 30
+    """How many individuals a photo in doubt is compared with: enough to hold the right one 19 times in 20."""
+    deepened: tuple[int, int] = (3, 4)
+    """And then so many leaders, each with so many seeds; set by its cost."""
     angles: int = 2
     """How many headings the query is turned to, besides its own."""
     low_res: bool = False
@@ -142,7 +159,6 @@ class Preset:
     """Whether the photos of a batch vouch for each other. That takes the fine signals."""
     sure_from: float = 0.85
     """A photo with less confidence is in doubt: its shortlist is widened, and the learned networks run."""
-    skipped: tuple[str, ...] = ()
     describing: Describing = field(default=DESCRIBING, init=False)
     verifying: Verifying = field(default=VERIFYING, init=False)
     judging: Judging = field(default=JUDGING, init=False)
@@ -173,7 +189,9 @@ FAST = Preset(
     signals=("sift", "patches", "overlay", "embedding"),
     stage=Stage.COARSE,
     shortlist=(),
+    few_individuals=0,
     widened_to=0,
+    deepened=(0, 0),
     angles=1,
     low_res=True,
     vouches=False,
@@ -185,6 +203,7 @@ THOROUGH = Preset(
     weights=("aliked", "disk", "lightglue-disk"),
     shortlist=(8,) * 4 + (4,) * 12 + (2,) * 24,
     widened_to=100,
+    deepened=(5, 8),
     sure_from=0.95,
 )
 PRESETS = {each.name: each for each in (FAST, BALANCED, THOROUGH)}

@@ -6,16 +6,7 @@ from typing import Any
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, UNSURE, Suggestion
 from piebald.errors import PiebaldError
 from piebald.matching import priors
-from piebald.matching.presets import (  # noqa: F401
-    DEFAULT_PRESET,
-    JUDGING,
-    PRESET_NAMES,
-    PRESETS,
-    WILDFUSION,
-    WILDFUSION_THRESHOLD,
-    Preset,
-    Stage,
-)
+from piebald.matching.presets import DEFAULT_PRESET, JUDGING, PRESETS  # noqa: F401
 
 OPPOSITE = {"left": "right", "right": "left"}
 PRIOR_THRESHOLD = priors.shipped().threshold

@@ -150,7 +150,8 @@ class Examiner:
         stored = suggestions.read(catalogue, ids, alone=True)
         models = self._engine.models(self._options.preset)
         if len(stored) == len(keys) and all(each.models == models for each in stored.values()):
-            return Found([stored[each] for each in ids], list(map(encounters.index, encounters)), [], stored_for=ids)
+            pooled_with = list(map(encounters.index, encounters))
+            return Found([stored[each] for each in ids], pooled_with, [None] * len(ids), stored_for=ids)
         return None
 
 

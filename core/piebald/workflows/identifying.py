@@ -151,8 +151,9 @@ class _Job:
     """If they are to be kept, and changed by vouching."""
     _queued: list[Entry] = field(default_factory=list)
     _queued_from: dict[int, Path] = field(default_factory=dict)
+    _given: int = 0
     _batch: dict[int, Member] = field(default_factory=dict)
-    """Not yet vouched for, by their place in `results`."""
+    """By their place among the results given."""
     _apart: set[tuple[Hashable, Hashable]] = field(default_factory=set)
 
     def run(self, source: Sources, how: Reading | None) -> Iterator[Result]:
@@ -172,11 +173,10 @@ class _Job:
         with self._decision.running() if self._decision else nullcontext():
             with examiner(self._engine, options, len(entries), progress) as examine:
                 yield from self._each(entries, examine)
+            self._end_batch(progress)
             self._join_bursts()
         if self.queue:
             self._vouch_in_queue()
-        else:
-            self._vouch_in_batch()
         for warning in warnings_about_clocks(self._queued):
             progress.notice(warning)
 
@@ -217,22 +217,33 @@ class _Job:
                     emitted += 1
                 self.progress.advance(len(unit))
                 if len(self._batch) >= JUDGING.largest_batch and not ready:
-                    self._vouch_in_batch(Within(self.progress))
+                    self._end_batch(Within(self.progress))
 
     def _keep(self, result: Result, member: Member | None) -> None:
+        if member and not self.alone and self.preset != WILDFUSION and (self.queue or self.results is not None):
+            self._batch[self._given] = member
         if self.results is not None:
-            if member and not (self.queue or self.alone) and preset_named(self.preset).vouches:
-                self._batch[len(self.results)] = member
             self.results.append(result)
+        self._given += 1
 
-    def _vouch_in_batch(self, progress: Progress | None = None) -> None:
+    def _end_batch(self, progress: Progress) -> None:
+        """Its sure answers teach, if the seeds could not. Those that wait vouch later, when their bursts are known."""
         from piebald.matching import vouching
+        from piebald.matching.learning.sure_answers import judged_again
 
-        if self.results and (members := list(self._batch.values())):
-            links = vouching.links_among(self._engine.describer, members, progress or self.progress)
-            vouched = vouching.vouched(members, links, self._apart, self._threshold)
-            self._revise(dict(zip(self._batch, vouched, strict=True)), vouching.new_groups(members, vouched, links))
+        matcher, before = self._engine.matcher(Within(progress)), list(self._batch.values())
+        answers = judged_again(before, matcher.calibration, matcher.stranger_share)
+        members = [replace(each, suggestion=answer) for each, answer in zip(before, answers, strict=True)]
+        links = {}
+        if preset_named(self.preset).vouches and not self.queue:
+            links = vouching.links_among(self._engine.describer, members, progress)
+        answers = vouching.vouched(members, links, self._apart, self._threshold)
+        self._revise(dict(zip(self._batch, answers, strict=True)), vouching.new_groups(members, answers, links))
+        if self.queue:
+            changed = (pair for pair in zip(before, answers, strict=True) if pair[0].suggestion != pair[1])
+            suggestions.revise(self.catalogue, {each.sighting_id or 0: answer for each, answer in changed})
         self._batch.clear()
+        self._apart.clear()
 
     def _vouch_in_queue(self) -> None:
         ids = list(self._queued_from) + [each.sighting_id for each in self.results or () if each.sighting_id]
@@ -244,7 +255,8 @@ class _Job:
 
     def _revise(self, vouched: Mapping[int, Suggestion], groups: Sequence[Hashable | None]) -> None:
         """By place in the results; `groups` has the new animal of each, if it shares one."""
-        results = self.results or []
+        if (results := self.results) is None:
+            return
         numbers: dict[Hashable, int] = {}
         used = max((each.new_group or 0 for each in results), default=0)
         for (place, suggestion), group in zip(vouched.items(), groups, strict=True):
@@ -261,20 +273,21 @@ class _Job:
         """For each entry."""
         animals, found = examined.animals, examined.found
         ids: Sequence[int | None] = self._queue(examined) if self._decision else [None] * len(animals)
-        if self.results is not None:
+        if not self.alone and (self.queue or self.results is not None):
             self._apart |= {((unit, a), (unit, b)) for a, b in in_view_at_once(animals, found.pooled_with)}
-        answers = zip(animals, found.suggestions, found.pooled_with, examined.boxes, ids, strict=True)
+        answers = zip(animals, found.suggestions, found.pooled_with, found.measured, examined.boxes, ids, strict=True)
         for item in examined.loaded:
             if isinstance(item, Skipped):
                 self.progress.notice(str(item))
                 yield [(_unanswered(item), None)]
                 continue
             rows: list[tuple[Result, Member | None]] = []
-            for animal, suggestion, first, box, sighting_id in islice(answers, len(item)):
+            for animal, suggestion, first, measured, box, sighting_id in islice(answers, len(item)):
                 entry = animal.entry
                 box = box.within(animal.width, animal.height) if box else entry.box
                 blank = Result(entry.given, "", bbox=box, frame_ms=entry.frame_ms, sighting_id=sighting_id)
-                member = Member(animal.crop.key, (unit, first), suggestion, entry.path.name, entry.side, entry.species)
+                about = entry.path.name, entry.side, entry.species, sighting_id, measured
+                member = Member(animal.crop.key, (unit, first), suggestion, *about)
                 rows.append((self._answered(replace(blank, pass_number=animal.pass_number), suggestion), member))
             yield rows
 

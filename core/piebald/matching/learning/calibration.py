@@ -14,7 +14,7 @@ import numpy as np
 
 from piebald.matching import priors
 from piebald.matching.cache_files import DAMAGED, save_arrays
-from piebald.matching.fusion import Fusion
+from piebald.matching.fusion import IS_LEARNED, Fusion
 from piebald.matching.learning.regression import conditional_logit, logistic
 from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
@@ -24,12 +24,24 @@ from piebald.matching.terms import USUAL_STRANGER_SHARE, Seed
 
 CALIBRATION_FILE = "calibration.npz"
 REPLAYED_STAGES = (Stage.COARSE, Stage.FINE)
-IS_LEARNED = np.array([each.stage == Stage.LEARNED for each in SIGNALS])
 _RIGHT_PRIOR_SD = np.array([0.3, 0.15, 0.15, 0.01, 0.01])
 
 
 def prior_fusion(stage: Stage) -> Fusion:
     return Fusion.from_named(_prior(stage))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """How species differ, by signal."""
+
+    prior_sd: np.ndarray
+    alone: np.ndarray
+    """The usual coefficient of a signal that is the only one; 0 for one that does not run."""
+
+    @classmethod
+    def of(cls, named: dict[str, Any]) -> "Spread":
+        return cls(*(np.array([named[p].get(name, d) for name in NAMES]) for p, d in (("prior_sd", 1), ("alone", 0))))
 
 
 @dataclass(frozen=True)
@@ -60,10 +72,7 @@ class Calibration:
         return next((self.fusions[key] for key in keys if key in self.fusions), None) or prior_fusion(stage)
 
     def refuted(self) -> tuple[str, ...]:
-        """The optional signals that the replay took nearly all say from, for every species.
-
-        A replay that is too easy to need a signal leaves it at its prior, and so refutes nothing.
-        """
+        """The optional signals that the replay took nearly all say from, for every species."""
         if self.replay.known.right.sum() < LEARNING.enough_to_refute:
             return ()
         prior = prior_fusion(Stage.FINE).coefficients
@@ -129,29 +138,37 @@ def calibrate(
     """Each decided case comes with the last stage that it was measured at."""
     species = {each.species for each in replayed}
     looked_closer = [*(closer or ()), *(case for reached, case in decided if reached == Stage.LEARNED)]
-    fusions, biased = {}, {}
+    fusions = {}
     for stage in REPLAYED_STAGES:
-        sd = np.array([_prior(stage)["prior_sd"].get(name, 1.0) for name in NAMES])
         taught = [case for reached, case in decided if reached >= stage]
         for each in {"", *species} if len(species - {""}) > 1 else {""}:
-            own = [case.up_to(stage) for case in replayed if each in ("", case.species)]
-            both = own + [case.up_to(stage) for case in taught if each in ("", case.species)]
-            fusion = with_own_odds(ranked_for(both, prior_fusion(stage), sd), both)
-            if stage == Stage.FINE:
-                fusion = with_learned_networks(fusion, [c for c in looked_closer if each in ("", c.species)], sd)
-            fusions[_key(stage, each)] = fusion
-            biased[_key(stage, each)] = with_individual_bias(fusion, own)
+            parts = replayed, taught, looked_closer
+            own, told, close = ([case for case in part if each in ("", case.species)] for part in parts)
+            fusion = fusion_for(stage, own, told)
+            fusions[_key(stage, each)] = with_learned_networks(fusion, close) if stage == Stage.FINE else fusion
     # Without the biases: the strangers that those were fitted on would flatter the threshold.
-    fitted = Calibration(fusions)
+    fitted = Calibration({key: replace(each, individual_bias={}) for key, each in fusions.items()})
     replay = Replay(*(trials([e for e in replayed if e.is_stranger == kind], fitted) for kind in (False, True)))
     threshold = replay.best_balance(priors.shipped().threshold)
-    return Calibration(biased, replay, threshold, replayed=list(replayed), closer=closer, decisions=len(decided))
+    return Calibration(fusions, replay, threshold, replayed=list(replayed), closer=closer, decisions=len(decided))
 
 
-def with_learned_networks(fusion: Fusion, cases: Sequence[Case], prior_sd: np.ndarray) -> Fusion:
+def fusion_for(
+    stage: Stage, replayed: Sequence[Case], decided: Sequence[Case] = (), assumed: Sequence[Case] = ()
+) -> Fusion:
+    """The `assumed` cases were named by the matcher itself, and so teach only the ranking."""
+    stage = min(stage, Stage.FINE)
+    replayed, decided, assumed = ([each.up_to(stage) for each in part] for part in (replayed, decided, assumed))
+    both = [*replayed, *decided]
+    fusion = ranked_for(both, prior_fusion(stage), Spread.of(_prior(stage)), len(decided), assumed)
+    return with_individual_bias(with_own_odds(fusion, both), replayed)
+
+
+def with_learned_networks(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
     """They may only add to the other signals, whose coefficients stay."""
-    fitted = conditional_logit(choices(cases), fusion.coefficients, np.where(IS_LEARNED, prior_sd, 1e-3))
-    return replace(fusion, coefficients=np.where(IS_LEARNED, fitted, fusion.coefficients))
+    sd = np.where(IS_LEARNED, Spread.of(_prior(Stage.FINE)).prior_sd, 1e-3)
+    fitted = conditional_logit(choices(cases), fusion.coefficients, sd)
+    return fusion.with_networks_of(replace(fusion, coefficients=fitted))
 
 
 def choices(cases: Sequence[Case]) -> list[tuple[np.ndarray, int]]:
@@ -159,12 +176,38 @@ def choices(cases: Sequence[Case]) -> list[tuple[np.ndarray, int]]:
     return [(each.measures.values, int(np.argmax(each.measures.individuals == each.truth))) for each in shortlisted]
 
 
-def ranked_for(cases: Sequence[Case], prior: Fusion, prior_sd: np.ndarray) -> Fusion:
+def slopes_alone(chosen: Sequence[tuple[np.ndarray, int]], usual: np.ndarray) -> np.ndarray:
+    """The coefficient that each signal would get if it were the only one."""
+    return np.concatenate([
+        conditional_logit([(values[:, [place]], row) for values, row in chosen], mean, LEARNING.alone_sd * mean + 1e-6)
+        for place, mean in enumerate(usual[:, None])
+    ])  # fmt: skip
+
+
+def leaning(chosen: Sequence[tuple[np.ndarray, int]], usual: np.ndarray) -> np.ndarray:
+    """A factor for each coefficient: how much better its signal does alone here than on other species.
+
+    Together the signals get most cases right, and those say nothing about which to trust. Alone, every case does.
+    """
+    is_used = (usual > 0) & np.any([values.any(axis=0) for values, _ in chosen] or [usual < 0], axis=0)
+    ratios = np.maximum(slopes_alone(chosen, usual)[is_used] / usual[is_used], 0.05) ** LEARNING.leaning
+    factors = np.ones(len(usual))
+    factors[is_used] = ratios / np.sqrt(np.mean(ratios**2)) if is_used.any() else 1
+    return factors
+
+
+def ranked_for(
+    cases: Sequence[Case], prior: Fusion, spread: Spread, decisions: int = 0, assumed: Sequence[Case] = ()
+) -> Fusion:
     """With the catalogue's own ranking, and what strangers and known animals get under it.
 
-    With one encounter per animal there are no true pairs, and only the strangers teach anything.
+    Seeds are not taken as new photos are, so a replay's misses mislead: they move the coefficients less than the misses
+    of new photos do, whether a person's `decisions` named those or their names are `assumed`.
     """
-    fusion = replace(prior, coefficients=conditional_logit(choices(cases), prior.coefficients, prior_sd))
+    chosen, of_new_photos = choices([*cases, *assumed]), decisions + len(assumed)
+    mean = prior.coefficients * leaning(chosen, spread.alone)
+    freedom = min(LEARNING.replay_freedom + of_new_photos / max(len(cases) + len(assumed), 1), 1)
+    fusion = replace(prior, coefficients=conditional_logit(chosen, mean, freedom * spread.prior_sd))
     stranger_leads, known_leads, misses = usual_outcomes(cases, fusion)
 
     def shrunk(seen: list[Any], prior_mean: Any) -> Any:

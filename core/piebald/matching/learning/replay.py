@@ -111,6 +111,9 @@ def replay(
             photo = Examination(gallery, query, preset, space_of[seed.encounter], memo)
             if photo.seeds:
                 measures = photo.look()
+                if not stranger and seed.individual not in measures.individuals:
+                    photo.widen()  # As a new photo would be, whose animal is not there to lead.
+                    measures = photo.measures()
                 counts = _telling_with(photo, photo.seeds[0].individual if stranger else seed.individual)
                 case = Case(measures, seed.individual, stranger, seed.species.casefold(), counts, seed.key)
                 cases.append(Case.unpacked(case.packed()))  # Rounded as it is saved, so that a saved one fits alike.

@@ -22,7 +22,7 @@ NAMES = tuple(each.name for each in SIGNALS)
 
 
 def signals_of(preset: Preset) -> list[Signal]:
-    return [e for e in SIGNALS if e.stage <= preset.stage and e.name in preset.signals and e.name not in preset.skipped]
+    return [each for each in SIGNALS if each.stage <= preset.stage and each.name in preset.signals]
 
 
 def features_of(signals: Collection[str]) -> list[Feature[Any]]:

@@ -1,1 +1,0 @@
-from piebald.matching.telling import NO_TELLING, Telling, telling_matches  # noqa: F401

@@ -1,1 +1,0 @@
-from piebald.matching.priors import shipped  # noqa: F401
