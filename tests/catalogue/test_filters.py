@@ -80,6 +80,7 @@ def test_what_passes(study, wanted, photos, animals):
         ("weight=heavy", "a number"),
         ("side=up", "not a side"),
         ("x", "sex="),
+        pytest.param("notes=caf\udce9", "not UTF-8", id="latin-1"),
     ],
 )
 def test_a_slip_is_named(study, where, cause):

@@ -152,6 +152,8 @@ def check(catalogue: Catalogue, wanted: Filter) -> None:
     """Refuses what can only be a slip. To `condition`, such a filter just matches nothing."""
     if wanted.since and wanted.until and wanted.since > wanted.until:
         raise PiebaldError(f"The first day, {wanted.since}, is after the last, {wanted.until}.")
+    if re.search(r"[\ud800-\udfff]", str(wanted)):
+        raise PiebaldError("The filter has a letter that is not UTF-8; set the terminal to UTF-8 and type it again.")
     known = fields.all_fields(catalogue)
     words_in(catalogue, wanted.words)
     for name, values in _asked(wanted).items():

@@ -86,7 +86,8 @@ def _folded(text: str, word: str) -> str:
 def photo_says(catalogue: Catalogue, word: Word) -> list[Condition]:
     def by_place() -> list[int]:
         sites = sites_of(catalogue)
-        names = [each.name for each in sites if each.is_named and word.is_in(each.name.casefold())]
+        called = {each.name: "\n".join([each.name, *each.other_names]) for each in sites if each.is_named}
+        names = [name for name, text in called.items() if word.is_in(text.casefold())]
         return _saying(catalogue, "photo", "location", word) + (photo_ids_at(catalogue, names, sites) if names else [])
 
     def by_path() -> list[int]:

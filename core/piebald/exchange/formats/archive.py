@@ -13,7 +13,7 @@ from piebald.catalogue.storage.store import DATABASE
 from piebald.errors import PiebaldError, UnreadablePhoto, writing_to
 from piebald.exchange.formats.format import Format
 from piebald.exchange.formats.outgoing import Export
-from piebald.files import replacing
+from piebald.files import open_regular, replacing
 from piebald.progress import Progress
 from piebald.wording import count
 
@@ -71,7 +71,7 @@ def unpack(path: Path, folder: Path, progress: Progress | None = None) -> Path:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise PiebaldError(f"{folder} already has something in it; choose a new folder to unpack {path.name} into.")
     try:
-        with zipfile.ZipFile(path) as archive, writing_to(folder):
+        with open_regular(path) as file, zipfile.ZipFile(file) as archive, writing_to(folder):
             folder.parent.mkdir(parents=True, exist_ok=True)
             members = _checked_members(path, archive, shutil.disk_usage(folder.parent).free)
             with outputs.aside(folder.parent) as staging:
