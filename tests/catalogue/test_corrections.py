@@ -10,7 +10,7 @@ from piebald.catalogue import conflicts, history, reading
 from piebald.catalogue.merge import alike
 from piebald.catalogue.sites import Sites
 from piebald.photos.box import Box
-from piebald.workflows import annotating, details, herd, herd_lists, sites
+from piebald.workflows import annotating, details, herd, herd_lists, review, sites
 from tests.catalogue.colleagues import animal, edit_period, edit_site, import_lists, weight
 from tests.catalogue.machine import meaning
 from tests.helpers import id_of, photos_of, tiny_photo, write_table
@@ -151,6 +151,14 @@ def test_a_merge_knows_animals_and_sites_by_any_name_and_says_so(both, tmp_path)
     assert "“Bella” is your 0410" in heard.said and "“Lick” is your Ridge" in heard.said
 
 
+def test_a_merge_says_which_site_a_place_on_their_photos_was_taken_for(both, tmp_path):
+    edit_site(both[0], "Lick", name="Salt")
+    with piebald.Catalogue(tmp_path / "field") as field:
+        enrol(field, 10, "Cy", "Lick")
+        merge(both[0], field, heard := Heard())
+    assert "their “Lick” is your Salt" in heard.said
+
+
 def test_a_name_that_could_mean_two_joins_none_and_is_pointed_out(both, tmp_path):
     for name in ("K-1", "K-2"):
         herd.set_details(both[0], id_of(both[0], name), other_names="Bella")
@@ -159,13 +167,46 @@ def test_a_name_that_could_mean_two_joins_none_and_is_pointed_out(both, tmp_path
     assert "Bella" in reading.names(both[0]) and "Bella could be your K-1 or K-2" in heard.said
 
 
-def test_renaming_after_an_undone_merge_keeps_two_animals_apart(both):
+@pytest.mark.parametrize("who_first", [1, -1])
+def test_renaming_after_an_undone_merge_keeps_two_animals_apart(both, who_first):
     enrol(both[0], 10, "Spot"), enrol(both[1], 11, "Spot")
     merge(*both)
     history.undo(both[0])
     herd.rename(both[0], id_of(both[0], "Spot"), "Dot")
-    merge(*both)
-    assert {"Spot", "Dot"} <= set(reading.names(both[0]))
+    merge(*both[::who_first])
+    assert {"Spot", "Dot"} <= set(reading.names(both[::who_first][0]))
+
+
+@pytest.mark.parametrize("who_first", [1, -1])
+@pytest.mark.parametrize(
+    ("give_up", "now"),
+    [(lambda c, her: herd.rename(c, her, "Dot"), "Dot"), (lambda c, her: herd.merge(c, her, 1), "K-1")],
+)
+def test_a_name_that_each_gave_to_a_new_animal_joins_none_once_it_is_given_up(both, give_up, now, who_first):
+    for number, each in enumerate(both, 10):
+        enrol(each, number, "K-3")
+        review.confirm(each, photos_of(each, "K-3")[-1:], "K-4")
+    give_up(both[0], id_of(both[0], "K-4"))
+    taker, giver = both[::who_first]
+    assert merge(taker, giver, heard := Heard()) == []
+    assert [each.name for each in sorted(reading.sightings(taker), key=lambda s: s.photo.width)[3:]] == [now, "K-4"]
+    assert "K-4" in heard.said and "could be" in heard.said
+
+
+def test_a_merge_says_when_an_animal_goes_into_one_that_they_merged_her_namesake_into(both):
+    enrol(both[0], 10, "Spot"), enrol(both[1], 11, "Spot")
+    herd.merge(both[1], id_of(both[1], "Spot"), 1)
+    merge(*both, heard := Heard())
+    assert "their “K-1” is your Spot" in heard.said
+
+
+def test_an_animal_without_photos_that_each_merged_into_another_is_pointed_out_once(both):
+    herd.add_individual(both[0], "Spot")
+    merge(*both[::-1])
+    for number, each in enumerate(both, 1):
+        herd.merge(each, id_of(each, "Spot"), number)
+    merge(*both, heard := Heard()), merge(*both, heard)
+    assert heard.said.count("Spot was merged into K-1 and, by somebody else, into K-2") == 1
 
 
 def test_a_merge_looks_only_at_the_photos_that_differ(both):

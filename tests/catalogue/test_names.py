@@ -53,9 +53,14 @@ def test_a_typed_name_may_be_a_former_one_unless_the_animal_is_said_to_be_new(re
 def test_a_name_is_free_only_once_it_is_taken_off_her(renamed):
     for name in ("juno", "Bella", "Daisy"):
         with pytest.raises(piebald.PiebaldError, match="already an animal called"):
-            herd.add_individual(renamed, name)
+            herd.add_individual(renamed, name, unless_known=True)
     herd.forget_name(renamed, id_of(renamed, "Juno"), "Bella")
-    assert herd.add_individual(renamed, "Bella") == names.find(renamed, "Bella").id
+    assert herd.add_individual(renamed, "Bella", unless_known=True) == names.find(renamed, "Bella").id
+
+
+def test_a_program_may_give_a_new_animal_a_name_that_another_had(renamed):
+    for name in ("Bella", "Daisy"):
+        assert herd.add_individual(renamed, name) == names.find(renamed, name).id
 
 
 def test_a_rename_is_undone_though_a_later_sheet_used_the_former_name(farm, tmp_path):

@@ -17,12 +17,12 @@ from piebald.workflows.rolls import Roll as Roll
 from piebald.workflows.rolls import roll_call as roll_call
 
 
-def add_individual(catalogue: Catalogue, name: str) -> int:
-    """Refused if an animal is already known by that name; `forget_name` frees a former or other one."""
+def add_individual(catalogue: Catalogue, name: str, *, unless_known: bool = False) -> int:
+    """Another's former or other name means the new animal from now on, or with `unless_known` is refused."""
     name = clean_name(name)
     with decide(catalogue, "add", f"Added {name}") as decision:
         _refuse_taken(catalogue, name)
-        if known := names.Directory(catalogue).candidates(name):
+        if unless_known and (known := names.Directory(catalogue).candidates(name)):
             raise PiebaldError(
                 f"There is already an animal called {name}: {known[0]}. "
                 "If this is another animal, take that name off her page first."

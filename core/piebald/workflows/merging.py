@@ -124,7 +124,8 @@ class _Merge:
         we = old_merges.Party(self.ours, ours, self._our_lines)
         they = old_merges.Party(self.theirs, theirs, self._their_lines)
         met = old_merges.credit(we, they) + old_merges.credit(they, we) + retagged.same_photos(we, they)
-        plan = Plan(ours, theirs, Stamp(self.decision.uid, 0, DELIBERATE), met, lineage.parted(self.ours))
+        parted = lineage.parted(self.ours) + lineage.parted(self.theirs)
+        plan = Plan(ours, theirs, Stamp(self.decision.uid, 0, DELIBERATE), met, parted)
         signed = {line["uid"]: (line["who"], line["at"]) for line in self._our_lines + self._their_lines}
         return Writer(self.decision, plan, self._belongings.places, signed, self.origin)
 

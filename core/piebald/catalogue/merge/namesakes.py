@@ -32,7 +32,15 @@ def pairs(
 ) -> Iterator[tuple[Record, Record]]:
     """The surest signs come first. Where a sign points at two, it joins none."""
     left, right = _named(table, *ours), _named(table, *theirs)
-    apart = {uid: each for each in parted for uid in each}
+    apart: defaultdict[str, set[str]] = defaultdict(set)
+    for uids in parted:
+        for uid in uids:
+            apart[uid] |= uids
+    # Two people who each name a new animal T-14, as Piebald offers it, seldom mean the same one.
+    coined = _coined(left) & _coined(right) if table == "individual" else set()
+
+    def telling(called: Iterable[str]) -> list[str]:
+        return [each for each in called if each not in coined and not _MADE_UP.fullmatch(each)]
 
     def take(found: list[tuple[_Named, _Named]]) -> Iterator[tuple[Record, Record]]:
         offers = Counter(each for pair in found for each in pair)
@@ -61,11 +69,11 @@ def pairs(
         return [each.name]
 
     def aliases(each: _Named) -> list[str]:
-        return [alias for alias in each.former | each.other if not _MADE_UP.fullmatch(alias)]
+        return telling(each.former | each.other)
 
     def own_names(each: _Named) -> list[str]:
         """Two cows may share a nickname."""
-        return [alias for alias in (each.name, *each.former) if not _MADE_UP.fullmatch(alias)]
+        return telling((each.name, *each.former))
 
     def merged(each: _Named) -> list[str]:
         return own_names(each) if each.record.fate else []
@@ -78,7 +86,7 @@ def pairs(
         yield from take(sharing(clue, clue))
     for one, other in ((merged, living(own_names)), (living(name), living(aliases)), (living(own_names),) * 2):
         yield from take(list(dict.fromkeys(sharing(one, other) + sharing(other, one))))
-    yield from take([(a, b) for a, b in sharing(name, name) if not _MADE_UP.fullmatch(a.name)])
+    yield from take([(a, b) for a, b in sharing(name, name) if telling([a.name])])
     yield from take(sharing(own_names, own_names))
 
 
@@ -86,9 +94,22 @@ def may_be_one(one: tuple[Ledger, Record], other: tuple[Ledger, Record]) -> bool
     """A deletion reaches only what came from a list. What a person made by hand, they meant."""
     for (ledger, kept), (_, gone) in ((one, other), (other, one)):
         if kept.row and not gone.row and not gone.fate:
-            writes = (kept.writes.get(cell, ()) for cell in (EXISTS, *KINDS[kept.table].cell))
-            return any(stamp.step in ledger.imports for each in writes for write in each[:1] for stamp in write.stamps)
+            return _is_from_a_list(ledger, kept)
     return True
+
+
+def _is_from_a_list(ledger: Ledger, record: Record) -> bool:
+    writes = (record.writes.get(cell, ()) for cell in (EXISTS, *KINDS[record.table].cell))
+    return any(stamp.step in ledger.imports for each in writes for write in each[:1] for stamp in write.stamps)
+
+
+def _coined(side: Iterable[_Named]) -> set[str]:
+    """The first name of each animal that a person named, and no list or folder."""
+    return {
+        names.spelling("individual", each.record.replaced.get("name", [(each.exact,)])[0][0])
+        for each in side
+        if not _is_from_a_list(each.ledger, each.record)
+    }
 
 
 def _named(table: str, ledger: Ledger, records: list[Record]) -> dict[_Named, None]:
