@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import piebald
@@ -41,6 +43,12 @@ def test_a_herd_list_goes_by_any_name_for_tags_and_mothers(renamed, tmp_path):
     juno = reading.individual(renamed, id_of(renamed, "Juno"))
     assert (reading.names(renamed), juno.sex, juno.mother_id) == (["Juno", "Rosie"], "female", id_of(renamed, "Rosie"))
     assert plan.steps[1].problem == "“Pet” could be Juno or Rosie"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere file names are always Unicode.")
+def test_a_list_whose_file_name_is_latin_1_is_imported(farm, tmp_path):
+    herd_lists.import_herd_list(farm, write_table(tmp_path / "b\udceates.csv", "tag sex", ("Ida", "f")))
+    assert history.next_undo(farm).summary == "Imported the list b?tes.csv"
 
 
 def test_a_typed_name_may_be_a_former_one_unless_the_animal_is_said_to_be_new(renamed):

@@ -55,7 +55,8 @@ class Decision:
         target: int | None = None,
         is_merge: bool = False,
     ) -> None:
-        self.catalogue, self.action, self.summary = catalogue, action, summary
+        self.catalogue, self.action = catalogue, action
+        self.summary = summary.encode(errors="replace").decode()  # It may quote a file name that is not UTF-8.
         self.id: int | None = None
         self.uid = new_uid()
         self.settles_conflicts = target is None and not is_merge and action not in ("merge", "settle")
