@@ -205,7 +205,7 @@ def test_no_older_step_is_offered_while_a_decision_is_being_written(person, revi
 
 
 def test_a_side_and_a_date_are_set_by_key_and_the_history_names_the_photo(person, reviewer):
-    assert reviewer.screen.side.text() == "Left side? (T)"
+    assert reviewer.screen.side.text() == reviewer.screen.aside.text() == "Left side? (T)"
     for key, side in ((Key.Key_T, "left"), (Key.Key_R, "right")):
         reviewer.press(key)
         assert reading.sighting(person.catalogue, KNOWN).side == side
@@ -359,6 +359,21 @@ def test_another_screen_calls_up_a_photo_from_far_down_the_queue(person, reviewe
     person.window.desk.go("photos").wants_sighting.emit(EMPTY[-1])
     reviewer.wait()
     assert person.window.desk.current.state.sighting.id == EMPTY[-1]
+
+
+def test_enter_presses_a_button_only_when_tab_has_led_there(person, reviewer):
+    screen = reviewer.screen
+    for _ in range(20):
+        if not screen.skip.hasFocus():
+            reviewer.press(Key.Key_Tab)
+    reviewer.press(Key.Key_Return, Key.Key_Space)
+    assert (screen.state.sighting.id, reviewer.name_of(KNOWN)) == (NEW, None)
+    person.click_tile(screen.queue, 0)
+    person.click(screen.panel.closer)
+    person.window.resize(1000, 700)
+    person.until(screen.queue.isHidden)
+    reviewer.press(Key.Key_Return)
+    assert reviewer.name_of(KNOWN) == "Ada"
 
 
 def test_a_grid_fills_its_width(person, reviewer):

@@ -1,5 +1,6 @@
 """Where the work stands, and the one next step."""
 
+import html
 from collections.abc import Callable
 from datetime import date
 from functools import partial
@@ -24,7 +25,7 @@ from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.walk import WalkDialog
-from piebald_app.gui.jobs import Lane
+from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, menu_button, row
 from piebald_app.gui.widgets.cards import FigureCard, Start, StartCards
@@ -41,7 +42,6 @@ class HomeScreen(Screen):
         super().__init__(workspace)
         self.standing: Standing | None = None
         self._outlook: Outlook | None = None
-        self._counted_at: int | None = None
         self._count_soon = QTimer(self, singleShot=True, interval=700)
         self._count_soon.timeout.connect(self._count)
         self.figures = [FigureCard(partial(self._open_figure, place)) for place in range(_FIGURES)]
@@ -65,24 +65,23 @@ class HomeScreen(Screen):
         )
         self.add = button("Add photos…", partial(self._do, standing.IDENTIFY_MORE), "image-plus")
         self.build(workspace.catalogue.name, [self.person, self.enrol, self.add], boxed(body), self._first_question())
-        self.title.setToolTip(f"This catalogue is the folder {workspace.catalogue.folder}")
+        self.title.setToolTip(f"<p>This catalogue is the folder {html.escape(str(workspace.catalogue.folder))}</p>")
         self._show_person()
 
     def query(self) -> Callable[[Catalogue], Any]:
         kind, threshold, last = self.workspace.kind, self.workspace.threshold, self._outlook
 
-        def read(catalogue: Catalogue) -> tuple[Standing | None, int | None]:
-            """Also the revision, if the count is left for later."""
+        def read(catalogue: Catalogue) -> tuple[Standing | None, bool]:
+            """Also whether the count is up to date."""
             is_quick = reading.sighting_count(catalogue) <= _COUNTED_AT_ONCE
             outlook = standing.outlook_of(catalogue, kind) if is_quick else last
-            return standing.standing(catalogue, kind, threshold, outlook), None if is_quick else catalogue.revision
+            return standing.standing(catalogue, kind, threshold, outlook), is_quick
 
         return read
 
-    def display(self, read: tuple[Standing | None, int | None]) -> None:
-        found, revision = read
-        if revision not in (None, self._counted_at):
-            self._counted_at = revision
+    def display(self, read: tuple[Standing | None, bool]) -> None:
+        found, is_counted = read
+        if not is_counted:
             self._count_soon.start()
         self.standing = found
         self.set_empty(found is None)
@@ -110,8 +109,9 @@ class HomeScreen(Screen):
         """Whatever is dropped here goes where it belongs."""
         has_seeds = bool(self.standing and self.standing.has_seeds)
 
-        def place_for(_catalogue: Catalogue) -> str:
+        def place_for(job: Job) -> str:
             source = read_sources(paths)
+            job.check()
             ways, names = ways_to_read(source), {entry.identity for entry in source.entries}
             is_unnamed = ways[:1] == [UNNAMED]
             if has_seeds:
@@ -124,7 +124,9 @@ class HomeScreen(Screen):
             else:
                 take_seeds(self, self.workspace, paths)
 
-        self.workspace.read(place_for, go_on, failed=lambda _error: go_on(""), owner=self)
+        self.workspace.runner.run(
+            Lane.ERRAND, place_for, go_on, title="Looking at the files", failed=lambda _error: go_on(""), owner=self
+        )
 
     def _count(self) -> None:
         def take(outlook: Outlook | None) -> None:

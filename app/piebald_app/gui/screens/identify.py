@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QDialog, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QDialog, QPushButton, QSizePolicy, QWidget
 
 from piebald.catalogue import passes, reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
@@ -159,7 +159,7 @@ class IdentifyScreen(Screen):
         held = _seed_ids(self.state.waiting[self.state.place :][:1]) - seeds.keys()
         self._seeds = seeds | {each: self._seeds[each] for each in held}
         self._show()
-        if was_empty:
+        if was_empty and self.queue.isVisible():
             self.queue.setFocus()
 
     def show_sighting(self, sighting_id: int) -> None:
@@ -175,6 +175,7 @@ class IdentifyScreen(Screen):
         self.workspace.identify(paths)
 
     def resizeEvent(self, _event: QResizeEvent) -> None:
+        self._leave(*[self.queue] * (self.width() < _ROOM_FOR_THE_LIST))
         self.queue.setVisible(self.width() >= _ROOM_FOR_THE_LIST)
         is_wide, ways = self.width() >= _ROOM_FOR_ONE_ROW, QBoxLayout.Direction
         self._decisions.setDirection(ways.LeftToRight if is_wide else ways.BottomToTop)
@@ -187,8 +188,8 @@ class IdentifyScreen(Screen):
             str(rank + 1): partial(self._act, self.state.pick, rank) for rank in range(5)
         }
         keys |= {
-            "Return": self._do_default,
-            "Enter": self._do_default,
+            "Return": partial(self._press_or, self._do_default),
+            "Enter": partial(self._press_or, self._do_default),
             "N": self._ask_new,
             "X": self._reject,
             "O": self._ask_other,
@@ -203,16 +204,28 @@ class IdentifyScreen(Screen):
             "T": self._take_side,
             "D": self._ask_date,
             "F5": self.news.click,
-            "Space": partial(self._act, self.state.next_photo),
+            "Space": partial(self._press_or, partial(self._act, self.state.next_photo)),
             "A": self.accept_all.click,
             "E": partial(ask_clear_empty, self, self.workspace),
             "[": partial(self.panel.step, -1),
             "]": partial(self.panel.step, 1),
         }
         self.keys = list(keys)
+        for each in self.findChildren(QAbstractButton):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click must not change what Enter does.
         for key, act in keys.items():
             shortcut = QShortcut(QKeySequence(key), self, autoRepeat=False)
             shortcut.activated.connect(act)
+
+    def _press_or(self, act: Callable[[], object]) -> None:
+        """A button that the person has gone to with Tab comes first."""
+        focused = self.focusWidget()
+        (focused.click if isinstance(focused, QAbstractButton) else act)()
+
+    def _leave(self, *going: QWidget) -> None:
+        """Or Qt would hand the keyboard to the next button, which Enter would then press."""
+        if self.focusWidget() in going:
+            self.setFocus()
 
     def _act(self, change: Callable[..., object], *arguments: object) -> None:
         change(*arguments)
@@ -221,6 +234,8 @@ class IdentifyScreen(Screen):
     def _show(self) -> None:
         state = self.state
         waiting, current, candidates = state.waiting, state.current, state.candidates
+        if bool(waiting) != self.accept_all.isEnabled():
+            self.setFocus()
         self.set_empty(not waiting)
         self.accept_all.setEnabled(bool(waiting))
         self.workspace.upkeep.reviewing = min(current.ids) if current else 0
@@ -245,7 +260,6 @@ class IdentifyScreen(Screen):
     def _show_verdict(self, candidate: Candidate | None) -> None:
         state = self.state
         self.headline.setText(headline(state) if state.current else "Identify")
-        self.aside.setText(aside(state, self.workspace.seen_at))
         shares = sorted(candidate.shares if candidate and state.verdict != EMPTY else (), key=lambda each: -each[1])
         self.reasons.setText(main_reasons(shares))
         self.reasons.setToolTip(in_plain_words(shares))
@@ -264,6 +278,7 @@ class IdentifyScreen(Screen):
             each.setAccessibleName(text)
             is_own_pick = state.picked and not (state.verdict == KNOWN and state.picked == state.candidates[0])
             set_primary(each, each is default and not is_own_pick, icon)
+        self._leave(self.accept, self.unusable, self.news, self.side)
         self.accept.setEnabled(candidate is not None)
         self.accept.setVisible(default is not self.unusable)
         self.unusable.setVisible(default is self.unusable)
@@ -271,6 +286,7 @@ class IdentifyScreen(Screen):
         side = self._suggested_side()
         self.side.setText(f"{side.capitalize()} side? (T)")
         self.side.setVisible(bool(side))
+        self.aside.setText(aside(state, side, self.workspace.seen_at))
 
     def _shortened(self, name: str) -> str:
         return self.accept.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 96)

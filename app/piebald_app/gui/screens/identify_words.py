@@ -31,12 +31,13 @@ def headline(state: ReviewState) -> str:
     return "Not sure who this is"
 
 
-def aside(state: ReviewState, sites: Sequence[str]) -> str:
+def aside(state: ReviewState, side: str, sites: Sequence[str]) -> str:
     """What else bears on this photo, beside the headline."""
     photos = len(state.current.sightings) if state.current else 0
     through = state.candidate.through if state.candidate else ""
     facts = {
         f"Photo {state.photo + 1} of {photos} (Space)": photos > 1,
+        f"{side.capitalize()} side? (T)": side,
         "F plays the clip": state.sighting and state.sighting.photo.frame_ms is not None,
         f"Matched through {through[-24:]}": through,
         f"Only animals of {count(len(sites), 'site')}": sites,

@@ -159,6 +159,8 @@ class EvidencePanel(QWidget):
     def _show_tools(self) -> None:
         is_close = self._has_marks and self.closer.isChecked()
         self.closer.setVisible(self._has_marks)
+        for action in self.actions():
+            action.setEnabled(self._has_marks)
         self.tools.setVisible(is_close)
         self.spots.setVisible(is_close and self.width() >= _ROOM_FOR_SPOTS)
         self._draw_lines()
