@@ -11,7 +11,7 @@ from piebald.workflows import linking, rolls, work_kind
 from piebald.workflows.linking import Outlook
 
 MOST_FACES = 3
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_UNNAMED = 8, 32
 IDENTIFY_MORE, ENROL_MORE, IMPORT_LIST = "identify more", "enrol more", "import a list"
 """Steps that begin by choosing files. Every other step leads to a screen."""
 
@@ -47,6 +47,8 @@ class Standing:
     animals: list[Individual]
     """Those that are present, the last seen first."""
     has_seeds: bool
+    unnamed: list[Sighting]
+    """The first photos that wait, while there is no animal to show."""
 
 
 def outlook_of(catalogue: Catalogue, kind: str) -> Outlook | None:
@@ -62,7 +64,8 @@ def standing(catalogue: Catalogue, kind: str, threshold: float, outlook: Outlook
         return None
     facts = _Facts(catalogue, kind, threshold, everyone, outlook)
     animals = sorted(facts.present, key=lambda each: (each.last_seen or "", bool(each.sightings)), reverse=True)
-    return Standing(next(facts.steps()), list(facts.figures())[:4], animals, facts.has_seeds)
+    unnamed = [] if animals else waiting.sightings_in(catalogue, waiting.first_encounters(catalogue, _MOST_UNNAMED))
+    return Standing(next(facts.steps()), list(facts.figures())[:4], animals, facts.has_seeds, unnamed)
 
 
 class _Facts:
@@ -126,7 +129,7 @@ class _Facts:
             yield Step(news, advice, "Choose the folder…", ENROL_MORE, _animals(bare))
         faces = self._last_seen()
         if self._is_just_enrolled():
-            advice = "Your list adds each one's sex, age and mother. Without one, go on with Add photos."
+            advice = "A herd list adds each one's sex, age and mother. If you have none, just add new photos."
             news = count(len(self.present), "animal is enrolled", "animals are enrolled")
             yield Step(news, advice, "Add the herd list…", IMPORT_LIST, faces)
         advice = "Drop new photos or clips anywhere here, and Piebald says who is in them."
@@ -137,7 +140,11 @@ class _Facts:
             news = f"About {count(outlook.count.best, 'animal')}"
             advice = f"It could be {outlook.count.low:,} to {outlook.count.high:,}. Each answer firms the count."
             yield Step(
-                news, advice, f"Answer {count(outlook.questions, 'question')}", "questions", faces or self._last_seen()
+                news,
+                advice,
+                f"Answer up to {count(outlook.questions, 'question')}",
+                "questions",
+                faces or self._last_seen(),
             )
 
     def _missing(self, today: rolls.Overview) -> Iterator[Step]:

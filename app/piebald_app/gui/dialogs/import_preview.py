@@ -199,7 +199,7 @@ class ImportDialog(prompts.Dialog):
 
     def _import(self) -> None:
         assert self.plan
-        workspace, source = self.workspace, self.plan.source
+        workspace, source = self.workspace, replace(self.plan.source, levels=[], notes=[])  # They have been seen.
         copy, detect = self.copy.isChecked(), self.detect.isChecked()
         workspace.work(
             "Importing",

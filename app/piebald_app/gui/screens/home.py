@@ -29,7 +29,7 @@ from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, menu_button, row
 from piebald_app.gui.widgets.cards import FigureCard, Start, StartCards
-from piebald_app.gui.widgets.tiles import Strip, Tile, TileView
+from piebald_app.gui.widgets.tiles import Strip, Tile, TileView, sighting_tile
 from piebald_app.gui.workspace import Workspace
 
 _FIGURES = 4
@@ -47,7 +47,7 @@ class HomeScreen(Screen):
         self.figures = [FigureCard(partial(self._open_figure, place)) for place in range(_FIGURES)]
         self.animals = TileView(workspace, 150, many=False, name="Animals, the last seen first")
         self.animals.setObjectName("bare")
-        self.animals.opened.connect(self.wants_animal)
+        self.animals.opened.connect(self._open_tile)
         body = column(self._next_step(), row(*self.figures, spacing=theme.WIDE), self.animals, spacing=theme.WIDE)
         self.starts = StartCards()
         self.starts.chosen.connect(self.begin)
@@ -95,7 +95,10 @@ class HomeScreen(Screen):
         self.faces.set_tiles(range(len(step.faces)), lambda n: Tile(step.faces[n].crop_key, step.faces[n].name))
         for card, figure in zip(self.figures, found.figures, strict=True):
             card.show_figure(figure.value, figure.caption)
-        self.animals.set_tiles([each.id for each in animals], lambda place: _tile(animals[place]))
+        if animals:
+            self.animals.set_tiles([each.id for each in animals], lambda place: _tile(animals[place]))
+        else:
+            self.animals.set_tiles([each.id for each in found.unnamed], lambda n: sighting_tile(found.unnamed[n]))
 
     def begin(self, start: Start, paths: list[Path]) -> None:
         if start == Start.HEAP:
@@ -175,6 +178,12 @@ class HomeScreen(Screen):
             prompts.choose_table(self, "Your herd list", lambda path: self.begin(Start.LIST, [path]))
         else:
             self.wants_place.emit(step)
+
+    def _open_tile(self, tile_id: int) -> None:
+        if self.standing and self.standing.animals:
+            self.wants_animal.emit(tile_id)
+        else:
+            self.next.click()
 
     def _open_figure(self, place: int) -> None:
         if self.standing:
