@@ -1,6 +1,6 @@
-"""The memory of `piebald watch` over an hour of a 720p stream of 5 frames a second, in which a cow passes each minute.
+"""The memory of `piebald watch` over an hour of a 720p stream of 5 frames a second, with a cow every third minute.
 
-The hour is stream time: each minute is sent over HTTP as soon as the watcher has stored the cow of two minutes before.
+The hour is stream time: each minute is sent over HTTP as soon as the watcher has stored the cow before.
 """
 
 import io
@@ -23,6 +23,7 @@ from tests.cameras.servers import encode, http_server
 from tests.helpers import COMMAND
 
 _MINUTES, _RATE, _SIZE, _WALK_SECONDS, _COWS = 60, 5, (1280, 720), 4, 20
+_MINUTES_APART = 3
 _NULL_PACKET = b"\x47\x1f\xff\x10" + b"\xff" * 184
 """Padding in a transport stream, which keeps the connection alive."""
 _PATIENCE = 60
@@ -44,7 +45,10 @@ def memory(folder):
     def answer(request):
         request.begin(Content_Type="video/mp2t")
         for minute in _send(request.wfile, cows):
-            due, wanted = time.monotonic() + _PATIENCE, min(minute - 1, taken[-1] + 1 if taken else 0)
+            due, wanted = (
+                time.monotonic() + _PATIENCE,
+                min((minute + 1) // _MINUTES_APART, taken[-1] + 1 if taken else 0),
+            )
             while passes() < wanted and time.monotonic() < due:
                 request.wfile.write(_NULL_PACKET)
                 time.sleep(0.2)
@@ -93,7 +97,10 @@ def _send(file, cows):
     with av.open(file, "w", "mpegts") as sent:
         stream, empty, number = sent.add_mux_stream("h264", _RATE, width=1280, height=720), _packets([floor] * _RATE), 0
         for minute in range(_MINUTES):
-            walk = _packets(_walk(floor, cows[minute % len(cows)][1], top=120 + 3 * minute))
+            turn, is_between = divmod(minute, _MINUTES_APART)
+            walk = (
+                empty * _WALK_SECONDS if is_between else _packets(_walk(floor, cows[turn % len(cows)][1], 120 + minute))
+            )
             for data in (*empty * 10, *walk, *empty * (50 - _WALK_SECONDS)):
                 packet = av.Packet(data)
                 packet.stream, packet.time_base, packet.pts, packet.dts = stream, Fraction(1, _RATE), number, number

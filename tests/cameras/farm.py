@@ -28,7 +28,7 @@ class Farm:
         """A stream that a command follows, and which has just answered. It has no address to be opened."""
         camera = settings.Camera(name.lower(), name)
         logbook = status.Logbook(self.catalogue.folder, camera, time.time() - since_hours * 3600)
-        logbook.status = replace(logbook.status, heard_at=time.time())
+        logbook.status = replace(logbook.status, heard_at=time.time(), arrived_at=time.time())
         logbook.heard(time.time())
         logbook.arrived(time.time())
         return logbook

@@ -81,6 +81,25 @@ def test_a_silent_camera_is_an_alarm_and_nobody_is_missing_for_it(farm):
     assert lane.status.was_silent(date.today() + timedelta(days=1), later)
 
 
+def test_the_day_on_which_a_camera_fell_silent_stays_in_doubt_when_it_is_back(farm):
+    lane, then = farm.camera("Lane", since_hours=200), datetime.now() - timedelta(days=4)
+    farm.passes("Ada", lane, then)
+    lane.arrived(then.timestamp())
+    for _ in range(2):
+        register = rolls.register(farm.catalogue, then.date())
+        assert (register.having("not seen"), len(register.alarms)) == ([], 1)
+        lane.arrived(time.time())
+    assert "was silent" in morning.compose(farm.catalogue, datetime.now())[1]
+
+
+def test_two_animals_in_view_at_once_are_not_both_surely_her(farm, monkeypatch):
+    lane = farm.camera("Lane")
+    first = farm.passes("Ada", lane)
+    monkeypatch.setattr(arriving.passes, "in_view_together", lambda _catalogue, ids: {(first, ids[0])})
+    _, second = farm.passes("Bo", lane), farm.passes("Ada", lane)
+    assert [each.ids for each in review.queue(farm.catalogue)] == [[first], [second]]
+
+
 def test_a_vanished_folder_is_an_alarm(farm, tmp_path):
     (tmp_path / "barn").mkdir()
     watching.save_camera(farm.catalogue, settings.camera_for(str(tmp_path / "barn")))

@@ -4,6 +4,7 @@ import os
 import random
 import stat
 import time
+from contextlib import suppress
 
 import av
 import pytest
@@ -11,7 +12,8 @@ from PIL import Image
 
 import piebald
 from piebald import home
-from piebald.cameras import addresses, settings, stream
+from piebald.cameras import addresses, preview, settings, stream
+from piebald_app.cli import main
 from tests.cameras.servers import encode, http_server, send_mjpeg
 
 GREYS = [Image.new("RGB", (64, 48), (10 * n,) * 3) for n in range(20)]
@@ -91,3 +93,21 @@ def test_a_password_is_kept_only_in_the_persons_own_folder(tmp_path):
     assert (settings.load(tmp_path), settings.load(tmp_path / "a copy")) == (setup, settings.Setup())
     assert (camera.name, "s3cret" in repr(setup), list(tmp_path.iterdir())) == ("camera:554", False, [])
     assert os.name == "nt" or stat.S_IMODE((home.home() / "cameras").stat().st_mode) == 0o700
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["{cat} --name L rtsp://u:s3c@camera/1 --list", "rtsp://u:s3c@camera/1", "{cat} camera/v.cgi?pwd=s3c",
+     "{cat} --allowance rtsp://u:s3c@camera", "{cat} --mesage=json://u:s3c@host"],
+)  # fmt: skip
+def test_the_command_repeats_no_password(empty, capsys, typed):
+    with suppress(SystemExit):
+        main(["watch", *(each.format(cat=empty.folder) for each in typed.split())])
+    said = "".join(capsys.readouterr())
+    assert said and "s3c" not in said and ("--list" not in typed or said == "There is no camera.\n")
+
+
+def test_a_folder_of_clips_has_a_preview(tmp_path):
+    with av.open(tmp_path / "1.mp4", "w") as container:
+        encode(container, GREYS, 5)
+    assert [each.size for each in preview.pictures(settings.camera_for(str(tmp_path)), lambda: False)] == [(64, 48)]

@@ -8,9 +8,10 @@ from dataclasses import replace
 from datetime import datetime
 from datetime import time as time_of_day
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import piebald
+from piebald.cameras import addresses
 from piebald.progress import Progress
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
@@ -19,6 +20,22 @@ if TYPE_CHECKING:
     from piebald.cameras.settings import Camera, Setup
     from piebald.catalogue.storage.store import Catalogue
     from piebald.photos.box import Box
+
+
+class _Parser(argparse.ArgumentParser):
+    """Takes a SOURCE after an option too, and quotes no address in a refusal, which may end up in a service's log."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options, rest = super().parse_known_args(args, namespace)
+        if unknown := [each for each in rest if each.startswith("-")]:
+            self.error(f"unrecognized arguments: {' '.join(unknown)}")
+        if addresses.is_address(str(options.catalogue)):
+            self.error("the catalogue's folder comes before the camera's address")
+        options.sources = [*options.sources, *rest]
+        return options, []
+
+    def error(self, message: str) -> NoReturn:
+        super().error(addresses.blanked(message))
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -45,6 +62,7 @@ def add_to(commands: shared.Commands) -> None:
     shared.add_preset(parser, "balanced")
     shared.add_detect(parser)
     shared.add_device(parser)
+    parser.__class__ = _Parser
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
@@ -107,8 +125,7 @@ def _cameras(options: shared.Options, set_up: list["Camera"]) -> list["Camera"]:
             name, site, region = options.name or before.name, camera.site or before.site, camera.region or before.region
             camera = replace(camera, key=before.key, name=name, site=site, region=region)
         elif camera.folder and not Path(camera.folder).is_dir():
-            shown = "A SOURCE" if "@" in source else source  # It may be an address with a slip, and a password.
-            raise piebald.PiebaldError(f"{shown} is neither a folder nor an rtsp:// or http:// address.")
+            raise addresses.neither(source)
         cameras.append(camera)
     return cameras
 

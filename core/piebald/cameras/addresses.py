@@ -13,6 +13,16 @@ def is_address(source: str) -> bool:
     return bool(re.match(r"\s*[a-z][a-z0-9+.-]+:/", source, re.IGNORECASE))
 
 
+def blanked(text: str) -> str:
+    """Without any word that may be an address with a slip in it."""
+    return re.sub(r"\S*(://|[@?]|\w=)\S*", "…", text)
+
+
+def neither(source: str) -> PiebaldError:
+    shown = source if blanked(source) == source else "What was given"
+    return PiebaldError(f"{shown} is neither a folder nor an rtsp:// or http:// address.")
+
+
 def parsed(address: str) -> SplitResult:
     """No refusal repeats the address."""
     hint = "In a password, write @ as %40, / as %2F, ? as %3F and # as %23."

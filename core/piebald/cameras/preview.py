@@ -36,6 +36,6 @@ def _newest_in(folder: Path) -> Image.Image:
     try:
         if (newest := max(media_under(folder), key=os.path.getmtime, default=None)) is None:
             raise stream.CameraSilent("its folder has no photo or clip yet")
-        return whole_picture(newest, video.first_ms(newest) if is_clip(newest) else None, _LONGEST_PX)
+        return whole_picture(newest, video.span_ms(newest)[0] if is_clip(newest) else None, _LONGEST_PX)
     except (OSError, UnreadablePhoto) as error:
         raise stream.CameraSilent("its newest file cannot be read") from error

@@ -55,7 +55,7 @@ class Status:
         """For a part of that day, at least."""
         if day.isoformat() in self.silent_days:
             return True
-        last_sign = self.arrived_at + _LONGEST_QUIET if now - self.arrived_at > _LONGEST_QUIET else now
+        last_sign = self.arrived_at if now - self.arrived_at > _LONGEST_QUIET else now
         return day >= date.fromtimestamp(min(self.heard_at, last_sign)) and bool(self.alarm(now))
 
 
@@ -68,18 +68,22 @@ class Logbook:
         self._keep(_current(_read(self._path), camera, now, ""))
 
     def heard(self, now: float) -> None:
-        status, days = self.status, self.status.silent_days
+        status = self.status
         if not status.folder and now - status.heard_at > _LONGEST_GAP:  # A folder keeps what came meanwhile.
-            first, last = date.fromtimestamp(status.heard_at), date.fromtimestamp(now)
-            missed = (last - timedelta(days=back) for back in range(min((last - first).days + 1, _DAYS_KEPT)))
-            days = sorted({*days, *map(date.isoformat, missed)})[-_DAYS_KEPT:]
-        self._keep(replace(status, watched_at=now, heard_at=now, trouble="", silent_days=days))
+            status = _silent(status, status.heard_at, now)
+        self._keep(replace(status, watched_at=now, heard_at=now, trouble=""))
 
     def failed(self, trouble: str, now: float) -> None:
         self._keep(replace(self.status, watched_at=now, trouble=trouble.rstrip(".")))
 
     def arrived(self, now: float) -> None:
-        self._keep(replace(self.status, arrived_at=now))
+        status = self.status
+        if now - status.arrived_at > _LONGEST_QUIET:
+            status = _silent(status, status.arrived_at, now)
+        self._keep(replace(status, arrived_at=now))
+
+    def lost_a_pass(self, now: float) -> None:
+        self._keep(_silent(self.status, now, now))
 
     def _keep(self, status: Status) -> None:
         self.status, last = status, self._written
@@ -106,6 +110,12 @@ def of_all(catalogue_folder: Path, set_up: Sequence[Camera], now: float) -> list
 
 def forget(catalogue_folder: Path, key: str) -> None:
     _path(catalogue_folder, key).unlink(missing_ok=True)
+
+
+def _silent(status: Status, since: float, until: float) -> Status:
+    first, last = date.fromtimestamp(since), date.fromtimestamp(until)
+    days = (last - timedelta(days=back) for back in range(min((last - first).days + 1, _DAYS_KEPT)))
+    return replace(status, silent_days=sorted({*status.silent_days, *map(date.isoformat, days)})[-_DAYS_KEPT:])
 
 
 def _current(stored: Status | None, camera: Camera, now: float, trouble: str) -> Status:

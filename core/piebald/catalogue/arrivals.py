@@ -2,13 +2,13 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from piebald.catalogue.files.crops import crop_path
-from piebald.catalogue.records import Candidate, Photo, Sighting
+from piebald.catalogue.records import EMPTY, Candidate, Photo, Sighting
 from piebald.catalogue.storage.store import FORMAT_2_TAKEN_FILES, Catalogue, as_list
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
@@ -86,6 +86,18 @@ def mark_sure(catalogue: Catalogue, sighting_ids: Sequence[int], leader: Candida
     )
 
 
+def taken_for(catalogue: Catalogue, sighting_ids: Collection[int], individual_id: int) -> list[int]:
+    """Those among these that Piebald has been sure showed her."""
+    sql = f"SELECT sighting_id FROM arrival WHERE individual_id = ? AND sighting_id {_AMONG}"
+    return catalogue.column(sql, individual_id, as_list(sighting_ids))
+
+
+def doubt(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
+    """Inside a transaction."""
+    sql = f"UPDATE arrival SET state = 'asked' WHERE +state IN ('sure', 'offered') AND sighting_id {_AMONG}"
+    catalogue.db.execute(sql, [as_list(sighting_ids)])
+
+
 def ask_about(catalogue: Catalogue, sighting_id: int) -> None:
     """Put a sure pass in the review queue after all."""
     with catalogue.transaction() as db:
@@ -119,14 +131,25 @@ def bytes_used(catalogue: Catalogue) -> int:
 
 
 def droppable(catalogue: Catalogue, most: int) -> list[tuple[list[int], int]]:
-    """Encounters that nobody has confirmed, with their bytes: the sure and unusable first, and the oldest first."""
+    """Encounters that nobody has confirmed, with their bytes, oldest first: those that need no answer, then the
+    doubtful, and last those on which a person has begun to work.
+    """
     rows = catalogue.tuples(
         """SELECT json_group_array(s.id), sum(crop_bytes + file_bytes) FROM arrival a
            JOIN sighting s ON s.id = a.sighting_id WHERE state IN ('asked', 'offered', 'sure') AND crop_bytes > 0
            GROUP BY s.encounter_id
            HAVING NOT EXISTS (
                SELECT 1 FROM sighting o WHERE o.encounter_id = s.encounter_id AND +o.status = 'confirmed')
-           ORDER BY max(state != 'sure' AND s.status = 'pending'), min(s.id) LIMIT ?""",
+           ORDER BY max(CASE
+               WHEN s.status != 'pending' THEN 0
+               WHEN EXISTS (SELECT 1 FROM rejection WHERE sighting_id = s.id)
+                   OR EXISTS (SELECT 1 FROM link WHERE sighting_id = s.id OR other_sighting_id = s.id)
+                   OR EXISTS (SELECT 1 FROM change c CROSS JOIN history h ON h.id = c.history_id
+                              WHERE c.kind = 'sighting' AND c.row_id = s.id AND NOT h.unattended) THEN 2
+               WHEN state = 'sure' THEN 0
+               ELSE (SELECT json_extract(candidates, '$.verdict') FROM suggestion WHERE sighting_id = s.id) IS NOT ? END
+           ), min(s.id) LIMIT ?""",
+        EMPTY,
         most,
     )
     return [(json.loads(ids), size) for ids, size in rows]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from piebald.catalogue import arrivals, reading, suggestions, waiting
+from piebald.catalogue import arrivals, passes, reading, suggestions, waiting
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.files.crops import crop_path
 from piebald.catalogue.history import Decision, unattended
@@ -53,7 +53,11 @@ def _count_if_sure(catalogue: Catalogue, ids: Sequence[int]) -> None:
     suggested = suggestions.read(catalogue, ids)
     leaders = [suggested[each].known(threshold) if each in suggested else None for each in ids]
     if (leader := leaders[0]) and all(each and each.individual_id == leader.individual_id for each in leaders):
-        arrivals.mark_sure(catalogue, ids, leader, offered=_wants_fresher_seeds(catalogue, leader.individual_id))
+        beside = {each for pair in passes.in_view_together(catalogue, ids) for each in pair}.difference(ids)
+        if rivals := arrivals.taken_for(catalogue, beside, leader.individual_id):
+            arrivals.doubt(catalogue, rivals)  # Two animals in view at once cannot both be her.
+        else:
+            arrivals.mark_sure(catalogue, ids, leader, offered=_wants_fresher_seeds(catalogue, leader.individual_id))
 
 
 def _wants_fresher_seeds(catalogue: Catalogue, individual_id: int) -> bool:

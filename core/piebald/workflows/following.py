@@ -133,5 +133,9 @@ class StreamFollower(Follower):
 
     def _keep(self, passes: Iterable["Pass"], recording: str) -> None:
         for each in passes:
-            stream_passes.spool(each, self._spool, recording=recording, site=self.camera.site)
+            try:
+                stream_passes.spool(each, self._spool, recording=recording, site=self.camera.site)
+            except PiebaldError:
+                self._logbook.lost_a_pass(time.time())
+                raise
             self._logbook.arrived(time.time())

@@ -18,6 +18,8 @@ from piebald.workflows.rolls import NOT_SEEN, SEEN, Line
 
 _TRY_AGAIN_AFTER = timedelta(minutes=10)
 _NAMES_LISTED = 30
+_unwritten: dict[Path, tuple[datetime, str]] = {}
+"""Tries that a full disk could not record. The message goes all the same, and only once."""
 
 
 def compose(catalogue: Catalogue, now: datetime) -> tuple[str, str]:
@@ -29,11 +31,11 @@ def compose(catalogue: Catalogue, now: datetime) -> tuple[str, str]:
     probably = [each.animal.name for each in lately if each not in seen]
     others = [each for each in register.lines if not _is_since(each, since)]
     missing = [each for each in others if any(mark.status == NOT_SEEN for mark in each.marks)]
-    missing = [each for each in missing if not register.alarms or each.marks[-1].status == NOT_SEEN]
+    alarms = register.alarms or rolls.register(catalogue, since.date()).alarms
     added = sorted(attendance.added_since(catalogue, since), key=natural_order)
     strangers, queued = attendance.strangers_since(catalogue, since), waiting.encounter_count(catalogue)
     parts = [
-        *register.alarms,
+        *alarms,
         missing and f"Not seen: {_listed([f'{each.animal.name} ({_last_seen(each)})' for each in missing])}.",
         probably and f"Probably seen: {_listed(probably)}.",
         f"{len(seen):,} of {len(register.lines):,} were seen in the last 24 hours.",
@@ -43,7 +45,7 @@ def compose(catalogue: Catalogue, now: datetime) -> tuple[str, str]:
         queued and f"{count(queued, 'pass waits', 'passes wait')} for your check.",
     ]
     gist = [
-        "a camera is silent" * bool(register.alarms),
+        f"a camera {'is' if register.alarms else 'was'} silent" if alarms else "",
         f"{len(missing):,} not seen" if missing else "",
     ]
     title = ", ".join(filter(None, gist)) or f"{len(seen):,} of {len(register.lines):,} {SEEN}"
@@ -78,6 +80,8 @@ def send_if_due(catalogue: Catalogue, setup: Setup, now: datetime) -> bool:
 
 def last_try(folder: Path) -> tuple[datetime | None, str]:
     """When, and what went wrong."""
+    if folder in _unwritten:
+        return _unwritten[folder]
     with suppress(OSError, ValueError, TypeError):
         at, trouble = json.loads(_record(folder).read_bytes())
         return datetime.fromisoformat(at), trouble
@@ -85,7 +89,10 @@ def last_try(folder: Path) -> tuple[datetime | None, str]:
 
 
 def _note(folder: Path, now: datetime, trouble: str) -> None:
-    write_atomically(_record(folder), json.dumps([now.isoformat(), trouble]).encode())
+    _unwritten[folder] = now, trouble
+    with suppress(PiebaldError):
+        write_atomically(_record(folder), json.dumps([now.isoformat(), trouble]).encode())
+        del _unwritten[folder]
 
 
 def _record(folder: Path) -> Path:

@@ -109,7 +109,8 @@ def register(
         )
         last = max(own, key=lambda each: (each.at[:10], each.by in _CERTAIN, each.at), default=None)
         lines.append(Line(animal, tuple(marks), last, names.get(last.camera, "") if last else ""))
-    alarms = (_alarm(each, day, now) for each in cameras)
+    is_doubtful = any(each.animal.id in known and each.marks[-1].status == UNKNOWN for each in lines)
+    alarms = (_alarm(each, day, now, is_doubtful=is_doubtful) for each in cameras)
     return Register(span, tuple(lines), tuple(filter(None, alarms)), tuple(cameras))
 
 
@@ -227,8 +228,9 @@ def _last_camera(signs: Sequence[Sign], cameras: Sequence[Status]) -> str:
     return max(((each.at, each.camera) for each in signs if each.camera in keys), default=("", ""))[1]
 
 
-def _alarm(camera: Status, day: date, now: float) -> str:
+def _alarm(camera: Status, day: date, now: float, *, is_doubtful: bool) -> str:
+    """A silence that is over matters only if it has left the day in doubt."""
     if day >= date.fromtimestamp(now) and (alarm := camera.alarm(now)):
         return alarm
-    is_gap = day < date.fromtimestamp(now) and camera.was_silent(day, now)
-    return f"The camera {camera.name} was silent for some or all of that day." if is_gap else ""
+    is_gap = is_doubtful and camera.was_silent(day, now)
+    return f"The camera {camera.name} was silent for some or all of {day.day} {day:%b}." if is_gap else ""

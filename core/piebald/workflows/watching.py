@@ -1,25 +1,29 @@
 """Following a catalogue's cameras for weeks, in the window or without one."""
 
+import gc
 import logging
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from piebald.cameras import settings, status
+from piebald.cameras import addresses, settings, status
 from piebald.cameras.folder import FileState, FolderScanner
 from piebald.cameras.settings import WATCHED_FOLDER, Camera, Setup
-from piebald.catalogue import arrivals
+from piebald.catalogue import arrivals, reading
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import decide, unattended
+from piebald.catalogue.records import PENDING
 from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.storage.visits import Visitor
+from piebald.engine.engine import Engine
 from piebald.errors import Cancelled, CannotWrite, PiebaldError, UnreadablePhoto
 from piebald.exchange.source import Source
 from piebald.matching.presets import DEFAULT_PRESET
@@ -36,6 +40,9 @@ _PHOTOS_AT_ONCE, _PASSES_AT_ONCE = 20, 10
 """From one camera, before the next camera, or a merge, has its turn."""
 _LOOK_EVERY, _VISIT_EVERY, _TRY_AGAIN_AFTER, _TIDY_EVERY, _MESSAGE_WAITS = 1, 5, 60, 600, 1800
 """Seconds. The morning message waits for what has not been taken in yet."""
+_TAKEN_PER_ENGINE = 5
+_EARLIEST_YEAR = 2005
+"""A camera that has lost its time starts again from 1970 or 2000."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,8 @@ class Watch:
         self._watched_folder: list[Camera] = []
         self._followers: dict[str, Follower] = {}
         self._postponed: dict[str, float] = {}
+        self._suspects: set[str] = set()
+        """Files of a batch that failed, which are tried one by one."""
         self._tidy_due = 0.0
         self._caught_up_at, self._is_behind, self._looks = time.monotonic(), True, 0
 
@@ -108,6 +117,7 @@ class Watch:
             # A pass that fails is the first of those still there, and must not hold up the rest.
             failed = batch.files or [str(each) for each in batch.passes if each.exists()][:1]
             self._postponed |= dict.fromkeys(failed, time.monotonic() + _TRY_AGAIN_AFTER)
+            self._suspects.update(batch.files)
             raise
         finally:
             self._tidy_due = 0.0
@@ -153,8 +163,8 @@ class Watch:
         for key, each in self._followers.items():
             found = each.arrivals() if isinstance(each, FolderFollower) else {}
             files = dict(islice(((p, s) for p, s in found.items() if p not in self._postponed), _PHOTOS_AT_ONCE))
-            if clip := next((path for path in files if is_clip(Path(path))), None):
-                files = {clip: files[clip]}
+            if single := next((path for path in files if path in self._suspects or is_clip(Path(path))), None):
+                files = {single: files[single]}
             if files:
                 yield Batch(key, files)
 
@@ -175,19 +185,27 @@ class Watch:
         follower = self._followers.get(batch.key)
         if not (isinstance(follower, FolderFollower) and follower.scanner):
             return 0
-        source = Source("watched folder", [_entry(Path(path), follower.camera) for path in batch.files])
-        before, added = arrivals.last_sighting_id(catalogue), {}
+        source = Source("watched folder", [_entry(Path(path), follower.camera, progress) for path in batch.files])
+        before, found = arrivals.last_sighting_id(catalogue), {}
         try:
             for each in identify_each(catalogue, source, queue=True, copy=True, progress=progress, **options):
-                if each.sighting_id and each.sighting_id > before:
-                    added[each.sighting_id] = each.path
+                if each.sighting_id:
+                    found[each.sighting_id] = each.path
         finally:
-            arriving.note(catalogue, batch.key, added, is_plain=batch.key == WATCHED_FOLDER)
-        # A file that went away while it was read, with its drive perhaps, is not done with.
-        taken = {path: state for path, state in batch.files.items() if Path(path).exists()}
+            # An older one that waits in the catalogue's own copy was stored by a watcher that was killed just then.
+            own = [
+                each.id
+                for each in reading.sightings(catalogue, list(found))
+                if each.id > before or (each.status == PENDING and arrivals.copy_of(catalogue, each.photo))
+            ]
+            arriving.note(catalogue, batch.key, own, is_plain=batch.key == WATCHED_FOLDER)
+        # A file that cannot be opened, as when its drive is away, is not done with.
+        taken = {path: state for path, state in batch.files.items() if os.access(path, os.R_OK)}
+        self._postponed |= dict.fromkeys(batch.files.keys() - taken.keys(), time.monotonic() + _TIDY_EVERY)
+        self._suspects -= taken.keys()
         arrivals.note_taken(catalogue, batch.key, taken)
         follower.scanner.note_taken(taken)
-        return len(set(added.values()))
+        return len({path for sighting_id, path in found.items() if sighting_id > before})
 
     def _take_passes(self, catalogue: Catalogue, batch: Batch, progress: Progress, preset: str) -> int:
         passes, within = [each for each in batch.passes if each.exists()], Within(progress)
@@ -200,6 +218,7 @@ class Watch:
                 each.rename(each.with_name(f".damaged-{each.name}"))
             else:
                 arriving.note(catalogue, batch.key, stored.sighting_ids)
+                shutil.rmtree(each, ignore_errors=True)
         return len(passes)
 
 
@@ -214,30 +233,41 @@ def watch(
 ) -> None:
     """Follow `cameras`, or all that are set up, until `progress` is cancelled. `options` are those of `identify`."""
     progress = progress or Progress()
-    quiet, troubles = Within(progress), _Troubles(progress)
-    watching, visit_due, backup_due = Watch(folder, progress, device, only=cameras, adjust=adjust), 0.0, 0.0
     if not os.access(folder, os.W_OK):
         raise CannotWrite(f"{folder} cannot take a camera's passes, because it is read-only or missing.")
+    looking, tidying, taking = (_Troubles(progress) for _ in range(3))  # Or one's failures would hold up the others.
+    watching = Watch(folder, progress, device, only=cameras, adjust=adjust)
+    visit_due = backup_due = 0.0
+    taken = 0
     with closing(Visitor(folder)) as visitor, closing(watching), suppress(Cancelled):
         while not progress.is_cancelled:
             batches: list[Batch] = []
-            with troubles.survived():
+            with looking.survived():
                 batches = watching.look()
-            for batch in batches if troubles.may_try else ():
-                with troubles.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
-                    watching.recall(catalogue, afresh=is_fresh)
-                    if added := watching.take(catalogue, batch, quiet, **options):
-                        progress.notice(f"Took in {described(batch, added)}.")
-                    watching.tidy(catalogue)
-            if time.monotonic() >= visit_due and troubles.may_try:
+            if tidying.may_try and (time.monotonic() >= visit_due or watching.wants_tidying):
                 visit_due = time.monotonic() + _VISIT_EVERY
-                with troubles.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
+                with tidying.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
                     watching.recall(catalogue, afresh=is_fresh)
                     watching.tidy(catalogue)
                     if time.monotonic() >= backup_due:
                         backup_due = time.monotonic() + _TIDY_EVERY
                         catalogue.back_up_daily()
-            time.sleep(0 if batches and troubles.may_try else _LOOK_EVERY)
+            for batch in batches if taking.may_try else ():
+                with taking.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
+                    watching.recall(catalogue, afresh=is_fresh)
+                    if added := watching.take(catalogue, batch, Within(progress), **options):
+                        progress.notice(f"Took in {described(batch, added)}.")
+                    if (taken := taken + added) >= _TAKEN_PER_ENGINE:
+                        taken = 0
+                        _forget_features(catalogue)
+            time.sleep(0 if batches and taking.may_try else _LOOK_EVERY)
+
+
+def _forget_features(catalogue: Catalogue) -> None:
+    """An engine remembers megabytes of each pass, for a reviewer who is not there. The networks stay loaded."""
+    if Engine in catalogue.services:
+        catalogue.services.pop(Engine).close()
+        gc.collect()
 
 
 def described(batch: Batch, number: int) -> str:
@@ -249,7 +279,7 @@ def described(batch: Batch, number: int) -> str:
 def save_camera(catalogue: Catalogue, camera: Camera) -> None:
     """In place of the one with its key."""
     if camera.folder and not Path(camera.folder).is_dir():
-        raise PiebaldError(f"{camera.folder} is not a folder.")
+        raise addresses.neither(camera.folder)
     if camera.key == WATCHED_FOLDER:
         remove_camera(catalogue, WATCHED_FOLDER)
         camera = settings.camera_for(camera.folder or camera.address, camera.name, camera.site, camera.region)
@@ -293,10 +323,16 @@ class _Troubles:
                 self._progress.notice(f"{said} The watcher goes on, and tries again.")
 
 
-def _entry(path: Path, camera: Camera) -> Entry:
-    """Many barn cameras write no date; a file that has just arrived is as old as its picture."""
+def _entry(path: Path, camera: Camera, progress: Progress) -> Entry:
+    """Many barn cameras write no date, or lose it with the power; a file is saved as its picture or clip ends."""
+    from piebald.photos import video
+
     entry = Entry(path, str(path), location=camera.site, region=camera.region)
     with suppress(UnreadablePhoto, OSError):
-        if not facts_of(path).taken_at:
-            return replace(entry, date=datetime.fromtimestamp(int(path.stat().st_mtime)))
+        stated, saved = facts_of(path).taken_at, datetime.fromtimestamp(int(path.stat().st_mtime))
+        if stated and stated.year >= _EARLIEST_YEAR and stated < datetime.now() + timedelta(days=1):
+            return entry
+        if stated:
+            progress.notice(f"The clock of the camera {camera.name} is wrong, so {path.name} gets its file's time.")
+        return replace(entry, date=saved - timedelta(seconds=video.span_ms(path)[1] // 1000 if is_clip(path) else 0))
     return entry

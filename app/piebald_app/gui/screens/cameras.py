@@ -62,7 +62,7 @@ class CamerasScreen(Screen):
             "It is watched while this window is open; the manual says how to go on without it."
         )
         self._upper = QStackedWidget()
-        self._upper.addWidget(empty_state("cctv", "No camera yet", advice))
+        self._upper.addWidget(empty_state("cctv", "No camera yet", advice, button("Add a camera…", self.ask_camera)))
         self._upper.addWidget(boxed(column(self.tiles, row(self.change, self.remove, self.about, stretch=self.about))))
         below = row(self._room_card(), message := self._message_card(), spacing=theme.WIDE, stretch=message)
         self.build("Cameras", [self.add], boxed(column(self._upper, below, stretch=self._upper)))
@@ -195,7 +195,7 @@ def _read(catalogue: Catalogue) -> _Found:
 def _shown(catalogue: Catalogue, state: Status, camera: Camera | None, fault: str) -> _Shown:
     picture, at = arrivals.newest_from(catalogue, state.key)
     source = camera.shown_source if camera else state.folder or "Its address was given to the watch command"
-    about = " · ".join(filter(None, (source, camera and camera.site, fault)))
+    about = " · ".join(filter(None, (source, camera.site if camera else "", fault)))
     if fault:
         tile = Tile(picture, state.name, f"Silent: {fault.partition(': ')[2]}", "alarm", "close")
     else:

@@ -152,13 +152,8 @@ class HerdListScreen(Screen):
             self.workspace.decide(rolls.tick, line.animal.id, day, seen=not mark.is_ticked)
 
     def _check(self) -> None:
-        if self.table.chosen and (sign := self.table.chosen[2].sign):
-            self.workspace.decide(
-                arrivals.ask_about,
-                sign.sighting_id,
-                done=lambda _: self.wants_sighting.emit(sign.sighting_id),
-                owner=self,
-            )
+        if self.table.chosen and (sign := self.table.chosen[2].sign) and (shown := sign.sighting_id):
+            self.workspace.decide(arrivals.ask_about, shown, done=lambda _: self.wants_sighting.emit(shown), owner=self)
 
     def _ask_photos(self) -> None:
         if self.table.chosen:

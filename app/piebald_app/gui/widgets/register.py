@@ -90,7 +90,8 @@ class _Delegate(QStyledItemDelegate):
         inner = area.adjusted(theme.TIGHT, theme.TIGHT, -theme.TIGHT, -theme.TIGHT)
         if column >= _FIRST_DAY:
             is_last = column == _FIRST_DAY + DAYS - 1
-            _paint_look(painter, inner, _look_of(line.marks[column - _FIRST_DAY]), _MARK_PX if is_last else 20)
+            look = _look_of(line.marks[column - _FIRST_DAY])
+            _paint_look(painter, inner, look, _MARK_PX if is_last else 20, is_past=not is_last)
         else:
             if column == 0:
                 face = QRectF(inner.x(), inner.y(), _FACE_PX, inner.height())
@@ -176,10 +177,11 @@ def _look_of(mark: Mark) -> str:
     return MACHINE if mark.sign and mark.sign.by == MACHINE else mark.status
 
 
-def _paint_look(painter: QPainter, area: QRect, look: str, size_px: int) -> None:
+def _paint_look(painter: QPainter, area: QRect, look: str, size_px: int, *, is_past: bool = False) -> None:
     middle = QRect(0, 0, size_px, size_px)
     middle.moveCenter(area.center())
-    theme.icon(_LOOKS[look][0], tone=_LOOKS[look][1]).paint(painter, middle)
+    icon, tone = ("close", "quiet") if is_past and look == NOT_SEEN else _LOOKS[look][:2]  # Or all would be red.
+    theme.icon(icon, tone=tone).paint(painter, middle)
 
 
 def _paint_words(painter: QPainter, area: QRect, words: Sequence[str], *, is_bold: bool) -> None:
