@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from piebald.catalogue import reading, sites
+from piebald.catalogue import reading
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.files import close_ups, pictures
 from piebald.catalogue.history import decide
@@ -64,7 +64,7 @@ def set_side(catalogue: Catalogue, sighting_ids: Sequence[int], side: str) -> No
 def set_location(catalogue: Catalogue, sighting_ids: Sequence[int], location: str) -> None:
     with decide(catalogue, "place", f"Set the place of {count(len(sighting_ids), 'photo')}") as decision:
         for each in reading.sightings(catalogue, sighting_ids):
-            decision.update("photo", each.photo.id, **sites.place_columns(catalogue, location.strip()), location_id="")
+            decision.update("photo", each.photo.id, **editing.place_columns(decision, location.strip()), location_id="")
 
 
 def join_encounter(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:

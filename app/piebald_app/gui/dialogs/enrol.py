@@ -150,7 +150,7 @@ class EnrolDialog(prompts.Dialog):
             return
         entries, catalogue = list(self.entries), self.workspace.catalogue
         if not entries:
-            self.workspace.decide(herd.add_individual, name)
+            self.workspace.decide(herd.add_individual, name, unless_known=True)
             self.accept()
         elif self.concerns:
             self._enrol(name, entries)
