@@ -29,7 +29,7 @@ def counted(doubts):
 
 
 def outcome(case, model, most):
-    states = list(islice(questioned(case, model), most + 1))
+    states = [doubts for doubts, _ in islice(questioned(case, model), most + 1)]
     first, last, truth = states[0], states[-1], case.truth
     is_sure = expit(case.pairs.odds(model)) >= 0.9
     return {

@@ -4,31 +4,34 @@ import json
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from unittest import mock
 
 import numpy as np
-from scipy.special import log_expit, logsumexp
 
 from piebald.matching.learning.regression import logistic
 from piebald.matching.linking import pairs as pair_model
-from piebald.matching.linking.doubts import REPEAT_COVARIATES, Doubts
+from piebald.matching.linking.doubts import REPEAT_COVARIATES, Count, Doubts
 from piebald.matching.linking.graph import JOIN_COVARIATES, Graph, connected, joined, parted
 from piebald.matching.linking.limits import Limits
 from piebald.matching.linking.pairs import COVARIATES, Model, Pairs
 from tests.fitting import heaps
 
-PAIR_SD, JOIN_SD, REPEAT_SD = 0.3, 0.3, 1.0
+PAIR_SD, REPEAT_SD = 0.3, 1.0
 """Of the Gaussian priors of the fits."""
-EXPECTED = {"lead": 0.7, "lead over usual": 0.7, "share of best": 0.7, "lesser lead": 0.3, "log rank": -0.2}
-EXPECTED |= {"look": 0.2, "shared": 0.3, "log photos": -0.3}
+EXPECTED = {"lead": 0.7, "lead over usual": 0.7, "share of best": 0.7, "lesser lead": 0.3}
+EXPECTED |= {"look": 0.2, "clear lead": 1, "log photos": -0.3, "few": -2, "log rank": -0.2}
 """The means of the pair model's prior. Ten sets are too few to settle covariates that move together."""
-FIRMLY_EXPECTED = {"log photos": 0.1}
+FIRMLY_EXPECTED = {"log photos": 0.1, "few": 1, "few, lead": 1, "quick": 1}
+EXPECTED_JOIN, JOIN_SD = (0, 0.6, 0.3, 0.1, 0, 0), (0, 0.1, 0.1, 0.1, 0.05, 0.05)
+"""A survey's animals have at most six photos, which must not teach that large groups are complete."""
 TAUGHT_SD = {"intercept": 0.5}
 USUAL_TAUGHT_SD = 0.1
 PHOTOS_PER_SET = 150
 """Each set counts as so many photos, however many were measured."""
 SNAPSHOTS = (0, 0.1, 0.25, 0.5, 1)
 """Questions asked for each photo."""
+SPREADS = np.arange(3, 13) / 10
 NAMES = {"pair": COVARIATES, "pair_sd": COVARIATES, "join": JOIN_COVARIATES, "repeat": REPEAT_COVARIATES}
 
 
@@ -67,14 +70,14 @@ def cases_of(name):
 
 
 def questioned(case, model):
-    """The doubts before the first question and after each, when the true names answer."""
+    """The doubts, and the pairs called the same, before the first question and after each, when the true names answer."""
     same, different = np.zeros((2, 0, 2), int)
     alone = np.arange(len(case.ids))
     groups = joined(Graph.of(case.pairs, case.ids, model), alone, Limits())
     while True:
         graph = Graph.taught(case.pairs, case.ids, same, different, model)
         groups = parted(graph, connected(groups, same), same, different)
-        yield (doubts := Doubts(graph, groups, connected(alone, same), Limits(different)))
+        yield (doubts := Doubts(graph, groups, connected(alone, same), Limits(different))), same
         if (doubt := next(doubts.ranked(), None)) is None:
             return
         if case.truth[doubt.first] == case.truth[doubt.second]:
@@ -83,36 +86,44 @@ def questioned(case, model):
             different = np.vstack([different, doubt[:2]])
 
 
-def snapshots(case, model):
-    wanted = {round(each * min(len(case.ids), 100)) for each in SNAPSHOTS}
-    for asked, doubts in zip(range(max(wanted) + 1), questioned(case, model), strict=False):
-        if asked in wanted:
-            yield doubts
-    if asked not in wanted:
-        yield doubts
+@cache
+def snapshots(name):
+    """Moments along the questions, as (case, doubts, same). They owe nothing to another set, so any fit can use them."""
+    model, found = _pair_model([name]), []
+    for case in cases_of(name)[0]:
+        moments = [round(each * min(len(case.ids), 100)) for each in SNAPSHOTS]
+        states = list(islice(questioned(case, model), max(moments) + 1))
+        found += [(case, *states[each]) for each in sorted({min(each, len(states) - 1) for each in moments})]
+    return found
 
 
 def fit(names):
-    weight = {name: PHOTOS_PER_SET / sum(len(each.ids) for each in cases_of(name)[0]) for name in names}
-    examples = [(c.pairs.covariates, c.is_same, weight[n]) for n in names for kind in cases_of(n) for c in kind]
+    model, states = _pair_model(names), []
+    for name in names:
+        for case, doubts, same in snapshots(name):
+            graph = Graph.taught(case.pairs, case.ids, same, doubts.limits.apart, model)
+            states.append((replace(doubts, graph=graph), case.truth, _weight(name) / 2))
+    examples = [(j.covariates, t[j.first] == t[j.second], w) for d, t, w in states for j in (d.joins, d.cuts)]
+    join = _fitted(examples, np.array(EXPECTED_JOIN), np.array(JOIN_SD))
+    examples = [
+        (*_repeats(replace(d, graph=replace(d.graph, model=replace(d.graph.model, join=join))), truth), weight)
+        for d, truth, weight in states
+    ]
+    repeat = _fitted(examples, model.repeat, REPEAT_SD)
+    return replace(model, join=join, repeat=repeat, repeat_sd=np.array([_spread(examples, repeat)]))
+
+
+def _pair_model(names):
+    """With groups that are as likely as their best pair."""
+    examples = [(c.pairs.covariates, c.is_same, _weight(n)) for n in names for kind in cases_of(n) for c in kind]
+    expected = np.array([(EXPECTED.get(each, 0), FIRMLY_EXPECTED.get(each, PAIR_SD)) for each in COVARIATES])
     sd = np.array([TAUGHT_SD.get(each, USUAL_TAUGHT_SD) for each in COVARIATES])
     as_best, as_odds = np.eye(len(JOIN_COVARIATES))[1], np.eye(len(REPEAT_COVARIATES))[1]
-    expected = np.array([(EXPECTED.get(each, 0), FIRMLY_EXPECTED.get(each, PAIR_SD)) for each in COVARIATES])
-    pair = _fitted(examples, *expected.T)
-    model = Model(pair, sd, as_best, as_odds, np.ones(1))
-    for part in ("join", "repeat"):
-        states = [
-            (doubts, case.truth, weight[name] / len(SNAPSHOTS) * 2)
-            for name in names
-            for case in cases_of(name)[0]
-            for doubts in snapshots(case, model)
-        ]
-        if part == "join":
-            examples = [(j.covariates, t[j.first] == t[j.second], w) for d, t, w in states for j in (d.joins, d.cuts)]
-            model = replace(model, join=_fitted(examples, as_best, JOIN_SD))
-    examples = [(*_repeats(doubts, truth), w) for doubts, truth, w in states]
-    repeat = _fitted(examples, as_odds, REPEAT_SD)
-    return replace(model, repeat=repeat, repeat_sd=np.array([_spread(examples, repeat)]))
+    return Model(_fitted(examples, *expected.T), sd, as_best, as_odds, np.ones(1))
+
+
+def _weight(name):
+    return PHOTOS_PER_SET / sum(len(each.ids) for each in cases_of(name)[0])
 
 
 def _fitted(examples, mean, sd):
@@ -130,14 +141,14 @@ def _repeats(doubts, truth):
 
 
 def _spread(examples, coefficients):
-    """The likeliest deviation of a shift in the log odds that a whole heap shares."""
-    steps, weights = np.polynomial.hermite_e.hermegauss(15)
-
-    def likelihood(sd):
-        fits = (log_expit(np.where(y, 1, -1) * (x @ coefficients + sd * steps[:, None])) for x, y, _ in examples)
-        return sum(logsumexp(each.sum(axis=1), b=weights) for each in fits)
-
-    return max(np.arange(0.1, 2, 0.1), key=likelihood)
+    """The least deviation of a shift in the log odds, shared by a whole heap, at which 95% ranges hold that often."""
+    random = np.random.default_rng(0)
+    shifts, held = random.normal(size=(300, 1)), np.zeros(len(SPREADS))
+    for covariates, repeats, _ in examples:
+        luck = random.logistic(size=(len(shifts), len(repeats))) + covariates @ coefficients
+        ranges = (Count.of((luck + sd * shifts > 0).sum(axis=1)) for sd in SPREADS)
+        held += [each.low <= repeats.sum() <= each.high for each in ranges]
+    return next(iter(SPREADS[held >= 0.95 * len(examples)]), SPREADS[-1])
 
 
 def named(model):

@@ -11,14 +11,13 @@ from scipy.special import expit
 from piebald.matching.linking.graph import UNLISTED, Graph, Joins, halves, joins
 from piebald.matching.linking.limits import Limits, pair_codes
 
-REPEAT_COVARIATES = ("intercept", "odds", "log photos", "misses", "few groups")
+REPEAT_COVARIATES = ("intercept", "odds", "log photos", "share alone", "few groups")
 WORTH_ASKING = 0.02
 """The least chance that an answer changes anything."""
 _TRIES = 2
 """After so many times "cannot tell" about two groups, they are left alone."""
 _SIZE_EXPONENT = 0.25
 """Any change moves the count by one; between large groups it moves more photos too."""
-_USUAL_MISSES, _USUAL_MISSES_WEIGHT = 0.35, 8
 _NO_PAIRS = np.zeros((0, 2), int)
 
 
@@ -140,12 +139,11 @@ class Doubts:
         """(groups, REPEAT_COVARIATES)"""
         later, _, odds = self._earlier
         total = np.bincount(later, np.exp(odds.clip(max=10)), len(self._rank)) + np.exp(UNLISTED)
-        inner = self.graph.within(self.groups)
-        misses = ((1 - inner.chances).sum() + _USUAL_MISSES * _USUAL_MISSES_WEIGHT) / (
-            len(inner.odds) + _USUAL_MISSES_WEIGHT
+        sizes = self.graph.sizes(self.groups)
+        alone = (np.sum(sizes == 1) + 1) / (sizes.sum() + 2)  # Where photos seldom match, more repeats go unseen.
+        return np.column_stack(
+            np.broadcast_arrays(1, np.log(total), np.log(sizes.clip(1)), alone, 1 / (1 + self._rank))
         )
-        sizes = np.log(self.graph.sizes(self.groups).clip(1))
-        return np.column_stack(np.broadcast_arrays(1, np.log(total), sizes, misses, 1 / (1 + self._rank)))
 
     @cached_property
     def _trusted(self) -> np.ndarray:

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 from piebald.matching.linking.limits import Limits, pair_codes
 from piebald.matching.linking.pairs import Model, Pairs
 
-SURE = 0.85
+SURE = 0.75
 """The machine joins two groups by itself from this chance: a split costs one question, and a lump corrupts a study."""
 JOIN_COVARIATES = ("intercept", "best", "mean", "mean of the listed", "log smaller", "log larger")
 UNLISTED = -6.0

@@ -10,15 +10,24 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import expit
 
 from piebald.matching.learning.regression import logistic
 from piebald.matching.linking.rows import MARKINGS, Row
 
 MODEL_FILE = Path(__file__).with_name("model.json")
-_ONE_WAY = ("score", "lead", "lead over usual", "share of best", "log rank", "cosine", "look", *MARKINGS)
-COVARIATES = ("intercept", *_ONE_WAY, "lesser lead", "one-sided", "shared", "log photos", "few", "few, lead", "quick")
+_ONE_WAY = ("lead", "lead over usual", "share of best", "log rank", "look", *MARKINGS)
+COVARIATES = (
+    "intercept",
+    *_ONE_WAY,
+    "lesser lead",
+    "clear lead",
+    "one-sided",
+    "log photos",
+    "few",
+    "few, lead",
+    "quick",
+)
 FEW_RIVALS = 8
 """A photo with fewer real neighbours has too little to stand out from."""
 _WEIGHTS = np.array([0.9, 0.18, 2.6, 2.15, 10.5])
@@ -26,8 +35,10 @@ _WEIGHTS = np.array([0.9, 0.18, 2.6, 2.15, 10.5])
 _ORDINARY, _USUAL = 0.25, 0.65
 """Quantiles of a row. Its top may be all one animal, so both lie low."""
 _LEAST_SPREAD = np.array([0.1, 0.1, 0.01, 0.1, 0.005])
-_FRIENDS = 6
-_NOT_LISTED = np.array([0, 0, 0, 0, np.log(32), 0, -1, 0, 0, 0, 0, 0])
+_USUAL_POOL = 50
+_CLEAR = 1.0
+"""Past this lead over the usual, each step counts for more."""
+_NOT_LISTED = np.array([0, 0, 0, np.log(32), -1, 0, 0, 0, 0, 0])
 
 
 @dataclass(frozen=True)
@@ -82,19 +93,16 @@ class Pairs:
         # A photo that was measured, and left the other off its list, speaks against the pair. Any other says nothing.
         is_absent, has_row = np.isnan(both[:, :, 0]), np.isin(ends, measured)
         both[is_absent] = both[::-1][is_absent]
-        both[is_absent & has_row, 1:] = _NOT_LISTED[1:]
-        lead = one_way[:, _ONE_WAY.index("lead over usual")]
-        is_friend = one_way[:, _ONE_WAY.index("log rank")] < np.log(_FRIENDS + 0.5)
-        friends = csr_array((lead[is_friend].clip(0) ** 2, (ours[is_friend], theirs[is_friend])), (len(ids),) * 2)
-        shared = np.log1p(np.sqrt(friends[ends[0]].multiply(friends[ends[1]]).sum(axis=1))) if len(pairs) else []
+        both[is_absent & has_row] = _NOT_LISTED
         few = np.maximum(1 - np.bincount(ours, minlength=len(ids))[ends].max(axis=0) / FEW_RIVALS, 0)
         is_quick = np.isin(ends, measured[[row.is_quick for row in rows.values()]]).any(axis=0)
-        mean, lesser = both.mean(axis=0), both[:, :, _ONE_WAY.index("lead over usual")].min(axis=0)
-        photos = np.log(np.maximum([row.among for row in rows.values()], 2))
+        leads = both[:, :, _ONE_WAY.index("lead over usual")]
+        lesser, clear = leads.min(axis=0), np.maximum(leads.mean(axis=0) - _CLEAR, 0)
         among = np.zeros(len(ids))
-        among[measured] = photos
-        rest = lesser, (is_absent & has_row).any(axis=0), shared, among[ends].max(axis=0) - 4, few, few * lesser
-        self.covariates = np.column_stack([np.ones(len(pairs)), mean, *rest, is_quick]).astype(np.float32)
+        among[measured] = np.log(np.maximum([row.among for row in rows.values()], 2) / _USUAL_POOL)
+        photos = np.where(has_row, among[ends], -np.inf).max(axis=0)
+        rest = lesser, clear, (is_absent & has_row).any(axis=0), photos, few, few * lesser
+        self.covariates = np.column_stack([np.ones(len(pairs)), both.mean(axis=0), *rest, is_quick]).astype(np.float32)
 
     def odds(self, model: Model | None = None) -> np.ndarray:
         """(pairs,) log odds."""
@@ -126,5 +134,4 @@ def _standing_out(markings: np.ndarray, cosine: np.ndarray) -> np.ndarray:
     each = np.arcsinh(np.maximum(markings - low, 0) / (high - low + _LEAST_SPREAD) / 2)
     look = (cosine - cosine.mean(axis=1, keepdims=True)) / (cosine.std(axis=1, keepdims=True) + 0.05)
     over_usual, of_best = np.arcsinh(lead / (usual - ordinary + 0.5) / 2), lead / (lead.max(axis=1, keepdims=True) + 1)
-    sizes = np.arcsinh(score / 10), np.arcsinh(lead / 4)
-    return np.dstack([*sizes, over_usual, of_best, np.log(rank), cosine, look, each])
+    return np.dstack([np.arcsinh(lead / 4), over_usual, of_best, np.log(rank), look, each])
