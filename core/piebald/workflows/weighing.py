@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from piebald.engine.engine import Engine
-from piebald.matching.linking.graph import Graph, joins
+from piebald.matching.linking.graph import SURE, Graph, joins
 from piebald.matching.linking.pairs import Pairs
 from piebald.matching.presets import JUDGING
 from piebald.matching.terms import OPPOSITE, Seed
@@ -17,8 +17,6 @@ from piebald.study.linkage import Linkage, linkage_of
 from piebald.workflows import measuring
 
 _RIVALS, _LIKEST_SEEDS = 30, 10
-_MAY_BE_THE_SAME = 0.2
-"""A photo with this chance of showing either animal is no measure of what other animals share with them."""
 
 
 @dataclass(frozen=True)
@@ -101,10 +99,10 @@ def _concluded(
 
 
 def _rivals(linkage: Linkage, graph: Graph, given: dict[int, Seed]) -> list[Seed]:
-    """The likeliest first."""
+    """The likeliest first. Only photos that surely show either animal are left out: look-alikes are what it takes."""
     ends = np.column_stack([graph.first, graph.second])
     beside = np.isin(ends, list(given)).any(axis=1)
-    own = np.concatenate([list(given), ends[beside & (graph.chances >= _MAY_BE_THE_SAME)].ravel()])
+    own = np.concatenate([list(given), ends[beside & (graph.chances >= SURE)].ravel()])
     taken = set(linkage.groups[own[own < len(linkage.ids)]].tolist())
     return [
         replace(measuring.as_photo(linkage.facts[place]), individual=group + 1)

@@ -14,10 +14,11 @@ NOT_ANIMAL, UNSEEN, DIFFER, AGREE = range(4)
 _SIZE_PX = 240
 """Pixels to the unit, at which the markings are compared. The lengths below are in these pixels."""
 _WINDOW, _GRAIN, _SHADING, _EVENING = 12, 0.9, 4, 4
-_FARTHEST_SLIDE, _SMOOTH_SLIDE = 12, 5
-_ALIKE, _BEYOND_CHANCE = 0.45, 0.8
-"""Correlations. Any two striped coats can be bent to the first, so it is agreement only near a telling match."""
-_NEAR_TELLING = 30
+_FARTHEST_SLIDE, _SMOOTH_SLIDE = 12, 12
+"""Smoothed over less than a stripe or two, the slide would redraw one zebra's stripes as another's."""
+_UNLIKE, _ALIKE, _BEYOND_CHANCE = 0.5, 0.6, 0.9
+"""Correlations. Two striped coats can often be bent to the second, so it is agreement only among telling matches."""
+_NEAR_TELLING, _FEWEST_TELLING = 25, 3
 _ON_ANIMAL, _ON_THEIR_ANIMAL = 0.4, 0.25
 _FAINTEST, _PLAIN = 2.0, 0.45
 """Contrast in which no marking can be made out: in grey levels, and against that of the photo's clear parts."""
@@ -60,10 +61,12 @@ def overlaid(
     )
     spread = np.sqrt(_blurred(first * first, _WINDOW) * _blurred(second * second, _WINDOW) + 1e-6)
     findings = np.where(first_shows | second_shows, DIFFER, UNSEEN).astype(np.uint8)
-    correlation, is_told = _blurred(first * second, _WINDOW) / spread, np.zeros((height, width), np.uint8)
-    for x, y in views.transform(views.invert(ours.to_unit), telling_xy).round().astype(int).tolist():
-        cv2.circle(is_told, (x, y), _NEAR_TELLING, (1,), cv2.FILLED)
-    findings[correlation > _ALIKE] = UNSEEN
+    correlation, telling = _blurred(first * second, _WINDOW) / spread, np.zeros((height, width), np.float32)
+    across, down = views.transform(views.invert(ours.to_unit), telling_xy).round().astype(int).reshape(-1, 2).T
+    np.add.at(telling, (down.clip(0, height - 1), across.clip(0, width - 1)), 1)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _NEAR_TELLING + 1,) * 2).astype(np.float32)
+    is_told = cv2.filter2D(telling, -1, disc, borderType=cv2.BORDER_CONSTANT) > _FEWEST_TELLING - 0.5
+    findings[correlation > _UNLIKE] = UNSEEN
     findings[correlation > np.where(is_told, _ALIKE, _BEYOND_CHANCE)] = AGREE
     findings[~in_view] = UNSEEN
     findings[~animal] = NOT_ANIMAL

@@ -141,9 +141,8 @@ class Doubts:
         total = np.bincount(later, np.exp(odds.clip(max=10)), len(self._rank)) + np.exp(UNLISTED)
         sizes = self.graph.sizes(self.groups)
         alone = (np.sum(sizes == 1) + 1) / (sizes.sum() + 2)  # Where photos seldom match, more repeats go unseen.
-        return np.column_stack(
-            np.broadcast_arrays(1, np.log(total), np.log(sizes.clip(1)), alone, 1 / (1 + self._rank))
-        )
+        covariates = 1, np.log(total), np.log(sizes.clip(1)), alone, 1 / (1 + self._rank)
+        return np.column_stack(np.broadcast_arrays(*covariates))
 
     @cached_property
     def _trusted(self) -> np.ndarray:
