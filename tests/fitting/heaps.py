@@ -38,8 +38,12 @@ class Heap:
     def among(self, ids):
         """Roughly what would have been measured without the other photos."""
         ids = sorted(ids)
-        rows = {n: self.rows[n].only(np.isin(self.rows[n].others, ids) | (self.rows[n].others < 0)) for n in ids}
-        return Heap({n: self.truth[n] for n in ids}, {n: replace(row, among=len(ids)) for n, row in rows.items()})
+        rows = {}
+        for photo in ids:
+            row = self.rows[photo]
+            kept = np.isin(row.others, ids) | (row.others < 0)
+            rows[photo] = replace(row, others=row.others[kept], values=row.values[kept], among=len(ids))
+        return Heap({photo: self.truth[photo] for photo in ids}, rows)
 
 
 def fitted_on(name):

@@ -70,7 +70,7 @@ def cases_of(name):
 
 
 def questioned(case, model):
-    """The doubts, and the pairs called the same, before the first question and after each, when the true names answer."""
+    """The doubts and the pairs called the same, at first and after each answer that the true names give."""
     same, different = np.zeros((2, 0, 2), int)
     alone = np.arange(len(case.ids))
     groups = joined(Graph.of(case.pairs, case.ids, model), alone, Limits())
@@ -88,7 +88,7 @@ def questioned(case, model):
 
 @cache
 def snapshots(name):
-    """Moments along the questions, as (case, doubts, same). They owe nothing to another set, so any fit can use them."""
+    """Moments along the questions, as (case, doubts, same). They owe nothing to any other set."""
     model, found = _pair_model([name]), []
     for case in cases_of(name)[0]:
         moments = [round(each * min(len(case.ids), 100)) for each in SNAPSHOTS]

@@ -4,6 +4,7 @@ import numpy as np
 
 import piebald
 from piebald.catalogue import links, reading
+from piebald.matching.linking.pairs import Pairs
 from piebald.matching.linking.rows import Row
 from tests.helpers import tiny_photo, write_table
 
@@ -20,6 +21,17 @@ def rows_for(truth, likeness=None, seed=0):
         best = np.argsort(-values[:, 0])[:32]
         rows[one] = Row(np.array(others, int)[best], values[best].astype(np.float32), len(truth))
     return rows
+
+
+def _even():
+    def chance(likeness):
+        return Pairs(rows_for("ABCDEFGHIJKLMN", {(1, 2): likeness})).chances()[1, 2]
+
+    return min(np.arange(0.1, 0.7, 0.02).tolist(), key=lambda each: abs(chance(each) - 0.45))
+
+
+EVEN = _even()
+"""The likeness at which the shipped model cannot say."""
 
 
 def measured(catalogue, truth, likeness=None, seed=0):

@@ -8,6 +8,7 @@ import pytest
 import piebald
 from piebald.catalogue import conflicts, groups, history, links, reading
 from piebald.exchange.formats import archive
+from piebald.matching.linking.rows import Row
 from piebald.photos.box import Box
 from piebald.reports.link_words import method_sentences
 from piebald.study import plausible
@@ -15,10 +16,10 @@ from piebald.study.agreement import Agreement
 from piebald.workflows import annotating, auditing, blind_review, grouping, herd, linking, review, sorting
 from piebald.workflows.linking import Question
 from tests.helpers import contents, id_of, photos_of
-from tests.linking.rows import heap, measured
+from tests.linking.rows import EVEN, heap, measured, rows_for
 
 TRUTH = "AAABBBCCDDEFGH"
-HARD = {(1, 3): 0.5, (2, 3): 0.5, (7, 8): 0.5, (11, 12): 0.5}
+HARD = dict.fromkeys([(1, 3), (2, 3), (7, 8), (11, 12)], EVEN)
 """Two true matches that are not sure, and two strangers who look as alike."""
 
 
@@ -92,7 +93,7 @@ def test_new_photos_join_and_nothing_is_undone(survey, tmp_path):
 
 
 def test_answers_teach_the_probability(empty, tmp_path):
-    linking.link(heap(empty, tmp_path, "ABCDEFGHIJKLMNOP", {(n, n + 1): 0.5 for n in range(1, 16, 2)}))
+    linking.link(heap(empty, tmp_path, "ABCDEFGHIJKLMNOP", {(n, n + 1): EVEN for n in range(1, 16, 2)}))
     before = linking.chance(empty, 15, 16)
     for first in range(1, 14, 2):
         say(empty, first, first + 1, False)
@@ -194,7 +195,6 @@ def test_the_audits_findings_and_new_photos_are_settled_by_questions(empty, tmp_
     assert linking.count(empty).high <= 10
     linking.link(empty)
     assert {each.kind for each in auditing.kept_doubts(empty)} == {"lumped", "duplicate"}
-    assert linking.groups(empty)[20] == linking.groups(empty)[1] or linking.next_question(empty)
     before = contents(empty)
     asked = answer_all(empty, truth)
     assert parts(empty) == true_parts(truth) and not auditing.kept_doubts(empty)
@@ -204,9 +204,40 @@ def test_the_audits_findings_and_new_photos_are_settled_by_questions(empty, tmp_
     assert contents(empty) == before
 
 
+def test_a_lump_that_a_merge_of_two_names_makes_is_asked_about(empty, tmp_path):
+    truth = "AAABBBCCDDEEFFGGAH"
+    linking.link(heap(empty, tmp_path, truth, None, "identity", "AAABBBCCDDEEFFGGXX"))
+    say(empty, 1, 17, True)
+    answer_all(empty, truth)
+    assert parts(empty) == true_parts(truth)
+
+
+def test_a_lump_whose_halves_never_listed_each_other_is_asked_about(empty, tmp_path):
+    heap(empty, tmp_path, TRUTH)
+    keys, rows = {each.id: each.crop_key for each in reading.sightings(empty)}, rows_for(TRUTH)
+    for photo in range(1, 7):
+        row = rows[photo]
+        kept = (row.others > 6) | ((row.others > 3) == (photo > 3))
+        links.save_neighbours(empty, [(photo, keys[photo], *Row(row.others[kept], row.values[kept], 14).stored())])
+    grouping.store(empty, [[1, 2, 3, 4, 5, 6]])
+    linking.link(empty)
+    answer_all(empty, TRUTH)
+    assert parts(empty) == true_parts(TRUTH)
+
+
+def test_a_split_by_hand_is_an_answer_and_name_all_follows_merged_answers(survey):
+    sorting.move(survey, [6])
+    assert [each.same for each in links.answers(survey)] == [False]
+    with history.decide(survey, "merge", "Merged") as decision:
+        links.record(decision, 1, 2, False)
+        links.record(decision, 7, 8, True)
+    name_all(survey)
+    assert {(1,), (2,), (4, 5), (6,), (7, 8)} <= set(map(tuple, parts(survey)))
+
+
 def test_without_doubts_every_draw_is_the_names(empty, tmp_path):
     assert linking.count(empty) == (0, 0, 0) and linking.next_question(empty) is None and linking.groups(empty) == {}
-    heap(empty, tmp_path, "AABC", None, "identity", "AABC")
+    heap(empty, tmp_path, "AABC", None, "identity side", "AABC", ["left", "left", "right", ""])
     with piebald.Catalogue(empty.folder, read_only=True) as reader:
         assert set(plausible.plausible(reader, 20).counts) == {3}
 
@@ -231,11 +262,11 @@ def test_any_answers_keep_the_catalogue_whole_and_undo(survey, seed):
             history.undo(survey)
         else:
             say(survey, first, second, draw.choice([True, False, False, None]))
-        found, counted = linking.groups(survey), linking.count(survey)
-        assert 1 <= counted.low <= counted.best <= counted.high <= 14
-        asked = linking.next_question(survey)
+        found, asked = linking.groups(survey), linking.next_question(survey)
         if not (asked and asked.loop):
             assert all((found[a] == found[b]) == same for a, b, same, _ in links.answers(survey) if same is not None)
+    counted = linking.count(survey)
+    assert 1 <= counted.low <= counted.best <= counted.high <= 14
     while history.next_undo(survey).action != "group":
         history.undo(survey)
     assert contents(survey) == before

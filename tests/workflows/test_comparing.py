@@ -1,4 +1,5 @@
 import json
+import threading
 from datetime import datetime
 
 import numpy as np
@@ -7,6 +8,7 @@ from PIL import Image
 
 import piebald
 from piebald.catalogue import reading
+from piebald.engine.engine import engine_for
 from piebald.matching.evidence.overlay import AGREE
 from piebald.photos.box import Box
 from piebald.photos.synthetic import draw_cow
@@ -101,6 +103,17 @@ def test_unnamed_photos_are_each_others_rivals(empty, tmp_path):
     same, different = piebald.compare(empty, *photos[:2]), piebald.compare(empty, *photos[1:3])
     assert same.confidence > 0.8 > 0.2 > different.confidence
     assert same.telling > 4 * different.telling and not same.odds.cautions
+
+
+def test_evidence_does_not_wait_for_a_job_that_takes_in_seeds(herd):
+    first, second = (each.crop_key for each in reading.sightings(herd, photos_of(herd, "Bella")[:2]))
+    found, engine = [], engine_for(herd)
+    engine.matcher(piebald.Progress())
+    with engine._updating:
+        thread = threading.Thread(target=lambda: found.append(explaining.compare(herd, first, second, kinds=())))
+        thread.start()
+        thread.join(60)
+        assert found[0].count >= 10
 
 
 def test_the_report_has_a_summary_a_key_and_both_dates(herd, tmp_path):

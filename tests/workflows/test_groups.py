@@ -15,7 +15,7 @@ from piebald.exchange.source import Reading
 from piebald.photos.entry import Entry
 from piebald.workflows import annotating, bursts, grouping, herd, review, sides, sorting
 from tests.helpers import contents, group_sizes, tiny_photo, write_table
-from tests.linking.rows import measured
+from tests.linking.rows import EVEN, measured
 
 DAWN = datetime(2025, 5, 1, 6)
 
@@ -132,7 +132,7 @@ def test_name_all_is_one_step_and_skips_taken_names(season):
 
 
 def test_the_weakest_link_and_the_likeliest_join(season):
-    measured(season, "AAABBBBCC", {(3, 4): 0.3, (3, 8): 0.6})
+    measured(season, "AAABBBBCC", {(3, 4): 0.8 * EVEN, (3, 8): 1.2 * EVEN})
     group = sorting.group(season, label_of(season, 1), 0.5)
     assert (group.weakest.one, group.weakest.other, group.loose) == (4, 3, [4])
     assert group.weakest.chance < 0.5

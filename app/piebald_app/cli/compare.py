@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import piebald
-from piebald.matching.terms import DEFAULT_PRESET, PRESETS
+from piebald.matching.presets import DEFAULT_PRESET, PRESETS
 from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 

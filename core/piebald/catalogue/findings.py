@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
-from itertools import islice
 
 from piebald.catalogue import links
 from piebald.catalogue.decisions import editing
@@ -13,6 +12,7 @@ from piebald.catalogue.storage.store import Catalogue
 
 MISLABEL, DUPLICATE, LUMPED = "mislabel", "duplicate", "lumped"
 _STRONG_FROM, _FAIR_FROM = 0.85, 0.5
+_INSERT = "INSERT INTO finding VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
 _KEPT_IN_FORMAT_1 = "Checked in the audit:"
 """How the note of an agreeing opinion starts, which was that format's "this is right"."""
 
@@ -118,11 +118,19 @@ def save(
         ]
         db.execute("DELETE FROM finding")
         db.execute("DELETE FROM last_audit")
-        db.executemany(
-            "INSERT INTO finding VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-            ((*astuple(each)[:-1], json.dumps(each.part)) for each in (*findings, *earlier)),
-        )
+        db.executemany(_INSERT, map(_columns, (*findings, *earlier)))
         db.execute("INSERT INTO last_audit VALUES (?, ?, ?)", (now(), checked, seeds))
+
+
+def add(catalogue: Catalogue, findings: Sequence[Finding]) -> None:
+    """Beside the last audit's. Those about former names stay hidden, and come back if the renaming is undone."""
+    with catalogue.transaction() as db:
+        known = {(each.subject, each.sighting_id, each.part) for each in _stored(catalogue)}
+        db.executemany(_INSERT, (_columns(f) for f in findings if (f.subject, f.sighting_id, f.part) not in known))
+
+
+def _columns(finding: Finding) -> tuple[object, ...]:
+    return *astuple(finding)[:-1], json.dumps(finding.part)
 
 
 def last_audit(catalogue: Catalogue) -> LastAudit | None:
@@ -138,7 +146,13 @@ def standing(catalogue: Catalogue, most: int | None = None) -> list[Finding]:
     """Worst first: those whose photos still have the names that they had, and which nobody has answered."""
     with catalogue.snapshot():
         answers, found = Answers(catalogue), _stored(catalogue)
-        return list(islice((each for each in found if not answers.cover(each)), most))
+        open_ones: dict[object, Finding] = {}
+        for each in found:
+            if len(open_ones) == most:
+                break
+            if not answers.cover(each):
+                open_ones.setdefault(each.subject, each)
+        return list(open_ones.values())
 
 
 def _stored(catalogue: Catalogue) -> Iterator[Finding]:

@@ -33,7 +33,7 @@ class Firmness:
     """If, besides, every animal seen once is a match that was missed."""
     low: int
     high: int
-    """The 95% range that all doubtful links leave open. It always holds `counted`."""
+    """The 95% range that all doubtful links leave open, with room for paired flanks. It holds `counted`."""
     doubts: Sequence["NameDoubt"]
     is_checked: bool
     """Whether every animal's photos have been compared with the others."""
@@ -66,7 +66,7 @@ def firmness(survey: Survey) -> Firmness:
         without_duplicates=len(groups),
         with_flanks_paired=paired,
         fewest=int(max(len(seen_again) - _flank_pairs(survey, seen_again, company), surely)),
-        low=min(low, len(survey.animals)),
+        low=min(low, len(survey.animals) - (len(groups) - paired)),
         high=max(high, len(survey.animals)),
         doubts=leeway.doubts if leeway else (),
         is_checked=bool(leeway and leeway.is_checked),

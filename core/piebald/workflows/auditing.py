@@ -1,7 +1,7 @@
 """What a reviewer should look at first."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -23,6 +23,8 @@ from piebald.workflows import measuring
 
 MISLABEL, DISPUTE = findings.MISLABEL, "dispute"
 _KEEP_EVERY_SECONDS = 20
+_LOOKED_AT_AGAIN = 400
+"""Seeds: enough to show how often photos of one animal miss each other."""
 _QUICK_TO_RANK = 1500
 """Seeds. With more, ranking them would hold up a cancel."""
 
@@ -95,6 +97,17 @@ def audit(
     found = keep()
     with catalogue.snapshot():
         return [*impossibilities(catalogue, impossible.in_catalogue(catalogue)), *_doubts(catalogue, found)]
+
+
+def look_again(catalogue: Catalogue, individual_ids: Collection[int | None]) -> None:
+    """Adds the findings about animals whose photos have changed, from what is measured already. Needs no model."""
+    rows = linkage_of(catalogue).measured.rows
+    named = [Seed(*each) for each in seeds.active(catalogue) if each[0] in rows]
+    near = {other for each in named if each.individual in individual_ids for other in rows[each.id].others.tolist()}
+    named.sort(key=lambda each: (each.individual not in individual_ids, each.id not in near, each.individual))
+    found = _faults(catalogue, named[:_LOOKED_AT_AGAIN], {each.id: rows[each.id] for each in named[:_LOOKED_AT_AGAIN]})
+    hers = (f for f in found if f.individual_id in individual_ids or f.other_individual_id in individual_ids)
+    findings.add(catalogue, list(hers))
 
 
 def kept_doubts(catalogue: Catalogue, most: int | None = None) -> list[Doubt]:

@@ -141,6 +141,8 @@ def answer(catalogue: Catalogue, question: Question, same: bool | None, *, keep:
             raise PiebaldError("One of those two photos has been set aside meanwhile.")
         if same and before.are_in_view_together(first, second):
             raise PiebaldError("Those two were in view at the same time, so they cannot be one animal.")
+        if same and len({each.species.casefold() for each in (one, other)} - {""}) > 1:
+            raise PiebaldError("Those two are recorded as different species; correct that first.")
         verb = {True: "show one animal", False: "show two animals", None: "cannot be judged"}[same]
         summary = f"Answered that {photo_in_words(one)} and {photo_in_words(other)} {verb}"
         with decide(catalogue, "link", summary, confidence=before.chance(first, second)) as decision:
@@ -154,6 +156,9 @@ def answer(catalogue: Catalogue, question: Question, same: bool | None, *, keep:
                     _name_alike(decision, after, one, other, keep)
                 else:
                     _name_apart(decision, after, one, other)
+        if same is not None and (one.name or other.name) and (same or one.individual_id == other.individual_id):
+            renamed = reading.sightings(catalogue, [one.id, other.id])
+            auditing.look_again(catalogue, {each.individual_id for each in renamed})
 
 
 def _join_the_sure(catalogue: Catalogue) -> None:

@@ -96,11 +96,13 @@ def move(
             summary = f"Joined {origin} to {title(label)}"
         else:
             summary = f"Moved {photos} from {origin} to {title(label)}"
+        linkage = linkage_of(catalogue)
         with decide(catalogue, "sort", summary) as decision:
             ids = {each.id for each in moving}
             for parted in encounters & {each.encounter_id for each in there if each.id not in ids}:
                 editing.own_encounter(decision, [each.id for each in moving if each.encounter_id == parted])
             links.overrule(decision, ids, {each.id for each in there} - ids, [each.id for each in present])
+            _note_parting(decision, linkage, ids, {each.id for each in there} - ids)
             groups.choose(decision, sorted(ids), label)
             groups.keep(decision, [*sources, label])
         return label
@@ -147,18 +149,33 @@ def name_all(catalogue: Catalogue, labels: Sequence[str], first_name: str, progr
     Returns how many were named.
     """
     progress, counted, named = progress or Progress(), _counted_from(clean_name(first_name)), 0
-    taken = names.Directory(catalogue)
+    taken, linkage = names.Directory(catalogue), linkage_of(catalogue)
     decision = Decision(catalogue, "name", f"Named {count(len(labels), 'group')} as new animals")
     with decision.running():
         for batch in batches(progress.track("Naming groups", labels, len(labels)), 4):
             with decision.batch():
                 for label in batch:
-                    if ids := [each.id for each in groups.members(catalogue, [label])]:
+                    for ids in _as_answered(catalogue, linkage, label):
                         name = next(n for n in counted if n not in taken and not reading.individual_named(catalogue, n))
                         individual_id = editing.individual_for(decision, name)
                         review.name_sightings(decision, reading.sightings(catalogue, ids), individual_id)
                         named += 1
     return named
+
+
+def _as_answered(catalogue: Catalogue, linkage: Linkage, label: str) -> list[list[int]]:
+    """The group's waiting photos as answers leave them: those of a merged catalogue may part it, or add to it."""
+    own = np.isin(linkage.ids, [each.id for each in groups.members(catalogue, [label])])
+    parts = (linkage.ids[linkage.groups == each].tolist() for each in np.unique(linkage.groups[own]))
+    return [[each.id for each in reading.sightings(catalogue, part) if each.name is None] for part in parts]
+
+
+def _note_parting(decision: Decision, linkage: Linkage, moved: Collection[int], left: Collection[int]) -> None:
+    """Parting photos by hand answers the question about them, by the pair that would have been asked."""
+    sides = np.isin(linkage.ids, list(moved)).astype(int) - np.isin(linkage.ids, list(left))
+    across = linkage.graph.only(sides[linkage.graph.first] * sides[linkage.graph.second] < 0)
+    if len(across.odds):
+        links.record(decision, int(linkage.ids[across.first[0]]), int(linkage.ids[across.second[0]]), False)
 
 
 def _counted_from(name: str) -> Iterator[str]:

@@ -1,14 +1,14 @@
 """Where today's groups may be wrong: what to ask a person, and how many animals there may really be."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from piebald.matching.linking.graph import UNLISTED, Graph, Joins, halves, joins
+from piebald.matching.linking.graph import UNLISTED, Graph, Joins, chained, halves, joins
 from piebald.matching.linking.limits import Limits, pair_codes
 
 REPEAT_COVARIATES = ("intercept", "odds", "log photos", "share alone", "few groups")
@@ -61,7 +61,14 @@ class Doubts:
     @cached_property
     def cuts(self) -> Joins:
         """Each group's weakest link, as the join of its two `parts`."""
-        return joins(self.graph.within(self.groups), self.parts)
+        inner, measured = self.graph.within(self.groups), np.flatnonzero(self.graph.is_measured)
+        # Two parts of which neither lists the other are the likeliest lump of all, so each cut gets a pair.
+        heads = measured[np.unique(self.parts[measured], return_index=True)[1]]
+        spare = heads[chained(self.groups[heads])]
+        spare = spare[~np.isin(pair_codes(*self.parts[spare.T]), pair_codes(*self.parts[[inner.first, inner.second]]))]
+        if self.flanks is not None:
+            spare = spare[self.flanks[spare].prod(axis=1) >= 0]
+        return joins(inner.with_unlisted(spare), self.parts)
 
     @cached_property
     def parts(self) -> np.ndarray:
@@ -106,9 +113,9 @@ class Doubts:
         weights = np.cumsum(np.exp(odds.clip(max=10)))
         bounds = np.concatenate([[0], weights])[np.searchsorted(later, np.arange(len(order) + 1))]
         lefts, rights = self._one_sided(-1), self._one_sided(1)
-        barred = pair_codes(*groups[self.limits.apart.T])
+        limits, itself = replace(self.limits, whereabouts=None), np.arange(len(order))
         for _ in range(number):
-            parent = np.arange(len(order))
+            parent = itself.copy()
             repeats = np.flatnonzero(may_repeat & (random.random(len(order)) < expit(repeat + random.normal(0, sd))))
             span = np.diff(bounds)[repeats]
             pick = random.random(len(repeats)) * (span + np.exp(UNLISTED))
@@ -123,7 +130,7 @@ class Doubts:
             for pair in zip(*flanks, strict=False):
                 head, tail = sorted(pair, key=self._rank.__getitem__)
                 parent[tail] = head
-            parent = np.where(np.isin(pair_codes(parent, np.arange(len(order))), barred), np.arange(len(order)), parent)
+            parent = np.where(limits.bar(groups, parent, itself), itself, parent)
             while ((grandparent := parent[parent]) != parent).any():
                 parent = grandparent
             animals = parent[groups]
@@ -176,7 +183,7 @@ class Doubts:
     def _one_sided(self, flank: int) -> np.ndarray:
         if self.flanks is None:
             return np.zeros(0, int)
-        return np.flatnonzero(self._any(self.flanks == flank) & ~self._any(self.flanks == -flank))
+        return np.flatnonzero(self._any(self.flanks == flank) & ~self._any(self.flanks == -flank) & ~self._trusted)
 
     def _untried(self, doubt: Doubt) -> Doubt | None:
         """By another pair of photos, if a person could not tell by these."""

@@ -61,6 +61,10 @@ class Graph:
     def only(self, edges: np.ndarray) -> "Graph":
         return Graph(self.first[edges], self.second[edges], self.odds[edges], self.is_measured, self.model)
 
+    def with_unlisted(self, pairs: np.ndarray) -> "Graph":
+        ends = np.concatenate([[self.first, self.second], pairs.T], axis=1)
+        return Graph(ends[0], ends[1], np.append(self.odds, [UNLISTED] * len(pairs)), self.is_measured, self.model)
+
     def within(self, groups: np.ndarray) -> "Graph":
         return self.only(groups[self.first] == groups[self.second])
 

@@ -23,9 +23,6 @@ class Row:
         """Of a photo with nothing to compare it with; without `among`, of one that is blank or cannot be read."""
         return cls(np.zeros(0, int), np.zeros((0, len(MEASURES)), np.float32), among)
 
-    def only(self, kept: np.ndarray) -> "Row":
-        return Row(self.others[kept], self.values[kept], self.among, self.is_quick)
-
     def stored(self) -> tuple[int, bool, bytes, bytes]:
         return self.among, self.is_quick, self.others.astype("<i8").tobytes(), self.values.astype("<f4").tobytes()
 
