@@ -20,7 +20,8 @@ from piebald.matching.terms import Seed
 _WEIGHTS = {"sift": 0.5, "fine": 3.0, "patches": 0.25}
 """Large shapes follow the pose as much as the animal, and patches overlap, so one likeness counts many times."""
 _LEAST_LEAD = {"patches": 0.02}
-_CLEARLY_BETTER = 1.5
+_CLEARLY_BETTER, _LEAST_CHANCE = 1.5, 0.3
+"""Where a photo's own animal is no rival, a mere look-alike beats all others. So the margin grows with the doubt."""
 _LEAST_INLIER_WEIGHT = 0.4
 _CELLS = 24
 _OUT_OF_REACH = 20
@@ -50,7 +51,7 @@ def deciding(preset: Preset) -> list[KeypointSignal]:
 
 
 def telling_matches(
-    comparison: Comparison, seeds: Sequence[Seed], signals: Sequence[KeypointSignal] = ()
+    comparison: Comparison, seeds: Sequence[Seed], signals: Sequence[KeypointSignal] = (), chance: float = 1
 ) -> list[Telling]:
     """With each of `seeds`. The cohort has been matched by `signals`: by default, those that its preset decides on."""
     signals = signals or deciding(comparison.preset)
@@ -66,7 +67,8 @@ def telling_matches(
     is_rival = individuals[:, None] != individuals[: len(comparison.cohort)]
     rivals = np.where(is_rival[:, :, None, None], support[: len(comparison.cohort)], 0).max(axis=1)
     across, down = ((matches["query_xy"] / half_extent + 1) / 2 * _CELLS).astype(int).clip(0, _CELLS - 1).T
-    tells = (support > _CLEARLY_BETTER * rivals)[posed.owner, across, down] & (posed.miss < _LARGEST_MISS)
+    margin = _CLEARLY_BETTER / max(chance, _LEAST_CHANCE)
+    tells = (support > margin * rivals)[posed.owner, across, down] & (posed.miss < _LARGEST_MISS)
     tells &= (matches["inlier_weight"] > _LEAST_INLIER_WEIGHT) & (matches["lead"] > posed.by_kind(_LEAST_LEAD, -np.inf))
     places, span_of = np.arange(len(tells)), dict(zip(everyone, posed.spans, strict=True))
     kept = (places[span_of[seed]][tells[span_of[seed]]] for seed in seeds)

@@ -21,7 +21,7 @@ from piebald.reports import evidence_words as words
 from piebald.wording import percent
 from piebald.workflows import explaining
 from piebald.workflows.loading import main_animal
-from piebald.workflows.weighing import weigh
+from piebald.workflows.weighing import Weighed, weigh
 
 if TYPE_CHECKING:
     from piebald.features.describer import Describer
@@ -131,9 +131,9 @@ def compare(
     ours, theirs = _sides(engine, things, progress)
     if theirs.name and not ours.name:
         engine.learn(progress, preset)
-    odds, rivals = _weighed(engine, ours, theirs, preset, progress)
+    odds, weighed = _weighed(engine, ours, theirs, preset, progress)
     pair = odds.first.seed, odds.second.seed
-    return Compared(odds, explaining.evidence_between(engine, *pair, preset, (), progress, rivals=rivals))
+    return Compared(odds, explaining.evidence_between(engine, *pair, preset, (), progress, weighed=weighed))
 
 
 def odds_of(catalogue: Catalogue, first: Thing, second: Thing, progress: Progress, device: str | None = None) -> Odds:
@@ -195,8 +195,8 @@ def _shot(sighting: Sighting) -> Shot:
 
 def _weighed(
     engine: Engine, ours: _Side, theirs: _Side, preset: str, progress: Progress
-) -> tuple[Odds, list[Seed] | None]:
-    """With the rivals, if it took any to find out."""
+) -> tuple[Odds, Weighed | None]:
+    """With the pair probability's own findings, where it rests on those."""
     pairs = [(a, b) for a in ours.shots[-_MOST_CONSIDERED:] for b in theirs.shots]
     # The best that there is: the same flank, and not the photo itself or its burst.
     best = min(_drawbacks(*pair) for pair in pairs)
@@ -210,7 +210,7 @@ def _weighed(
         if theirs.name
         else "these two photos show one animal"
     )
-    matcher, rivals, odds = engine.matcher(progress, wait=False), None, None
+    matcher, found, odds = engine.matcher(progress, wait=False), None, None
     if theirs.name and not ours.name and explaining.names_will_do(engine.catalogue, matcher):
         # Who a photo shows is identifying's question, and must not get two answers.
         query = explaining.query_against(asked[0].seed, pairs[0][1].seed)
@@ -221,8 +221,7 @@ def _weighed(
         found = weigh(engine, [each.seed for each in asked], seeds, progress)
         first = next(each for each in asked if each.seed == found.first)
         odds = Odds(found.chance, subject, first, offered[found.second.id], can_know=found.can_know)
-        rivals = found.rivals
-    return replace(odds, cautions=_cautions(engine.describer, odds)), rivals
+    return replace(odds, cautions=_cautions(engine.describer, odds)), found
 
 
 def _drawbacks(ours: Shot, theirs: Shot) -> tuple[bool, bool, bool]:

@@ -26,7 +26,7 @@ from piebald.reports import evidence_words as words
 from piebald.reports.evidence_style import SHADES, Tone
 from piebald.wording import count, percent
 from piebald.workflows.auditing import other_seeds
-from piebald.workflows.weighing import weigh
+from piebald.workflows.weighing import Weighed, weigh
 
 if TYPE_CHECKING:
     from piebald.matching.evidence.matches import Evidence
@@ -68,10 +68,10 @@ def evidence_between(
     progress: Progress,
     *,
     ruled_out: frozenset[int] = frozenset(),
-    rivals: Sequence[Seed] | None = None,
+    weighed: Weighed | None = None,
 ) -> "Evidence":
     """A match tells if other animals do not share it. Against a named photo those are identifying's, if names will do;
-    else they are the `rivals` that the pair probability finds among all photos.
+    else they are those that it was `weighed` against, among all photos.
     """
     from piebald.matching.evidence import pair
     from piebald.matching.evidence.matches import evidence_for
@@ -82,9 +82,10 @@ def evidence_between(
         return evidence_for(
             matcher, replace(query, ruled_out=query.ruled_out | ruled_out), second, preset, kinds, progress
         )
-    rivals = weigh(engine, [first], [second], progress).rivals if rivals is None else rivals
+    weighed = weighed or weigh(engine, [first], [second], progress)
     second = replace(second, id=pair.UNNAMED, individual=pair.UNNAMED)
-    return evidence_for(pair.among(matcher, [second, *rivals]), Query(first.key), second, preset, kinds, progress)
+    few = pair.among(matcher, [second, *weighed.rivals])
+    return evidence_for(few, Query(first.key), second, preset, kinds, progress, weighed.chance)
 
 
 def names_will_do(catalogue: Catalogue, matcher: "Matcher") -> bool:

@@ -64,7 +64,7 @@ class GroupsScreen(Screen):
         self.list.setAcceptDrops(True)
         self.list.dropped_on.connect(lambda ids, target: self._move(ids, self._ids.labels.get(target)))
         self.list.opened.connect(lambda _id: self._ask_name())
-        self.photos = TileView(workspace, 156, name="The group's photos")
+        self.photos = TileView(workspace, 220, name="The group's photos")
         self.photos.chosen.connect(self._enable)
         for view in (self.list, self.photos):
             view.setDragEnabled(True)

@@ -69,9 +69,18 @@ class Evidence:
 
 
 def evidence_for(
-    matcher: Matcher, query: Query, seed: Seed, preset: str, kinds: Collection[str], progress: Progress
+    matcher: Matcher,
+    query: Query,
+    seed: Seed,
+    preset: str,
+    kinds: Collection[str],
+    progress: Progress,
+    chance: float = 1,
 ) -> Evidence:
-    """The deciding kind is always there. Each other kind runs its network on a photo of every rival too."""
+    """The deciding kind is always there. Each other kind runs its network on a photo of every rival too.
+
+    The lower the pair's `chance`, the more a match must stand out to tell.
+    """
     describer, comparison, keys = matcher.describer, pair.compared(matcher, query, seed, preset), (query.key, seed.key)
     describers = comparison.ours if comparison else describer, describer
     outlines = describers[0].outline(query.key), describer.outline(seed.key)
@@ -79,7 +88,7 @@ def evidence_for(
     if comparison is None:
         nothing = dict.fromkeys([DECIDING_KIND, *kinds], _as_lines(NO_TELLING, outlines))
         return Evidence(*pixels, nothing, nothing)
-    (decided,) = telling_matches(comparison, [seed])
+    (decided,) = telling_matches(comparison, [seed], chance=chance)
     telling = {DECIDING_KIND: _as_lines(decided, outlines)}
     posed, angle = comparison.posed([seed]), snapped_angle(comparison.angle_to(seed))
     found: dict[str, list[Lines]] = {}
@@ -92,7 +101,7 @@ def evidence_for(
             every = _all_matches(describers, signal, keys, angle, progress)
             found.setdefault(signal.drawn_as, []).append(every)
             if signal.stage == Stage.LEARNED:
-                telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, angle), outlines)
+                telling[signal.drawn_as] = _as_lines(_second_look(comparison, signal, seed, angle, chance), outlines)
     lines = {kind: Lines.joined([*parts, _not_among(telling[kind], parts)]) for kind, parts in found.items()}
     usual = pair.usual_counts(matcher.calibration, query.species, comparison.preset.stage)
     if not posed.has_pose[0]:
@@ -102,13 +111,13 @@ def evidence_for(
     return Evidence(*pixels, telling, lines, overlaid(*pixels, outlines, posed, decided.query_xy), to_seed, usual)
 
 
-def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, angle: float) -> Telling:
+def _second_look(comparison: Comparison, signal: KeypointSignal, seed: Seed, angle: float, chance: float) -> Telling:
     """The networks are slow, so each rival is there with its best seed only."""
     others = dict.fromkeys(each.individual for each in comparison.cohort if each.individual != seed.individual)
     seeds = [seed, *(comparison.best_seeds(each)[0] for each in others)]
     few = Comparison(comparison.gallery, comparison.query, comparison.preset, None, seeds, seeds)
     few.match(signal.feature, seeds, [angle])
-    return telling_matches(few, [seed], [signal])[0]
+    return telling_matches(few, [seed], [signal], chance)[0]
 
 
 def _all_matches(

@@ -16,8 +16,8 @@ _SIZE_PX = 240
 _WINDOW, _GRAIN, _SHADING, _EVENING = 12, 0.9, 4, 4
 _FARTHEST_SLIDE, _SMOOTH_SLIDE = 12, 12
 """Smoothed over less than a stripe or two, the slide would redraw one zebra's stripes as another's."""
-_UNLIKE, _ALIKE, _BEYOND_CHANCE = 0.5, 0.6, 0.9
-"""Correlations. Two striped coats can often be bent to the second, so it is agreement only among telling matches."""
+_ALIKE, _BEYOND_CHANCE = 0.5, 0.9
+"""Correlations. Two striped coats can often be bent to the first, so it is agreement only among telling matches."""
 _NEAR_TELLING, _FEWEST_TELLING = 25, 3
 _ON_ANIMAL, _ON_THEIR_ANIMAL = 0.4, 0.25
 _FAINTEST, _PLAIN = 2.0, 0.45
@@ -66,7 +66,7 @@ def overlaid(
     np.add.at(telling, (down.clip(0, height - 1), across.clip(0, width - 1)), 1)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _NEAR_TELLING + 1,) * 2).astype(np.float32)
     is_told = cv2.filter2D(telling, -1, disc, borderType=cv2.BORDER_CONSTANT) > _FEWEST_TELLING - 0.5
-    findings[correlation > _UNLIKE] = UNSEEN
+    findings[correlation > _ALIKE] = UNSEEN
     findings[correlation > np.where(is_told, _ALIKE, _BEYOND_CHANCE)] = AGREE
     findings[~in_view] = UNSEEN
     findings[~animal] = NOT_ANIMAL
