@@ -131,7 +131,9 @@ def test_name_all_is_one_step_and_skips_taken_names(season):
     assert (reading.names(season), group_sizes(season)) == (["T-10"], [4, 3, 2])
 
 
-def test_the_weakest_link_and_the_likeliest_join(season):
+@pytest.mark.parametrize("large_from", [0, 100])
+def test_the_weakest_link_and_the_likeliest_join(season, monkeypatch, large_from):
+    monkeypatch.setattr("piebald.study.linkage._QUICK_TO_READ", large_from)
     measured(season, "AAABBBBCC", {(3, 4): 0.8 * EVEN, (3, 8): 1.2 * EVEN})
     group = sorting.group(season, label_of(season, 1), 0.5)
     assert (group.weakest.one, group.weakest.other, group.loose) == (4, 3, [4])

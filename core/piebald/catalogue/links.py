@@ -10,8 +10,10 @@ from piebald.catalogue.storage.store import Catalogue, as_list
 SAME, DIFFERENT, CANNOT_TELL = "same", "different", "cannot tell"
 ANSWERS = {True: SAME, False: DIFFERENT, None: CANNOT_TELL}
 _MEANING = {word: same for same, word in ANSWERS.items()}
-_STILL_TRUE = "neighbours n CROSS JOIN sighting s ON s.id = n.sighting_id AND +s.crop_key = n.crop_key"
+_STILL_TRUE = "neighbours n JOIN sighting s ON s.id = n.sighting_id AND +s.crop_key = n.crop_key"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+Only = Collection[int] | None
+"""Some sightings, or all."""
 
 
 class Link(NamedTuple):
@@ -55,13 +57,15 @@ class Facts(NamedTuple):
     confidence: float | None
 
 
-def facts(catalogue: Catalogue) -> list[Facts]:
+def facts(catalogue: Catalogue, only: Only = None) -> list[Facts]:
     """Of the confirmed sightings and those that wait for a person, by id."""
     columns = """s.id, crop_key, photo_id, encounter_id, ifnull(individual_id, 0), side, species, is_seed,
                  coalesce(chosen, kept, proposed), coalesce(chosen, kept) IS NOT NULL, confidence"""
+    rest = f"LEFT JOIN grouped g ON g.sighting_id = s.id WHERE {_wanted(only)}"
     rows = catalogue.tuples(
-        f"""SELECT {columns} FROM sighting s LEFT JOIN grouped g ON g.sighting_id = s.id WHERE +status = 'confirmed'
-            UNION ALL SELECT {columns} FROM waiting s LEFT JOIN grouped g ON g.sighting_id = s.id ORDER BY 1"""
+        f"""SELECT {columns} FROM sighting s {rest} AND +status = 'confirmed'
+            UNION ALL SELECT {columns} FROM waiting s {rest} ORDER BY 1""",
+        as_list(only or ()),
     )
     return list(map(Facts._make, rows))
 
@@ -78,12 +82,13 @@ def one_frame_of_each_pass(catalogue: Catalogue) -> list[int]:
     )
 
 
-def times_and_places(catalogue: Catalogue) -> list[tuple[Any, ...]]:
+def times_and_places(catalogue: Catalogue, only: Only = None) -> list[tuple[Any, ...]]:
     """Sighting, time, offset from UTC and the `Place`, where there is a place and a clock that nobody doubts."""
     return catalogue.tuples(
-        f"""SELECT s.id, taken_at, utc_offset, {PLACE_COLUMNS} FROM photo p CROSS JOIN sighting s ON s.photo_id = p.id
-            WHERE taken_at IS NOT NULL AND NOT clock_suspect
-                AND (site_id IS NOT NULL OR latitude IS NOT NULL OR location != '')"""
+        f"""SELECT s.id, taken_at, utc_offset, {PLACE_COLUMNS} FROM sighting s CROSS JOIN photo p ON p.id = s.photo_id
+            WHERE {_wanted(only)} AND taken_at IS NOT NULL AND NOT clock_suspect
+                AND (site_id IS NOT NULL OR latitude IS NOT NULL OR location != '')""",
+        as_list(only or ()),
     )
 
 
@@ -148,14 +153,20 @@ def save_neighbours(catalogue: Catalogue, rows: Iterable[Sequence[Any]]) -> None
         db.executemany("INSERT OR REPLACE INTO neighbours VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
 
 
-def neighbours(catalogue: Catalogue) -> list[tuple[Any, ...]]:
+def neighbours(catalogue: Catalogue, only: Only = None) -> list[tuple[Any, ...]]:
     """Of sightings whose box is as it was then: id, `among`, `is_quick`, and the others and their measures as bytes."""
-    return catalogue.tuples(f"SELECT s.id, among, is_quick, others, measures FROM {_STILL_TRUE}")
+    sql = f"SELECT s.id, among, is_quick, others, measures FROM {_STILL_TRUE} WHERE {_wanted(only)}"
+    return catalogue.tuples(sql, as_list(only or ()))
 
 
 def neighbours_version(catalogue: Catalogue) -> tuple[int, int]:
     """It changes whenever `neighbours` would."""
     return catalogue.tuples(f"SELECT count(*), total(n.id) FROM {_STILL_TRUE}")[0]
+
+
+def _wanted(only: Only) -> str:
+    """A condition on `s`, whose one value is the list."""
+    return "?1 IS NOT NULL" if only is None else "s.id IN (SELECT value FROM json_each(?1))"
 
 
 def _pair(decision: Decision, first: int, second: int) -> dict[str, int]:

@@ -1,15 +1,16 @@
 """A catalogue's sightings as one graph: what was measured, what people said, and today's groups. Loads no model."""
 
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from datetime import datetime, time
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
 from scipy.special import expit, logit
 
-from piebald.catalogue import findings, links, passes
+from piebald.catalogue import findings, links, passes, reading
+from piebald.catalogue import groups as stored_groups
 from piebald.catalogue.links import Link
 from piebald.catalogue.positions import EARTH_RADIUS, ONE_SITE_METRES
 from piebald.catalogue.sites import SITES_COME_FROM, sites_of
@@ -23,6 +24,8 @@ from piebald.matching.linking.pairs import Pairs
 from piebald.matching.linking.rows import Row
 from piebald.study import impossible
 
+_QUICK_TO_READ = 2000
+"""Sightings."""
 _FLANKS = {"left": -1, "right": 1}
 _CLOCK_SLACK, _DAY = 120, 86_400
 """Seconds."""
@@ -42,8 +45,8 @@ class Measured:
 class Linkage:
     """Of one moment. Its arrays are by place, which is a sighting's rank among `ids`."""
 
-    def __init__(self, catalogue: Catalogue, measured: Measured, moment: Hashable) -> None:
-        self.facts, self.measured, self.moment = links.facts(catalogue), measured, moment
+    def __init__(self, catalogue: Catalogue, measured: Measured, moment: Hashable, only: links.Only = None) -> None:
+        self.facts, self.measured, self.moment = links.facts(catalogue, only), measured, moment
         numbers = np.array([(f.id, f.photo_id, f.encounter_id, f.individual_id) for f in self.facts], int)
         self.ids, self._photos, self.encounters, self.individuals = numbers.reshape(-1, 4).T
         self.is_named = self.individuals > 0
@@ -52,10 +55,12 @@ class Linkage:
         self.same, self.different, self._skipped = (
             self.places([each[:2] for each in self.answers if each.same is said]) for said in (True, False, None)
         )
-        self.in_view_together = np.concatenate([self._in_one_photo(), self.places(_passes_side_by_side(catalogue))])
+        beside = _passes_side_by_side(catalogue) if only is None else passes.in_view_together(catalogue, only)
+        self.in_view_together = np.concatenate([self._in_one_photo(), self.places(beside)])
         self._ruled_out = self.places(links.known_apart(catalogue))
-        self._findings, self._checked = findings.standing(catalogue), findings.Answers(catalogue)
-        self._whereabouts = _whereabouts(catalogue, self.ids)
+        self._findings = findings.standing(catalogue) if only is None else []
+        self._checked = findings.Answers(catalogue)
+        self._whereabouts = _whereabouts(catalogue, self.ids, only)
 
     def place(self, sighting_id: int) -> int | None:
         place = int(np.searchsorted(self.ids, sighting_id))
@@ -241,16 +246,28 @@ def linkage_of(catalogue: Catalogue) -> Linkage:
     with catalogue.snapshot(), latest.lock:
         version = links.neighbours_version(catalogue)
         if latest.measured is None or latest.measured[0] != version:
-            latest.measured = (
-                version,
-                Measured({photo: Row.from_stored(*rest) for photo, *rest in links.neighbours(catalogue)}),
-            )
+            latest.measured = version, Measured(_rows(catalogue))
         moment = version, catalogue.revision, findings.version(catalogue), links.waiting_count(catalogue)
         if catalogue.is_deciding:  # What is rolled back must not be remembered.
             return Linkage(catalogue, latest.measured[1], moment)
         if latest.linkage is None or latest.linkage.moment != moment:
             latest.linkage = Linkage(catalogue, latest.measured[1], moment)
         return latest.linkage
+
+
+def linkage_around(catalogue: Catalogue, sighting_ids: Collection[int]) -> Linkage:
+    """Enough to judge these by. In a large catalogue that is only their neighbours, with those neighbours' groups."""
+    if reading.sighting_count(catalogue) <= _QUICK_TO_READ:
+        return linkage_of(catalogue)
+    with catalogue.snapshot():
+        near = set(sighting_ids).union(*(row.others.tolist() for row in _rows(catalogue, sighting_ids).values()))
+        labels = set(stored_groups.labels_of(catalogue, near).values())
+        near.update(each.id for each in stored_groups.members(catalogue, labels))
+        return Linkage(catalogue, Measured(_rows(catalogue, near)), None, near)
+
+
+def _rows(catalogue: Catalogue, only: links.Only = None) -> dict[int, Row]:
+    return {photo: Row.from_stored(*rest) for photo, *rest in links.neighbours(catalogue, only)}
 
 
 def numbered(things: Iterable[Hashable]) -> np.ndarray:
@@ -266,8 +283,9 @@ def _passes_side_by_side(catalogue: Catalogue) -> set[tuple[int, int]]:
     return memoize(catalogue, _passes_side_by_side, ("sighting", "stretch"), read)
 
 
-def _whereabouts(catalogue: Catalogue, ids: np.ndarray) -> Whereabouts | None:
-    table = memoize(catalogue, _whereabouts, ("sighting", *SITES_COME_FROM), lambda: _times_and_positions(catalogue))
+def _whereabouts(catalogue: Catalogue, ids: np.ndarray, only: links.Only) -> Whereabouts | None:
+    read = partial(_times_and_positions, catalogue, only)
+    table = memoize(catalogue, _whereabouts, ("sighting", *SITES_COME_FROM), read) if only is None else read()
     table = table[np.isin(table[:, 0], ids)]
     if not len(table):
         return None
@@ -277,12 +295,12 @@ def _whereabouts(catalogue: Catalogue, ids: np.ndarray) -> Whereabouts | None:
     return Whereabouts(np.searchsorted(ids, table[:, 0]), xyz, table[:, 3], table[:, 4], speed, 2 * ONE_SITE_METRES)
 
 
-def _times_and_positions(catalogue: Catalogue) -> np.ndarray:
+def _times_and_positions(catalogue: Catalogue, only: links.Only) -> np.ndarray:
     """(P, 5): sighting, latitude, longitude, seconds and their slack. Times are local unless all state their zone."""
+    if not (placed := links.times_and_places(catalogue, only)):
+        return np.zeros((0, 5))
     sites = sites_of(catalogue)
-    rows = [
-        (*row[:3], position) for row in links.times_and_places(catalogue) if (position := sites.position_at(row[3:]))
-    ]
+    rows = [(*row[:3], position) for row in placed if (position := sites.position_at(row[3:]))]
     is_utc = all(offset is not None for _, _, offset, _ in rows)
     table = []
     for sighting_id, taken_at, offset, position in rows:

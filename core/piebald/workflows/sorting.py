@@ -21,7 +21,7 @@ from piebald.matching.linking.doubts import WORTH_ASKING
 from piebald.matching.linking.graph import UNLISTED, connected, halves, joins
 from piebald.parallel import batches
 from piebald.progress import Progress
-from piebald.study.linkage import Linkage, linkage_of
+from piebald.study.linkage import Linkage, linkage_around, linkage_of
 from piebald.wording import count
 from piebald.workflows import review
 
@@ -61,7 +61,7 @@ def title(label: str) -> str:
 def group(catalogue: Catalogue, label: str, threshold: float) -> Group:
     members = groups.members(catalogue, [label])
     ids = [each.id for each in members]
-    linkage = linkage_of(catalogue)
+    linkage = linkage_around(catalogue, ids)
     own = np.flatnonzero(np.isin(linkage.ids, ids))
     name = _known_as(suggestions.read(catalogue, ids[:_ASKED_FOR_A_NAME]).values(), threshold)
     if not any(each in linkage.measured.rows for each in linkage.ids[own].tolist()):
@@ -96,7 +96,7 @@ def move(
             summary = f"Joined {origin} to {title(label)}"
         else:
             summary = f"Moved {photos} from {origin} to {title(label)}"
-        linkage = linkage_of(catalogue)
+        linkage = linkage_around(catalogue, [each.id for each in there])
         with decide(catalogue, "sort", summary) as decision:
             ids = {each.id for each in moving}
             for parted in encounters & {each.encounter_id for each in there if each.id not in ids}:
