@@ -148,3 +148,21 @@ def test_mixed_species_and_sides_give_no_number_until_they_are_filtered(estimate
     assert "2 species" in estimate(folder)
     assert "only from the left" in estimate(folder, "--where", "species=tiger")
     assert estimate(folder, "--where", "species=tiger", "--where", "side=left")["M0", "abundance"][0] == 4
+
+
+@published
+def test_a_buffer_in_kilometres_gives_no_density(estimate):
+    assert "0.25 m is far too narrow" in estimate(*HARES, "--quantity", "density", "--buffer", 0.25)
+
+
+@pytest.mark.parametrize(("occasions", "rows_by_occasion"), [(20, 20), (21, 0)])
+def test_the_printed_table_leads_with_every_models_abundance(occasions, rows_by_occasion, tmp_path, capsys):
+    seen = np.random.default_rng(0).random((30, occasions)) < 0.15
+    file = tmp_path / "a.inp"
+    file.write_text("".join(f"{''.join(map(str, each.astype(int)))} 1;\n" for each in seen))
+    assert main(["estimate", str(file), "--buffer", "500"]) == 0
+    out, error = capsys.readouterr()
+    leading = [each.split()[:2] for each in out.split("\n\n")[1].splitlines()[1:4]]
+    assert leading == [["abundance", model] for model in ("M0", "Mt", "Mh")]
+    assert out.count(", occasion ") == rows_by_occasion and ("--json" in out) == (not rows_by_occasion)
+    assert "add --quantity density" in error

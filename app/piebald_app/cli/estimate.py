@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from piebald.study.estimators.estimate import Estimate
     from piebald.study.population import Population
 
+_MOST_OCCASIONS_PRINTED = 20
+
 
 def add_to(commands: shared.Commands) -> None:
     summary = "estimate how many animals there are, how many survive, or how densely they live"
@@ -54,6 +56,8 @@ def _numbers(text: str) -> list[float]:
 
 
 def run(options: shared.Options, progress: TerminalProgress) -> None:
+    if options.quantity != "density" and (options.buffer is not None or options.detector_type != "proximity"):
+        progress.notice(f"--buffer and --detector-type do nothing for {options.quantity}; add --quantity density.")
     found = _estimated(options, progress)
     named = {name: f"Session {name}: " * (len(found) > 1) for name in found}
     refusals = [f"{options.source}: {named[name]}{each.refusal}" for name, each in found.items() if not each.answer]
@@ -92,11 +96,17 @@ def _as_text(population: "Population") -> str:
 
     assert population.answer
     rows: list[tuple[str, ...]] = [("", "Model", "Estimate", "From", "To", "")]
-    for each in (each for fit in population.answer.fits for each in fit.estimates):
+    every = [each for fit in population.answer.fits for each in fit.estimates]
+    overall = [each for each in every if each.occasion is None]
+    overall.sort(key=lambda each: each.quantity != population.request.quantity)
+    by_occasion = [each for each in every if each.occasion is not None]
+    is_long = len({each.occasion for each in by_occasion}) > _MOST_OCCASIONS_PRINTED
+    for each in overall if is_long else overall + by_occasion:
         name = each.quantity + ("" if each.occasion is None else f", occasion {each.occasion + 1}")
         rows.append((name, each.model, *words.tabled(population, each), words.unit_of(population, each.quantity)))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    table += ["--json also has the figures for each occasion."] * is_long
     tests = [f"Test of {name}: {test}" for name, test in population.answer.tests.items()]
     return "\n".join([f"{words.headline(population)}.", *words.explanation(population), "", *table, *tests])
 

@@ -31,7 +31,7 @@ def read_inp(path: Path, progress: Progress, groups: int | None = None) -> Sampl
     if (columns := len(records[0][2])) > 1:
         progress.notice(
             f"{path.name}: read as {count(groups, 'group')}{', pooled' * (groups > 1)}, and "
-            f"{count(columns - groups, 'unused covariate')}. If that is wrong, give the number of groups."
+            f"{count(columns - groups, 'unused covariate')}. If that is wrong, give their number with --groups."
         )
     frequencies = np.array([numbers[:groups] for _, _, numbers in records], float).astype(int)
     released, removed = np.maximum(frequencies, 0).sum(1), np.maximum(-frequencies, 0).sum(1)

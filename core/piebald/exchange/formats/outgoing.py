@@ -126,9 +126,10 @@ class Export:
     def tell_of_plain_metres(self, sites: Iterable[Site | None]) -> None:
         """For a format that takes only degrees."""
         if self.locations and (names := sorted({e.name for e in sites if e and e.grid and not e.position})):
+            some = ", ".join(names[:8] + ["…"] * (len(names) > 8))
             self.progress.notice(
-                f"No latitude and longitude go out for {count(len(names), 'site')} ({', '.join(names[:8])}), "
-                "given in metres with no UTM zone."
+                f"No latitude and longitude go out for {count(len(names), 'site')} ({some}), given in metres with no "
+                "UTM zone. Import the table of sites again with a column “zone”, such as 36N."
             )
 
     def tracked(self, sightings: Sequence[Sighting]) -> Iterator[Sighting]:

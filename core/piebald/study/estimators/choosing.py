@@ -24,6 +24,8 @@ _UNEVEN_P = 0.1
 """Lenient, because animals nearly always differ, and overlooking it makes the estimate too low and too sure."""
 _CLEARLY_BETTER_AIC = 2
 _PLAINLY_IDLE_P = 0.001
+_LEAST_BUFFER_SIGMAS = 0.1
+"""A fence or a shore may lie close to the sites, but less than this is a buffer given in kilometres."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,11 @@ def _density(sample: Sample, request: Request, check: Callable[[], None]) -> Ans
     tests, cautions = _closure(sample.seen, assumptions.watch_on(sample))
     fit = density.secr(sample, request.detector, request.buffer, check=check)
     sigma = fit.estimates[2].value
+    if fit.buffer < _LEAST_BUFFER_SIGMAS * sigma:
+        raise NoEstimate(
+            f"A buffer of {fit.buffer:g} m is far too narrow for animals whose sigma is about {sigma:,.0f} m. Give it "
+            "in metres, or leave it out to have one chosen."
+        )
     if fit.buffer < 3 * sigma:
         cautions.append(
             f"The buffer is only {fit.buffer / sigma:.1f} times sigma, which makes the density too high unless no "
