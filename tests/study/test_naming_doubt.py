@@ -25,9 +25,10 @@ def test_a_likely_duplicate_lowers_the_estimate_and_is_the_question_to_ask(enrol
     (lever,) = doubted.doubt.levers
     view = PopulationView(survey_of(catalogue), doubted)
     assert view.question(lever).startswith(("Are Fay and Gus one animal?", "Are Gus and Fay one animal?"))
-    assert "Allowing for doubtful matches" in view.summary
+    assert "Allowing for doubtful matches" in view.summary and "refitted to 200" in view.method
     assert any(mark.title.startswith("With doubtful matches") for mark, _, _ in view.draw(Look()).marks())
 
     review.confirm(catalogue, [gus[0]], "Fay")
     (settled,) = estimate(catalogue).values()
     assert settled.answer.quoted.main.value == pytest.approx(lever.otherwise.value)
+    assert "takes the identifications as correct" in PopulationView(survey_of(catalogue), settled).method

@@ -190,3 +190,15 @@ def test_without_locations_no_catalogue_or_site_is_named(stations, enrol_rows, t
         + (tmp_path / "dp" / "datapackage.json").read_bytes()
     )
     assert [each for each in (b"Mukogodo", b"Laikipia", b"Creek", b"Stream", b"2025-03-16") if each in held] == []
+
+
+def test_a_down_time_outside_its_period_and_one_site_without_its_zone_are_pointed_out(tmp_path):
+    table = write_table(
+        tmp_path / "stations.csv",
+        "Station utm_x utm_y zone Setup_date Retrieval_date Problem1_from Problem1_to",
+        ("Ridge", 526000, 604000, "50N", "2025-04-02", "2025-05-27", "2025-07-04", "2025-07-05"),
+        ("Creek", 523000, 606000, "", "2025-04-02", "2025-05-27", "2025-04-01", "2025-04-03"),
+    )
+    metres, down = read_sites(table, piebald.Reading()).remarks[8:]
+    assert "1 site, such as Creek. Those cannot share a map" in metres
+    assert down.startswith("Ridge's down time from 2025-07-04 lies outside")

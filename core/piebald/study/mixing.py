@@ -19,9 +19,11 @@ def mixed_species(survey: Survey) -> str:
         return ""
     commonest = Counter(map(str.casefold, named)).most_common(4)
     listed = ", ".join(f"{number:,} {spelt[key]}" for key, number in commonest) + ", …" * (len(spelt) > 4)
+    species = spelt[commonest[0][0]]
+    condition = f'"species={species}"' if " " in species else f"species={species}"
     return (
         f"These animals are of {len(spelt)} species ({listed}), which are not one population; "
-        f"filter to one, as with species={spelt[commonest[0][0]]}."
+        f"filter to one, such as {species} (--where {condition})."
     )
 
 
@@ -31,7 +33,8 @@ def mixed_flanks(survey: Survey) -> str:
     left, right = sides[frozenset({"left"})], sides[frozenset({"right"})]
     if not left or not right:
         return ""
+    side = "left" if left >= right else "right"
     return (
         f"{count(left, 'animal is', 'animals are')} known only from the left, and {right:,} only from the right, so "
-        f"some may be counted twice; filter to one side, as with side={'left' if left >= right else 'right'}."
+        f"some may be counted twice; filter to one side, such as the {side} (--where side={side})."
     )

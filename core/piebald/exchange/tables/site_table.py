@@ -116,7 +116,18 @@ def read_sites(path: Path, how: Reading) -> SiteTable:
     if not rows:
         raise PiebaldError(f"{path} has no usable site. {table.remarks[-1] if records else ''}".strip())
     table.sites = gathered(_in_their_zones(path, rows, table), table.remarks)
+    table.remarks += [
+        f"{site.name}'s down time from {outage.first_day} lies outside its camera periods in {path.name}; check the "
+        "dates."
+        for site in table.sites
+        for outage in site.outages
+        if site.periods and not any(_share_a_day(outage, each) for each in site.periods)
+    ]
     return table
+
+
+def _share_a_day(one: Period, other: Period) -> bool:
+    return one.covers(other.first_day) or other.covers(one.first_day)
 
 
 def _chosen(path: Path, header: list[str], body: sheets.Body, how: Reading, remarks: list[str]) -> dict[str, int]:
@@ -167,8 +178,14 @@ def _in_their_zones(path: Path, rows: list[tuple[Site, str]], table: SiteTable) 
         found.append(site)
     if len(unknown) > 1 and columns.squeezed(table.columns["zone"]) != "zone":  # That may be a zone of the park.
         raise PiebaldError(f"{path} has metres in several zones, and {next(iter(unknown.values()))}.")
-    if any(each.grid and not each.position for each in found):
-        why = f", since {next(iter(unknown.values()))}" if unknown else ""
+    plain = list(dict.fromkeys(each.name for each in found if each.grid and not each.position))
+    why = f", since {next(iter(unknown.values()))}" if unknown else ""
+    if plain and any(each.position for each in found):
+        table.remarks.append(
+            f"Only plain metres are kept for {count(len(plain), 'site')}, such as {plain[0]}{why}. Those cannot share "
+            "a map or a density with the others, which are in degrees; give each its UTM zone, such as 36N."
+        )
+    elif plain:
         table.remarks.append(
             f"Positions are kept as plain metres{why}. That does for the map, density and secr; "
             "Wildbook and Camtrap DP need degrees, or a column “zone” with the UTM zone, such as 36N."

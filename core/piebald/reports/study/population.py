@@ -113,7 +113,8 @@ class PopulationView(View):
         lows, highs = (np.column_stack([each, range(len(numbers))]) for each in numbers.T[1:])
         drawing.offer(axes, lows, self._drawn_mark, 10, highs)
         if has_curve:
-            self._draw_detection(drawing, drawing.axes(66, 42 + height + 58, 18, 50))
+            left = drawing.width_of(["0.0000"]) + 36  # A rare animal's daily chance has this many places.
+            self._draw_detection(drawing, drawing.axes(left, 42 + height + 58, 18, 50))
         return drawing
 
     def _draw_detection(self, drawing: Drawing, axes: Any) -> None:
@@ -138,7 +139,7 @@ class PopulationView(View):
             f"{self.headline} ({population.answer.quoted.main.model}). Bars are 95% intervals, from "
             f"{count(len(population.sample.animals), 'animal')} on {count(len(population.occasions), 'occasion')}, "
             f"{population.occasions.first} to {population.occasions.last}."
-            + " Below is the fitted chance that one site detects an animal on one occasion."
+            + " The curve is the fitted chance that one site detects an animal on one occasion."
             * (population.request.quantity == DENSITY)
         )
 

@@ -166,7 +166,9 @@ def method(population: Population) -> tuple[str, list[str]]:
         "transience": "A one-sided test for transients, pooled over occasions,",
     }
     said += "".join(f" {names[name]} gave {test}." for name, test in answer.tests.items())
-    if population.doubt and population.doubt.estimate:
+    if population.doubt and population.doubt.estimate == answer.quoted.main:
+        said += " No doubtful match on record changed it, so the interval takes the identifications as correct."
+    elif population.doubt and population.doubt.estimate:
         said += (
             f" To allow for errors of identification, the model was refitted to {population.doubt.draws} catalogues "
             "drawn from the software's match probabilities, and their sampling distributions were pooled."
@@ -181,7 +183,7 @@ def _doubt(population: Population) -> Iterator[str]:
     if doubted is None:
         yield "The names are too doubtful for this to stand: many plausible catalogues give no estimate at all."
     elif doubted == named:
-        yield "No doubt about names that Piebald has on record changes it; the audit looks for more."
+        yield "Piebald knows of no doubtful match that changes it; the audit looks for more."
     else:
         yield "Allowing for doubtful matches, it is about {}, {} to {}.".format(*spoken(population, doubted))
 
