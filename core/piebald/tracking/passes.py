@@ -14,7 +14,7 @@ USUAL_FRAMES, MOST_FRAMES = 3, 6
 """More than the usual are kept only of an animal that shows itself from other sides."""
 _CANDIDATES = 10
 _REPEATS_ABOVE, _ANOTHER_VIEW_BELOW = 0.985, 0.55
-_GOOD_ENOUGH = 0.55
+_GOOD_ENOUGH, _GOOD_IF_CLEAR = 0.55, 0.35
 """Of the best frame's merit."""
 _MINIATURE = 24
 
@@ -86,7 +86,12 @@ def thinned(candidates: list[Candidate]) -> list[Candidate]:
 def best_of(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Whole, sharp, unhidden and different; in order of time."""
     merits = _merits(candidates)
-    good = {place: merit for place, merit in enumerate(merits) if merit >= _GOOD_ENOUGH * merits.max()}
+    clearest = max(each.clear for each in candidates)
+    good = {
+        place: merit
+        for place, merit in enumerate(merits)
+        if merit >= (_GOOD_IF_CLEAR if candidates[place].clear >= 0.6 * clearest else _GOOD_ENOUGH) * merits.max()
+    }
     chosen: list[Candidate] = []
     while good and len(chosen) < MOST_FRAMES:
         best = candidates[place := max(good, key=lambda each: good[each] * _novelty(candidates[each], chosen))]

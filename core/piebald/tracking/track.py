@@ -15,8 +15,8 @@ from piebald.tracking.motion import Step
 from piebald.tracking.passes import Candidate, KeptFrame, Pass, best_of, miniature_of, thinned
 
 _CELLS = 600
-_LEARNS, _FORGETS_PER_GIRTH = 0.45, 0.5
-"""Forgetting goes by the way walked, so that a rail hides as little of a slow animal as of a swift one."""
+_LEARNS, _FORGETS_PER_GIRTH, _FORGETS_ANYWAY = 0.45, 0.3, 0.1
+"""Forgetting goes mostly by the way walked, so that a rail hides as little of a slow animal as of a swift one."""
 _LONGEST_WAY = 400
 _WALKS_FROM = 0.1
 """Of its own length in a second."""
@@ -78,6 +78,7 @@ class Track:
         self._cells = np.zeros((0, 2), int)
         self._moved, self._walked, self._walked_ms = np.zeros(2), np.zeros(2), 0
         self._freedom = np.zeros(2)
+        """How much its upper and its lower part have moved against the whole."""
         self._unseen = np.zeros(mask.shape, bool)
 
     @property
@@ -128,6 +129,7 @@ class Track:
         # An animal that turns gains as much as it loses. One that only loses is partly hidden.
         reshaped = min((mask & ~expected & ~self._unseen).sum() / ((expected & ~mask).sum() + 1), 1)
         forgets = _LEARNS * reshaped**2 + _FORGETS_PER_GIRTH * np.hypot(*self._walked) / np.sqrt(self.area)
+        forgets += _FORGETS_ANYWAY * self.is_walking
         rate = np.where(mask, _LEARNS, min(forgets, _LEARNS) * (0.5 if is_shared else 1))
         return np.where(self._unseen, mask, self.body + rate * (mask - self.body)).astype(np.float32)
 

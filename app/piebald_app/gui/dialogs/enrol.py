@@ -21,7 +21,7 @@ from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import as_image
-from piebald_app.gui.widgets.basics import button, column, dropped_paths, label, literal, row
+from piebald_app.gui.widgets.basics import button, column, dropped_paths, label, literal, named, row
 from piebald_app.gui.workspace import Workspace
 
 _PREVIEWS = 24
@@ -65,7 +65,7 @@ class EnrolDialog(prompts.Dialog):
         self.name = prompts.name_field(name)
         self.name.setPlaceholderText("Ear tag or name")
         self.name.textEdited.connect(lambda _text: self._show([]))
-        self._photos = QListWidget()
+        self._photos = named(QListWidget(), "Its photos")
         self._photos.setViewMode(QListWidget.ViewMode.IconMode)
         self._photos.setMovement(QListWidget.Movement.Static)
         self._photos.setIconSize(QSize(124, 88))
