@@ -138,8 +138,8 @@ def test_tags_that_are_not_utf8_are_borne(tmp_path):
 
 
 def test_a_clip_without_a_date_says_so_and_can_take_its_files_time(empty, tmp_path, listener):
-    path = write_clip(tmp_path / "a.avi", [scene({0: (160, 90)})] * 5, "mjpeg")
-    os.utime(path, (START.timestamp(),) * 2)
+    path = write_clip(tmp_path / "a.avi", [scene({0: (160, 90)})] * 20, "mjpeg")
+    os.utime(path, (START.timestamp() + 2,) * 2)
     assert with_file_times([Entry(path, "a.avi")])[0].date == START
     piebald.enrol(empty, path, name="Bella", study=False, progress=listener)
     assert "no date" in " ".join(listener.notices)
@@ -152,6 +152,18 @@ def test_a_clip_without_a_date_says_so_and_can_take_its_files_time(empty, tmp_pa
 )
 def test_tags_are_read_as_people_paste_them(text):
     assert walks.tags_in(text) == ["007", "", "Big Ben"]
+
+
+def test_a_pasted_column_may_start_with_a_blank():
+    assert walks.tags_in("\r\n102\r\n") == ["", "102"]
+
+
+def test_a_detector_can_stand_in_for_the_probe(tmp_path):
+    path = write_clip(tmp_path / "a.mp4", [scene({})] * 5)
+    boxes = [Box(0.1, 0.3, 0.4, 0.4, relative=True), Box(0.49, 0.3, 0.4, 0.4, relative=True)]
+    frames = loading.load_clip(Entry(path, "a.mp4"), None, Progress(), lambda _image: boxes)
+    found = sorted((each.entry.box for each in frames), key=lambda box: box.x)
+    assert all(a.overlap(b.within(320, 180)) > 0.85 for a, b in zip(found, boxes, strict=True))
 
 
 @given(st.lists(st.integers(0, 60), min_size=1, unique=True), st.data())

@@ -175,13 +175,21 @@ class Clip:
         return [replace(animal, pixel_hash=self.pixel_hash) for animal in animals]
 
 
+def start_by_file(path: Path) -> datetime:
+    """A clip's file is last written when the clip ends."""
+    from piebald.photos import video
+
+    length_ms = video.span_ms(path)[1] if is_clip(path) else 0
+    return datetime.fromtimestamp(int(path.stat().st_mtime) - length_ms // 1000)
+
+
 def with_file_times(entries: Sequence[Entry]) -> list[Entry]:
-    """Clips that hold no date get their file's own time, which on a camera's card is when they were filmed."""
+    """Clips that hold no date get their file's own time, which on a camera's card is when they ended."""
 
     def dated(entry: Entry) -> Entry:
         with suppress(UnreadablePhoto, OSError):
             if is_clip(entry.path) and not (entry.date or entry.problem or facts_of(entry.path).time):
-                return replace(entry, date=datetime.fromtimestamp(int(entry.path.stat().st_mtime)))
+                return replace(entry, date=start_by_file(entry.path))
         return entry
 
     return [dated(each) for each in entries]

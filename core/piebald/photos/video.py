@@ -169,7 +169,7 @@ def _frames(clip: av.container.InputContainer) -> Iterator[tuple[int, av.VideoFr
                 if frame.time is not None:
                     is_empty = False
                     yield round(frame.time * 1000), frame
-    except av.InvalidDataError as error:
+    except av.FFmpegError as error:
         fault = error
     if fault and is_empty:
         raise fault

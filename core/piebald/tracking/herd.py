@@ -8,7 +8,7 @@ import numpy as np
 
 from piebald.features.bodies import bodies, depth_in, shared_between
 from piebald.tracking.search import SURE
-from piebald.tracking.track import Look, Track
+from piebald.tracking.track import BESIDE_WITHIN, Look, Track
 
 _CLAIMS_FROM = 0.3
 """Of the smaller of a body and the place where an animal is expected."""
@@ -18,7 +18,10 @@ _SAME_COAT_AFTER_HIDING = 0.65
 _SHOWS_ITS_COAT = 0.02
 """Of the picture. The outline of a smaller animal is mostly ground."""
 _STRAYS_BY, _SCRAP = 1.0, 0.06
-_NECK_THAT_LASTS = 0.85
+_SLIGHT_NECK = 0.87
+"""Too slight to part two animals by in one look, but enough to confirm that they are two."""
+_SECOND_ANIMAL = 0.3
+"""Of what is left. A piece this large that parts from a track spoils the frames which showed both."""
 _ONE_AFTER_LOOKS, _YOUNG_FOR_LOOKS = 3, 12
 _ROOM_FOR_TWO = 1.3
 """An outline holds two animals only if it is this much larger than the larger of them."""
@@ -36,7 +39,7 @@ class Herd:
     def update(self, look: Look, found: list[np.ndarray]) -> list[Track]:
         """Returns the tracks that have ended. Each has `arrive`d."""
         claims = self._claims(look, found)
-        self._merge_pieces(claims)
+        self._merge_pieces(claims, found)
         before = list(self.tracks)
         pieces: defaultdict[Track, list[np.ndarray]] = defaultdict(list)
         unclaimed, crowded = [], set()
@@ -47,9 +50,13 @@ class Herd:
             for track, share in _shares(body, tracks).items():
                 pieces[track].append(share)
                 crowded |= {track} if len(tracks) > 1 else set()
-        for track, own in pieces.items():
+        for track, own in list(pieces.items()):
             pieces[track], others = _without_neighbours(track, own)
-            unclaimed += others
+            for body in others:
+                if neighbour := self._take_up(look, body):
+                    pieces[neighbour] = [body]
+                    if neighbour.area >= _SECOND_ANIMAL * sum(map(np.sum, pieces[track])):
+                        track.keep_only(np.any(pieces[track], axis=0))
         for body in sorted(unclaimed, key=lambda each: -each.sum()):
             if track := self._take_up(look, body):
                 pieces[track] = [body]
@@ -97,11 +104,14 @@ class Herd:
                 own += islice((place for place in free if _wears(track, look, found[place])), 1)
         return claims
 
-    def _merge_pieces(self, claims: dict[Track, list[int]]) -> None:
+    def _merge_pieces(self, claims: dict[Track, list[int]], found: list[np.ndarray]) -> None:
         """Two tracks that were seldom two bodies are pieces of one animal."""
         for older, newer in combinations([each for each in self.tracks if claims[each]], 2):
             counts = self._apart.setdefault(older, WeakKeyDictionary())
-            counts[newer] = counts.get(newer, 0) + (-1 if claims[older][0] == claims[newer][0] else 2)
+            if claims[older][0] != claims[newer][0]:
+                counts[newer] = counts.get(newer, 0) + 2
+            else:
+                counts[newer] = counts.get(newer, 0) - (len(bodies(found[claims[older][0]], _SLIGHT_NECK)) == 1)
             is_young = min(older.looks, newer.looks) < _YOUNG_FOR_LOOKS
             if counts[newer] <= -_ONE_AFTER_LOOKS and is_young and older in self.tracks and newer in self.tracks:
                 older.take_in(newer)
@@ -112,10 +122,11 @@ class Herd:
         """Not a scrap, such as a hoof or the tip of a tail, which the probe sees apart from its animal."""
         if look.odds[body].max() < SURE or len(self.tracks) >= _MOST_TRACKS:
             return None
-        beside = [each for each in self.tracks if each.reach()[body].any()]
+        away = depth_in(~body)
+        beside = [each for each in self.tracks if (away[each.mask] <= BESIDE_WITHIN * np.sqrt(each.area)).any()]
         if any(body.sum() < _SCRAP * each.area and not each.misses for each in beside):
             return None
-        self.tracks.append(Track(look, body, began_alone=not beside))
+        self.tracks.append(Track(look, body, beside=max((each.largest for each in beside), default=0)))
         return self.tracks[-1]
 
 
@@ -131,13 +142,11 @@ def _without_neighbours(track: Track, pieces: list[np.ndarray]) -> tuple[list[np
     """Its own pieces, and those that are other animals: the gap to them has moved along with it, which no rail does."""
     if len(pieces) == 1:
         return pieces, []
-    lasting = track.body_with(np.any(pieces, axis=0)) > 0.5
-    parts = bodies(lasting, _NECK_THAT_LASTS) if lasting.any() else [lasting]
+    lasting = track.body_with(np.any(pieces, axis=0)) > (0.25 if track.looks_whole >= _ONE_AFTER_LOOKS else 0.5)
+    parts = bodies(lasting, _SLIGHT_NECK) if lasting.any() else [lasting]
     part_of = [np.argmax([(piece & part).sum() for part in parts]) for piece in pieces]
     main = part_of[np.argmax([(piece & track.mask).sum() for piece in pieces])]
     own = [piece for piece, part in zip(pieces, part_of, strict=True) if part == main]
-    if len(own) < len(pieces):
-        track.keep_only(np.any(own, axis=0))
     return own, [piece for piece, part in zip(pieces, part_of, strict=True) if part != main]
 
 

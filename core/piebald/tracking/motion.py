@@ -69,11 +69,20 @@ class Step:
         changed = cv2.absdiff(self.before[at], self.after[at]).ravel() > 2 * _LEAST_CHANGE
         return np.median(self.moves(cells[changed] if changed.mean() > _ENOUGH_CHANGED else cells), axis=0)
 
+    def fixed_share(self, cells: np.ndarray, shift: np.ndarray, ground: np.ndarray) -> float:
+        """Of cells that should have gone by `shift`, those that stayed with the ground instead, as a rail does."""
+        was = self.before[cells[:, 1], cells[:, 0]].astype(int)
+        went, stayed = (np.abs(self._after_at(cells + each) - was) for each in (shift, ground))
+        return float(((went > 5 * _LEAST_CHANGE) & (stayed < _LEAST_CHANGE)).mean())
+
     def sameness(self, cells: np.ndarray) -> float:
         """The correlation of what these cells showed with what lies where they went."""
-        ends = np.clip((cells + self.moves(cells)).round().astype(int), 0, np.array(self.after.shape[::-1]) - 1)
-        was, now = self.before[cells[:, 1], cells[:, 0]], self.after[ends[:, 1], ends[:, 0]]
+        was, now = self.before[cells[:, 1], cells[:, 0]], self._after_at(cells + self.moves(cells))
         return float(np.corrcoef(was, now)[0, 1]) if min(was.std(), now.std()) > _FLAT_BELOW else 1.0
+
+    def _after_at(self, places: np.ndarray) -> np.ndarray:
+        cells = np.clip(places.round().astype(int), 0, np.array(self.after.shape[::-1]) - 1)
+        return self.after[cells[:, 1], cells[:, 0]]
 
 
 class Flow:

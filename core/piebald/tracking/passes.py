@@ -16,6 +16,7 @@ _CANDIDATES = 10
 _REPEATS_ABOVE, _ANOTHER_VIEW_BELOW = 0.985, 0.55
 _GOOD_ENOUGH, _GOOD_IF_CLEAR = 0.55, 0.35
 """Of the best frame's merit."""
+_IF_DOUBTED = 0.2
 _MINIATURE = 24
 
 
@@ -62,6 +63,12 @@ class Candidate:
     miniature: np.ndarray
     heading: int
     """1 while it walks to the right, -1 to the left, and else 0."""
+    is_doubted: bool = False
+    """Later looks say that its box holds two animals, or a piece of one."""
+
+    @property
+    def clearness(self) -> float:
+        return self.clear * (_IF_DOUBTED if self.is_doubted else 1)
 
 
 def miniature_of(pixels: np.ndarray) -> np.ndarray:
@@ -86,11 +93,11 @@ def thinned(candidates: list[Candidate]) -> list[Candidate]:
 def best_of(candidates: Sequence[Candidate]) -> list[Candidate]:
     """Whole, sharp, unhidden and different; in order of time."""
     merits = _merits(candidates)
-    clearest = max(each.clear for each in candidates)
+    clearest = max(each.clearness for each in candidates)
     good = {
         place: merit
         for place, merit in enumerate(merits)
-        if merit >= (_GOOD_IF_CLEAR if candidates[place].clear >= 0.6 * clearest else _GOOD_ENOUGH) * merits.max()
+        if merit >= (_GOOD_IF_CLEAR if candidates[place].clearness >= 0.5 * clearest else _GOOD_ENOUGH) * merits.max()
     }
     chosen: list[Candidate] = []
     while good and len(chosen) < MOST_FRAMES:
@@ -103,11 +110,11 @@ def best_of(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def _merits(candidates: Sequence[Candidate]) -> np.ndarray:
     clear, sureness, sharpness, area = np.array(
-        [(each.clear, each.sureness, each.sharpness, each.box.width * each.box.height) for each in candidates]
+        [(each.clearness, each.sureness, each.sharpness, each.box.width * each.box.height) for each in candidates]
     ).T
     # A box much larger than the animal's usual one has taken in something else.
     usual = np.median(area[clear >= 0.7 * clear.max()])
-    size = np.minimum(area / usual, 1) * np.minimum(1.4 * usual / area, 1)
+    size = np.minimum(area / usual, 1) * np.minimum(1.15 * usual / area, 1) ** 2
     return clear * size * np.sqrt(np.maximum(sureness, 0.1) * (sharpness + 0.02))
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from piebald.features.bodies import bodies, box_around, outlines
+from piebald.photos.entry import AnimalFinder
 
 AnimalMap = Callable[[np.ndarray], np.ndarray]
 """An RGB picture to a grid over it, of the log odds that each cell is animal."""
@@ -21,6 +23,7 @@ _SMALL = 0.3
 _CLOSE_LOOKS = 2
 _AROUND, _SMALLEST_WINDOW = 1.8, 0.16
 _EXPLAINED = 0.2
+_BOX_CELLS, _BOX_ODDS = 128, 8.0
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,19 @@ class Search:
     """Masks, each of what seems one animal."""
     in_vain: list[np.ndarray]
     """The stirs that were no animal."""
+
+
+def map_from_boxes(detector: AnimalFinder) -> AnimalMap:
+    """An oval in each box, so that boxes which touch have a neck between them."""
+
+    def animal_map(pixels: np.ndarray) -> np.ndarray:
+        odds = np.full((_BOX_CELLS, _BOX_CELLS), -_BOX_ODDS, np.float32)
+        for box in detector(Image.fromarray(pixels)):
+            corner, size = _BOX_CELLS * np.array([[box.x, box.y], [box.width, box.height]])
+            cv2.ellipse(odds, ((corner + size / 2 - 0.5).tolist(), size.tolist(), 0), _BOX_ODDS, cv2.FILLED)
+        return odds
+
+    return animal_map
 
 
 def search(

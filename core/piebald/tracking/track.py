@@ -14,16 +14,22 @@ from piebald.photos.video import Frame
 from piebald.tracking.motion import Step
 from piebald.tracking.passes import Candidate, KeptFrame, Pass, best_of, miniature_of, thinned
 
+BESIDE_WITHIN = 0.6
+"""Of the root of the larger animal's area."""
 _CELLS = 600
 _LEARNS, _FORGETS_PER_GIRTH, _FORGETS_ANYWAY = 0.45, 0.3, 0.1
 """Forgetting goes mostly by the way walked, so that a rail hides as little of a slow animal as of a swift one."""
 _LONGEST_WAY = 400
 _WALKS_FROM = 0.1
 """Of its own length in a second."""
-_LEGS_FROM = 2.0
-"""An animal is seen from the side if its lower third moves this much more freely than its upper."""
-_CUT_OFF, _IN_PIECES, _TOUCHED = 0.4, 0.5, 0.9
+_LEGS_FROM, _ARCH_FROM = 1.3, 0.15
+"""An animal is seen from the side if its lower part moves this much more freely than its upper, and has an
+arch between the legs that is this share of its length.
+"""
+_CUT_OFF, _IN_PIECES, _TOUCHED = 0.3, 0.5, 0.9
 """What is left of a frame's merit for each of these faults."""
+_AS_EXPECTED_AT_FIRST = 0.7
+_PER_SHARE_BARRED = 10
 _BROKEN_BELOW = 0.3
 
 
@@ -58,7 +64,7 @@ class Look:
 
 
 class Track:
-    def __init__(self, look: Look, mask: np.ndarray, *, began_alone: bool) -> None:
+    def __init__(self, look: Look, mask: np.ndarray, *, beside: float) -> None:
         self.body = mask.astype(np.float32)
         """How often each cell was this animal lately. It moves along with the animal, so what belongs to the animal
         stays in it, such as the gap to its neighbour, while a rail that it walks behind leaves no mark."""
@@ -69,8 +75,11 @@ class Track:
         self.way: list[tuple[int, Box]] = []
         self.candidates: list[Candidate] = []
         self.looks = self.misses = 0
-        self.peak = 0.0
-        self.began_alone = began_alone
+        self.looks_whole = 0
+        """In one piece, by itself, and clear of the picture's edges."""
+        self.peak = self.largest = 0.0
+        self.beside = beside
+        """The area of the largest animal next to which it was first seen; 0 once it has been away from all."""
         self.velocity = np.zeros(2)
         """Cells in a millisecond."""
         self.is_broken = False
@@ -79,6 +88,9 @@ class Track:
         self._moved, self._walked, self._walked_ms = np.zeros(2), np.zeros(2), 0
         self._freedom = np.zeros(2)
         """How much its upper and its lower part have moved against the whole."""
+        self._looks_on_legs = 0
+        self._barred = 0.0
+        """The share of it that is behind something."""
         self._unseen = np.zeros(mask.shape, bool)
 
     @property
@@ -105,6 +117,7 @@ class Track:
             moves = step.moves(cells)
             self.velocity = step.shift(cells) / step.ms
             self.is_broken |= step.sameness(cells) < _BROKEN_BELOW
+            self._barred = step.fixed_share(cells, self.velocity * step.ms, ground)
             freedom = np.abs(moves - self.velocity * step.ms).sum(axis=1)
             upper, lower = np.quantile(cells[:, 1], [0.3, 0.8])
             self._freedom += freedom[cells[:, 1] <= upper].mean(), freedom[cells[:, 1] >= lower].mean()
@@ -135,16 +148,22 @@ class Track:
 
     def seen(self, look: Look, mask: np.ndarray, others: np.ndarray, *, pieces: int, is_shared: bool) -> None:
         """`others` is where other animals are, or should be."""
-        box, expected = box_around(mask), self.mask
-        clear = _CUT_OFF ** _edges_touched(mask) * _IN_PIECES ** (pieces > 1 or is_shared)
+        box, expected, known = box_around(mask), self.mask, mask & ~self._unseen
+        as_expected = (
+            (known & expected).sum() / max((known | expected).sum(), 1) if self.looks else _AS_EXPECTED_AT_FIRST
+        )
+        clear = _CUT_OFF ** _edges_touched(mask) * _IN_PIECES ** (pieces > 1) * _TOUCHED**is_shared
         clear *= _TOUCHED ** bool(others[cv2.dilate(mask.astype(np.uint8), None) > 0].any())
-        clear *= ((1 - _share_in(box, others)) * (mask[expected].mean() if expected.any() else 1)) ** 2
+        clear *= ((1 - _share_in(box, others)) * max(as_expected, 0.3)) ** 2
+        clear *= max(1 - _PER_SHARE_BARRED * self._barred, _IN_PIECES)
         pixels = look.cut(box)
         sureness = float(look.odds[mask].mean())
         candidate = Candidate(
             look.frame, box, clear, sureness, sharpness(pixels), miniature_of(pixels), self._heading(mask)
         )
         self.candidates = thinned([*self.candidates, candidate])
+        self.looks_whole += pieces == 1 and not is_shared and not _edges_touched(mask)
+        self._looks_on_legs += _stands_on_legs(mask)
         self.body, self.last_mask = self.body_with(mask, is_shared=is_shared), mask
         if not is_shared:
             self.area = float(max(mask.sum(), self.mask.sum()))
@@ -155,7 +174,9 @@ class Track:
         self._cells = cells[np.linspace(0, len(cells) - 1, min(len(cells), _CELLS)).astype(int)]
         self._walked, self._walked_ms = np.zeros(2), 0
         self.looks, self.misses, self.peak = self.looks + 1, 0, max(self.peak, float(look.odds[mask].max()))
-        self.is_broken = False
+        self.is_broken, self.largest = False, max(self.largest, mask.sum())
+        if self.beside and not others[depth_in(~mask) <= BESIDE_WITHIN * np.sqrt(self.beside)].any():
+            self.beside = 0
         self.goes_by(look.frame.ms, box)
 
     def goes_by(self, ms: int, box: Box) -> None:
@@ -167,25 +188,23 @@ class Track:
 
     def keep_only(self, part: np.ndarray) -> None:
         """It was two animals, so the frames in which its box was too large for this one showed both."""
-        self.body *= cv2.dilate(part.astype(np.uint8), None)
         own = box_around(part)
+        self.body *= cv2.dilate(part.astype(np.uint8), None)
         for each in self.candidates:
-            if each.box.width * each.box.height > 1.25 * own.width * own.height:
-                each.clear *= 0.2
+            each.is_doubted |= each.box.width * each.box.height > 1.4 * own.width * own.height
 
     def take_in(self, other: "Track") -> None:
         """They were two pieces of one animal, so the frames of that time show only a piece."""
         since = max(self.way[0][0], other.way[0][0])
         self.candidates += [each for each in other.candidates if each.frame.ms < since]
         for each in self.candidates:
-            if each.frame.ms >= since:
-                each.clear *= 0.2
+            each.is_doubted = each.frame.ms >= since
         self.way = sorted((dict(other.way) | dict(self.way)).items())
         self.body, self.area = np.maximum(self.body, other.body), self.area + other.area
 
     def as_pass(self, region: Box) -> Pass:
         """`region` is the part of the picture that is watched."""
-        has_legs = bool(self._freedom[1] > _LEGS_FROM * self._freedom[0])
+        has_legs = bool(self._freedom[1] > _LEGS_FROM * self._freedom[0] and self._looks_on_legs > self.looks / 3)
         frames = (
             KeptFrame(each.frame, each.box.placed_in(region), ("", "right", "left")[each.heading * has_legs])
             for each in best_of(self.candidates)
@@ -205,6 +224,14 @@ def _edges_touched(mask: np.ndarray) -> float:
     _, _, width, height = cv2.boundingRect(mask.astype(np.uint8))
     edges = (mask[0], width), (mask[-1], width), (mask[:, 0], height), (mask[:, -1], height)
     return sum(min(2 * edge.sum() / length, 1) for edge, length in edges)
+
+
+def _stands_on_legs(mask: np.ndarray) -> bool:
+    """Whether its outline has an arch below, and none above."""
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    rows = mask[y : y + height, x : x + width]
+    gaps = np.array([(~np.trim_zeros(row)).sum() for row in rows]) / width
+    return bool(gaps[2 * height // 3 :].max() > _ARCH_FROM > gaps[height // 6 : height // 2 + 1].max())
 
 
 def _share_in(box: Box, mask: np.ndarray) -> float:

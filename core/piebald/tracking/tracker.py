@@ -24,6 +24,7 @@ _LONGEST_GAP_MS = 5000
 _FIRST_REPORT_MS, _RAREST_REPORT_MS = 60_000, 3_600_000
 _LEAST_LOOKS, _LEAST_PEAK = 2, 3.5
 _SURE_AT_A_GLANCE = 6.0
+_SMALLEST_COMPANION = 0.15
 _SMALLEST_PX = 48
 
 
@@ -135,7 +136,7 @@ class Tracker:
 
 
 def _is_sure(track: Track) -> bool:
-    """What is seen just once beside another animal is a piece of that one."""
+    """What never leaves another animal's side, and is small or seen just once, is a leg or the shadow of that one."""
     if track.looks >= _LEAST_LOOKS:
-        return track.peak >= _LEAST_PEAK
-    return track.began_alone and track.peak >= _SURE_AT_A_GLANCE
+        return track.peak >= _LEAST_PEAK and track.largest >= _SMALLEST_COMPANION * track.beside
+    return not track.beside and track.peak >= _SURE_AT_A_GLANCE

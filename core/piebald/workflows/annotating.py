@@ -13,7 +13,7 @@ from piebald.catalogue.records import SIDES, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.photos.box import Box
-from piebald.photos.entry import Loaded, load
+from piebald.photos.entry import Loaded, load, start_by_file
 from piebald.wording import count
 
 _ANOTHER_ANIMAL = 0.1
@@ -106,7 +106,7 @@ def date_by_files(catalogue: Catalogue, sighting_ids: Sequence[int]) -> None:
                 f"{Path(photo.path).name} has been copied or moved, so its file no longer says when it was taken."
             )
         later_ms = 0 if photo.frame_ms is None else max(photo.frame_ms - video.span_ms(path)[0], 0)
-        dates[photo.id] = datetime.fromtimestamp(int(path.stat().st_mtime) + later_ms // 1000)
+        dates[photo.id] = start_by_file(path) + timedelta(seconds=later_ms // 1000)
     if not dates:
         raise PiebaldError("These photos have dates already.")
     with decide(catalogue, "clock", f"Dated {count(len(dates), 'photo')} by their files' own times") as decision:

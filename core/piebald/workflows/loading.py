@@ -16,7 +16,7 @@ from piebald.features import hub_models
 from piebald.parallel import read_ahead
 from piebald.photos.box import Box
 from piebald.photos.detect import Detector
-from piebald.photos.entry import Entry, Loaded, load
+from piebald.photos.entry import AnimalFinder, Entry, Loaded, load
 from piebald.photos.finding import is_on_memory_card
 from piebald.progress import Progress, Within
 
@@ -55,7 +55,7 @@ def loader(detect: bool | str, device: str | None, progress: Progress) -> Callab
     def attempt(entry: Entry) -> list[Loaded] | Skipped:
         try:
             if entry.is_whole_clip:
-                return load_clip(entry, device, Within(progress))
+                return load_clip(entry, device, Within(progress), None if detect is True else finder)
             return load(entry, finder or (animal_finder(device, Within(progress)) if entry.region else None))
         except UnreadablePhoto as error:
             return Skipped(entry, str(error))
@@ -75,7 +75,8 @@ def main_animal(entry: Entry, device: str | None, progress: Progress) -> Loaded:
     """A photo, or a frame of a clip's main pass. Raises UnreadablePhoto."""
     if not entry.is_whole_clip:
         return load(entry)[0]
-    own = [each for each in load_clip(replace(entry, identity="main"), device, progress) if each.entry.identity]
+    frames = load_clip(replace(entry, identity="main"), device, progress)
+    own = [each for each in frames if each.entry.identity] or frames
     return replace(middle := own[len(own) // 2], entry=replace(middle.entry, identity=entry.identity))
 
 
@@ -104,15 +105,21 @@ def keep_files(catalogue: Catalogue, loaded: Loaded, copy: bool | None) -> Path:
     )
 
 
-def load_clip(entry: Entry, device: str | None, progress: Progress) -> list[Loaded]:
-    """The kept frames of all its passes. Raises UnreadablePhoto."""
+def load_clip(
+    entry: Entry, device: str | None, progress: Progress, detector: AnimalFinder | None = None
+) -> list[Loaded]:
+    """The kept frames of all its passes, by the probe unless a `detector` is given. Raises UnreadablePhoto."""
     from piebald.tracking.clips import load_passes
+    from piebald.tracking.search import map_from_boxes
+    from piebald.tracking.tracker import Tracker
 
+    if detector:
+        return load_passes(entry, Tracker(map_from_boxes(detector), entry.region), progress)
     try:
         tracker = new_tracker(device, progress, region=entry.region)
     except WeightsUnavailable as error:
-        progress.notice(f"Only the middle frame of {entry.given} is used. {error}")
-        return load(entry)
+        progress.notice(f"Only the middle frame of {entry.given} is used, and it gets no name unseen. {error}")
+        return load(entry.named(""))
     return load_passes(entry, tracker, progress)
 
 

@@ -91,7 +91,7 @@ def in_walking_order(walkers: Sequence[Walker]) -> list[Walker]:
 
 
 def at_file_time(walkers: Sequence[Walker]) -> list[Walker]:
-    """For a clip that holds no date: it is taken to start when its file was written."""
+    """For a clip that holds no date: it is taken to end when its file was written."""
     path = walkers[0].frames[0].entry.path
     clip = Clip.of(with_file_times([Entry(path, str(path))])[0])
 
@@ -103,7 +103,7 @@ def at_file_time(walkers: Sequence[Walker]) -> list[Walker]:
 
 def tags_in(text: str) -> list[str]:
     """One to a line, as a spreadsheet's column is copied; or all in one line, parted by tabs, commas or semicolons."""
-    text = text.strip()
+    text = text.rstrip()
     parts = text.splitlines() if len(text.splitlines()) > 1 else re.split(r"[\t,;]", text)
     return ["" if (tag := part.split("\t")[0].strip()) == NO_TAG else tag for part in parts]
 
@@ -183,14 +183,17 @@ def _alike(engine: Engine, passes: Sequence[Sequence[Loaded]], progress: Progres
     matcher = Matcher(engine.describer, [Seed(n, each.key, n, n, each.side) for n, each in enumerate(queries, 1)])
     matcher.sync(Within(progress), settle=True)
 
-    def twin_of(place: int) -> int | None:
-        barred = {n for n, each in enumerate(passes, 1) if n == place + 1 or _in_view_together(each, passes[place])}
+    def twin_of(place: int, *but: int) -> int | None:
+        beside = (n for n, each in enumerate(passes) if _in_view_together(each, passes[place]))
+        barred = {n + 1 for n in (place, *but, *beside)}
         answer = matcher.identify(replace(queries[place], ruled_out=frozenset(barred)))
         return answer.matches[0].individual - 1 if answer.verdict == KNOWN else None
 
     places = range(len(passes))
     twins = list(progress.track("Looking for animals that came twice", read_ahead(twin_of, places), len(passes)))
-    return [(place, twin) for place, twin in enumerate(twins) if twin is not None and twins[twin] is not None]
+    chosen = [(place, twin) for place, twin in enumerate(twins) if twin is not None and twins[twin] is not None]
+    # Of three passes of one animal, two choose each other, and the third is surely both of them.
+    return [(place, twin) for place, twin in chosen if twins[twin] == place or twins[twin] == twin_of(place, twin)]
 
 
 def _query(engine: Engine, frame: Loaded) -> Query:

@@ -254,8 +254,22 @@ class WalkDialog(prompts.Dialog):
             report = walks.enrol_walk(workspace.catalogue, dated, tags, study=False, progress=job)
             return f"{count(len(set(tags) - {''}), 'animal')}: {report}"
 
-        workspace.work("Enrolling", enrol, workspace.said.emit, lane=Lane.ERRAND)
-        self.accept()
+        def done(said: str) -> None:
+            self.accept()
+            workspace.said.emit(said)
+
+        # It stays open until the work is done, or a failure would lose every tag that was typed.
+        self.go.setEnabled(False)
+        self._say("Enrolling…")
+        workspace.work(
+            "Enrolling",
+            enrol,
+            done,
+            lane=Lane.ERRAND,
+            failed=lambda error: self._say(str(error), "alarm"),
+            ended=self._count,
+            owner=self,
+        )
 
     def _say(self, text: str, role: str = "quiet") -> None:
         self.note.setText(text)
