@@ -34,9 +34,9 @@ def test_animals_that_cross_keep_their_own_passes():
     assert all(abs(each.way[-1][1].x - each.way[0][1].x) > 0.5 for each in passes)
 
 
-@pytest.mark.parametrize("post", [(150, 162), (140, 185)], ids=["rail", "wide post"])
+@pytest.mark.parametrize("post", [(204, 216), (190, 235)], ids=["rail", "wide post"])
 def test_one_that_halts_behind_a_rail_stays_one(post):
-    places = [*range(-50, 160, 10), *[160] * 30, *range(160, 380, 10)]
+    places = [*range(-50, 210, 10), *[210] * 15, *range(210, 380, 10)]
     (found,) = followed(scene({0: (x, 90)}, post=post) for x in places)
     assert all(map(is_whole, found.frames))
 

@@ -11,10 +11,13 @@ _EDGE_SHARE, _HIGHEST_EDGE = 0.28, 4.0
 """The surer the probe is of an animal, the further its glow reaches: the edge lies at this share of the peak."""
 _NECK = 0.78
 """Two bodies meet where the outline narrows to this share of the thinner one, from both sides."""
+SLIGHT_NECK = 0.88
+_ROOM_FOR_TWO = 10
+"""An outline's area against the square of its half width. An oval twice as long as it is wide has 6."""
 _THIN_NECK = 0.45
 """A neck this thin may be cut from one side alone. A wider one may be the arch between fore and hind legs."""
-_LEAST_DENT = 0.12
-"""Of the thinner body's half width."""
+_LEAST_DENT = 0.55
+"""Of what each side would give way in an even neck."""
 _LEAST_GIRTH = 0.55
 """Against the thickest body. What is thinner is a head or a leg."""
 _LEVELS = 12
@@ -35,6 +38,14 @@ def outlines(odds: np.ndarray, sure: float) -> list[np.ndarray]:
 def bodies(outline: np.ndarray, neck: float = _NECK) -> list[np.ndarray]:
     """The outline, cut at its necks."""
     return _cut(outline, depth_in(outline), neck)
+
+
+def bodies_in_file(outline: np.ndarray) -> list[np.ndarray]:
+    """As `bodies`, but a slight neck will do in what is long enough for two. For a tracker, which can take it back."""
+    found = []
+    for body in bodies(outline):
+        found += bodies(body, SLIGHT_NECK) if body.sum() > _ROOM_FOR_TWO * depth_in(body).max() ** 2 else [body]
+    return found
 
 
 def depth_in(mask: np.ndarray) -> np.ndarray:
@@ -63,7 +74,7 @@ def _cut(outline: np.ndarray, depth: np.ndarray, neck: float) -> list[np.ndarray
         if len(cores) > 1:
             parts = shared_between(outline, cores)
             girth = min(depth[each].max() for each in cores)
-            if level <= _THIN_NECK * girth or _dent(outline, parts[0]) >= _LEAST_DENT * girth:
+            if level <= _THIN_NECK * girth or _dent(outline, parts[0]) >= _LEAST_DENT * (1 - neck) * girth:
                 return [body for part in parts for body in _cut(part, depth, neck)]
     return [outline]
 

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from piebald.features.bodies import bodies, depth_in, shared_between
+from piebald.features.bodies import SLIGHT_NECK, bodies, depth_in, shared_between
 from piebald.tracking.search import SURE
 from piebald.tracking.track import BESIDE_WITHIN, Look, Track
 
@@ -18,8 +18,6 @@ _SAME_COAT_AFTER_HIDING = 0.65
 _SHOWS_ITS_COAT = 0.02
 """Of the picture. The outline of a smaller animal is mostly ground."""
 _STRAYS_BY, _SCRAP = 1.0, 0.06
-_SLIGHT_NECK = 0.87
-"""Too slight to part two animals by in one look, but enough to confirm that they are two."""
 _SECOND_ANIMAL = 0.3
 """Of what is left. A piece this large that parts from a track spoils the frames which showed both."""
 _ONE_AFTER_LOOKS, _YOUNG_FOR_LOOKS = 3, 12
@@ -111,7 +109,7 @@ class Herd:
             if claims[older][0] != claims[newer][0]:
                 counts[newer] = counts.get(newer, 0) + 2
             else:
-                counts[newer] = counts.get(newer, 0) - (len(bodies(found[claims[older][0]], _SLIGHT_NECK)) == 1)
+                counts[newer] = counts.get(newer, 0) - (len(bodies(found[claims[older][0]], SLIGHT_NECK)) == 1)
             is_young = min(older.looks, newer.looks) < _YOUNG_FOR_LOOKS
             if counts[newer] <= -_ONE_AFTER_LOOKS and is_young and older in self.tracks and newer in self.tracks:
                 older.take_in(newer)
@@ -143,11 +141,20 @@ def _without_neighbours(track: Track, pieces: list[np.ndarray]) -> tuple[list[np
     if len(pieces) == 1:
         return pieces, []
     lasting = track.body_with(np.any(pieces, axis=0)) > (0.25 if track.looks_whole >= _ONE_AFTER_LOOKS else 0.5)
-    parts = bodies(lasting, _SLIGHT_NECK) if lasting.any() else [lasting]
+    parts = bodies(lasting, SLIGHT_NECK) if lasting.any() else [lasting]
     part_of = [np.argmax([(piece & part).sum() for part in parts]) for piece in pieces]
-    main = part_of[np.argmax([(piece & track.mask).sum() for piece in pieces])]
+    main = part_of[_heir(track, pieces)]
     own = [piece for piece, part in zip(pieces, part_of, strict=True) if part == main]
     return own, [piece for piece, part in zip(pieces, part_of, strict=True) if part != main]
+
+
+def _heir(track: Track, pieces: list[np.ndarray]) -> int:
+    """Which piece goes on as this track. Of animals that came in as one, the first: that keeps the walking order."""
+    overlaps = np.array([(piece & track.mask).sum() for piece in pieces])
+    if track.looks_whole >= _ONE_AFTER_LOOKS or track.looks > 2 * _YOUNG_FOR_LOOKS:
+        return int(overlaps.argmax())
+    away = [np.hypot(*(np.argwhere(piece)[:, ::-1] - track.first_seen).T).min() for piece in pieces]
+    return int(np.where(overlaps >= overlaps.max() / 2, away, np.inf).argmin())
 
 
 def _shares(body: np.ndarray, tracks: list[Track]) -> dict[Track, np.ndarray]:

@@ -103,7 +103,9 @@ def best_of(candidates: Sequence[Candidate]) -> list[Candidate]:
     while good and len(chosen) < MOST_FRAMES:
         best = candidates[place := max(good, key=lambda each: good[each] * _novelty(candidates[each], chosen))]
         del good[place]
-        if _likeness(best, chosen) < (_REPEATS_ABOVE if len(chosen) < USUAL_FRAMES else _ANOTHER_VIEW_BELOW):
+        likeness = _likeness(best, chosen)
+        is_another_view = likeness < _ANOTHER_VIEW_BELOW and best.clearness >= 0.7 * clearest
+        if is_another_view or (len(chosen) < USUAL_FRAMES and likeness < _REPEATS_ABOVE):
             chosen.append(best)
     return sorted(chosen, key=lambda each: each.frame.ms)
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from piebald.features.bodies import bodies, box_around, outlines
+from piebald.features.bodies import bodies_in_file, box_around, outlines
 from piebald.photos.entry import AnimalFinder
 
 AnimalMap = Callable[[np.ndarray], np.ndarray]
@@ -76,7 +76,7 @@ def search(
             continue
         if is_stir and not followed[spot].any():
             in_vain.append(spot)
-    return Search(odds, [body for outline in outlines(odds, _LIKELY) for body in bodies(outline)], in_vain)
+    return Search(odds, [body for outline in outlines(odds, _LIKELY) for body in bodies_in_file(outline)], in_vain)
 
 
 def _window(spot: np.ndarray) -> tuple[slice, slice] | None:

@@ -28,7 +28,10 @@ arch between the legs that is this share of its length.
 """
 _CUT_OFF, _IN_PIECES, _TOUCHED = 0.3, 0.5, 0.9
 """What is left of a frame's merit for each of these faults."""
-_AS_EXPECTED_AT_FIRST = 0.7
+_AS_EXPECTED_AT_FIRST, _KEEPS_ITS_SHAPE = 0.69, 0.7
+"""The intersection over union of where it is and where it was expected."""
+_LOOK_AFTER = 0.3
+"""Of the root of its area, moved."""
 _PER_SHARE_BARRED = 10
 _BROKEN_BELOW = 0.3
 
@@ -69,6 +72,8 @@ class Track:
         """How often each cell was this animal lately. It moves along with the animal, so what belongs to the animal
         stays in it, such as the gap to its neighbour, while a rail that it walks behind leaves no mark."""
         self.last_mask = mask
+        self.first_seen = np.argwhere(mask).mean(axis=0)[::-1]
+        """Where the part of it that was seen first is now."""
         self.coat = look.coat(mask)
         self.area = float(mask.sum())
         """When it was last seen by itself."""
@@ -89,6 +94,7 @@ class Track:
         self._freedom = np.zeros(2)
         """How much its upper and its lower part have moved against the whole."""
         self._looks_on_legs = 0
+        self._as_expected = _AS_EXPECTED_AT_FIRST
         self._barred = 0.0
         """The share of it that is behind something."""
         self._unseen = np.zeros(mask.shape, bool)
@@ -108,6 +114,11 @@ class Track:
     @property
     def is_walking(self) -> bool:
         return bool(np.hypot(*self._walked) > _WALKS_FROM * np.sqrt(self.area) * self._walked_ms / 1000)
+
+    @property
+    def needs_a_look(self) -> bool:
+        """One that keeps its shape is followed well enough by flow alone, for a short way."""
+        return self._as_expected < _KEEPS_ITS_SHAPE or np.hypot(*self._moved) > _LOOK_AFTER * np.sqrt(self.largest)
 
     def follow(self, step: Step, ground: np.ndarray) -> None:
         """`ground` is how far the scene itself moved. An animal that is hidden goes on as it went."""
@@ -130,6 +141,7 @@ class Track:
         shift = np.column_stack([np.eye(2), self._moved])
         body = cv2.warpAffine(self.body, shift, self.body.shape[::-1], flags=cv2.INTER_NEAREST, borderValue=-1)
         self._unseen, self.body = body < 0, np.maximum(body, 0)
+        self.first_seen += self._moved
         self._cells, self._moved = self._cells + self._moved, np.zeros(2)
 
     def reach(self) -> np.ndarray:
@@ -149,12 +161,11 @@ class Track:
     def seen(self, look: Look, mask: np.ndarray, others: np.ndarray, *, pieces: int, is_shared: bool) -> None:
         """`others` is where other animals are, or should be."""
         box, expected, known = box_around(mask), self.mask, mask & ~self._unseen
-        as_expected = (
-            (known & expected).sum() / max((known | expected).sum(), 1) if self.looks else _AS_EXPECTED_AT_FIRST
-        )
+        if self.looks:
+            self._as_expected = (known & expected).sum() / max((known | expected).sum(), 1)
         clear = _CUT_OFF ** _edges_touched(mask) * _IN_PIECES ** (pieces > 1) * _TOUCHED**is_shared
         clear *= _TOUCHED ** bool(others[cv2.dilate(mask.astype(np.uint8), None) > 0].any())
-        clear *= ((1 - _share_in(box, others)) * max(as_expected, 0.3)) ** 2
+        clear *= ((1 - _share_in(box, others)) * max(self._as_expected, 0.3)) ** 2
         clear *= max(1 - _PER_SHARE_BARRED * self._barred, _IN_PIECES)
         pixels = look.cut(box)
         sureness = float(look.odds[mask].mean())

@@ -40,7 +40,7 @@ class Tracker:
         self._changes: Changes | None = None
         self._grey = np.zeros((0, 0), np.uint8)
         self._size = (0, 0)
-        self._is_panning = False
+        self._is_panning = self._has_rested = False
         self._first: Frame | None = None
         """It waits for the next, which shows what stirs in it: a triggered clip may have the animal only here."""
         self._step_ms = self._look_ms = 0
@@ -63,7 +63,10 @@ class Tracker:
             self._follow(self._flow.step(before, self._grey, elapsed))
         is_in_doubt = any(each.misses or each.looks < _LEAST_LOOKS for each in tracks)
         if frame.ms - self._look_ms >= (_LOOK_MS if stirs or is_in_doubt else _IDLE_LOOK_MS):
-            return self._look(frame, stirs) + self._staying(frame.ms)
+            self._has_rested = not self._has_rested and self._is_calm(stirs)
+            if not self._has_rested:
+                return self._look(frame, stirs) + self._staying(frame.ms)
+            self._look_ms = frame.ms
         for track in () if stirs else tracks:
             if not track.misses:
                 track.goes_by(frame.ms, track.way[-1][1])
@@ -74,6 +77,14 @@ class Tracker:
         self._look_at_first([])
         tracks, self._herd, self._changes = self._herd.tracks, Herd(), None
         return self._passes(tracks)
+
+    def _is_calm(self, stirs: list[np.ndarray]) -> bool:
+        """Then every other look is left out. Looks are nearly all of the cost."""
+        tracks = self._herd.tracks
+        if not (tracks and stirs) or any(each.misses or each.needs_a_look for each in tracks):
+            return False
+        followed = np.any([each.last_mask for each in tracks], axis=0)
+        return self._is_panning or all(followed[each].any() for each in stirs)
 
     def _look_at_first(self, stirs: list[np.ndarray]) -> None:
         if self._first:

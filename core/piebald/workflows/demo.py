@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,13 @@ from PIL import ExifTags, Image, ImageOps
 
 from piebald.catalogue import fields
 from piebald.catalogue.storage.store import Catalogue
+from piebald.exchange.source import Source
 from piebald.exchange.tables.sheets import write_text
 from piebald.files import replacing
 from piebald.home import home
 from piebald.metrics import NEW_INDIVIDUAL
-from piebald.photos.synthetic import draw_cow
+from piebald.photos.entry import Entry
+from piebald.photos.synthetic import draw_cow, film_walk
 from piebald.progress import Progress
 from piebald.workflows import herd_lists, review, sites
 from piebald.workflows.enrolling import enrol
@@ -24,6 +27,7 @@ NAMES = ("Bella", "Clover", "Daisy", "Hazel", "Maple", "Olive", "Poppy", "Willow
 SYNTHETIC = "This demo herd is synthetic: Piebald drew the cows itself, then identified them as it would real photos."
 _SEEDS_EACH = 3
 _QUERY_COATS = (2, 0, 9, 5, 1, 7, 8, 3, 9, 4, 6, 0)
+_WALKERS = ("Bella", "Maple", "Clover", "Willow")
 _CALF_COATS = {"Pip": 10, "Fern": 11, "Bramble": 12}
 _LEFT_COATS = {
     "Bella": 104,
@@ -137,8 +141,8 @@ def _gps_tags(north: float, east: float) -> dict[int, object]:
 
 
 def run_demo(catalogue: Catalogue, *, device: str | None = None, progress: Progress | None = None) -> list[DemoResult]:
-    """Enrol the herd, and identify today's photos into the queue. Run again, it keeps what the person has done
-    since.
+    """Enrol the herd, and identify today's photos and a clip of the lane into the queue. Returns a result for each
+    photo, and then for each pass. Run again, it keeps what the person has done since.
     """
     progress = progress or Progress()
     folder = catalogue.folder / "photos"
@@ -149,4 +153,17 @@ def run_demo(catalogue: Catalogue, *, device: str | None = None, progress: Progr
     if is_new or not review.encounters_waiting(catalogue):
         enrol(catalogue, folder / "known.csv", device=device, progress=progress)
     results = identify(catalogue, list(truths), queue=True, device=device, progress=progress)
-    return [DemoResult(result, truth) for result, truth in zip(results, truths.values(), strict=True)]
+    photos = [DemoResult(result, truth) for result, truth in zip(results, truths.values(), strict=True)]
+    return photos + _walk_past(catalogue, folder / "today" / "lane.mp4", device, progress)
+
+
+def _walk_past(catalogue: Catalogue, clip: Path, device: str | None, progress: Progress) -> list[DemoResult]:
+    if not clip.exists():
+        progress.start("Filming the demo herd")
+        start = datetime.now().replace(hour=7, minute=30, second=0, microsecond=0)
+        with replacing(clip) as scratch:
+            film_walk(scratch, [NAMES.index(name) for name in _WALKERS], start)
+    source = Source("files", [Entry(clip, str(clip), location="Barn")])
+    frames = identify(catalogue, source, queue=True, device=device, progress=progress)
+    passes = {each.pass_number: each for each in frames}.values()
+    return [DemoResult(result, truth) for result, truth in zip(passes, chain(_WALKERS, repeat("")), strict=False)]

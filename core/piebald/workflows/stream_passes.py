@@ -69,8 +69,8 @@ def store(
     device: str | None = None,
     progress: Progress | None = None,
 ) -> StoredPass:
-    """Put a spooled pass into the review queue as one encounter, identify it, and delete its folder. Run again after an
-    interruption, it adds nothing twice. Raises UnreadablePhoto if the folder is damaged.
+    """Put a spooled pass into the review queue as one encounter, and identify it. Run again after an interruption,
+    it adds nothing twice. Raises UnreadablePhoto if the folder is damaged.
     """
     progress = progress or Progress()
     frames = [load(entry)[0] for entry in _entries(spooled)]
@@ -86,7 +86,6 @@ def store(
     sightings = reading.sightings(catalogue, list(dict.fromkeys(ids)))
     if waiting := [each for each in sightings if each.status == PENDING]:
         suggest(engine_for(catalogue, device, progress), waiting, preset, Within(progress))
-    shutil.rmtree(spooled, ignore_errors=True)
     suggested = suggestions.read(catalogue, [each.id for each in waiting[:1]])
     return StoredPass(sightings[0].encounter_id, [each.id for each in sightings], next(iter(suggested.values()), None))
 
