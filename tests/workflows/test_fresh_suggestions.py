@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 import piebald
-from piebald.catalogue import reading, suggestions
+from piebald.catalogue import links, reading, suggestions
+from piebald.catalogue.history import decide
 from piebald.engine.engine import engine_for
 from piebald.engine.suggesting import refresh_queue
 from piebald.errors import Cancelled
@@ -62,6 +63,11 @@ def test_a_waiting_photo_vouches_until_a_person_contradicts_it(herd, drawn, monk
     alone = suggestions.read(herd, [hard.sighting_id], alone=True)
     assert (hard.through, hard.candidates[0].through_id) == ("Bella.jpg", easy.sighting_id)
     assert review.queue(herd)[1].suggestion.candidates[:5] == hard.candidates
+    with decide(herd, "link", "Told two apart") as decision:
+        links.record(decision, easy.sighting_id, hard.sighting_id, False)
+    assert suggestions.read(herd, [hard.sighting_id]) == alone
+    piebald.undo(herd)
+    assert suggestions.read(herd, [hard.sighting_id]) != alone
     review.reject(herd, [easy.sighting_id], id_of(herd, "Bella"))
     assert suggestions.read(herd, [hard.sighting_id]) == alone
 

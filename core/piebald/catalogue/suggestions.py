@@ -78,7 +78,7 @@ def save_vouched(catalogue: Catalogue, vouched: Mapping[int, Suggestion | None])
         suggestion, changed = vouched[sighting_id], packed | (packed.get("own") or {}) | {"own": None}
         if suggestion:
             changed |= {"own": {part: changed.get(part, {}) for part in _packed(suggestion)}} | _packed(suggestion)
-        if suggestion or packed.get("own"):
+        if (suggestion or packed.get("own")) and json.loads(_text(changed)) != packed:
             _rewrite(catalogue, sighting_id, changed)
 
 
@@ -88,9 +88,26 @@ def links(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, dict[s
     return {each: packed["links"] for each, (packed, _) in stored.items() if packed.get("links") is not None}
 
 
-def sites_searched(catalogue: Catalogue, sighting_ids: Sequence[int]) -> list[str]:
-    """If these were to be compared only with the animals seen at some sites."""
-    return sorted({site for packed, _ in _stored(catalogue, sighting_ids).values() for site in packed.get("at", ())})
+def told_apart(catalogue: Catalogue, sighting_ids: Sequence[int]) -> set[tuple[int, int]]:
+    """Each of these, and a sighting that a person said shows another animal."""
+    ids = as_list(sighting_ids)
+    rows = catalogue.rows(
+        f"""SELECT sighting_id, other_sighting_id FROM link WHERE answer = 'different' AND sighting_id {_AMONG}
+            UNION SELECT other_sighting_id, sighting_id FROM link
+            WHERE answer = 'different' AND other_sighting_id {_AMONG}""",
+        ids,
+        ids,
+    )
+    return {(row[0], row[1]) for row in rows}
+
+
+def measured(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, Any]:
+    return {each: packed.get("measured") for each, (packed, _) in _stored(catalogue, sighting_ids).items()}
+
+
+def sites_searched(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, list[str]]:
+    """For those that were to be compared only with the animals seen at some sites."""
+    return {each: packed["at"] for each, (packed, _) in _stored(catalogue, sighting_ids).items() if "at" in packed}
 
 
 def add_links(catalogue: Catalogue, found: Mapping[int, Mapping[str, float]]) -> None:
@@ -233,7 +250,7 @@ def _stored(catalogue: Catalogue, sighting_ids: Sequence[int]) -> dict[int, tupl
 
 
 def _without_voucher(catalogue: Catalogue, stored: Mapping[int, tuple[dict[str, Any], sqlite3.Row]]) -> set[int]:
-    """Those vouched for by a photo that is gone, set aside, given another name, or ruled not to show that animal."""
+    """Those vouched for by a photo that is gone, set aside, named otherwise, or said not to show that animal."""
     claims = [
         (sighting_id, int(individual), voucher)
         for sighting_id, (packed, _) in stored.items()
@@ -244,7 +261,12 @@ def _without_voucher(catalogue: Catalogue, stored: Mapping[int, tuple[dict[str, 
     vouchers = [voucher for _, _, voucher in claims]
     sql = f"SELECT id, individual_id FROM sighting WHERE +status IN ('pending', 'confirmed') AND id {_AMONG}"
     shows, barred = dict(map(tuple, catalogue.rows(sql, as_list(vouchers)))), ruled_out(catalogue, vouchers)
-    return {own for own, named, by in claims if shows.get(by, 0) not in (None, named) or named in barred[by]}
+    two = told_apart(catalogue, vouchers)
+    return {
+        own
+        for own, named, by in claims
+        if shows.get(by, 0) not in (None, named) or named in barred[by] or (by, own) in two
+    }
 
 
 def _packed(suggestion: Suggestion) -> dict[str, Any]:

@@ -102,8 +102,9 @@ class Engine:
             fresh.gallery.forget_index()
             fresh.sync(progress)
             with self._learning, self._updating:
-                fresh.calibration = self._matcher.calibration
-                self._matcher, self._revision = fresh, revision
+                if fresh.describer is self.describer:
+                    fresh.calibration = self._matcher.calibration
+                    self._matcher, self._revision = fresh, revision
 
     def worker_state(self, preset: str) -> WorkerState | None:
         """None if the index could not be saved, since each process would then have to study every seed."""

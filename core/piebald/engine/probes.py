@@ -28,11 +28,12 @@ def adapt(catalogue: Catalogue, describer: "Describer", progress: Progress) -> l
     """Fits and saves one if the seeds need it, unless they are too many to describe anew."""
     from piebald.features.own_probe import adapted
 
+    if already := saved(catalogue):
+        return already
     is_boxed = seeds.boxed(catalogue)
-    sample = heapq.nsmallest(ADAPTING.sample, is_boxed)
-    is_too_late = len(is_boxed) > ADAPTING.most_seeds and 2 * sum(map(describer.has_seen, sample)) > len(sample)
-    if catalogue.read_only or not describer.finder or is_too_late or len(sample) < ADAPTING.fewest_seeds:
+    if catalogue.read_only or not describer.finder or not ADAPTING.fewest_seeds <= len(is_boxed) <= ADAPTING.most_seeds:
         return []
+    sample = heapq.nsmallest(ADAPTING.sample, is_boxed)
     with suppress(UnreadablePhoto):
         if probe := adapted(describer, sample, [key for key in sample if is_boxed[key]], progress):
             write_atomically(_path(catalogue), json.dumps(probe.coefficients.tolist()).encode())

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-from piebald.catalogue import passes, reading, seeds, sites, suggestions
+from piebald.catalogue import passes, reading, seeds, suggestions
 from piebald.catalogue.records import KNOWN, UNSURE, Candidate, Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue
 from piebald.catalogue.waiting import sightings_in
 from piebald.engine.engine import Engine, engine_for
 from piebald.engine.loading import fetch_weights
 from piebald.engine.staleness import stale
-from piebald.engine.vouching import vouch_in_queue
-from piebald.errors import PiebaldError, UnreadablePhoto
+from piebald.engine.vouching import learn_from_queue, not_seen_at, vouch_in_queue
+from piebald.errors import UnreadablePhoto
 from piebald.matching.presets import DEFAULT_PRESET, WILDFUSION, preset_named
 from piebald.matching.terms import Answer, Query
 from piebald.parallel import read_ahead
@@ -45,9 +44,8 @@ def suggest(engine: Engine, encounter: Sequence[Sighting], preset: str, progress
     catalogue, ids = engine.catalogue, [each.id for each in encounter]
     revision, matcher = catalogue.revision, engine.matcher(progress)
     barred = passes.named_beside(catalogue, ids).union(*suggestions.ruled_out(catalogue, ids).values())
-    if seen_at := suggestions.sites_searched(catalogue, ids):
-        with suppress(PiebaldError):  # A site that is gone limits nothing.
-            barred |= matcher.gallery.individuals - sites.animals_seen_at(catalogue, seen_at)
+    if seen_at := next(iter(suggestions.sites_searched(catalogue, ids).values()), []):
+        barred |= not_seen_at(catalogue, matcher.gallery.individuals, seen_at)
     queries = [Query(each.crop_key, each.side, each.species, barred) for each in encounter]
     if len(ids) > 1 and encounter[0].encounter_label and not passes.pass_of(catalogue, ids[0]):
         pooled = labels.identify(matcher, queries, preset, threshold_of(engine, preset, progress), progress)
@@ -98,6 +96,7 @@ def refresh_queue(
         if trouble:
             progress.notice(trouble)
         on_change()
+    learn_from_queue(engine, {each.id for encounter in todo for each in members[encounter]}, progress)
     if preset_named(preset).vouches:
         vouched, _ = vouch_in_queue(engine, [e.id for e in waiting], threshold_of(engine, preset, progress), progress)
         if vouched:

@@ -1,16 +1,19 @@
 """Waiting photos vouch for each other. Their links are measured once, and their answers follow every decision."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from itertools import combinations
 from pathlib import PurePath
 
-from piebald.catalogue import passes, reading, suggestions
+from piebald.catalogue import passes, reading, sites, suggestions
 from piebald.catalogue.records import Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.engine.engine import Engine
+from piebald.errors import PiebaldError
 from piebald.matching.batch import Member
-from piebald.matching.presets import JUDGING
+from piebald.matching.presets import JUDGING, LEARNING
 from piebald.parallel import batches
 from piebald.progress import Progress
 
@@ -40,6 +43,27 @@ def vouch_in_queue(
         rows = [row for row in rows if row[0] in wanted]
         suggestions.save_vouched(catalogue, {n: None if now == m.suggestion else now for n, m, now, _ in rows})
     return {n: now for n, _, now, _ in rows}, {n: group for n, _, _, group in rows}
+
+
+def learn_from_queue(engine: Engine, sighting_ids: Collection[int], progress: Progress) -> None:
+    """These have just been identified again. While the seeds hold too few true pairs, the queue's sure ones teach."""
+    from piebald.matching.learning.sure_answers import judged_again, lacks_pairs
+
+    catalogue, matcher = engine.catalogue, engine.matcher(progress)
+    if sighting_ids and lacks_pairs(matcher.calibration, matcher.calibration.replayed):
+        latest = "s.id IN (SELECT id FROM waiting ORDER BY id DESC LIMIT ?)"
+        teaching = reading.sightings_where(catalogue, latest, LEARNING.waiting_taught_by)
+        members = _members(catalogue, list({*teaching, *reading.sightings(catalogue, list(sighting_ids))}))
+        answers = judged_again(members, matcher.calibration, matcher.stranger_share)
+        revised = {m.sighting_id or 0: now for m, now in zip(members, answers, strict=True) if now != m.suggestion}
+        suggestions.revise(catalogue, {each: now for each, now in revised.items() if each in sighting_ids})
+
+
+def not_seen_at(catalogue: Catalogue, individuals: frozenset[int], site_names: Sequence[str]) -> frozenset[int]:
+    """A site that is gone limits nothing."""
+    with suppress(PiebaldError):
+        return individuals - sites.animals_seen_at(catalogue, site_names)
+    return frozenset()
 
 
 def _link(engine: Engine, ids: Sequence[int], progress: Progress) -> None:
@@ -81,11 +105,18 @@ def _members(catalogue: Catalogue, sightings: Sequence[Sighting]) -> list[Member
     identified, answers = [each for each in sightings if each.id in own], defaultdict(set)
     for each in identified:
         answers[each.encounter_id] |= {own[each.id].confidence} - {0}
-    return [
-        Member(e.crop_key, e.encounter_id, own[e.id], PurePath(e.photo.path).name, e.side, e.species, e.id)
-        for e in identified
-        if len(answers[e.encounter_id]) <= 1
-    ]
+    ids = [each.id for each in identified]
+    barred, measured = suggestions.ruled_out(catalogue, ids), suggestions.measured(catalogue, ids)
+    offered = {candidate.individual_id for each in own.values() for candidate in each.candidates}
+    seen_at = cache(partial(not_seen_at, catalogue, frozenset(offered)))
+    for sighting_id, names in suggestions.sites_searched(catalogue, ids).items():
+        barred[sighting_id] |= seen_at(tuple(names))
+
+    def member(each: Sighting) -> Member:
+        about = PurePath(each.photo.path).name, each.side, each.species, each.id, measured[each.id], barred[each.id]
+        return Member(each.crop_key, each.encounter_id, own[each.id], *about)
+
+    return [member(each) for each in identified if len(answers[each.encounter_id]) <= 1]
 
 
 def _apart(catalogue: Catalogue, sightings: Sequence[Sighting]) -> set[tuple[int, int]]:
@@ -93,4 +124,5 @@ def _apart(catalogue: Catalogue, sightings: Sequence[Sighting]) -> set[tuple[int
     for each in sightings:
         in_photo[each.photo.id].append(each.id)
     pairs = passes.in_view_together(catalogue, encounter_of).union(*(combinations(e, 2) for e in in_photo.values()))
+    pairs |= suggestions.told_apart(catalogue, list(encounter_of))
     return {(encounter_of[a], encounter_of[b]) for a, b in pairs if a in encounter_of and b in encounter_of}

@@ -63,7 +63,7 @@ class Adapting:
 
     sample: int = 48
     fewest_seeds: int = 12
-    most_seeds: int = 400
+    most_seeds: int = 1000
     """Past this, describing them all anew would keep a person waiting."""
     middle: float = 0.6
     core: float = 0.25

@@ -22,6 +22,8 @@ class Member:
     sighting_id: int | None = None
     measured: dict[str, Any] | None = None
     """What the answer rests on; one of those that were pooled has it."""
+    barred: Collection[int] = ()
+    """Individuals that no mate may offer it."""
 
 
 Apart = Collection[tuple[Hashable, Hashable]]

@@ -17,6 +17,7 @@ from piebald.matching.measures import Measures
 from piebald.matching.presets import (
     BALANCED,
     DEFAULT_PRESET,
+    JUDGING,
     PRESETS,
     WILDFUSION,
     WILDFUSION_THRESHOLD,
@@ -90,11 +91,7 @@ class Matcher:
         usable = [each for each in decided if each[0]["by"] == self._measured_by]
         digest = hashlib.sha256(repr(usable).encode()).hexdigest() if usable else ""
         if closer is not learned.closer or digest != learned.taught_by:
-            cases = [
-                (Stage(measured["stage"]), Case(Measures.unpacked(measured["measures"]), truth, new, kind.casefold()))
-                for measured, truth, new, kind in usable
-            ]
-            learned = replace(learned.refitted(cases, closer), taught_by=digest)
+            learned = replace(learned.refitted(self._cases_of(usable), closer), taught_by=digest)
         if learned is not before and self.folder:
             learned.save(self.folder / CALIBRATION_FILE, self.signature)
         self.calibration, self._replayed_at = learned, self.gallery.changes
@@ -137,6 +134,18 @@ class Matcher:
     def _measured_by(self) -> str:
         """Measures outlast new priors and a new probe, but not another embedding or other settings."""
         return f"{self.describer.embedding_id if self.describer.embedder else ''} {BALANCED.signature}"
+
+    def _cases_of(self, decided: Sequence[Decided]) -> list[tuple[Stage, Case]]:
+        """An animal that has since been merged away is no rival. A known one that is not on the list teaches nothing:
+        she may have had no seed yet, or another name.
+        """
+        individuals, cases = self.gallery.individuals, []
+        for measured, truth, is_new, species in decided:
+            measures = Measures.unpacked(measured["measures"]).among(individuals)
+            is_whole = len(measures.individuals) >= JUDGING.fewest_individuals and measures.individuals.max() > 0
+            if is_whole and is_new != (truth in measures.individuals):
+                cases.append((Stage(measured["stage"]), Case(measures, truth, is_new, species.casefold())))
+        return cases
 
     def _with_telling(self, query: Query, answer: Answer) -> Answer:
         """For an answer of WildFusion's, which knows no telling matches itself."""

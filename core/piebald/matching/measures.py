@@ -1,6 +1,6 @@
 """What the signals found for one query."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
@@ -61,6 +61,11 @@ class Measures:
     @classmethod
     def unpacked(cls, packed: Sequence[Any]) -> "Measures":
         return cls(np.array(packed[0], int), np.array(packed[1], float), Traits(*packed[2]))
+
+    def among(self, individuals: Collection[int]) -> "Measures":
+        """And the decoys."""
+        kept = [each < 0 or each in individuals for each in self.individuals.tolist()]
+        return replace(self, individuals=self.individuals[kept], values=self.values[kept])
 
     def up_to(self, stage: Stage) -> "Measures":
         return replace(self, values=self.values * [each.stage <= stage for each in SIGNALS])

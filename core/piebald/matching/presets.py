@@ -106,6 +106,8 @@ class Learning:
     """The share of the prior's sd that a replay may use to fit all signals together; tuned."""
     enough_pairs: int = 10
     """With fewer true pairs than this, a batch with so many sure ones learns from those."""
+    waiting_taught_by: int = 300
+    """The latest waiting photos, which are that batch when the queue is identified again. It bounds the cost."""
     stranger_percentile: float = 95
     clearer: float = 1.2
     """A pair is sure if a signal's lead is so many times that percentile of its leads on strangers; tuned."""
@@ -145,8 +147,8 @@ class Preset:
     """Up to so many, every photo is compared with them all."""
     widened_to: int = 30
     """How many individuals a photo in doubt is compared with: enough to hold the right one 19 times in 20."""
-    deepened: tuple[int, int] = (3, 4)
-    """And then so many leaders, each with so many seeds; set by its cost."""
+    deepened: tuple[int, int] = (3, 2)
+    """And then so many leaders, each with so many seeds: a second one helps, and more hardly do."""
     angles: int = 2
     """How many headings the query is turned to, besides its own."""
     low_res: bool = False

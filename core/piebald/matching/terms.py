@@ -6,7 +6,7 @@ from typing import Any
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, UNSURE, Suggestion
 from piebald.errors import PiebaldError
 from piebald.matching import priors
-from piebald.matching.presets import DEFAULT_PRESET, JUDGING, PRESETS  # noqa: F401
+from piebald.matching.presets import JUDGING
 
 OPPOSITE = {"left": "right", "right": "left"}
 PRIOR_THRESHOLD = priors.shipped().threshold

@@ -5,7 +5,7 @@ of the photos cannot matter.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,7 +71,7 @@ def vouched(
         own = [(speakers[other], chance) for other, chance in mates[each.animal].items()]
         own.sort(key=lambda mate: mate[0].key)
         listens = own and each.suggestion.verdict != EMPTY
-        heard.append(replace(each, suggestion=_heard(each.suggestion, own, say)) if listens else each)
+        heard.append(replace(each, suggestion=_heard(each.suggestion, each.barred, own, say)) if listens else each)
     return named_once(heard, apart, threshold)
 
 
@@ -112,9 +112,10 @@ def _mates(members: Sequence[Member], links: Links, apart: Apart) -> defaultdict
     return mates
 
 
-def _heard(own: Suggestion, mates: Sequence[tuple[Member, float]], say: Say) -> Suggestion:
+def _heard(own: Suggestion, barred: Collection[int], mates: Sequence[tuple[Member, float]], say: Say) -> Suggestion:
     """Bayes' rule: a mate that shows the same animal multiplies each answer by how much likelier it found it."""
     offers = [each for mate, _ in mates for each in mate.suggestion.candidates[:1] if each.confidence > say.usual]
+    offers = [each for each in offers if each.individual_id not in barred]
     listed = {each.individual_id: replace(each, telling=None, shares=(), turn=0.0) for each in offers}
     listed |= {each.individual_id: each for each in own.candidates}
     if not own.candidates:

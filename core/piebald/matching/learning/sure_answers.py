@@ -28,7 +28,7 @@ def judged_again(members: Sequence[Member], calibration: Calibration, stranger_s
     for species in {each.species.casefold() for each in members}:
         cases = [each for each in calibration.replayed if each.species == species] or calibration.replayed
         own = {e.animal: e.key for e in members if e.measured and e.species.casefold() == species}
-        if len(choices(cases)) + calibration.decisions < LEARNING.enough_pairs:
+        if lacks_pairs(calibration, cases):
             sure = sure_pairs([measures[each] for each in sorted(own, key=own.__getitem__)], cases)
             if len(sure) >= LEARNING.enough_pairs:
                 before = calibration.fusion(stage, species)
@@ -39,6 +39,10 @@ def judged_again(members: Sequence[Member], calibration: Calibration, stranger_s
         else each.suggestion
         for each in members
     ]
+
+
+def lacks_pairs(calibration: Calibration, replayed: Sequence[Case]) -> bool:
+    return len(choices(replayed)) + calibration.decisions < LEARNING.enough_pairs
 
 
 def sure_pairs(batch: Sequence[Measures], replayed: Sequence[Case]) -> list[Case]:
