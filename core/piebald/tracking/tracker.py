@@ -63,7 +63,7 @@ class Tracker:
             self._follow(self._flow.step(before, self._grey, elapsed))
         is_in_doubt = any(each.misses or each.looks < _LEAST_LOOKS for each in tracks)
         if frame.ms - self._look_ms >= (_LOOK_MS if stirs or is_in_doubt else _IDLE_LOOK_MS):
-            self._has_rested = not self._has_rested and self._is_calm(stirs)
+            self._has_rested = not self._has_rested and elapsed < _LOOK_MS and self._is_calm(stirs)
             if not self._has_rested:
                 return self._look(frame, stirs) + self._staying(frame.ms)
             self._look_ms = frame.ms
