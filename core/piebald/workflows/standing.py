@@ -46,6 +46,8 @@ class Standing:
     figures: list[Figure]
     animals: list[Individual]
     """Those that are present, the last seen first."""
+    not_seen: set[int] | None
+    """Today; None where there is no roll call. They come first among the animals."""
     has_seeds: bool
     unnamed: list[Sighting]
     """The first photos that wait, while there is no animal to show."""
@@ -64,8 +66,10 @@ def standing(catalogue: Catalogue, kind: str, threshold: float, outlook: Outlook
         return None
     facts = _Facts(catalogue, kind, threshold, everyone, outlook)
     animals = sorted(facts.present, key=lambda each: (each.last_seen or "", bool(each.sightings)), reverse=True)
+    not_seen = {each.id for each in facts.today.not_seen} if facts.today else None
+    animals.sort(key=lambda each: each.id not in (not_seen or ()))
     unnamed = [] if animals else waiting.sightings_in(catalogue, waiting.first_encounters(catalogue, _MOST_UNNAMED))
-    return Standing(next(facts.steps()), list(facts.figures())[:4], animals, facts.has_seeds, unnamed)
+    return Standing(next(facts.steps()), list(facts.figures())[:4], animals, not_seen, facts.has_seeds, unnamed)
 
 
 class _Facts:
@@ -80,7 +84,7 @@ class _Facts:
         self._disputed = sorted(reading.disputed_sightings(catalogue))
         today = rolls.overview(catalogue, threshold) if kind != work_kind.WILDLIFE else None
         enough = 1 if kind == work_kind.HERD else max(len(self.present) // 2, 1)
-        self._today = today if today and (today.seen >= enough or today.has_cameras) else None
+        self.today = today if today and (today.seen >= enough or today.has_cameras) else None
         """None where nothing has looked at the herd today, so that nobody can be missed."""
 
     def figures(self) -> Iterator[Figure]:
@@ -89,7 +93,7 @@ class _Facts:
             doubt_left = f" ({low:,} to {high:,})" * (low < high)
             yield Figure(f"{outlook.count.best:,}", f"animals in the photos{doubt_left}", "questions")
         yield Figure(f"{len(self.present):,}", "named animal" if len(self.present) == 1 else "named animals", "gallery")
-        if today := self._today:
+        if today := self.today:
             yield Figure(f"{today.seen:,} of {today.herd:,}", "seen today", "herd")
         yield Figure(f"{self._waiting:,}", "photo waits" if self._waiting == 1 else "photos wait", "identify")
         disputed = Figure(f"{len(self._disputed):,}", "disputed", "audit")
@@ -98,7 +102,7 @@ class _Facts:
 
     def steps(self) -> Iterator[Step]:
         """The most pressing first."""
-        catalogue, today = self._catalogue, self._today
+        catalogue, today = self._catalogue, self.today
         if today and today.alarms:
             yield Step("A camera needs you", today.alarms[0], "See the cameras", "cameras", self._last_seen())
         if today and today.has_cameras:

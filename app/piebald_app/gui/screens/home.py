@@ -45,7 +45,7 @@ class HomeScreen(Screen):
         self._count_soon = QTimer(self, singleShot=True, interval=700)
         self._count_soon.timeout.connect(self._count)
         self.figures = [FigureCard(partial(self._open_figure, place)) for place in range(_FIGURES)]
-        self.animals = TileView(workspace, 150, many=False, name="Animals, the last seen first")
+        self.animals = TileView(workspace, 150, many=False, name="Animals")
         self.animals.setObjectName("bare")
         self.animals.opened.connect(self._open_tile)
         body = column(self._next_step(), row(*self.figures, spacing=theme.WIDE), self.animals, spacing=theme.WIDE)
@@ -96,7 +96,7 @@ class HomeScreen(Screen):
         for card, figure in zip(self.figures, found.figures, strict=True):
             card.show_figure(figure.value, figure.caption)
         if animals:
-            self.animals.set_tiles([each.id for each in animals], lambda place: _tile(animals[place]))
+            self.animals.set_tiles([each.id for each in animals], lambda place: _tile(animals[place], found.not_seen))
         else:
             self.animals.set_tiles([each.id for each in found.unnamed], lambda n: sighting_tile(found.unnamed[n]))
 
@@ -205,11 +205,12 @@ def _seen(at: str) -> str:
     return recently.get((date.today() - day).days, f"Seen {day.day} {day:%b %Y}")
 
 
-def _tile(animal: Individual) -> Tile:
+def _tile(animal: Individual, not_seen: set[int] | None) -> Tile:
+    """Beside a roll call it gives no date, which counts only confirmed photos and would seem to contradict it."""
     if not animal.sightings:
         return Tile(None, animal.name, "Needs photos", "caution")
-    return Tile(
-        animal.portrait,
-        animal.name,
-        _seen(animal.last_seen) if animal.last_seen else count(animal.sightings, "photo"),
-    )
+    if not_seen and animal.id in not_seen:
+        return Tile(animal.portrait, animal.name, "Not seen today", "alarm", "close")
+    if not_seen is None and animal.last_seen:
+        return Tile(animal.portrait, animal.name, _seen(animal.last_seen))
+    return Tile(animal.portrait, animal.name, count(animal.sightings, "photo"))
