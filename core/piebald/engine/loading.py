@@ -8,11 +8,11 @@ from piebald.errors import WeightsUnavailable
 from piebald.features import weights
 from piebald.matching.presets import Preset
 from piebald.photos.close_up import Picture
-from piebald.photos.entry import AnimalFinder
 from piebald.progress import Progress
 
 if TYPE_CHECKING:
     from piebald.features.describer import Describer
+    from piebald.features.finder import Finder
 
 
 def make_describer(
@@ -48,7 +48,7 @@ def _warn(reasons: list[str], progress: Progress) -> None:
         )
 
 
-def animal_finder(device: str | None, progress: Progress) -> AnimalFinder:
+def animal_finder(device: str | None, progress: Progress) -> "Finder":
     """Every animal in a picture, of any species."""
     from piebald.features import finder
     from piebald.features.networks import networks_on

@@ -39,10 +39,10 @@ def vouch_in_queue(
         links = {(key_of[each], key): chance for each, own in stored.items() for key, chance in own.items()}
         vouched = vouching.vouched(members, links, _apart(catalogue, sightings), threshold)
         groups, wanted = vouching.new_groups(members, vouched, links), {each.id for each in changing}
-        rows = [(m.sighting_id or 0, m, *rest) for m, *rest in zip(members, vouched, groups, strict=True)]
-        rows = [row for row in rows if row[0] in wanted]
-        suggestions.save_vouched(catalogue, {n: None if now == m.suggestion else now for n, m, now, _ in rows})
-    return {n: now for n, _, now, _ in rows}, {n: group for n, _, _, group in rows}
+        rows = [row for row in zip(members, vouched, groups, strict=True) if row[0].sighting_id in wanted]
+        changed = {each.sighting_id or 0: None if now == each.suggestion else now for each, now, _ in rows}
+        suggestions.save_vouched(catalogue, changed)
+    return {each.sighting_id or 0: now for each, now, _ in rows}, {each.sighting_id: group for each, _, group in rows}
 
 
 def learn_from_queue(engine: Engine, sighting_ids: Collection[int], progress: Progress) -> None:
@@ -102,7 +102,8 @@ def _members(catalogue: Catalogue, sightings: Sequence[Sighting]) -> list[Member
     left to a person.
     """
     own = suggestions.read(catalogue, [each.id for each in sightings], alone=True)
-    identified, answers = [each for each in sightings if each.id in own], defaultdict(set)
+    identified = [each for each in sightings if each.id in own]
+    answers: dict[int, set[float]] = defaultdict(set)
     for each in identified:
         answers[each.encounter_id] |= {own[each.id].confidence} - {0}
     ids = [each.id for each in identified]

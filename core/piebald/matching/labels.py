@@ -20,7 +20,7 @@ def identify(
         return list(enumerate(matcher.identify_together(queries, preset)))
     photos = [matcher.examination(query, preset) for query in queries]
     alone = [matcher.answers([photo])[0] for photo in photos]
-    found = {}
+    found: dict[int, tuple[int, Answer]] = {}
     for own in _animals(photos, alone, threshold, progress):
         answers = matcher.answers([photos[place] for place in own]) if len(own) > 1 else [alone[own[0]]]
         found |= {place: (own[0], answer) for place, answer in zip(own, answers, strict=True)}

@@ -100,7 +100,7 @@ class Calibration:
             "fusions": {key: e.named() | {"individual_bias": e.individual_bias} for key, e in self.fusions.items()},
             "replay": asdict(self.replay),
             "replayed": [each.packed() for each in self.replayed],
-            "closer": self.closer and [each.packed() for each in self.closer],
+            "closer": None if self.closer is None else [each.packed() for each in self.closer],
             "signature": signature,
         }
         save_arrays(path, {"json": np.frombuffer(json.dumps(saved, default=np.ndarray.tolist).encode(), np.uint8)})
