@@ -20,11 +20,22 @@ from tests.fitting import held_out
 from tests.photo_sets import folder_of, table_of
 
 HEAP_SETS = ("cows", "tigers", "cow-faces", "zebras", "dogs", "seal-faces", "whales", "turtles", "newts")
-SETS = (*HEAP_SETS, "nyala")
 SURVEYS = ("survey-1", "survey-2", "survey-3")
 HANDFULS = {"handful-1": (2,), "handful-2": (1, 1), "handful-3": (2, 1, 1), "handful-4": (3, 2, 1, 1)}
 HANDFULS |= {"handful-5": (4,), "handful-6": (4, 3, 2, 2, 1, 1, 1)}
 WHOLE, QUICK = "whole", "quick-whole"
+_BOTH_WAYS = ("quick-survey-1", "survey-1")
+FITTED_ON = {
+    "cows": ("survey-1",),
+    "tigers": _BOTH_WAYS,
+    "cow-faces": _BOTH_WAYS,
+    "zebras": ("handful-2", "handful-3", "handful-4", *_BOTH_WAYS),
+    "seal-faces": ("survey-1",),
+    "whales": _BOTH_WAYS,
+    "turtles": _BOTH_WAYS,
+    "newts": (*HANDFULS, "quick-survey-1", *SURVEYS),
+}
+"""Any heap can be added; each takes about a second a photo to measure."""
 _SURVEYED = (1, 1, 2, 3, 4, 6) * 3
 """How many photos each animal of a survey has."""
 
@@ -44,10 +55,6 @@ class Heap:
             kept = np.isin(row.others, ids) | (row.others < 0)
             rows[photo] = replace(row, others=row.others[kept], values=row.values[kept], among=len(ids))
         return Heap({photo: self.truth[photo] for photo in ids}, rows)
-
-
-def fitted_on(name):
-    return [each.stem.removeprefix(f"heap-{name}-") for each in sorted(held_out.FOLDER.glob(f"heap-{name}-*.json"))]
 
 
 def drawn(name, kind):

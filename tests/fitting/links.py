@@ -16,12 +16,13 @@ from piebald.matching.linking.graph import JOIN_COVARIATES, Graph, connected, jo
 from piebald.matching.linking.limits import Limits
 from piebald.matching.linking.pairs import COVARIATES, Model, Pairs
 from tests.fitting import heaps
+from tests.fitting.held_out import kept
 
 PAIR_SD, REPEAT_SD = 0.3, 1.0
 """Of the Gaussian priors of the fits."""
 EXPECTED = {"lead": 0.7, "lead over usual": 0.7, "share of best": 0.7, "lesser lead": 0.3}
 EXPECTED |= {"look": 0.2, "clear lead": 1, "log photos": -0.3, "few": -2, "log rank": -0.2}
-"""The means of the pair model's prior. Ten sets are too few to settle covariates that move together."""
+"""The means of the pair model's prior. Eight sets are too few to settle covariates that move together."""
 FIRMLY_EXPECTED = {"log photos": 0.1, "few": 1, "few, lead": 1, "quick": 1}
 EXPECTED_JOIN, JOIN_SD = (0, 0.6, 0.3, 0.1, 0, 0), (0, 0.1, 0.1, 0.1, 0.05, 0.05)
 """A survey's animals have at most six photos, which must not teach that large groups are complete."""
@@ -63,7 +64,7 @@ def thinned(heap, random):
 @cache
 def cases_of(name):
     """Those that can be grouped, and then pairs that were measured in one direction, as when photos vouch."""
-    random, measured = np.random.default_rng(0), {kind: heaps.heap(name, kind) for kind in heaps.fitted_on(name)}
+    random, measured = np.random.default_rng(0), {kind: heaps.heap(name, kind) for kind in heaps.FITTED_ON[name]}
     large = [each for each in measured.values() if len(each.truth) > 20]
     whole = [Case.of(each) for each in (*measured.values(), *(thinned(each, random) for each in large))]
     return whole, [Case.of(each, sorted(each.truth)[::6]) for each in large]
@@ -161,11 +162,9 @@ def named(model):
 @cache
 def model_without(name):
     """`name` may be any set's, or None."""
-    from tests.fitting.held_out import kept
-
-    left_out = next((each for each in heaps.SETS if (name or "").startswith(each)), None)
+    left_out = next((each for each in heaps.FITTED_ON if (name or "").startswith(each)), None)
     return Model.from_named(
-        kept(f"links-without-{left_out}", lambda: named(fit([n for n in heaps.SETS if n != left_out])))
+        kept(f"links-without-{left_out}", lambda: named(fit([n for n in heaps.FITTED_ON if n != left_out])))
     )
 
 

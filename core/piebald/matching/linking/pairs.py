@@ -32,8 +32,8 @@ FEW_RIVALS = 8
 """A photo with fewer real neighbours has too little to stand out from."""
 _WEIGHTS = np.array([0.9, 0.18, 2.6, 2.15, 10.5])
 """Of the `MARKINGS` in a pair's score; as identifying had them for a new species."""
-_ORDINARY, _USUAL = 0.25, 0.65
-"""Quantiles of a row. Its top may be all one animal, so both lie low."""
+_QUANTILES = 0.05, 0.25, 0.4, 0.65
+"""Of a row. Its top may be all one animal, so all lie low."""
 _LEAST_SPREAD = np.array([0.1, 0.1, 0.01, 0.1, 0.005])
 _USUAL_POOL = 50
 _CLEAR = 1.0
@@ -127,11 +127,17 @@ def _one_way(rows: list[Row]) -> np.ndarray:
 def _standing_out(markings: np.ndarray, cosine: np.ndarray) -> np.ndarray:
     """(rows, K, MARKINGS) and (rows, K) to (rows, K, _ONE_WAY)."""
     score = markings @ _WEIGHTS
-    ordinary, usual = np.quantile(score, [_ORDINARY, _USUAL], axis=1, keepdims=True)
+    ordinary, spread = _ordinary_and_spread(score)
     lead = np.maximum(score - ordinary, 0)
     rank = (-score).argsort(axis=1, kind="stable").argsort(axis=1) + 1
-    low, high = np.quantile(markings, [_ORDINARY, _USUAL], axis=1, keepdims=True)
-    each = np.arcsinh(np.maximum(markings - low, 0) / (high - low + _LEAST_SPREAD) / 2)
+    low, spreads = _ordinary_and_spread(markings)
+    each = np.arcsinh(np.maximum(markings - low, 0) / (spreads + _LEAST_SPREAD) / 2)
     look = (cosine - cosine.mean(axis=1, keepdims=True)) / (cosine.std(axis=1, keepdims=True) + 0.05)
-    over_usual, of_best = np.arcsinh(lead / (usual - ordinary + 0.5) / 2), lead / (lead.max(axis=1, keepdims=True) + 1)
+    over_usual, of_best = np.arcsinh(lead / (spread + 0.5) / 2), lead / (lead.max(axis=1, keepdims=True) + 1)
     return np.dstack([np.arcsinh(lead / 4), over_usual, of_best, np.log(rank), look, each])
+
+
+def _ordinary_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of each row. Where half of it is one animal, only its very bottom shows how strangers scatter."""
+    bottom, ordinary, lower, usual = np.quantile(values, _QUANTILES, axis=1, keepdims=True)
+    return ordinary, np.minimum(usual - ordinary, 2 * (lower - bottom) + ordinary / 4)
