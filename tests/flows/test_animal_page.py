@@ -90,7 +90,7 @@ def test_the_export_dialog_names_the_file_that_was_written(person, page, tmp_pat
     form = person.dialog(Form)
     for name, has_days in (("mark", True), ("csv", False)):
         form.fields["Format"].setCurrentIndex(form.fields["Format"].findData(name))
-        assert form.fields["Occasion"].isVisible() == has_days
+        assert form.fields["Occasions"].isVisible() == has_days
         person.look(f"export-{name}", form)
     person.answer()
     person.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)

@@ -146,7 +146,7 @@ def test_a_biologist_goes_from_a_memory_card_to_capture_histories(person, tmp_pa
     person.file_menu("Export")
     form = person.dialog(Form)
     form.fields["Format"].setCurrentIndex(form.fields["Format"].findData("mark"))
-    form.fields["Occasion"].setValue(7)
+    form.fields["Occasions"].days.setValue(7)
     person.answer()
     person.choose(tmp_path / "study.inp")
     person.settle()
