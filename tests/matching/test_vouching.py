@@ -41,6 +41,11 @@ def test_one_wrong_match_makes_no_other_photo_known():
     assert "known" not in [each.verdict for each in vouched([easy(), *others], links, (), 0.5)[1:]]
 
 
+def test_a_sure_stranger_is_not_named_after_a_look_alike():
+    stranger = photo("stranger", 0.75, bella=0.22, clover=0.01)
+    assert vouched([easy(), stranger], {("easy", "stranger"): 0.95}, (), 0.5)[1] == stranger.suggestion
+
+
 def test_a_word_is_not_passed_on():
     near, far = hard("near", 0.01), hard("far", 0.01)
     links = {("easy", "near"): 0.99, ("far", "near"): 0.99}

@@ -70,6 +70,8 @@ def vouched(
     for each in members:
         own = [(speakers[other], chance) for other, chance in mates[each.animal].items()]
         own.sort(key=lambda mate: mate[0].key)
+        if each.suggestion.verdict == NEW:  # A known animal would have been found, so such a mate is a look-alike.
+            own = [mate for mate in own if mate[0].suggestion.verdict != KNOWN]
         listens = own and each.suggestion.verdict != EMPTY
         heard.append(replace(each, suggestion=_heard(each.suggestion, each.barred, own, say)) if listens else each)
     return named_once(heard, apart, threshold)
