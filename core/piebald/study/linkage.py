@@ -300,7 +300,7 @@ def _times_and_positions(catalogue: Catalogue, only: links.Only) -> np.ndarray:
     if not (placed := links.times_and_places(catalogue, only)):
         return np.zeros((0, 5))
     sites = sites_of(catalogue)
-    rows = [(*row[:3], position) for row in placed if (position := sites.position_at(row[3:]))]
+    rows = [(row[0], row[1], row[2], position) for row in placed if (position := sites.position_at(row[3:]))]
     is_utc = all(offset is not None for _, _, offset, _ in rows)
     table = []
     for sighting_id, taken_at, offset, position in rows:

@@ -218,7 +218,8 @@ def _doubt(finding: Finding, one: Sighting, other: Sighting) -> Doubt:
 
 def disputes(catalogue: Catalogue) -> list[Doubt]:
     """People's open disputes, and a merged catalogue's conflicts. Needs no model."""
-    doubts, reviewed = [], {}
+    doubts = []
+    reviewed: dict[tuple[str, int], int] = {}
     for each in links.blind_answers(catalogue):
         if each.same not in (None, each.was_linked):
             reviewed |= {(each.who, each.first): each.second, (each.who, each.second): each.first}

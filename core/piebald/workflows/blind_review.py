@@ -87,11 +87,13 @@ def _links(linkage: Linkage, named: list[int]) -> Iterator[tuple[int, int]]:
     turn: dict[int, int] = {}
     for place in named:
         turn.setdefault(linkage.encounters[place], len(turn))
-    graph, best = linkage.graph.within(linkage.groups), {}
+    graph = linkage.graph.within(linkage.groups)
+    best: dict[int, tuple[int, int]] = {}
     for pair in zip(graph.first.tolist(), graph.second.tolist(), strict=True):
         if linkage.is_named[pair[0]] and len(ends := set(linkage.encounters[list(pair)].tolist())) == 2:
             best.setdefault(max(ends, key=turn.__getitem__), pair)
-    earlier, met = defaultdict(list), set()
+    earlier: dict[int, list[int]] = defaultdict(list)
+    met = set()
     for place in named:
         encounter, hers = linkage.encounters[place], earlier[linkage.individuals[place]]
         if encounter not in met:

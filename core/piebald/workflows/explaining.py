@@ -90,7 +90,7 @@ def evidence_between(
 
 def names_will_do(catalogue: Catalogue, matcher: "Matcher") -> bool:
     """As rivals: there are enough of them, or too few unnamed photos to do better."""
-    named = np.count_nonzero(np.unique(matcher.gallery.table["individual"]))
+    named = int(np.count_nonzero(np.unique(matcher.gallery.table["individual"])))
     return named >= JUDGING.fewest_individuals or reading.encounters_waiting(catalogue) < FEW_RIVALS
 
 

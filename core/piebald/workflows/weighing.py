@@ -76,9 +76,9 @@ def _measured(engine: Engine, linkage: Linkage, given: dict[int, Seed], progress
     photos = [replace(each, id=place + 1) for place, each in given.items()]
     pool = Pool(engine.describer, [*photos, *islice(filter(few.__contains__, likeliest), _RIVALS)], progress)
     rows = {}
-    for each in photos:
+    for photo in photos:
         progress.check()
-        rows[each.id] = pool.row(each.id, [other.id for other in photos if other != each])
+        rows[photo.id] = pool.row(photo.id, [other.id for other in photos if other != photo])
     return Graph.of(Pairs(rows), np.arange(max(len(linkage.ids), max(given) + 1)) + 1, graph.model)
 
 

@@ -138,7 +138,7 @@ class Doubts:
             leaving = np.isin(self.parts, np.maximum(cuts.one, cuts.other)[is_cut])
             animals[leaving] = len(order) + self.parts[leaving]
             for place in np.flatnonzero(random.random(len(self.found)) < [each.wrong for each in self.found]):
-                _apply(self.found[place], animals)
+                _apply(self.found[int(place)], animals)
             yield animals
 
     @cached_property

@@ -84,7 +84,7 @@ def _pair(finding: Finding) -> frozenset[int]:
 def _both_ways(seeds: Mapping[int, Seed], odds: Odds) -> dict[int, dict[int, float]]:
     """Each seed is also set beside a few of its own individual's, even if neither lists the other."""
     mutual: dict[int, dict[int, float]] = {each: {} for each in seeds}
-    own = defaultdict(list)
+    own: dict[int, list[Seed]] = defaultdict(list)
     for seed in seeds.values():
         for mate in own[seed.individual][-_MATES:]:
             if mate.side != OPPOSITE.get(seed.side):

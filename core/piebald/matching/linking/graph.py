@@ -42,7 +42,7 @@ class Graph:
         """Among the photos `ids`, which are in rising order."""
         odds, ends = pairs.odds(model), np.array([pairs.first, pairs.second])
         order = np.argsort(-odds, kind="stable")
-        order = order[np.isin(ends, ids).all(axis=0)[order]]
+        order = order[np.isin(ends[0, order], ids) & np.isin(ends[1, order], ids)]
         first, second = np.searchsorted(ids, ends[:, order])
         return cls(first, second, odds[order], np.isin(ids, ends), model)
 
