@@ -111,6 +111,8 @@ class Learning:
     stranger_percentile: float = 95
     clearer: float = 1.2
     """A pair is sure if a signal's lead is so many times that percentile of its leads on strangers; tuned."""
+    sure_share: float = 1 / 3
+    """Fewer sure pairs than this are the easy few, and mislead about the rest; set by `tigers`."""
     often_clear: float = 0.1
     """If the embedding makes more of a batch sure, the batch teaches nothing; set by `dogs`."""
     prior_cases: int = 4

@@ -30,7 +30,7 @@ def judged_again(members: Sequence[Member], calibration: Calibration, stranger_s
         own = {e.animal: e.key for e in members if e.measured and e.species.casefold() == species}
         if lacks_pairs(calibration, cases):
             sure = sure_pairs([measures[each] for each in sorted(own, key=own.__getitem__)], cases)
-            if len(sure) >= LEARNING.enough_pairs:
+            if len(sure) >= max(LEARNING.enough_pairs, LEARNING.sure_share * len(own)):
                 before = calibration.fusion(stage, species)
                 fusions[species] = fusion_for(stage, cases, assumed=sure).with_networks_of(before)
     return [
