@@ -94,7 +94,7 @@ def leeway(catalogue: Catalogue, sighting_ids: Collection[int]) -> Leeway:
             twin = None if each.part else other.individual_id
             doubts.append(NameDoubt(one.individual_id, twin, each.wrong, (one.id, other.id)))
     checked = {each.individual_id for each in linkage.facts if each.id in linkage.measured.rows}
-    return Leeway(count_of(linkage, counted), doubts, animals <= checked)
+    return Leeway(count_of(linkage, counted), sorted(doubts, key=lambda each: -each.chance), animals <= checked)
 
 
 def open_links(catalogue: Catalogue, most: int = 50) -> list[Question]:

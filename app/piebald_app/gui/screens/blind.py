@@ -69,6 +69,7 @@ class BlindScreen(Screen):
         self._goal = self._judged + USUAL_SAMPLE
         self._show()
         self.set_empty(False)
+        self.judge.setFocus()  # Or the first answer would get it, and look advised.
 
     def _show(self) -> None:
         is_open = bool(self.pairs) and self._judged < self._goal
