@@ -17,8 +17,9 @@ from PySide6.QtWidgets import QApplication
 
 from piebald import home
 from piebald.catalogue import reading
+from piebald.photos.box import Box
 from piebald.reports.study.site_map import MapView
-from piebald.workflows import demo, review, work_kind
+from piebald.workflows import annotating, demo, review, work_kind
 from piebald_app.gui.application import prepare
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
 from piebald_app.gui.dialogs.compare import CompareDialog
@@ -102,8 +103,6 @@ def dialogs(person, folder):
     evidence.panel.closer.click()
     person.until(lambda: evidence.panel.view.shown)
     save(person, "evidence", evidence)
-    (boxes := AnnotateDialog(window, workspace, sighting)).open()
-    save(person, "annotate", boxes)
     open_import(window, workspace, [person.catalogue.folder / "photos" / "known"], folder_names=True)
     save(person, "import", person.dialog())
 
@@ -114,6 +113,14 @@ def dialogs(person, folder):
     person.settle()
     person.click(enrol.go)
     save(person, "enrol", enrol)
+
+
+def boxes(person, _folder):
+    sighting_id = photos_of(person.catalogue, "Clover")[0]
+    person.workspace.decide(annotating.move_box, sighting_id, Box(15, 20, 530, 345))
+    person.settle()
+    (dialog := AnnotateDialog(person.window, person.workspace, reading.sighting(person.catalogue, sighting_id))).open()
+    save(person, "annotate", dialog)
 
 
 def audit(person, _folder):
@@ -141,7 +148,7 @@ def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     home.user_settings, home.remember = lambda: {"person": "Demo"}, lambda **_settings: None
     prepare(QApplication([]))
-    parts = {each.__name__: each for each in (animation, daily, dialogs, audit, heap)}
+    parts = {each.__name__: each for each in (animation, daily, dialogs, boxes, audit, heap)}
     wanted, person, folder = sys.argv[1:] or list(parts), Person(Hands()), Path(tempfile.mkdtemp())
     if wanted != ["heap"]:
         open_demo(person, folder)

@@ -372,6 +372,9 @@ def test_enter_presses_a_button_only_when_tab_has_led_there(person, reviewer):
     person.click(screen.panel.closer)
     person.window.resize(1000, 700)
     person.until(screen.queue.isHidden)
+    for place in ("photos", "identify"):
+        person.window.desk.go(place)
+        reviewer.wait()
     reviewer.press(Key.Key_Return)
     assert reviewer.name_of(KNOWN) == "Ada"
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QAbstractButton, QScrollArea, QStackedWidget, QWidget
 
 from piebald_app.gui import theme
 from piebald_app.gui.places import DOORS, PLACES
@@ -158,8 +158,10 @@ class Desk(QWidget):
                 screen.set_tabs(self._tabs(neighbours, place))
             self._stack.addWidget(screen)
             if not self.navigation.hasFocus():
-                screen.setFocus()  # Or its first button would get the keyboard, and look like advice.
+                screen.setFocus()
         self._stack.setCurrentWidget(self._screens[place])
+        if isinstance(self.focusWidget(), QAbstractButton):  # Qt chose it, and Enter would press it.
+            self._screens[place].setFocus()
         self._stack.updateGeometry()
         return self._screens[place]
 

@@ -87,7 +87,7 @@ def _by_file_name(files: Sequence[Path]) -> tuple[list[Way], bool]:
     for pattern in _PATTERNS:
         found = Counter(filing.name_in(file, pattern) for file in files)
         if len(found) > 1 and not any(names.means_unnamed(each) or _FROM_A_CAMERA.fullmatch(each) for each in found):
-            is_telling = len(found) < len(files) or all(map(str.isalpha, found))
+            is_telling = (len(found) < len(files) and pattern.endswith("*")) or all(map(str.isalpha, found))
             return [Way("File names are animals", _examples(found), Reading(name_pattern=pattern))], is_telling
     return [], False
 
