@@ -193,6 +193,8 @@ class GroupsScreen(Screen):
             catalogue = workspace.catalogue
             if paths:
                 source = UNNAMED.read(paths)
+                # That the one folder which holds the heap names nothing is not worth a warning.
+                source.levels = [each for each in source.levels if each.meaning != "nothing" or len(each.names) > 1]
                 piebald.enrol(catalogue, source, queue_unnamed=True, detect=detect, study=False, progress=job)
             linking.link(catalogue, progress=job, on_change=lambda: workspace.runner.post(workspace.trickle))
             return linking.next_question(catalogue) is not None
