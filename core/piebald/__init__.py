@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from piebald.catalogue.history import redo, undo
     from piebald.catalogue.storage.store import Catalogue
     from piebald.errors import PiebaldError
-    from piebald.exchange.source import Reading
+    from piebald.exchange.source import Reading, ReadOptions
     from piebald.metrics import NEW_INDIVIDUAL
     from piebald.progress import Progress
     from piebald.workflows.auditing import audit
@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from piebald.workflows.upkeep import info, relink
 
 __all__ = [
-    "NEW_INDIVIDUAL", "Catalogue", "Compared", "Filter", "PiebaldError", "Progress", "Reading", "Result", "__version__",
-    "audit", "compare", "enrol", "evaluate", "export", "group", "identify", "identify_each", "info", "merge_catalogue",
-    "redo", "relink", "train", "undo",
+    "NEW_INDIVIDUAL", "Catalogue", "Compared", "Filter", "PiebaldError", "Progress", "ReadOptions", "Reading", "Result",
+    "__version__", "audit", "compare", "enrol", "evaluate", "export", "group", "identify", "identify_each", "info",
+    "merge_catalogue", "redo", "relink", "train", "undo",
 ]  # fmt: skip
 
 _HOMES = {
@@ -35,7 +35,7 @@ _HOMES = {
     "catalogue.history": ("redo", "undo"),
     "catalogue.storage.store": ("Catalogue",),
     "errors": ("PiebaldError",),
-    "exchange.source": ("Reading",),
+    "exchange.source": ("ReadOptions", "Reading"),
     "metrics": ("NEW_INDIVIDUAL",),
     "progress": ("Progress",),
     "workflows.auditing": ("audit",),

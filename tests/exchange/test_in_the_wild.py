@@ -11,7 +11,7 @@ from safetensors.numpy import save
 import piebald
 from piebald.catalogue import reading
 from piebald.catalogue.records import PENDING
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import read_sources
 from piebald.exchange.tables import sheets
 from piebald.features import hub_models
@@ -91,7 +91,7 @@ def test_wildbooks_sides_unknown_hours_and_chosen_columns(tmp_path):
     fields = "mediaAsset0 mediaAsset1 mediaAsset0.keywords mediaAsset1.keywords year month day hour individualID other"
     rows = [["a.jpg", "b.jpg", "left_scar", "Right", 2020, 3, 4, -1, "L1", "Ada"], ["c.jpg", "", "", "", 2020, -1]]
     sheets.write_workbook(tmp_path / "w.xlsx", [f"Encounter.{each}" for each in fields.split()], rows)
-    source = read_sources(tmp_path / "w.xlsx", Reading(columns={"identity": "Encounter.other"}))
+    source = read_sources(tmp_path / "w.xlsx", ReadOptions(columns={"identity": "Encounter.other"}))
     found = [(each.identity, each.side, str(each.date)) for each in source.entries[:2]]
     assert found == [("Ada", side, "2020-03-04 00:00:00") for side in ("left", "right")]
     assert source.warnings == ["w.xlsx, row 3: “2020” names no day, so it is left out."]
@@ -106,7 +106,7 @@ def test_another_computers_paths_are_found_but_never_by_a_bare_name(tmp_path, st
     assert "is not on this computer" in source.warnings[0]
     table = write_table(tmp_path / "cam2/t.csv", "path identity", (f"{start}cam1/1.jpg", "A"))
     assert preview(None, table).problems == ["there is no such file"]
-    assert read_sources(table, Reading(root=tmp_path)).entries[0].path == files[0]
+    assert read_sources(table, ReadOptions(root=tmp_path)).entries[0].path == files[0]
 
 
 def test_a_wider_group_is_no_species(tmp_path):
@@ -176,7 +176,7 @@ def test_a_waiting_clip_of_one_animal_is_one_encounter(tmp_path, empty, boxes, e
         clip.mux(stream.encode())
     found = [box | {"frame_number": number} for box in boxes for number in (0, 1)]
     file = json_in(tmp_path, images=[{"file": "a.mp4", "detections": found}])
-    piebald.enrol(empty, file, how=Reading(folder_names=False), queue_unnamed=True, study=False)
+    piebald.enrol(empty, file, how=ReadOptions(folder_names=False), queue_unnamed=True, study=False)
     assert len({each.encounter_id for each in reading.with_status(empty, PENDING)}) == encounters
 
 
@@ -200,8 +200,8 @@ def test_keywords_that_name_nothing_are_pointed_out(tmp_path):
     roll = tagged(tmp_path, "Wild/Lynxes/F01")
     assert "Keywords lie under Lynxes" in read_sources(roll).notes[0]
     with pytest.raises(piebald.PiebaldError, match="under the keyword “Linx”"):
-        read_sources(roll, Reading(keyword="Linx"))
-    assert read_sources(roll, Reading(keyword="Wild/Lynxes")).entries[0].identity == "F01"
+        read_sources(roll, ReadOptions(keyword="Linx"))
+    assert read_sources(roll, ReadOptions(keyword="Wild/Lynxes")).entries[0].identity == "F01"
 
 
 def test_a_namesake_or_a_cut_file_is_not_imported_as_a_model(tmp_path, monkeypatch):

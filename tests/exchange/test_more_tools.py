@@ -8,7 +8,7 @@ import struct
 import pytest
 
 import piebald
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import read_sources
 from piebald.exchange.tables import sheets
 from piebald.photos.decode import read_facts
@@ -94,5 +94,5 @@ def test_a_camtrap_package_s_names_come_from_the_column_that_is_chosen(tmp_path)
     header = "observationID deploymentID mediaID observationLevel observationType individualID observationComments"
     write_table(tmp_path / "observations.csv", header, ("o", "d", "m", "media", "animal", "Ann", "Bo"))
     for heading, name in (("individualID", "Ann"), ("observationComments", "Bo"), ("mediaComments", "Cy"), ("", "")):
-        (entry,) = read_sources(tmp_path, Reading(columns={"identity": heading})).entries
+        (entry,) = read_sources(tmp_path, ReadOptions(columns={"identity": heading})).entries
         assert (entry.identity or "") == name

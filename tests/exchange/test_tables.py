@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from piebald import PiebaldError, Reading, limits
+from piebald import PiebaldError, ReadOptions, limits
 from piebald.errors import AmbiguousDates
 from piebald.exchange.sources import read_sources
 from piebald.exchange.tables import sheets
@@ -22,7 +22,7 @@ EXPECTED = [
 
 def read(tmp_path, text, encoding="utf-8", **how):
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    return read_sources(tmp_path / "t.csv", Reading(**how))
+    return read_sources(tmp_path / "t.csv", ReadOptions(**how))
 
 
 def facts(source, folder):

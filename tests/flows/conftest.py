@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 from piebald import home
 from piebald_app.gui import upkeep
 from piebald_app.gui.application import prepare
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.main_window import MainWindow
 from piebald_app.gui.pictures import Evidences
+from piebald_app.gui.widgets.prompts import Form
 
 
 class Person:

@@ -8,9 +8,9 @@ from piebald.catalogue.fields import ANIMAL_FIELDS
 from piebald.workflows import herd
 from piebald_app.gui import warm_up
 from piebald_app.gui.dialogs.fields import EditManyDialog
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.screens.animal import AnimalScreen
 from piebald_app.gui.upkeep import Upkeep
+from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import cow_photo
 
 

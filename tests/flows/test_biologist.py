@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDateTimeEdit
 from piebald.catalogue import reading
 from piebald_app.gui.dialogs.accept_all import AcceptAllDialog
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
-from piebald_app.gui.dialogs.prompts import Form
+from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import cow_photo, group_sizes, id_of, photos_of
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier

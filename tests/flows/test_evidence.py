@@ -4,9 +4,9 @@ import piebald
 from piebald.catalogue import reading
 from piebald.photos.synthetic import draw_cow
 from piebald_app.gui.dialogs.compare import CompareDialog
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.widgets.evidence_comparison import ComparisonBox
 from piebald_app.gui.widgets.evidence_view import Mode
+from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import photos_of
 
 

@@ -10,10 +10,10 @@ from piebald_app.gui import warm_up
 from piebald_app.gui.dialogs.export import ExportDialog
 from piebald_app.gui.dialogs.fields import EditManyDialog, FieldsDialog
 from piebald_app.gui.dialogs.list_import import ListDialog
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.dialogs.table_preview import TablePreview
 from piebald_app.gui.dialogs.viewer import Viewer
 from piebald_app.gui.upkeep import Upkeep
+from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import id_of, rows_of, tiny_photo, write_table
 
 PHOTOS = [

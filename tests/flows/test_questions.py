@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt
 
 from piebald.catalogue import links, reading
 from piebald.workflows import auditing, linking
-from piebald_app.gui.dialogs.prompts import Form
+from piebald_app.gui.widgets.prompts import Form
 from tests.linking.rows import heap
 from tests.linking.test_questions import HARD, TRUTH, parts, say, true_parts
 

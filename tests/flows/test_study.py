@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QComboBox
 from piebald.catalogue import reading
 from piebald.workflows import annotating, herd
 from piebald_app.gui.dialogs.mark_photos import MarkPhotos
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.dialogs.site_form import SiteForm
+from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import cow_photo, id_of, photos_of, rows_of, write_table
 
 COATS = {"Ann": 0, "Bo": 1, "Cy": 2}

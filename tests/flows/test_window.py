@@ -13,7 +13,7 @@ from piebald.catalogue import reading
 from piebald.catalogue.storage.backups import list_backups
 from piebald.workflows import herd
 from piebald_app.gui.dialogs.import_preview import ImportDialog
-from piebald_app.gui.dialogs.prompts import Form
+from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import write_table
 
 

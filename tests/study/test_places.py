@@ -10,7 +10,7 @@ import piebald
 from piebald.catalogue import history
 from piebald.catalogue.positions import GridPoint, Position
 from piebald.catalogue.sites import Period, Sites, animals_seen_at
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import read_sources
 from piebald.exchange.tables.coordinates import on_earth, parse_grid
 from piebald.exchange.tables.site_table import is_site_table, read_sites
@@ -78,9 +78,9 @@ def test_what_could_be_read_two_ways_is_not_guessed(tmp_path):
     with pytest.raises(ValueError, match="thousands or decimals"):
         parse_grid("526,000", "1")
     table = write_table(tmp_path / "xy.csv", "site x y", ("A", 117.21, 5.43))
-    read = read_sites(table, Reading())
+    read = read_sites(table, ReadOptions())
     assert not read.sites[0].is_placed and "could be degrees or metres" in " ".join(read.remarks)
-    assert read_sites(table, Reading(columns={"lon": "x", "lat": "y"})).sites[0].position == (5.43, 117.21)
+    assert read_sites(table, ReadOptions(columns={"lon": "x", "lat": "y"})).sites[0].position == (5.43, 117.21)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_what_could_be_read_two_ways_is_not_guessed(tmp_path):
 )
 def test_a_table_s_own_numbers_show_its_mark_of_thousands(tmp_path, header, creek, ridge):
     table = write_table(tmp_path / "s.csv", header, ("Creek", *creek), ("Ridge", *ridge), ("Total", "", ""))
-    assert [each.grid for each in read_sites(table, Reading()).sites] == [
+    assert [each.grid for each in read_sites(table, ReadOptions()).sites] == [
         pytest.approx((523000, 606000.5), abs=0.5),
         (526000, 604000),
     ]
@@ -104,9 +104,9 @@ def test_a_placeholder_is_no_position_through_any_door(enrol_rows, tmp_path):
     catalogue = enrol_rows("identity lat lon", ("Ann", 0, 0), ("Bo", -1, -1), ("Cy", 0, 36))
     assert [each.position for each in Sites(catalogue)] == [(0, 36)]
     for header in ("site lat lon", "site utm_x utm_y"):
-        read = read_sites(write_table(tmp_path / "s.csv", header, ("A", 0, 0)), Reading())
+        read = read_sites(write_table(tmp_path / "s.csv", header, ("A", 0, 0)), ReadOptions())
         assert not read.sites[0].is_placed and "placeholder" in " ".join(read.remarks)
-    grid = read_sites(write_table(tmp_path / "s.csv", "trap x y", ("A", 0, 0), ("B", 0, 20)), Reading())
+    grid = read_sites(write_table(tmp_path / "s.csv", "trap x y", ("A", 0, 0), ("B", 0, 20)), ReadOptions())
     assert [each.grid for each in grid.sites] == [(0, 0), (0, 20)], "the corner of a grid is a place"
     with pytest.raises(piebald.PiebaldError, match="no position"):
         sites.add_site(catalogue, "Null Island", Position(0, 0))
@@ -118,16 +118,18 @@ def test_one_mapping_suits_every_kind_of_table(tmp_path):
         "Kameras im Frühjahr\nOrt;Rechts;Hoch;Aus;Wieder\nGrat;526000,5;604000;16.03.2025;17.03.2025\n", "utf-8"
     )
     names = {"Location": "Ort", "easting": "Rechts", "northing": "hoch", "down-from": "Aus", "down_to": "Wieder"}
-    assert is_site_table(table, Reading(columns=names)) and not is_site_table(table, Reading(columns={"tag": "Ort"}))
-    (site,) = read_sites(table, Reading(columns=names)).sites
+    assert is_site_table(table, ReadOptions(columns=names)) and not is_site_table(
+        table, ReadOptions(columns={"tag": "Ort"})
+    )
+    (site,) = read_sites(table, ReadOptions(columns=names)).sites
     assert (site.name, site.grid, site.outages) == ("Grat", (526000.5, 604000), (Period("2025-03-16", "2025-03-17"),))
-    mapping = Reading(columns={"site": "Ort", "tag": "Tier", "date": "Tag"})
+    mapping = ReadOptions(columns={"site": "Ort", "tag": "Tier", "date": "Tag"})
     for first in ("path", "Encounter.mediaAsset0"):
         photos = write_table(tmp_path / "p.csv", f"{first} Ort Tier Tag", ("a.jpg", "Grat", "Ann", "2025-03-01"))
         (entry,) = read_sources(photos, mapping).entries
         assert (entry.location, entry.identity, entry.date.day) == ("Grat", "Ann", 1)
     with pytest.raises(piebald.PiebaldError, match="no column called “Nord”"):
-        read_sites(table, Reading(columns={"site": "Ort", "northing": "Nord"}))
+        read_sites(table, ReadOptions(columns={"site": "Ort", "northing": "Nord"}))
 
 
 def test_a_site_is_known_by_all_its_names(study, enrol_rows, tmp_path, listener):

@@ -7,7 +7,7 @@ import piebald
 from piebald.catalogue import fields, filters, history, reading, site_folders
 from piebald.catalogue.positions import Neighbourhood, Position, metres_between
 from piebald.catalogue.sites import Period, Site, Sites
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables.site_table import is_site_table, read_sites
 from piebald.workflows import annotating, details, sites
 from piebald_app.cli import main
@@ -38,7 +38,7 @@ def test_places_and_near_fixes_are_sites_with_nothing_stored(enrol_rows):
 def test_a_person_says_which_folders_are_sites(empty, tmp_path):
     for number, folder in enumerate(("Fig tree/100MEDIA", "Fig tree/101MEDIA", "K7/100MEDIA")):
         tiny_photo(tmp_path / "cards" / folder / f"{number}.jpg", number)
-    piebald.enrol(empty, tmp_path / "cards", how=Reading(folder_names=False), queue_unnamed=True, study=False)
+    piebald.enrol(empty, tmp_path / "cards", how=ReadOptions(folder_names=False), queue_unnamed=True, study=False)
     levels = site_folders.levels(empty)
     assert list(map(list, levels)) == [["cards"], ["Fig tree", "K7"], ["100MEDIA", "101MEDIA"]]
     sites.place_by_folder(empty, levels[1])
@@ -113,7 +113,7 @@ def test_a_table_as_people_save_it(tmp_path, capsys):
         assert len(history.lines(catalogue)) == 1
     table.write_text("site,lat,lon\nA,x,y\n")
     with pytest.raises(piebald.PiebaldError, match=r"stations\.csv has no usable site.*row 2"):
-        read_sites(table, Reading())
+        read_sites(table, ReadOptions())
     for other in (
         "tag,site\n7,Barn\n",
         "name,location\nBella,Barn\n",
@@ -164,7 +164,7 @@ def test_sites_travel_through_camtrap_dp_and_merges(study, tmp_path):
 def test_sites_and_animals_are_not_taken_for_each_other(tmp_path, text, is_of_sites):
     (table := tmp_path / "t.csv").write_text(text)
     assert is_site_table(table) == is_of_sites
-    assert not is_of_sites or [each.name for each in read_sites(table, Reading()).sites] == ["A"]
+    assert not is_of_sites or [each.name for each in read_sites(table, ReadOptions()).sites] == ["A"]
 
 
 def test_importing_again_after_a_merge_moves_nothing(study, tmp_path, listener):

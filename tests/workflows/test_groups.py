@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 import piebald
 from piebald.catalogue import conflicts, groups, history, reading
 from piebald.exchange.formats import archive
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.photos.entry import Entry
 from piebald.workflows import annotating, bursts, grouping, herd, review, sides, sorting
 from tests.helpers import contents, group_sizes, tiny_photo, write_table
@@ -28,7 +28,7 @@ def shot(path, number, second):
 
 
 def bring(catalogue, source, **options):
-    piebald.enrol(catalogue, source, how=Reading(folder_names=False), queue_unnamed=True, study=False, **options)
+    piebald.enrol(catalogue, source, how=ReadOptions(folder_names=False), queue_unnamed=True, study=False, **options)
 
 
 def propose(catalogue, *clusters):

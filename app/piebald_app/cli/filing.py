@@ -8,7 +8,7 @@ import piebald
 from piebald_app.cli import options as shared
 
 if TYPE_CHECKING:
-    from piebald.exchange.source import Reading, Source
+    from piebald.exchange.source import ReadOptions, Source
 
 
 def add_options(parser: shared.Parser) -> None:
@@ -29,7 +29,7 @@ def add_options(parser: shared.Parser) -> None:
     )
 
 
-def reading(options: shared.Options, *, folder_names: bool = True) -> "Reading":
+def reading(options: shared.Options, *, folder_names: bool = True) -> "ReadOptions":
     how = shared.reading(options, folder_names=folder_names)
     return replace(how, layout=options.layout, name_pattern=options.name_pattern, keyword=options.keyword)
 

@@ -11,7 +11,7 @@ from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 
 if TYPE_CHECKING:
-    from piebald.exchange.source import Reading
+    pass
 
 
 def add_to(commands: shared.Commands) -> None:
@@ -55,7 +55,7 @@ def run(options: shared.Options, progress: TerminalProgress) -> None:
             progress.say(importing.import_source(catalogue, source, progress=progress, **choices))
 
 
-def _for_each(paths: list[Path], how: "Reading") -> dict[Path, "Reading"]:
+def _for_each(paths: list[Path], how: "ReadOptions") -> dict[Path, "ReadOptions"]:
     """Among several tables, a mapping is for those that have its heading. One that none has is left to be refused."""
     from piebald.exchange.sources import headings_of
     from piebald.exchange.tables.columns import place_of
@@ -70,7 +70,7 @@ def _for_each(paths: list[Path], how: "Reading") -> dict[Path, "Reading"]:
     return {path: replace(how, columns={f: h for f, h in how.columns.items() if path in having[f]}) for path in paths}
 
 
-def _import_animals(options: shared.Options, table: Path, how: "Reading", progress: TerminalProgress) -> None:
+def _import_animals(options: shared.Options, table: Path, how: "ReadOptions", progress: TerminalProgress) -> None:
     from piebald.workflows import herd_lists
 
     exists = shared.is_catalogue(options.catalogue)
@@ -85,7 +85,7 @@ def _import_animals(options: shared.Options, table: Path, how: "Reading", progre
         progress.say(herd_lists.import_herd_list(catalogue, table, how, progress))
 
 
-def _import_sites(options: shared.Options, tables: dict[Path, "Reading"], progress: TerminalProgress) -> None:
+def _import_sites(options: shared.Options, tables: dict[Path, "ReadOptions"], progress: TerminalProgress) -> None:
     from piebald.exchange.tables.site_table import read_sites
     from piebald.workflows.sites import import_sites
 

@@ -10,7 +10,7 @@ from piebald.errors import PiebaldError, writing_to
 from piebald.matching.presets import PRESET_NAMES
 
 if TYPE_CHECKING:
-    from piebald.exchange.source import Reading
+    from piebald.exchange.source import ReadOptions
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Parser = argparse.ArgumentParser
@@ -88,10 +88,12 @@ def assignment(text: str) -> tuple[str, str]:
     return key, value
 
 
-def reading(options: Options, *, folder_names: bool = True) -> "Reading":
-    from piebald.exchange.source import Reading
+def reading(options: Options, *, folder_names: bool = True) -> "ReadOptions":
+    from piebald.exchange.source import ReadOptions
 
-    return Reading(options.root, options.day_first, dict(options.column), folder_names, file_times=options.file_times)
+    return ReadOptions(
+        options.root, options.day_first, dict(options.column), folder_names, file_times=options.file_times
+    )
 
 
 def check_out(options: Options) -> None:

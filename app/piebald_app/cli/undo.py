@@ -7,7 +7,7 @@ from piebald_app.cli.terminal import TerminalProgress
 
 def add_to(commands: shared.Commands) -> None:
     shared.command(commands, "undo", "take back the last decision or import", run).add_argument(
-        "--redo", action="store_true"
+        "--redo", action="store_true", help="put back what was last undone"
     )
 
 

@@ -15,7 +15,6 @@ from piebald.errors import CatalogueDamaged, PiebaldError
 from piebald.exchange.formats.archive import is_archive
 from piebald.workflows import demo, opening, work_kind
 from piebald_app.gui.desk import Desk
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.trouble import offer_backups, show_crash
 from piebald_app.gui.dialogs.work_kind import ask_kind
@@ -23,6 +22,7 @@ from piebald_app.gui.jobs import JobRunner, Lane
 from piebald_app.gui.menus import CatalogueActions, Menus
 from piebald_app.gui.screens.home import HomeScreen
 from piebald_app.gui.screens.welcome import Welcome
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import dropped_paths
 from piebald_app.gui.widgets.cards import Start
 from piebald_app.gui.widgets.status import StatusBar

@@ -11,7 +11,7 @@ import piebald
 from piebald.workflows import work_kind
 from piebald.workflows.merging import Merged
 from piebald_app.gui.desk import Desk
-from piebald_app.gui.dialogs import identifying, prompts
+from piebald_app.gui.dialogs import identifying
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.list_import import open_import
@@ -21,6 +21,7 @@ from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.trouble import offer_backups
 from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.dialogs.work_kind import ask_kind
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import literal
 from piebald_app.gui.workspace import Workspace
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.exchange import layout, names
 from piebald.exchange.layout import Folder, Placed
-from piebald.exchange.source import Level, Reading, Source
+from piebald.exchange.source import Level, ReadOptions, Source
 from piebald.exchange.tables import columns, dates
 from piebald.parallel import read_ahead
 from piebald.photos.entry import Entry, facts_of
@@ -24,7 +24,7 @@ _TAG_BEFORE_NUMBER = re.compile(r"(?!img|dsc|cam|pic|vid|dji)([a-z]{1,3}-?\d{1,4
 _day_of = lru_cache(1024)(layout.day_of)
 
 
-def read_filing(kind: str, files: Sequence[Path], top: Path, how: Reading) -> Source:
+def read_filing(kind: str, files: Sequence[Path], top: Path, how: ReadOptions) -> Source:
     """One entry for each of `files`, which lie under `top`."""
     if not files:
         return Source(kind)

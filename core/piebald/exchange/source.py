@@ -16,7 +16,7 @@ _SAMPLE = 50
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read a source."""
 
     root: Path | None = None
@@ -35,8 +35,12 @@ class Reading:
     file_times: bool = False
     """Whether clips that hold no date take their file's own time."""
 
-    def ignoring(self, *fields: str) -> "Reading":
+    def ignoring(self, *fields: str) -> "ReadOptions":
         return replace(self, columns=dict(self.columns) | dict.fromkeys(fields, ""))
+
+
+Reading = ReadOptions
+"""The name that it was released under."""
 
 
 @dataclass(frozen=True)

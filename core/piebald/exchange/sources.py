@@ -10,7 +10,7 @@ from piebald.exchange.filing import read_filing
 from piebald.exchange.formats.camtrap_tables import package_of
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.registry import FORMATS
-from piebald.exchange.source import Reading, Source
+from piebald.exchange.source import ReadOptions, Source
 from piebald.photos.entry import with_file_times
 from piebald.photos.finding import is_clutter
 
@@ -18,18 +18,18 @@ PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[PathLike] | Source
 
 
-def read_sources(sources: Sources, how: Reading | None = None) -> Source:
+def read_sources(sources: Sources, how: ReadOptions | None = None) -> Source:
     """Raises PiebaldError if there is not one photo among them."""
     if isinstance(sources, Source):
         return sources
-    how = how or Reading()
+    how = how or ReadOptions()
     source = _read_all(sources, how)
     if how.file_times:
         source.entries = with_file_times(source.entries)
     return source
 
 
-def _read_all(sources: PathLike | Sequence[PathLike], how: Reading) -> Source:
+def _read_all(sources: PathLike | Sequence[PathLike], how: ReadOptions) -> Source:
     paths = [Path(each).expanduser() for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
     read = {path: _read(Given(path, tuple(how.columns.values())), how) for path in paths}
     loose = defaultdict(list)
@@ -57,7 +57,7 @@ def _read_all(sources: PathLike | Sequence[PathLike], how: Reading) -> Source:
     )
 
 
-def headings_of(path: Path, how: Reading | None = None) -> list[str]:
+def headings_of(path: Path, how: ReadOptions | None = None) -> list[str]:
     """A table's column headings, even if it cannot be read as it stands; none for any other source."""
     return [] if package_of(path) else Given(path, tuple(how.columns.values()) if how else ()).sheet[0]
 
@@ -66,7 +66,7 @@ def _format_of(given: Given) -> Format | None:
     return next((each for each in FORMATS if each.recognises and each.recognises(given)), None)
 
 
-def _read(given: Given, how: Reading) -> Source | None:
+def _read(given: Given, how: ReadOptions) -> Source | None:
     """None for what can only be a photo."""
     path, suffix = given.path, given.path.suffix.lower()
     unknown = f"{path} is not MegaDetector or SpeciesNet output, a COCO file or a Camtrap DP package"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from piebald.exchange import filing, layout, names
-from piebald.exchange.source import Level, Reading, Source
+from piebald.exchange.source import Level, ReadOptions, Source
 from piebald.exchange.sources import read_sources
 
 _PATTERNS = ("{animal}_*", "{animal} *", "{animal}-*", "{animal}")
@@ -28,7 +28,7 @@ _SAMPLE = 50
 class Way:
     title: str
     examples: str
-    how: Reading
+    how: ReadOptions
     folders_are_sites: bool = False
 
     def read(self, paths: Sequence[Path]) -> Source:
@@ -36,19 +36,19 @@ class Way:
         return _with_folder_sites(source, paths) if self.folders_are_sites else source
 
 
-UNNAMED = Way("No names yet", "", Reading(folder_names=False), folders_are_sites=True)
+UNNAMED = Way("No names yet", "", ReadOptions(folder_names=False), folders_are_sites=True)
 """For a heap. Folders that could have been animals are where the photos were taken."""
 
 
 def ways_to_read(source: Source, *, expects_names: bool = True) -> list[Way]:
-    """The likeliest first, for a source as a plain `Reading` gives it. None for a table, whose columns say it all."""
+    """The likeliest first, for a source as a plain `ReadOptions` gives it. None for a table, whose columns say it all."""
     if not source.entries or any(entry.row for entry in source.entries):
         return []
     files = [entry.path for entry in source.entries]
     named = Counter(entry.identity for entry in source.entries if entry.identity)
     is_by_folder = all(entry.identity in str(entry.path.parent) for entry in source.entries)
     title = "Folders are animals" if is_by_folder else "Names in the files"
-    plain = [Way(title, _examples(named), Reading())] * bool(named)
+    plain = [Way(title, _examples(named), ReadOptions())] * bool(named)
     by_level = list(_by_level(source.levels, with_guessed=not named))
     by_file, is_telling = _by_file_name(files)
     by_file *= is_telling or len(named) <= 1
@@ -79,7 +79,7 @@ def _by_level(levels: Sequence[Level], *, with_guessed: bool) -> Iterator[Way]:
             former = meanings.index("animal")
             meanings[former] = "site" if 0 < former < depth and "site" not in meanings else "nothing"
         meanings[depth] = "animal"
-        yield Way("Folders are animals", levels[depth].examples, Reading(layout="/".join(meanings)))
+        yield Way("Folders are animals", levels[depth].examples, ReadOptions(layout="/".join(meanings)))
 
 
 def _by_file_name(files: Sequence[Path]) -> tuple[list[Way], bool]:
@@ -88,7 +88,7 @@ def _by_file_name(files: Sequence[Path]) -> tuple[list[Way], bool]:
         found = Counter(filing.name_in(file, pattern) for file in files)
         if len(found) > 1 and not any(names.means_unnamed(each) or _FROM_A_CAMERA.fullmatch(each) for each in found):
             is_telling = (len(found) < len(files) and pattern.endswith("*")) or all(map(str.isalpha, found))
-            return [Way("File names are animals", _examples(found), Reading(name_pattern=pattern))], is_telling
+            return [Way("File names are animals", _examples(found), ReadOptions(name_pattern=pattern))], is_telling
     return [], False
 
 
@@ -100,7 +100,7 @@ def _by_keyword(files: Sequence[Path], in_use: set[str]) -> Iterator[Way]:
                 under.setdefault(keyword[-2], set()).add(keyword[-1])
     unused = [word for word, found in under.items() if not found <= in_use]
     for word in sorted(unused, key=lambda each: -len(under[each]))[:2]:
-        yield Way(f"Keywords under “{word}”", _examples(under[word]), Reading(keyword=word))
+        yield Way(f"Keywords under “{word}”", _examples(under[word]), ReadOptions(keyword=word))
 
 
 def _with_folder_sites(source: Source, paths: Sequence[Path]) -> Source:

@@ -15,7 +15,7 @@ from piebald.catalogue.records import CONFIRMED
 from piebald.catalogue.storage.store import DATABASE, Catalogue
 from piebald.engine.engine import embedding_of
 from piebald.errors import writing_to
-from piebald.exchange.source import Reading, Source
+from piebald.exchange.source import ReadOptions, Source
 from piebald.exchange.sources import Sources, read_sources
 from piebald.features.weights import DEFAULT_EMBEDDING
 from piebald.photos.close_up import Picture, Scene
@@ -27,7 +27,7 @@ from piebald.workflows.loading import Skipped, announce, load_each, nothing_usab
 
 @contextmanager
 def opened(
-    source: Catalogue | Sources, how: Reading | None, progress: Progress, cache: Path | None = None
+    source: Catalogue | Sources, how: ReadOptions | None, progress: Progress, cache: Path | None = None
 ) -> Iterator[tuple[Dataset, str]]:
     """The dataset, and the embedding that goes with it."""
     with catalogue_at(source) as catalogue:
@@ -52,7 +52,7 @@ def catalogue_at(source: Catalogue | Sources) -> Iterator[Catalogue | None]:
 @contextmanager
 def opened_source(
     source: Sources,
-    how: Reading | None,
+    how: ReadOptions | None,
     progress: Progress,
     *,
     detect: bool | str = False,

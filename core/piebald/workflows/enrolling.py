@@ -22,7 +22,7 @@ from piebald.exchange.doubts import (
     warnings_about_clocks,
     warnings_about_species,
 )
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import Sources, read_sources
 from piebald.photos.entry import Entry, Loaded
 from piebald.progress import Progress
@@ -57,7 +57,7 @@ def enrol(
     source: Sources,
     *,
     name: str | None = None,
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     detect: bool | str = False,
     copy: bool | None = None,
     queue_unnamed: bool = False,
@@ -71,7 +71,7 @@ def enrol(
     without a name wait for review instead of being skipped. Without `study`, the seeds are studied when first needed.
     """
     progress = progress or Progress()
-    read = read_sources(source, how if name is None else (how or Reading()).ignoring("identity"))
+    read = read_sources(source, how if name is None else (how or ReadOptions()).ignoring("identity"))
     if name is not None:
         read = replace(read, entries=all_named(read.entries, clean_name(name)))
     resolved = naming.resolve(catalogue, read.entries)

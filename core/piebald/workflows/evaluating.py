@@ -13,7 +13,7 @@ from piebald.engine.engine import engine_for
 from piebald.engine.loading import fetch_weights, make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable
 from piebald.evaluation.report import GoesBy, Report
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import Sources, read_sources
 from piebald.matching.learning.threshold import Replay
 from piebald.matching.presets import DEFAULT_PRESET, WILDFUSION, checked_preset, preset_named
@@ -43,7 +43,7 @@ def evaluate(
     cows: "CowProtocol | None" = None,
     other_farm: Sources | None = None,
     seed: int = 0,
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Report:

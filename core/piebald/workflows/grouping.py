@@ -12,7 +12,7 @@ from piebald.catalogue import groups
 from piebald.catalogue.history import Decision
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.loading import make_describer
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import Sources
 from piebald.features.weights import DEFAULT_EMBEDDING
 from piebald.matching.linking import pairs as pair_model
@@ -48,7 +48,7 @@ class Grouped:
 def group(
     source: Sources,
     *,
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     detect: bool | str = False,
     thorough: bool = False,
     embedding: str = DEFAULT_EMBEDDING,
@@ -61,7 +61,7 @@ def group(
     Past 1,000 photos each gets less work, unless `thorough`.
     """
     progress = progress or Progress()
-    how = (how or Reading()).ignoring("identity", "date", "encounter")
+    how = (how or ReadOptions()).ignoring("identity", "date", "encounter")
     with opened_source(source, how, progress, detect=detect, device=device) as (dataset, skipped):
         describer = make_describer(embedding, device, dataset.cache, dataset.read_picture, progress)
         if quick := len(dataset.samples) > measuring.MANY_PHOTOS and not thorough:

@@ -14,7 +14,7 @@ from piebald.catalogue.names import AmbiguousName, Directory, spelling
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange.source import HerdList, Listed, Reading
+from piebald.exchange.source import HerdList, Listed, ReadOptions
 from piebald.exchange.tables.herd_list import read_herd_list
 from piebald.progress import Progress
 from piebald.wording import count
@@ -91,13 +91,16 @@ class Plan:
         return said
 
 
-def preview(catalogue: Catalogue | None, table: str | os.PathLike[str], how: Reading | None = None) -> Plan:
+def preview(catalogue: Catalogue | None, table: str | os.PathLike[str], how: ReadOptions | None = None) -> Plan:
     known = fields.own_fields(catalogue) if catalogue else []
-    return _plan(catalogue, read_herd_list(Path(table).expanduser(), how or Reading(), known), overwrite=True)
+    return _plan(catalogue, read_herd_list(Path(table).expanduser(), how or ReadOptions(), known), overwrite=True)
 
 
 def import_herd_list(
-    catalogue: Catalogue, table: str | os.PathLike[str], how: Reading | None = None, progress: Progress | None = None
+    catalogue: Catalogue,
+    table: str | os.PathLike[str],
+    how: ReadOptions | None = None,
+    progress: Progress | None = None,
 ) -> Plan:
     """Adds and updates by tag, as one undo step. A blank cell changes nothing, and an animal that it lacks stays."""
     with decide(catalogue, "import", f"Imported the list {Path(table).name}") as decision:

@@ -21,7 +21,7 @@ from piebald.engine.suggesting import all_waiting, suggest
 from piebald.engine.vouching import vouch_in_queue
 from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about_clocks, warnings_about_species
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import Sources, read_sources
 from piebald.exchange.tables.dates import is_day
 from piebald.matching.batch import Member
@@ -91,7 +91,7 @@ def identify(
     preset: str = DEFAULT_PRESET,
     threshold: float | None = None,
     queue: bool = False,
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     detect: bool | str = False,
     copy: bool | None = None,
     device: str | None = None,
@@ -119,7 +119,7 @@ def identify_each(
     preset: str = DEFAULT_PRESET,
     threshold: float | None = None,
     queue: bool = False,
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     detect: bool | str = False,
     copy: bool | None = None,
     device: str | None = None,
@@ -156,10 +156,10 @@ class _Job:
     """By their place among the results given."""
     _apart: set[tuple[Hashable, Hashable]] = field(default_factory=set)
 
-    def run(self, source: Sources, how: Reading | None) -> Iterator[Result]:
+    def run(self, source: Sources, how: ReadOptions | None) -> Iterator[Result]:
         catalogue, progress, answered = self.catalogue, self.progress, None
         checked_preset(self.preset)
-        read = read_sources(source, (how or Reading()).ignoring("identity", *(() if self.queue else ("date",))))
+        read = read_sources(source, (how or ReadOptions()).ignoring("identity", *(() if self.queue else ("date",))))
         entries = announce(read, progress)
         among = self._animals_seen()
         self._get_ready(entries)

@@ -15,7 +15,7 @@ from piebald.errors import PiebaldError
 from piebald.exchange.doubts import warnings_about, warnings_about_clocks, warnings_about_species
 from piebald.exchange.filing import tags_of
 from piebald.exchange.layout import is_year
-from piebald.exchange.source import Reading, Source
+from piebald.exchange.source import ReadOptions, Source
 from piebald.exchange.sources import Sources, read_sources
 from piebald.exchange.tables.herd_list import is_herd_list
 from piebald.exchange.tables.site_table import is_site_table
@@ -29,7 +29,7 @@ from piebald.workflows.enrolling import Enrolment, enrol, species_of_seeds
 PHOTOS, ANIMALS, SITES = "photos", "animals", "sites"
 
 
-def kind_of(path: Path, how: Reading | None = None) -> str:
+def kind_of(path: Path, how: ReadOptions | None = None) -> str:
     """What a source lists. Animals are for `herd_lists.import_herd_list`, and sites for `sites.import_sites`."""
     path = path.expanduser()
     if is_site_table(path, how):
@@ -70,7 +70,7 @@ class Preview:
         return "Dates: none" + (f" (a year such as {years[0].names[0]} gives no photo its day)" if years else "")
 
 
-def preview(catalogue: Catalogue | None, source: Sources, how: Reading | None = None) -> Preview:
+def preview(catalogue: Catalogue | None, source: Sources, how: ReadOptions | None = None) -> Preview:
     """Looks at names, paths and tags only; a damaged photo shows when it is imported."""
     read = read_sources(source, how)
     resolved = naming.resolve(catalogue, read.entries)

@@ -18,7 +18,7 @@ from piebald.catalogue.site_rules import broken_rule
 from piebald.catalogue.sites import Period, Site, Sites, distinct_periods, name_for, photo_ids_at
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables.site_table import read_sites
 from piebald.progress import Progress
 from piebald.study.impossible import TOP_SPEED
@@ -151,7 +151,7 @@ def set_top_speed(catalogue: Catalogue, kilometres_an_hour: float) -> None:
 def import_sites(
     catalogue: Catalogue,
     table: str | os.PathLike[str],
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     progress: Progress | None = None,
     *,
     quietly: bool = False,
@@ -161,7 +161,7 @@ def import_sites(
     `quietly` is for a person who has already seen how the table was read.
     """
     path, progress = Path(table).expanduser(), progress or Progress()
-    read = read_sites(path, how or Reading())
+    read = read_sites(path, how or ReadOptions())
     for line in () if quietly else read.remarks:
         progress.notice(line)
     outputs.note_imported(catalogue, [path])

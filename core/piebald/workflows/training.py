@@ -16,7 +16,7 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import embedding_of
 from piebald.engine.loading import make_describer
 from piebald.errors import PiebaldError, WeightsUnavailable
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import Sources
 from piebald.features.weights import DEFAULT_EMBEDDING, EMBEDDINGS, canonical
 from piebald.files import copy_atomically, sha256_of
@@ -43,7 +43,7 @@ def train(
     *,
     recipe: str = QUICK,
     settings: Mapping[str, Any] | None = None,
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     device: str | None = None,
     progress: Progress | None = None,
     on_epoch: Callable[[Epoch], None] = lambda _epoch: None,
@@ -91,7 +91,7 @@ def compare_embedding(
     source: Catalogue | Sources,
     embedding: str,
     *,
-    how: Reading | None = None,
+    how: ReadOptions | None = None,
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison | None:

@@ -7,8 +7,8 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.terms import KNOWN_FROM
 from piebald.wording import count, percent
 from piebald.workflows import review
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets.prompts import Form
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 

@@ -14,9 +14,9 @@ from piebald.errors import UnreadablePhoto
 from piebald.photos.box import Box
 from piebald.photos.entry import whole_picture
 from piebald.workflows import annotating
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import as_image
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, choice, column, label, row
 from piebald_app.gui.widgets.box_editor import BoxEditor
 from piebald_app.gui.workspace import Workspace

@@ -13,9 +13,9 @@ from piebald.catalogue import sites
 from piebald.errors import PiebaldError
 from piebald.workflows import watching
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import as_image
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, column, label, named, row
 from piebald_app.gui.widgets.region_picker import RegionPicker
 from piebald_app.gui.workspace import Workspace

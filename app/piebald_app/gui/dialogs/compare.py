@@ -8,7 +8,7 @@ from piebald.catalogue.records import Opinion, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.workflows import explaining, herd
 from piebald.workflows.auditing import other_seeds
-from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, column, label, named, row
 from piebald_app.gui.widgets.evidence_comparison import ComparisonBox
 from piebald_app.gui.widgets.impossible_note import ImpossibleNote

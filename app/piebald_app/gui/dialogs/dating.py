@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QDateTimeEdit, QWidget
 from piebald.catalogue.records import Sighting
 from piebald.wording import count
 from piebald.workflows import annotating
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.widgets.basics import button
+from piebald_app.gui.widgets.prompts import Form
 from piebald_app.gui.workspace import Workspace
 
 

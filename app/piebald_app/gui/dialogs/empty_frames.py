@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QWidget
 from piebald.catalogue.waiting import empty_frames
 from piebald.wording import count
 from piebald.workflows import review
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets.prompts import Form
 from piebald_app.gui.widgets.tiles import TileView, sighting_tiles
 from piebald_app.gui.workspace import Workspace
 

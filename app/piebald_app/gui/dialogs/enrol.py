@@ -15,12 +15,12 @@ from piebald.exchange.source import Source
 from piebald.exchange.sources import read_sources
 from piebald.photos.entry import Entry, load
 from piebald.workflows import advice, herd
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_preview import ImportDialog
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.pictures import as_image
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, column, dropped_paths, label, literal, named, row
 from piebald_app.gui.workspace import Workspace
 

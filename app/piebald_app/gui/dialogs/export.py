@@ -26,8 +26,8 @@ from piebald.study.schedule import SESSIONS, Schedule
 from piebald.wording import count
 from piebald.workflows.exporting import FORMATS, Format, export_to
 from piebald.workflows.work_kind import HERD
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, check_box, choice, day_field, day_of, label, named, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
 from piebald_app.gui.widgets.schedule_editor import ScheduleEditor

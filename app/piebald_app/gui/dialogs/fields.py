@@ -10,8 +10,8 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.wording import count
 from piebald.workflows import details
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, choice, column, label, named, row
 from piebald_app.gui.widgets.field_editor import Choice, editor_for, show_value, value_of
 from piebald_app.gui.widgets.table import Table

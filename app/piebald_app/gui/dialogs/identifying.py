@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.widgets.basics import check_box, choice
+from piebald_app.gui.widgets.prompts import Form
 from piebald_app.gui.widgets.site_choice import SiteChoice
 from piebald_app.gui.workspace import Workspace
 

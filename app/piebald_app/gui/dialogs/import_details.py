@@ -7,18 +7,18 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from piebald.exchange.layout import MEANINGS
-from piebald.exchange.source import Level, Reading
+from piebald.exchange.source import Level, ReadOptions
 from piebald_app.gui.widgets.basics import choice, column, label, named, row
 from piebald_app.gui.widgets.table import Table
 
 
 class ImportDetails(QWidget):
     told = Signal(object)
-    """With the `Reading` that the person has spelt out."""
+    """With the `ReadOptions` that the person has spelt out."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._how = Reading()
+        self._how = ReadOptions()
         self.levels: list[QComboBox] = []
         self._level_grid = QGridLayout()
         self.pattern = QLineEdit(placeholderText="Names in the file names? Such as {animal}_{side}_*")
@@ -36,7 +36,7 @@ class ImportDetails(QWidget):
         )
         self.show_result([], [], [])
 
-    def show_reading(self, how: Reading) -> None:
+    def show_reading(self, how: ReadOptions) -> None:
         self._how = how
         self.pattern.setText(how.name_pattern)
         self.keyword.setText(how.keyword)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import AmbiguousDates, PiebaldError
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import headings_of
 from piebald.exchange.ways import Way, ways_to_read
 from piebald.photos.entry import Entry
@@ -20,8 +20,8 @@ from piebald.photos.finding import is_clip, is_on_memory_card
 from piebald.wording import count
 from piebald.workflows.importing import Preview, import_source, preview
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_details import ImportDetails
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, check_box, choice, column, label, literal, row
 from piebald_app.gui.widgets.column_mapping import ColumnMapping
 from piebald_app.gui.widgets.tiles import Tile, TileView
@@ -144,10 +144,10 @@ class ImportDialog(prompts.Dialog):
         )
 
         def read(catalogue: Catalogue) -> _Shown:
-            way = chosen or Way("", "", Reading())
+            way = chosen or Way("", "", ReadOptions())
             source = replace(way, how=stated(way.how)).read(paths)
             ways = [] if chosen else ways_to_read(source, expects_names=expects_names)
-            if ways and (way := ways[0]).how != Reading():
+            if ways and (way := ways[0]).how != ReadOptions():
                 source = replace(way, how=stated(way.how)).read(paths)
             plan = preview(catalogue, source)
             return _Shown(way, ways, plan, _piles(plan), _rows(plan, top))

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from piebald.catalogue.storage.store import Catalogue
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables import herd_list
 from piebald.workflows import herd_lists, importing
 from piebald_app.gui.dialogs.import_preview import ImportDialog
@@ -51,7 +51,7 @@ class ListDialog(TablePreview):
         self.sites = other
 
 
-def _preview(catalogue: Catalogue, path: Path, how: Reading) -> Preview:
+def _preview(catalogue: Catalogue, path: Path, how: ReadOptions) -> Preview:
     plan = herd_lists.preview(catalogue, path, how)
     steps = sorted(plan.steps, key=lambda each: _FIRST_TO_LAST.index(each.outcome))
     return Preview(

@@ -8,8 +8,8 @@ from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 import piebald_app
-from piebald_app.gui.dialogs.prompts import Dialog
 from piebald_app.gui.widgets.basics import named, row
+from piebald_app.gui.widgets.prompts import Dialog
 
 _FIRST = ("window", "farmer", "biologist", "review", "keys", "cameras", "clips", "linking", "reviewer", "study")
 _PICTURE_WIDTH = 660

@@ -11,9 +11,9 @@ from piebald.catalogue.records import Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.reports.study.drawing import Mark
 from piebald.wording import count
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, column, label, row
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile
 from piebald_app.gui.workspace import Workspace

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from piebald.engine import engine
 from piebald.features import all_models, weights
 from piebald.workflows.training import embedding_title
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, column, label, row
 from piebald_app.gui.widgets.table import Table
 from piebald_app.gui.workspace import Workspace

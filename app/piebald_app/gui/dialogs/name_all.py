@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from piebald.catalogue import reading
 from piebald.wording import count
 from piebald.workflows import sorting
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.workspace import Workspace
 
 

@@ -11,10 +11,10 @@ from piebald.catalogue import names, reading
 from piebald.catalogue.records import Candidate, Individual, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count, percent
-from piebald_app.gui.dialogs.prompts import Form, name_field
 from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, row
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
 from piebald_app.gui.widgets.impossible_note import ImpossibleNote
+from piebald_app.gui.widgets.prompts import Form, name_field
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace
 

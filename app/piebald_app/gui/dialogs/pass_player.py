@@ -16,9 +16,9 @@ from piebald.photos.box import Box
 from piebald.photos.stretch import box_at
 from piebald.workflows.passes import join, pictures_of, split
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import as_image
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, column, label, named, row, set_role, slider
 from piebald_app.gui.widgets.painting import fitted
 from piebald_app.gui.widgets.tiles import Tile, TileView

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.workspace import Workspace
 
 

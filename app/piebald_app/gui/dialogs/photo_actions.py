@@ -13,12 +13,13 @@ from piebald.catalogue.records import Candidate, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
 from piebald.workflows import annotating, details, explaining, herd, review, sides
-from piebald_app.gui.dialogs import dating, prompts
+from piebald_app.gui.dialogs import dating
 from piebald_app.gui.dialogs.annotate import SIDE_CHOICES, AnnotateDialog
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.naming import WhoDialog
 from piebald_app.gui.dialogs.viewer import Viewer
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, choice, menu_button
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace

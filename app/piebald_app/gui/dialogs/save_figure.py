@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from piebald.reports.study.drawing import PIXELS_PER_INCH
 from piebald.reports.study.view import PICTURES, RESOLUTIONS_DPI, WIDTHS_MM, Paper, View
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, check_box, choice, label, row
 from piebald_app.gui.widgets.study_chart import painted
 from piebald_app.gui.workspace import Workspace

@@ -18,8 +18,8 @@ from piebald.errors import PiebaldError
 from piebald.exchange.tables.coordinates import on_earth, parse_grid, parse_position
 from piebald.exchange.tables.site_table import parse_period, split_names
 from piebald.workflows import sites
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, named, row
 from piebald_app.gui.workspace import Workspace
 

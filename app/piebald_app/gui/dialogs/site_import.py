@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from piebald.catalogue.sites import Site, sites_of
 from piebald.catalogue.storage.store import Catalogue
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables import site_table
 from piebald.wording import count
 from piebald.workflows.sites import import_sites
@@ -50,7 +50,7 @@ def periods_in_words(site: Site) -> str:
     return ", ".join(said)
 
 
-def _preview(catalogue: Catalogue, path: Path, how: Reading) -> Preview:
+def _preview(catalogue: Catalogue, path: Path, how: ReadOptions) -> Preview:
     table, present = site_table.read_sites(path, how), sites_of(catalogue)
 
     def outcome(site: Site) -> str:

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import AmbiguousDates, PiebaldError
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.progress import Progress
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.import_preview import DATE_ORDERS, without_flags
 from piebald_app.gui.jobs import Lane
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, choice, column, label, named, row
 from piebald_app.gui.widgets.column_mapping import ColumnMapping
 from piebald_app.gui.widgets.table import Table
@@ -36,8 +36,8 @@ class TableKind:
     """Those that can be mapped, with their words on screen."""
     widths: dict[str, int]
     headings_of: Callable[[Path], list[str]]
-    preview: Callable[[Catalogue, Path, Reading], Preview]
-    take_in: Callable[[Catalogue, Path, Reading, Progress], object]
+    preview: Callable[[Catalogue, Path, ReadOptions], Preview]
+    take_in: Callable[[Catalogue, Path, ReadOptions, Progress], object]
     """Returns what is said afterwards."""
 
 
@@ -71,7 +71,7 @@ class TablePreview(prompts.Dialog):
     def _read(self) -> None:
         self.go.setEnabled(False)
         self.summary.setText("Reading…")
-        how = self._how = Reading(day_first=self.dates.currentData(), columns=dict(self.mapping.chosen))
+        how = self._how = ReadOptions(day_first=self.dates.currentData(), columns=dict(self.mapping.chosen))
         path, preview = self._path, self._kind.preview
         self.workspace.read(
             lambda catalogue: preview(catalogue, path, how),

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from piebald.catalogue.storage.backups import list_backups
 from piebald.version import VERSION
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.widgets.basics import button, choice
+from piebald_app.gui.widgets.prompts import Form
 from piebald_app.log import log_path
 
 _CRASH = "Something went wrong"

@@ -31,10 +31,10 @@ from piebald.photos.entry import whole_picture
 from piebald.wording import percent
 from piebald.workflows import details
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.pass_player import open_pass
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import as_image
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, column, label, row
 from piebald_app.gui.workspace import Workspace
 

@@ -15,9 +15,9 @@ from piebald.wording import count
 from piebald.workflows import walks
 from piebald.workflows.walks import Walker
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import as_image
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import (
     boxed,
     button,

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QRadioButton, QWidget
 
 from piebald.workflows.work_kind import BOTH, HERD, TITLES, WILDLIFE
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.widgets.basics import boxed, column, label
+from piebald_app.gui.widgets.prompts import Form
 
 _MEANINGS = {
     HERD: "You know the animals by tag or name, and want to see who has been seen lately.",

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QTextBrowser
 import piebald
 from piebald.catalogue.files import outputs
 from piebald.catalogue.storage.store import Catalogue
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, empty_state, named
 from piebald_app.gui.workspace import Workspace
 

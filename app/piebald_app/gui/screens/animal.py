@@ -22,11 +22,11 @@ from piebald.study.story import Event, story_of
 from piebald.wording import count
 from piebald.workflows import details, herd
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.fields import FieldsDialog
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.animal_form import AnimalForm
 from piebald_app.gui.widgets.basics import (
     boxed,

@@ -19,9 +19,9 @@ from piebald.study import impossible
 from piebald.wording import count
 from piebald.workflows import auditing, herd, review
 from piebald.workflows.auditing import DISPUTE, Doubt
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, column, empty_state, label, literal, row, set_primary
 from piebald_app.gui.widgets.evidence_panel import EvidencePanel
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tile

@@ -18,10 +18,10 @@ from piebald.catalogue import arrivals
 from piebald.catalogue.storage.store import Catalogue
 from piebald.workflows import morning, roll_words, rolls, watching
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.camera_form import CameraForm
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, card, column, empty_state, label, named, row, set_role
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace

@@ -14,12 +14,12 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.photos.finding import CLIP_SUFFIXES, PHOTO_SUFFIXES
 from piebald.wording import count
 from piebald.workflows import herd
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.fields import EditManyDialog
 from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.evidence_comparison import ComparisonBox
 from piebald_app.gui.widgets.filter_bar import FilterBar

@@ -17,12 +17,12 @@ from piebald.wording import count, percent
 from piebald.workflows import linking, sorting
 from piebald.workflows.sorting import Group, Match, title
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.dialogs.name_all import ask_name_all
 from piebald_app.gui.dialogs.name_group import ask_group_name
 from piebald_app.gui.jobs import Job
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, check_box, column, empty_state, label, row, set_primary
 from piebald_app.gui.widgets.tiles import Tile, TileView
 from piebald_app.gui.workspace import Workspace

@@ -20,10 +20,10 @@ from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.wording import count
 from piebald.workflows import roll_words, rolls
 from piebald.workflows.rolls import SEEN, STATUSES, Line, Register
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, named, row, set_role
 from piebald_app.gui.widgets.filter_bar import FilterBar
 from piebald_app.gui.widgets.register import DAYS, RegisterView, legend

@@ -20,13 +20,13 @@ from piebald.workflows import standing
 from piebald.workflows.linking import Outlook
 from piebald.workflows.standing import Standing
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.list_import import open_import
 from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, column, label, literal, menu_button, row
 from piebald_app.gui.widgets.cards import FigureCard, Start, StartCards
 from piebald_app.gui.widgets.tiles import Strip, Tile, TileView, sighting_tile

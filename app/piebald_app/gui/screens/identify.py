@@ -17,7 +17,7 @@ from piebald.workflows import annotating, review
 from piebald.workflows.explaining import in_plain_words
 from piebald.workflows.review_state import SHOWN, ReviewState
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import identifying, prompts
+from piebald_app.gui.dialogs import identifying
 from piebald_app.gui.dialogs.accept_all import ask_accept_all
 from piebald_app.gui.dialogs.annotate import AnnotateDialog
 from piebald_app.gui.dialogs.dating import ask_date
@@ -26,6 +26,7 @@ from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
 from piebald_app.gui.dialogs.pass_player import open_pass
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.screens.identify_words import aside, candidate_tile, headline, main_reasons, queue_tile
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import (
     boxed,
     button,

@@ -8,9 +8,9 @@ from piebald.catalogue import doubt, filters, reading
 from piebald.catalogue.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count, percent
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
 from piebald_app.gui.widgets.tiles import Tile, TileView, sighting_tiles

@@ -14,9 +14,9 @@ from piebald.wording import count, percent
 from piebald.workflows import auditing, linking, questioning
 from piebald.workflows.linking import Outlook
 from piebald.workflows.questioning import Posed
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.count_range import CountRange
 from piebald_app.gui.widgets.pair_judge import PairJudge

@@ -19,11 +19,11 @@ from piebald.study import impossible
 from piebald.study.survey import survey_of
 from piebald.wording import count
 from piebald.workflows import sites
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.mark_photos import show_mark
 from piebald_app.gui.dialogs.site_form import SiteForm
 from piebald_app.gui.dialogs.site_import import ask_import_sites, periods_in_words, position_in_words
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, empty_state, label, row
 from piebald_app.gui.widgets.study_chart import MAP_SUFFIXES, StudyChart
 from piebald_app.gui.widgets.table import Table

@@ -31,13 +31,13 @@ from piebald.study.estimators.survival import SURVIVAL
 from piebald.study.survey import Survey, survey_of
 from piebald.wording import count
 from piebald.workflows.exporting import export_to
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.dialogs.export import ask_export
 from piebald_app.gui.dialogs.mark_photos import show_mark
 from piebald_app.gui.dialogs.save_figure import SaveFigure
 from piebald_app.gui.dialogs.site_import import ask_import_sites
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, card, choice, column, empty_state, label, named, row
 from piebald_app.gui.widgets.filter_bar import FilterBar
 from piebald_app.gui.widgets.population_fitter import PopulationFitter

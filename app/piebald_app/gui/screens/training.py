@@ -12,9 +12,9 @@ from piebald.features.weights import EMBEDDINGS
 from piebald.files import copy_atomically
 from piebald.training.recipes import QUICK, RECIPES, Epoch
 from piebald.workflows import training
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, choice, column, label, menu_button, named, row, set_primary
 from piebald_app.gui.widgets.charts import Curve
 from piebald_app.gui.workspace import Workspace

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QLabel, QLayout, QPushButton, QSizePolicy, QWidget
 
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import column, label, row
 
 

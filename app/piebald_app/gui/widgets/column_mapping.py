@@ -15,7 +15,7 @@ class ColumnMapping(QWidget):
         """`fields` gives each one's words on screen."""
         super().__init__()
         self.chosen: dict[str, str] = {}
-        """What the person changed, for `Reading.columns`."""
+        """What the person changed, for `ReadOptions.columns`."""
         self._boxes = {field: choice({}, name=f"Column for {title}") for field, title in fields.items()}
         self._changed, self._taken = changed, dict[str, str]()
         grid = QGridLayout(self)

@@ -16,9 +16,9 @@ from piebald.reports import evidence_words as words
 from piebald.reports.evidence_words import caption_of as caption_of
 from piebald.workflows import explaining
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs import prompts
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import Pair, Shown, as_image
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, row
 from piebald_app.gui.widgets.evidence_spots import MOST_SPOTS, SPOT_PX, SpotPairs
 from piebald_app.gui.widgets.evidence_view import EvidenceView, Mode

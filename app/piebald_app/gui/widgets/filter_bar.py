@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from piebald.catalogue import fields, filters
 from piebald.catalogue.changes import Changes
 from piebald.catalogue.filters import Choices, Filter
-from piebald_app.gui.dialogs import prompts
+from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, choice, day_field, day_of, literal, row, search_box
 from piebald_app.gui.workspace import Workspace
 

@@ -7,8 +7,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QWidget
 
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs.prompts import Form
 from piebald_app.gui.widgets.basics import button, label, row
+from piebald_app.gui.widgets.prompts import Form
 
 _LONGEST = 400
 

@@ -22,7 +22,7 @@ from piebald.exchange.formats.camtrap_tables import (
     files_of,
     read_rows,
 )
-from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.source import ReadOptions, Source, locate
 from piebald.exchange.tables import columns
 from piebald.exchange.tables.cells import Record, apart_by_place, entries_from
 from piebald.exchange.tables.coordinates import parse_position
@@ -54,7 +54,7 @@ _ALSO_READ = {
 }
 
 
-def read_package(folder: Path, how: Reading) -> Source:
+def read_package(folder: Path, how: ReadOptions) -> Source:
     deployments = {row["deploymentID"]: row for _, row in read_rows(folder, "deployments")}
     media = {row["mediaID"]: row for _, row in read_rows(folder, "media", "mediaID", "filePath")}
     observations = read_rows(folder, "observations", "observationType")

@@ -8,7 +8,7 @@ from piebald.exchange import names
 from piebald.exchange.filing import read_filing, tags_of
 from piebald.exchange.formats.detections import NOT_ANIMALS, box_in, species_in
 from piebald.exchange.formats.format import Format, Given
-from piebald.exchange.source import Reading, Source, locate_all
+from piebald.exchange.source import ReadOptions, Source, locate_all
 from piebald.exchange.tables.cells import apart_by_place, degrees, is_blank
 from piebald.exchange.tables.dates import day_comes_first, parse_time
 from piebald.parallel import read_ahead
@@ -20,7 +20,7 @@ from piebald.wording import count
 _SAME_SHAPE = 0.02  # A reduced copy's sides are rounded.
 
 
-def read_coco(given: Given, how: Reading) -> Source:
+def read_coco(given: Given, how: ReadOptions) -> Source:
     document, folder = given.document, given.path.parent
     categories = {each["id"]: str(each["name"]) for each in document.get("categories", [])}
     by_image = defaultdict(list)
@@ -61,7 +61,7 @@ def read_coco(given: Given, how: Reading) -> Source:
     return source
 
 
-def _dated(given: Given, source: Source, how: Reading) -> list[Entry]:
+def _dated(given: Given, source: Source, how: ReadOptions) -> list[Entry]:
     texts = [_text(image, "datetime", "date_captured") for image in given.document["images"]]
     day_first = day_comes_first(enumerate(texts, 1), given.path) if how.day_first is None else how.day_first
     times = [parse_time(text, day_first) for text in texts]

@@ -5,13 +5,13 @@ from pathlib import Path
 from piebald.exchange.filing import read_filing
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.outgoing import Export, UniqueNames
-from piebald.exchange.source import Reading, Source
+from piebald.exchange.source import ReadOptions, Source
 from piebald.files import safe_name
 from piebald.photos.finding import is_clip, is_raw, media_under
 from piebald.wording import count
 
 
-def read_folder(given: Given, how: Reading) -> Source:
+def read_folder(given: Given, how: ReadOptions) -> Source:
     passed: dict[Path, str] = {}
     files = list(media_under(given.path, passed.__setitem__))
     developed = {file.with_suffix(""): file for file in files if not is_raw(file) and not is_clip(file)}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from piebald.exchange.formats.outgoing import Export
-from piebald.exchange.source import Reading, Source
+from piebald.exchange.source import ReadOptions, Source
 from piebald.exchange.tables import columns, sheets
 from piebald.files import open_regular
 
@@ -47,7 +47,7 @@ class Format:
     write: Callable[[Export], int] | None = None
     """Returns how many sightings went out."""
     recognises: Callable[[Given], bool] | None = None
-    read: Callable[[Given, Reading], Source] | None = None
+    read: Callable[[Given, ReadOptions], Source] | None = None
     options: tuple[str, ...] = ()
     """The fields of `Export` that only some formats use, and this one does."""
     counts: str = "sighting"

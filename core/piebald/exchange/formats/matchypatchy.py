@@ -6,7 +6,7 @@ from pathlib import Path
 
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.table import read_sheet
-from piebald.exchange.source import Reading, Source, locate
+from piebald.exchange.source import ReadOptions, Source, locate
 from piebald.exchange.tables import columns
 from piebald.exchange.tables.cells import degrees
 from piebald.files import open_regular
@@ -21,7 +21,7 @@ def is_export(given: Given) -> bool:
     return set(map(columns.squeezed, given.sheet[0])) >= _ITS_OWN
 
 
-def read_export(given: Given, how: Reading) -> Source:
+def read_export(given: Given, how: ReadOptions) -> Source:
     header, body = given.sheet
     at = {columns.squeezed(heading): place for place, heading in enumerate(header)}
     rate_of, rows, unplaced = cache(_frame_rate), [], set()

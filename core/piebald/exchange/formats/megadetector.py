@@ -7,12 +7,12 @@ from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
 from piebald.exchange.formats.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of, species_in
 from piebald.exchange.formats.format import Format, Given
-from piebald.exchange.source import Reading, Source, locate_all
+from piebald.exchange.source import ReadOptions, Source, locate_all
 
 _LEAST_FOR_A_SPECIES = 0.5
 
 
-def read_megadetector(given: Given, how: Reading) -> Source:
+def read_megadetector(given: Given, how: ReadOptions) -> Source:
     document, folder = given.document, given.path.parent
     categories = document.get("detection_categories") or {"1": "animal"}
     classes, info = document.get("classification_categories") or {}, document.get("info") or {}

@@ -6,12 +6,12 @@ from piebald.exchange.doubts import one_species_each
 from piebald.exchange.filing import read_filing
 from piebald.exchange.formats.detections import LEAST_CONFIDENCE, NOT_ANIMALS, Detection, entries_of
 from piebald.exchange.formats.format import Format, Given
-from piebald.exchange.source import Reading, Source, locate_all
+from piebald.exchange.source import ReadOptions, Source, locate_all
 from piebald.exchange.tables.cells import degrees
 from piebald.photos.gps import fix_of
 
 
-def read_speciesnet(given: Given, how: Reading) -> Source:
+def read_speciesnet(given: Given, how: ReadOptions) -> Source:
     predictions, folder = given.document["predictions"], given.path.parent
     warnings: list[str] = []
     files = locate_all([each["filepath"] for each in predictions], how.root, folder, warnings=warnings)

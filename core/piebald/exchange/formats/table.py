@@ -12,7 +12,7 @@ from pathlib import Path
 from piebald.catalogue.fields import DATE, Field
 from piebald.errors import PiebaldError
 from piebald.exchange.formats.format import Format, Given
-from piebald.exchange.source import HerdList, Listed, Reading, Source, locate
+from piebald.exchange.source import HerdList, Listed, ReadOptions, Source, locate
 from piebald.exchange.tables import columns, dates, herd_list, sheets
 from piebald.exchange.tables.cells import degrees, entries_from, is_blank
 from piebald.photos.finding import is_media
@@ -27,11 +27,11 @@ _BEYOND_ANY_PHOTO = 70_000
 _SAMPLE = 50
 
 
-def read_table(given: Given, how: Reading) -> Source:
+def read_table(given: Given, how: ReadOptions) -> Source:
     return read_sheet(given.path, *given.sheet, how)
 
 
-def read_sheet(path: Path, header: list[str], body: sheets.Body, how: Reading) -> Source:
+def read_sheet(path: Path, header: list[str], body: sheets.Body, how: ReadOptions) -> Source:
     stated = columns.stated(path, header, how.columns, columns.SYNONYMS, "that Piebald reads")
     how = replace(how, columns={field: "" if place is None else header[place] for field, place in stated.items()})
     source = Source("table", headings=header)
@@ -77,7 +77,7 @@ def _animal_columns(header: list[str], body: sheets.Body, chosen: dict[str, int]
     return found | herd_list.own_columns(header, body, [place for place in rest if header[place] in declared])
 
 
-def _animals(path: Path, source: Source, body: sheets.Body, chosen: dict[int, Field], how: Reading) -> HerdList:
+def _animals(path: Path, source: Source, body: sheets.Body, chosen: dict[int, Field], how: ReadOptions) -> HerdList:
     """Of an animal's rows, the first that says anything counts."""
     cells, first = dict(body), dict[str, Listed]()
     for entry in source.entries:
@@ -111,7 +111,7 @@ def _joined(cells: dict[str, str]) -> dict[str, str]:
     return cells
 
 
-def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: Reading) -> tuple[dict[str, int], str]:
+def _chosen_columns(path: Path, source: Source, body: sheets.Body, how: ReadOptions) -> tuple[dict[str, int], str]:
     """Each field's column, and any doubt about all the names."""
     header, declared = source.headings, herd_list.declared_fields(source.headings, body)
     found = columns.recognise(["" if heading in declared else heading for heading in header])
@@ -164,7 +164,7 @@ def _is_on_a_map(chosen: dict[str, int], words: list[str], body: sheets.Body) ->
     return "x" in chosen and any(abs(each) > _BEYOND_ANY_PHOTO for each in numbers)
 
 
-def _without_loose_parts(chosen: dict[str, int], how: Reading) -> dict[str, int]:
+def _without_loose_parts(chosen: dict[str, int], how: ReadOptions) -> dict[str, int]:
     """A part of a box or a date counts only with all the others, and where no one column has the whole."""
     has = chosen.keys()
     if "day" in has and not {"date", "month"} & has and "date" not in how.columns:

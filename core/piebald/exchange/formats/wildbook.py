@@ -12,7 +12,7 @@ from piebald.catalogue.sites import sites_of
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.exchange.names import doubt_about, side_of
-from piebald.exchange.source import Reading, Source
+from piebald.exchange.source import ReadOptions, Source
 from piebald.exchange.tables import columns, sheets
 from piebald.exchange.tables.cells import Record, entries_from
 from piebald.files import safe_name
@@ -47,7 +47,7 @@ def is_wildbook(given: Given) -> bool:
     return "encountermediaasset0" in map(columns.squeezed, given.sheet[0])
 
 
-def read_wildbook(given: Given, how: Reading) -> Source:
+def read_wildbook(given: Given, how: ReadOptions) -> Source:
     path, (header, body) = given.path, given.sheet
     words = [columns.squeezed(heading) for heading in header]
     places = {

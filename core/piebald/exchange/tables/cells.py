@@ -11,7 +11,7 @@ from pathlib import Path
 
 from piebald import limits
 from piebald.exchange import names
-from piebald.exchange.source import Reading, locate_all
+from piebald.exchange.source import ReadOptions, locate_all
 from piebald.exchange.tables import dates, sheets
 from piebald.photos.box import Box
 from piebald.photos.entry import Entry
@@ -29,7 +29,12 @@ _SHORTENED = re.compile(r"\d([.,]\d+E\+?|E\+)\d\d", re.IGNORECASE)
 
 
 def entries_from(
-    path: Path, records: Sequence[Record], how: Reading, warnings: list[str], *folders: Path, na_is_name: bool = False
+    path: Path,
+    records: Sequence[Record],
+    how: ReadOptions,
+    warnings: list[str],
+    *folders: Path,
+    na_is_name: bool = False,
 ) -> list[Entry]:
     day_first = how.day_first
     if day_first is None:

@@ -12,7 +12,7 @@ from piebald.catalogue import fields
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.fields import ANIMAL, ANIMAL_FIELDS, CHOICE, DATE, NUMBER, OWN_TYPES, TEXT, Field
 from piebald.errors import PiebaldError
-from piebald.exchange.source import HerdList, Listed, Reading
+from piebald.exchange.source import HerdList, Listed, ReadOptions
 from piebald.exchange.tables import cells, columns, dates, sheets
 from piebald.photos.finding import is_media
 
@@ -41,7 +41,7 @@ _SUM = re.compile(r"(grand |sub ?)?totals?\b.*", re.IGNORECASE)
 _SAMPLE = 50
 
 
-def is_herd_list(path: Path, how: Reading | None = None) -> bool:
+def is_herd_list(path: Path, how: ReadOptions | None = None) -> bool:
     """It names no photos, and has a heading that is about animals, or none that is about files."""
     if path.suffix.lower() not in sheets.SUFFIXES or not path.is_file():
         return False
@@ -59,7 +59,7 @@ def headings_of(path: Path) -> list[str]:
     return _sheet(path)[0]
 
 
-def read_herd_list(path: Path, how: Reading, known: Sequence[Field] = ()) -> HerdList:
+def read_herd_list(path: Path, how: ReadOptions, known: Sequence[Field] = ()) -> HerdList:
     """`known` are the fields that people have defined already, whose types then hold."""
     header, body = _sheet(path, how)
     stated = _stated(path, header, how)
@@ -135,7 +135,7 @@ def declared_fields(header: list[str], body: sheets.Body) -> dict[str, Field]:
 
 
 def read_rows(
-    found: HerdList, body: sheets.Body, chosen: Mapping[int, Field], how: Reading, named: Mapping[int, Listed]
+    found: HerdList, body: sheets.Body, chosen: Mapping[int, Field], how: ReadOptions, named: Mapping[int, Listed]
 ) -> None:
     """Gives the rows in `named`, by number, their values."""
     found.fields = list(chosen.values())
@@ -163,7 +163,7 @@ def read_rows(
         found.rows.append(replace(listed, values=values))
 
 
-def _sheet(path: Path, how: Reading | None = None) -> tuple[list[str], sheets.Body]:
+def _sheet(path: Path, how: ReadOptions | None = None) -> tuple[list[str], sheets.Body]:
     def fitness(row: list[str]) -> float:
         """A lone "Name" or "Cow" above the header is a title."""
         meanings = set(filter(None, map(_meaning, row)))
@@ -183,7 +183,7 @@ def _built_in(heading: str) -> Field | None:
     return fields.called(ANIMAL_FIELDS.values(), columns.squeezed(heading))
 
 
-def _stated(path: Path, header: list[str], how: Reading) -> dict[str, int | None]:
+def _stated(path: Path, header: list[str], how: ReadOptions) -> dict[str, int | None]:
     """The columns that the person chose. None is a field to ignore."""
     named = {each.name if (each := _built_in(word)) else word: heading for word, heading in how.columns.items()}
     return columns.stated(path, header, named, [TAG, NAME, *ANIMAL_FIELDS], "of a list of animals")

@@ -11,7 +11,7 @@ from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words, posi
 from piebald.catalogue.site_names import folded
 from piebald.catalogue.sites import Period, Site, distinct_periods
 from piebald.errors import PiebaldError
-from piebald.exchange.source import Reading
+from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables import columns, dates, sheets
 from piebald.exchange.tables.cells import degrees, is_blank
 from piebald.exchange.tables.coordinates import halves, on_earth, parse_grid, parse_position, thousands_mark
@@ -62,7 +62,7 @@ class SiteTable:
         return said + f", {count(down, 'down time')}" * bool(down) + "."
 
 
-def is_site_table(path: Path, how: Reading | None = None) -> bool:
+def is_site_table(path: Path, how: ReadOptions | None = None) -> bool:
     """It names sites, and neither photos nor animals."""
     if path.suffix.lower() not in sheets.SUFFIXES or not path.is_file():
         return False
@@ -93,7 +93,7 @@ def headings_of(path: Path) -> list[str]:
     return _sheet(path)[0]
 
 
-def read_sites(path: Path, how: Reading) -> SiteTable:
+def read_sites(path: Path, how: ReadOptions) -> SiteTable:
     (header, body), table = _sheet(path, how), SiteTable()
     chosen = _chosen(path, header, body, how, table.remarks)
     table.columns = {meaning: header[place] for meaning, place in chosen.items()}
@@ -130,7 +130,7 @@ def _share_a_day(one: Period, other: Period) -> bool:
     return one.covers(other.first_day) or other.covers(one.first_day)
 
 
-def _chosen(path: Path, header: list[str], body: sheets.Body, how: Reading, remarks: list[str]) -> dict[str, int]:
+def _chosen(path: Path, header: list[str], body: sheets.Body, how: ReadOptions, remarks: list[str]) -> dict[str, int]:
     stated = columns.stated(path, header, how.columns, _HEADINGS, "of a table of sites")
     found = _recognise(["" if place in stated.values() else each for place, each in enumerate(header)], stated)
     chosen = {meaning: place for meaning, place in (found | stated).items() if place is not None}
@@ -295,7 +295,7 @@ def _recognise(header: list[str], stated: Collection[str] = ()) -> dict[str, int
     return chosen
 
 
-def _sheet(path: Path, how: Reading | None = None) -> tuple[list[str], sheets.Body]:
+def _sheet(path: Path, how: ReadOptions | None = None) -> tuple[list[str], sheets.Body]:
     def fitness(row: list[str]) -> float:
         return len(_recognise(row)) + 0.5 * (sum(map(bool, row)) > 1)
 
