@@ -67,6 +67,7 @@ DARK = Colours(
     notice="#493c1d",
     stage="#14171a",
 )
+_GREY = "#72858f"
 _current = [LIGHT]
 _TILES_KEPT_KB = 64 * 1024
 """A screenful of thumbnails at 200% is past Qt's own limit."""
@@ -88,7 +89,7 @@ def font(role: str = "", *, bold: bool = False) -> QFont:
 
 def icon(name: str, *, on_primary: bool = False, tone: str = "") -> QIcon:
     """The usual grey reads on both light and dark. One in a `tone` does not, so ask for it each time it is painted."""
-    return _icon(name, colour(tone).name() if tone else "white" if on_primary else "#72858f")
+    return _icon(name, colour(tone).name() if tone else "white" if on_primary else _GREY)
 
 
 def paint_icon(painter: QPainter, area: QRect, name: str, tone: str) -> None:
@@ -103,7 +104,7 @@ def _pixmap(name: str, colour_name: str, size_px: int, ratio: float) -> QPixmap:
 
 @cache
 def _icon(name: str, colour_name: str) -> QIcon:
-    return qtawesome.icon(f"mdi6.{name}", color=colour_name, color_disabled="#9dabb2")
+    return qtawesome.icon(f"mdi6.{name}", color=colour_name, color_disabled=(_GREY, 90))
 
 
 def app_icon() -> QIcon:
