@@ -11,7 +11,7 @@ from piebald_app.cli import options as shared
 from piebald_app.cli.terminal import TerminalProgress
 
 if TYPE_CHECKING:
-    pass
+    from piebald.exchange.source import ReadOptions
 
 
 def add_to(commands: shared.Commands) -> None:

@@ -41,7 +41,7 @@ UNNAMED = Way("No names yet", "", ReadOptions(folder_names=False), folders_are_s
 
 
 def ways_to_read(source: Source, *, expects_names: bool = True) -> list[Way]:
-    """The likeliest first, for a source as a plain `ReadOptions` gives it. None for a table, whose columns say it all."""
+    """The likeliest first, for a source as plain `ReadOptions` give it. None for a table: its columns say it all."""
     if not source.entries or any(entry.row for entry in source.entries):
         return []
     files = [entry.path for entry in source.entries]

@@ -52,7 +52,7 @@ class Frame:
         if self.decoded.format.name not in _GREY_COMES_FIRST:
             return self._upright(self.decoded.to_ndarray(format="gray"))
         plane = self.decoded.planes[0]
-        rows = np.frombuffer(plane, np.uint8)[: plane.height * plane.line_size].reshape(plane.height, -1)
+        rows = np.frombuffer(memoryview(plane), np.uint8, plane.height * plane.line_size).reshape(plane.height, -1)
         return self._upright(rows[:, : plane.width])
 
     @property

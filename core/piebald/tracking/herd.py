@@ -56,8 +56,8 @@ class Herd:
                     if neighbour.area >= _SECOND_ANIMAL * sum(map(np.sum, pieces[track])):
                         track.keep_only(np.any(pieces[track], axis=0))
         for body in sorted(unclaimed, key=lambda each: -each.sum()):
-            if track := self._take_up(look, body):
-                pieces[track] = [body]
+            if newcomer := self._take_up(look, body):
+                pieces[newcomer] = [body]
         masks = {track: np.any(own, axis=0) for track, own in pieces.items()}
         places = {track: mask | (track.mask & (track in crowded)) for track, mask in masks.items()}
         for track in self.tracks:

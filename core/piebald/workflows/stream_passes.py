@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import uuid
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -101,7 +101,7 @@ def _entries(spooled: Path) -> list[Entry]:
                 encounter=f"pass {spooled.name}",
                 side=frame["side"],
                 location=notes["site"],
-                box=Box(*frame["box"][:4], relative=True),
+                box=replace(Box(*frame["box"][:4]), relative=True),
                 stretch=Stretch(notes["recording"], 1, (way[0][0], way[-1][0]), frame["ms"], part),
             ).at(LocalTime.of(datetime.fromtimestamp(frame["ms"] / 1000).astimezone()))
             for frame, part in zip(frames, shared_out(way, [each["ms"] for each in frames]), strict=True)

@@ -24,6 +24,7 @@ from piebald.workflows import details, herd
 from piebald_app.gui import theme
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.fields import FieldsDialog
+from piebald_app.gui.dialogs.mark_photos import show_mark
 from piebald_app.gui.dialogs.photo_actions import PhotoActions
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets import prompts
@@ -79,6 +80,7 @@ class AnimalScreen(Screen):
         self.story.selectionModel().currentChanged.connect(self._show_event)
         self.story.activated.connect(self._open_event)
         self.map = SiteMap(workspace)
+        self.map.mark_clicked.connect(lambda mark: show_mark(self, workspace, mark))
         self.map.setFixedWidth(280)
         self.summary, self._sides = label(shrink=True), label(role="quiet")
         self.show_all = button("Show all", lambda: workspace.set_filter(Filter()), "filter-off-outline")

@@ -50,6 +50,7 @@ class SitesScreen(Screen):
         self.table.selectionModel().selectionChanged.connect(self._enable)
         self.table.activated.connect(self._edit)
         self.map = StudyChart(workspace, "No site has a position yet")
+        self.map.mark_clicked.connect(lambda mark: show_mark(self, workspace, mark))
         halves = QSplitter(childrenCollapsible=False, handleWidth=8)
         for half in (self.table, self.map):
             halves.addWidget(half)

@@ -72,6 +72,7 @@ class StudyScreen(Screen):
         for each in VIEWS:
             self.tabs.addTab(each.title)
         self.summary, self.chart = label(wrap=True), StudyChart(workspace)
+        self.chart.mark_clicked.connect(lambda mark: show_mark(self, workspace, mark))
         self.table = Table({}, "The chart's values")
         self.table.horizontalHeader().setResizeContentsPrecision(20)
         self.table.activated.connect(self._open_row)

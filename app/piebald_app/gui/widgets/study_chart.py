@@ -19,7 +19,6 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from piebald.reports.study.drawing import Drawing, Limits, Look, Mark
 from piebald.reports.study.view import View
 from piebald_app.gui import theme
-from piebald_app.gui.dialogs.mark_photos import show_mark
 from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import button, column, row
 from piebald_app.gui.workspace import Workspace
@@ -31,6 +30,7 @@ _DRAG_FROM = 5
 
 class StudyChart(QWidget):
     drawn = Signal()
+    mark_clicked = Signal(object)
 
     def __init__(self, workspace: Workspace, nothing: str = "Nothing to draw") -> None:
         super().__init__()
@@ -123,7 +123,7 @@ class StudyChart(QWidget):
             self._shift = QPointF()
             self.update()
             if mark := self._mark_at(pressed):
-                show_mark(self, self.workspace, mark)
+                self.mark_clicked.emit(mark)
         elif self.drawing and self.drawing.zoomable:
             self._limits = self.drawing.moved(0, 0, shift=(shift.x(), shift.y()))
             self._soon.start()
