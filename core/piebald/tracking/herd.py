@@ -91,7 +91,7 @@ class Herd:
                     place
                     for place, cells in enumerate(overlaps[track])
                     if place != own[0]
-                    and cells > _CLAIMS_FROM * (track.mask.sum() if place in mains_of_others else areas[place])
+                    and cells > _CLAIMS_FROM * (track.mask.sum() / 2 if place in mains_of_others else areas[place])
                 ]
         for track, own in claims.items():
             if not own and not track.has_left:

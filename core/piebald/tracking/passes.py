@@ -116,7 +116,7 @@ def _merits(candidates: Sequence[Candidate]) -> np.ndarray:
     ).T
     # A box much larger than the animal's usual one has taken in something else.
     usual = np.median(area[clear >= 0.7 * clear.max()])
-    size = np.minimum(area / usual, 1) * np.minimum(1.15 * usual / area, 1) ** 2
+    size = np.minimum(area / usual, 1) * np.minimum(1.1 * usual / area, 1) ** 4
     return clear * size * np.sqrt(np.maximum(sureness, 0.1) * (sharpness + 0.02))
 
 
