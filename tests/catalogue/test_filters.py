@@ -128,7 +128,7 @@ def names_passing(catalogue, wanted):
         (Filter(words="zed"), {"Zelda"}),
         (Filter().where("mother=G10"), {"7"}),
     ],
-    ids=str,
+    ids=lambda value: str(value) if isinstance(value, Filter) else "",
 )
 def test_a_name_counts_only_whole(numbered, wanted, names):
     assert names_passing(numbered, wanted) == names
