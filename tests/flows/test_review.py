@@ -257,7 +257,9 @@ def test_decisions_leave_learning_to_finish_and_a_new_animal_interrupts_it_once(
         return SimpleNamespace(replay=None, threshold=0.5)
 
     monkeypatch.setattr(upkeep, "study_seeds", learn)
-    monkeypatch.setattr(upkeep, "engine_for", lambda *_arguments: SimpleNamespace(device_name="CPU"))
+    monkeypatch.setattr(
+        upkeep, "engine_for", lambda *_arguments: SimpleNamespace(device_name="CPU", reindex=lambda _job: None)
+    )
     monkeypatch.setattr(upkeep, "refresh_queue", lambda *_arguments, **_options: 0)
     monkeypatch.setattr(upkeep.advice, "seed_health", lambda *_arguments: ())
     monkeypatch.setattr(upkeep.Upkeep, "ask", ASK_FOR_UPKEEP)
