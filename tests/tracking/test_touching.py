@@ -1,0 +1,32 @@
+"""Animals that touch in a photo. The probe is stood in for."""
+
+from types import SimpleNamespace
+
+from PIL import Image
+
+from piebald.features.finder import Finder
+from piebald.photos.box import Box
+from piebald.photos.entry import Entry, load
+from piebald.workflows.parting import parted
+from tests.tracking.stage import LENGTH, animal_map, scene
+
+
+def boxes_in(pixels):
+    network = SimpleNamespace(embed_with_tokens=lambda pictures: [(None, each) for each in pictures])
+    finder = Finder(network, SimpleNamespace(log_odds=animal_map))
+    return [each.within(320, 180) for each in finder(Image.fromarray(pixels))]
+
+
+def test_two_nose_to_tail_get_a_box_each():
+    assert len(boxes_in(scene({0: (160, 90)}))) == 1
+    first, second = boxes_in(scene({0: (110, 90), 1: (212, 96)}))
+    assert all(0.85 * LENGTH < each.width < 1.15 * LENGTH for each in (first, second))
+
+
+def test_a_long_box_is_cut_only_if_its_ends_are_surely_two(tmp_path):
+    Image.fromarray(scene({0: (110, 90), 1: (212, 90)})).save(tmp_path / "a.png")
+    both = load(Entry(tmp_path / "a.png", "a.png", box=Box(50, 60, 220, 60)))
+    ends = parted(both, lambda end: end.entry.box.x)
+    assert [each.entry.box for each in ends] == [Box(50, 60, 110, 60), Box(160, 60, 110, 60)]
+    assert parted(both, lambda _end: 7) == both
+    assert parted(both, lambda end: 7 if end.entry.box.x == 50 else None) == both
