@@ -45,8 +45,16 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
 
     groups = person.go("groups")
     person.drop([tmp_path / "cards"])
-    person.until(lambda: len(groups.list.ids) == 3)
+    person.until(lambda: reading.sighting_count(catalogue) == len(SEEN))
     person.settle()
+    questions = person.go("questions")
+    while shown := questions.shown:
+        one, other = (SEEN[int(each.photo.path[-5])][0] for each in (shown.first, shown.second))
+        person.click(questions.judge.buttons[one == other])
+        person.settle()
+    assert questions.tally.text() == "3 animals"
+    person.go("groups")
+    assert len(groups.list.ids) == 3
     for _ in COATS:
         person.click_tile(groups.list, 0)
         person.settle()
@@ -131,8 +139,9 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
     assert view(3) in (["Ann Bo 0.571 2 4 3"], ["Bo Ann 0.571 2 3 4"])
     assert photos_behind("") == [0, 1, 6, 7]
     assert view(4) == ["Bo Left side only", "Cy Right side only"]
-    assert study.summary.text().startswith("2 to 3 animals.")
-    assert photos_behind("2 animals known from one side") == [1, 3, 5, 7, 8]
+    assert study.view.headline == "2 to 3 animals"
+    assert study.summary.text().startswith("3 animals as named.")
+    assert photos_behind("2 animals that may be counted twice") == [1, 3, 5, 7, 8]
 
     study.filter_bar.site.setCurrentIndex(study.filter_bar.site.findText("Ridge"))
     study.filter_bar.site.activated.emit(study.filter_bar.site.currentIndex())
@@ -165,6 +174,7 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
     person.settle()
     page = (tmp_path / "study.html").read_text(encoding="utf-8")
     assert (page.count("data:image/png"), "named by Tester (9)" in page) == (5, True)
+    assert "the software made 6 alone" in page
 
     # Ann again, 5.6 km from where she was five minutes before.
     review = person.go("identify")
