@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from piebald.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from piebald.catalogue.filters import Filter
     from piebald.catalogue.history import redo, undo
+    from piebald.catalogue.search.filters import Filter
     from piebald.catalogue.storage.store import Catalogue
     from piebald.errors import PiebaldError
     from piebald.exchange.source import Reading, ReadOptions

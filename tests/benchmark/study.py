@@ -10,8 +10,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import piebald
-from piebald.catalogue.positions import Position
-from piebald.catalogue.sites import Period
+from piebald.catalogue.places.positions import Position
+from piebald.catalogue.places.sites import Period
 from piebald.workflows import sites
 from tests.benchmark.common import in_fresh_process
 

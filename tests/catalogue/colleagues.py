@@ -10,7 +10,7 @@ import piebald
 from piebald.catalogue import conflicts, history, names, reading
 from piebald.catalogue.decisions import rules
 from piebald.catalogue.kinds import KINDS
-from piebald.catalogue.sites import Sites
+from piebald.catalogue.places.sites import Sites
 from piebald.workflows import details, herd, herd_lists, review, sites
 from tests.catalogue.machine import check_rules, meaning, settle_all
 from tests.helpers import tiny_photo, write_table

@@ -8,7 +8,7 @@ import pytest
 import piebald
 from piebald.catalogue import conflicts, history, reading
 from piebald.catalogue.merge import alike
-from piebald.catalogue.sites import Sites
+from piebald.catalogue.places.sites import Sites
 from piebald.photos.box import Box
 from piebald.workflows import annotating, details, herd, herd_lists, review, sites
 from tests.catalogue.colleagues import animal, edit_period, edit_site, import_lists, weight

@@ -3,9 +3,10 @@ from datetime import date
 import pytest
 
 import piebald
-from piebald.catalogue import filters, reading
+from piebald.catalogue import reading
 from piebald.catalogue.decisions.decision import decide
-from piebald.catalogue.filters import Filter
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import Filter
 from piebald.errors import PiebaldError
 from piebald.workflows import herd
 from tests.helpers import id_of, tiny_photo, write_table

@@ -9,7 +9,7 @@ import pytest
 
 import piebald
 from piebald.catalogue import conflicts, history, names, reading
-from piebald.catalogue.sites import Sites
+from piebald.catalogue.places.sites import Sites
 from piebald.exchange.formats.archive import unpack
 from tests.catalogue.machine import check_rules, meaning, settle_all
 from tests.helpers import contents, id_of, photos_of, tiny_photo

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel
 
 import piebald
 from piebald.catalogue import animals, reading
-from piebald.catalogue.sites import Sites
+from piebald.catalogue.places.sites import Sites
 from piebald.workflows import details, herd, work_kind
 from piebald_app.gui import warm_up
 from piebald_app.gui.dialogs.export import ExportDialog

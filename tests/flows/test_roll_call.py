@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from PySide6.QtCore import QPoint, Qt
 
 from piebald.cameras import settings
-from piebald.catalogue.filters import Filter
+from piebald.catalogue.search.filters import Filter
 from piebald.photos.synthetic import draw_cow
 from piebald.workflows import rolls
 from piebald_app.gui.dialogs.camera_form import CameraForm

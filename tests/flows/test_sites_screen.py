@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 import piebald
-from piebald.catalogue.sites import Period
+from piebald.catalogue.places.sites import Period
 from piebald.workflows import herd, sites
 from piebald_app.gui import upkeep, warm_up
 from piebald_app.gui.dialogs.compare import CompareDialog

@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 import piebald
-from piebald.catalogue.positions import Position
-from piebald.catalogue.sites import Period
+from piebald.catalogue.places.positions import Position
+from piebald.catalogue.places.sites import Period
 from piebald.workflows import review, sites
 from tests.helpers import photos_of
 

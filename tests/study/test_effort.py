@@ -5,7 +5,7 @@ import pytest
 
 import piebald
 from piebald.catalogue.captures import Animal, Capture
-from piebald.catalogue.sites import Period, Site
+from piebald.catalogue.places.sites import Period, Site
 from piebald.study import company
 from piebald.study.discovery import discovery
 from piebald.study.effort import effort, worked

@@ -5,8 +5,9 @@ from itertools import combinations
 import pytest
 
 import piebald
-from piebald.catalogue import filters, findings
+from piebald.catalogue import findings
 from piebald.catalogue.captures import Animal, Capture
+from piebald.catalogue.search import filters
 from piebald.study import company, impossible
 from piebald.study.discovery import discovery
 from piebald.study.firmness import firmness

@@ -8,8 +8,8 @@ from openpyxl import load_workbook
 
 import piebald
 from piebald.catalogue import history
-from piebald.catalogue.positions import GridPoint, Position
-from piebald.catalogue.sites import Period, Sites, animals_seen_at
+from piebald.catalogue.places.positions import GridPoint, Position
+from piebald.catalogue.places.sites import Period, Sites, animals_seen_at
 from piebald.exchange.source import ReadOptions
 from piebald.exchange.sources import read_sources
 from piebald.exchange.tables.coordinates import on_earth, parse_grid

@@ -7,8 +7,8 @@ import pytest
 
 import piebald
 from piebald.catalogue.captures import Animal, Capture
-from piebald.catalogue.positions import GridPoint
-from piebald.catalogue.sites import Period, Site
+from piebald.catalogue.places.positions import GridPoint
+from piebald.catalogue.places.sites import Period, Site
 from piebald.reports.study import population_words as words
 from piebald.reports.study.site_map import MapView
 from piebald.reports.study.view import Paper

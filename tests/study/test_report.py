@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import piebald
-from piebald.catalogue.positions import Position
+from piebald.catalogue.places.positions import Position
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView
 from piebald.reports.study.drawing import Look

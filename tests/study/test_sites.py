@@ -4,9 +4,11 @@ from datetime import date
 import pytest
 
 import piebald
-from piebald.catalogue import fields, filters, history, reading, site_folders
-from piebald.catalogue.positions import Neighbourhood, Position, metres_between
-from piebald.catalogue.sites import Period, Site, Sites
+from piebald.catalogue import fields, history, reading
+from piebald.catalogue.places import site_folders
+from piebald.catalogue.places.positions import Neighbourhood, Position, metres_between
+from piebald.catalogue.places.sites import Period, Site, Sites
+from piebald.catalogue.search import filters
 from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables.site_table import is_site_table, read_sites
 from piebald.workflows import annotating, details, sites

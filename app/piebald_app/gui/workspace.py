@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from piebald import home
 from piebald.catalogue import history, reading
 from piebald.catalogue.changes import changes_since
-from piebald.catalogue.filters import Filter
+from piebald.catalogue.search.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for
 from piebald.matching.learning.threshold import Replay

@@ -7,8 +7,8 @@ from typing import Any
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.decisions.decision import Decision
 from piebald.catalogue.fields import ANIMAL, Field
+from piebald.catalogue.places.sites import PLACE_COLUMNS, Place
 from piebald.catalogue.records import Individual
-from piebald.catalogue.sites import PLACE_COLUMNS, Place
 from piebald.catalogue.storage.store import Catalogue, as_list
 
 _COVERS = "cover c JOIN sighting s ON s.id = c.sighting_id AND +s.individual_id = c.individual_id AND s.side = c.side"

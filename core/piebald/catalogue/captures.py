@@ -5,9 +5,9 @@ from datetime import date, datetime
 from operator import attrgetter
 from typing import NamedTuple
 
-from piebald.catalogue import filters
-from piebald.catalogue.filters import EVERYTHING, Filter
-from piebald.catalogue.sites import PLACE_COLUMNS, Place, Sites
+from piebald.catalogue.places.sites import PLACE_COLUMNS, Place, Sites
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.wording import natural_order
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from piebald.catalogue.decisions.decision import Decision
-from piebald.catalogue.sites import PLACE_COLUMNS
+from piebald.catalogue.places.sites import PLACE_COLUMNS
 from piebald.catalogue.storage.store import Catalogue, as_list
 
 SAME, DIFFERENT, CANNOT_TELL = "same", "different", "cannot tell"

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from piebald.catalogue import fields, site_names
+from piebald.catalogue import fields
 from piebald.catalogue.kinds import KINDS
+from piebald.catalogue.places import site_names
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.wording import natural_order

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from piebald.catalogue import fields, site_rules
+from piebald.catalogue import fields
+from piebald.catalogue.places import site_rules
 from piebald.errors import PiebaldError
 
 TABLES = {"field", "site", *site_rules.PERIOD_TABLES}

@@ -7,7 +7,8 @@ from functools import cache, partial
 from itertools import combinations
 from pathlib import PurePath
 
-from piebald.catalogue import passes, reading, sites, suggestions
+from piebald.catalogue import passes, reading, suggestions
+from piebald.catalogue.places import sites
 from piebald.catalogue.records import Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.engine.engine import Engine

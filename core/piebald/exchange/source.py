@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 from piebald.catalogue.fields import Field
-from piebald.catalogue.sites import Site
+from piebald.catalogue.places.sites import Site
 from piebald.photos.entry import Entry
 
 _SAMPLE = 50

@@ -12,9 +12,9 @@ from itertools import pairwise
 
 from piebald.catalogue import captures
 from piebald.catalogue.captures import Animal, Capture
-from piebald.catalogue.filters import EVERYTHING, Filter
-from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words
-from piebald.catalogue.sites import Site, Sites, sites_of
+from piebald.catalogue.places.positions import ONE_SITE_METRES, distance_in_words
+from piebald.catalogue.places.sites import Site, Sites, sites_of
+from piebald.catalogue.search.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import duration
 

@@ -12,8 +12,8 @@ from scipy.special import expit, logit
 from piebald.catalogue import findings, links, passes, reading
 from piebald.catalogue import groups as stored_groups
 from piebald.catalogue.links import Link
-from piebald.catalogue.positions import EARTH_RADIUS, ONE_SITE_METRES
-from piebald.catalogue.sites import SITES_COME_FROM, sites_of
+from piebald.catalogue.places.positions import EARTH_RADIUS, ONE_SITE_METRES
+from piebald.catalogue.places.sites import SITES_COME_FROM, sites_of
 from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.linking import pairs as pair_model

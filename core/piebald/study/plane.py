@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from piebald.catalogue.positions import Position, east_and_north, middle_of
-from piebald.catalogue.sites import Site
+from piebald.catalogue.places.positions import Position, east_and_north, middle_of
+from piebald.catalogue.places.sites import Site
 
 _UTM_LATITUDES = (-80, 84)
 _UTM_REACH = 9

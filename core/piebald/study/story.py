@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from piebald.catalogue import animals
+from piebald.catalogue.places.sites import Sites
 from piebald.catalogue.records import Individual, Sighting
-from piebald.catalogue.sites import Sites
 from piebald.catalogue.storage.store import Catalogue
 from piebald.study.company import USUAL_MINUTES
 

@@ -7,11 +7,12 @@ from datetime import date, datetime, time, timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from piebald.catalogue import captures, filters, findings, reading
+from piebald.catalogue import captures, findings, reading
 from piebald.catalogue.captures import Animal, Capture
-from piebald.catalogue.filters import EVERYTHING, Filter
+from piebald.catalogue.places.sites import Period, Site, Stretch, end_of_day, sites_of
 from piebald.catalogue.records import PENDING
-from piebald.catalogue.sites import Period, Site, Stretch, end_of_day, sites_of
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
 

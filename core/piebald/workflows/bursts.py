@@ -8,11 +8,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
-from piebald.catalogue import encounters, reading, seeds, sites, suggestions
+from piebald.catalogue import encounters, reading, seeds, suggestions
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import Decision
+from piebald.catalogue.places import sites
+from piebald.catalogue.places.site_names import folded
 from piebald.catalogue.records import PENDING, Photo, Sighting
-from piebald.catalogue.site_names import folded
 from piebald.catalogue.storage.kv_cache import KvCache
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from piebald.catalogue import filters
-from piebald.catalogue.filters import EVERYTHING, Filter
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.clocks import clock_warnings

@@ -6,9 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from piebald.catalogue import filters
 from piebald.catalogue.files import outputs
-from piebald.catalogue.filters import EVERYTHING, Filter
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.formats.format import Format as Format

@@ -9,10 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import reading, sites, suggestions
+from piebald.catalogue import reading, suggestions
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.files import close_ups, outputs
 from piebald.catalogue.history import Decision
+from piebald.catalogue.places import sites
 from piebald.catalogue.records import EMPTY, PENDING, Candidate, Sighting, Suggestion
 from piebald.catalogue.storage.store import Catalogue
 from piebald.engine.engine import engine_for

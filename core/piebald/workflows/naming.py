@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from piebald.catalogue import names
 from piebald.catalogue.history import Decision
-from piebald.catalogue.sites import sites_of
+from piebald.catalogue.places.sites import sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.photos.entry import Entry
 

@@ -11,11 +11,11 @@ from piebald.catalogue import fields
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.files import outputs
 from piebald.catalogue.history import Decision, decide
-from piebald.catalogue.positions import ONE_SITE_METRES, GridPoint, Neighbourhood, Position, distance_in_words
-from piebald.catalogue.site_folders import Level
-from piebald.catalogue.site_names import folded
-from piebald.catalogue.site_rules import broken_rule
-from piebald.catalogue.sites import Period, Site, Sites, distinct_periods, name_for, photo_ids_at
+from piebald.catalogue.places.positions import ONE_SITE_METRES, GridPoint, Neighbourhood, Position, distance_in_words
+from piebald.catalogue.places.site_folders import Level
+from piebald.catalogue.places.site_names import folded
+from piebald.catalogue.places.site_rules import broken_rule
+from piebald.catalogue.places.sites import Period, Site, Sites, distinct_periods, name_for, photo_ids_at
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.source import ReadOptions

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from piebald.cameras import addresses
 from piebald.cameras.settings import Camera, camera_for
-from piebald.catalogue import sites
+from piebald.catalogue.places import sites
 from piebald.errors import PiebaldError
 from piebald.workflows import watching
 from piebald_app.gui import theme

@@ -15,10 +15,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from piebald.catalogue import fields, filters
+from piebald.catalogue import fields
 from piebald.catalogue.fields import CHOICE, TEXT, Field
-from piebald.catalogue.filters import EVERYTHING, Filter
 from piebald.catalogue.records import CONFIRMED
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.formats.options import SCHEDULE_OPTIONS
 from piebald.study.company import USUAL_MINUTES

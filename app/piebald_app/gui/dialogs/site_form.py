@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from piebald.catalogue.positions import GridPoint, Position
-from piebald.catalogue.sites import Period, Site
+from piebald.catalogue.places.positions import GridPoint, Position
+from piebald.catalogue.places.sites import Period, Site
 from piebald.errors import PiebaldError
 from piebald.exchange.tables.coordinates import on_earth, parse_grid, parse_position
 from piebald.exchange.tables.site_table import parse_period, split_names

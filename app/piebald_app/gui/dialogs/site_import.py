@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from piebald.catalogue.sites import Site, sites_of
+from piebald.catalogue.places.sites import Site, sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables import site_table

@@ -22,8 +22,8 @@ from PySide6.QtWidgets import QFormLayout, QGraphicsScene, QGraphicsView, QWidge
 
 from piebald.catalogue import animals, passes, reading
 from piebald.catalogue.files import pictures
+from piebald.catalogue.places.sites import sites_of
 from piebald.catalogue.records import PENDING, Sighting
-from piebald.catalogue.sites import sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import UnreadablePhoto
 from piebald.photos.box import Box

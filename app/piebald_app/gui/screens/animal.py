@@ -12,11 +12,12 @@ from PySide6.QtCore import QModelIndex, QPoint, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLabel
 
-from piebald.catalogue import animals, fields, filters, names, reading, roster
+from piebald.catalogue import animals, fields, names, reading, roster
 from piebald.catalogue.fields import Field
-from piebald.catalogue.filters import Filter
+from piebald.catalogue.places.sites import Sites, sites_of
 from piebald.catalogue.records import Individual, Sighting
-from piebald.catalogue.sites import Sites, sites_of
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.study.story import Event, story_of
 from piebald.wording import count

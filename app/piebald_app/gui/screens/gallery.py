@@ -7,9 +7,10 @@ from typing import Any
 
 from PySide6.QtCore import QPoint
 
-from piebald.catalogue import filters, roster
-from piebald.catalogue.filters import Filter
+from piebald.catalogue import roster
 from piebald.catalogue.records import Individual
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.photos.finding import CLIP_SUFFIXES, PHOTO_SUFFIXES
 from piebald.wording import count

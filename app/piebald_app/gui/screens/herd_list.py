@@ -11,10 +11,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShortcut, QShowEvent
 from PySide6.QtWidgets import QSpinBox
 
-from piebald.catalogue import arrivals, filters, reading
+from piebald.catalogue import arrivals, reading
 from piebald.catalogue.attendance import GUESS, MACHINE
-from piebald.catalogue.filters import Filter
 from piebald.catalogue.records import Individual
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.wording import count

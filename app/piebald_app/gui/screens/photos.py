@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from piebald.catalogue import doubt, filters, reading
-from piebald.catalogue.filters import Filter
+from piebald.catalogue import doubt, reading
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count, percent
 from piebald_app.gui.dialogs.photo_actions import PhotoActions

@@ -8,8 +8,8 @@ from typing import Any
 from PySide6.QtCore import QItemSelectionModel, QPoint
 from PySide6.QtWidgets import QDoubleSpinBox, QPushButton, QSplitter
 
-from piebald.catalogue import site_folders
-from piebald.catalogue.sites import Site, sighting_ids_at, sites_of
+from piebald.catalogue.places import site_folders
+from piebald.catalogue.places.sites import Site, sighting_ids_at, sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.reports.study.drawing import Mark

@@ -9,9 +9,10 @@ from PySide6.QtCore import QDate, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from piebald.catalogue import fields, filters
+from piebald.catalogue import fields
 from piebald.catalogue.changes import Changes
-from piebald.catalogue.filters import Choices, Filter
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import Choices, Filter
 from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, choice, day_field, day_of, literal, row, search_box
 from piebald_app.gui.workspace import Workspace

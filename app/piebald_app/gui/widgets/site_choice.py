@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from piebald.catalogue.sites import sites_of
+from piebald.catalogue.places.sites import sites_of
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count
 from piebald_app.gui import theme

@@ -8,11 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from piebald.catalogue import fields, names, reading, sites
+from piebald.catalogue import fields, names, reading
 from piebald.catalogue.decisions.decision import Decision, Row, now
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.files import pictures
 from piebald.catalogue.kinds import KINDS, REFERENCES
+from piebald.catalogue.places import sites
 from piebald.catalogue.records import CONFIRMED, PENDING
 from piebald.photos import gps
 from piebald.photos.box import Box

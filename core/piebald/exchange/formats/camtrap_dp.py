@@ -13,9 +13,9 @@ from urllib.parse import quote
 
 from piebald.catalogue import reading
 from piebald.catalogue.fields import plain_sex
-from piebald.catalogue.positions import metres_between, position_of
+from piebald.catalogue.places.positions import metres_between, position_of
+from piebald.catalogue.places.sites import Period, Site, sites_of
 from piebald.catalogue.records import Sighting
-from piebald.catalogue.sites import Period, Site, sites_of
 from piebald.errors import PiebaldError
 from piebald.exchange.clocks import far_from_the_rest
 from piebald.exchange.formats.camtrap_reading import read_package

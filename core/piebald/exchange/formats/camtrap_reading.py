@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from piebald import limits
-from piebald.catalogue.sites import Site
+from piebald.catalogue.places.sites import Site
 from piebald.errors import PiebaldError
 from piebald.exchange.formats.camtrap_tables import (
     ANYWHERE_METRES,

@@ -4,9 +4,10 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from piebald.catalogue import animals, fields, filters, reading
+from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.fields import CHOICE, Field
 from piebald.catalogue.records import Individual
+from piebald.catalogue.search import filters
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.formats.format import Format

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from piebald.catalogue import animals, fields, filters, reading
+from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.fields import Field
 from piebald.catalogue.files import close_ups
 from piebald.catalogue.records import Sighting
+from piebald.catalogue.search import filters
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError, UnreadablePhoto
 from piebald.exchange.formats.format import Format

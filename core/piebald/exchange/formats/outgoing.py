@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from piebald.catalogue import filters, reading
+from piebald.catalogue import reading
 from piebald.catalogue.fields import Field, is_about_places
 from piebald.catalogue.files import pictures
-from piebald.catalogue.filters import EVERYTHING, Filter
+from piebald.catalogue.places.sites import Site, sites_of
 from piebald.catalogue.records import CONFIRMED, PENDING, UNUSABLE, Photo, Sighting
-from piebald.catalogue.sites import Site, sites_of
+from piebald.catalogue.search import filters
+from piebald.catalogue.search.filters import EVERYTHING, Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.files import copy_atomically, write_atomically

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from piebald.catalogue.fields import plain_sex
-from piebald.catalogue.positions import metres_between, position_of
+from piebald.catalogue.places.positions import metres_between, position_of
 from piebald.errors import PiebaldError
 from piebald.exchange.formats.capture_history import dated_survey, in_r
 from piebald.exchange.formats.format import Format

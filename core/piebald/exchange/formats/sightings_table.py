@@ -6,8 +6,8 @@ from typing import Any
 
 from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.files import pictures
+from piebald.catalogue.places.sites import sites_of
 from piebald.catalogue.records import Individual, Sighting
-from piebald.catalogue.sites import sites_of
 from piebald.exchange.formats import herd_list
 from piebald.exchange.formats.format import Format
 from piebald.exchange.formats.outgoing import Export

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from piebald.catalogue import reading
 from piebald.catalogue.fields import plain_sex
-from piebald.catalogue.sites import sites_of
+from piebald.catalogue.places.sites import sites_of
 from piebald.exchange.formats.format import Format, Given
 from piebald.exchange.formats.outgoing import Export, UniqueNames
 from piebald.exchange.names import doubt_about, side_of

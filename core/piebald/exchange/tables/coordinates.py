@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from piebald.catalogue.positions import FARTHEST_METRES, GridPoint, Position
+from piebald.catalogue.places.positions import FARTHEST_METRES, GridPoint, Position
 from piebald.exchange.tables.cells import degrees
 
 _SEXAGESIMAL = re.compile(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from piebald.catalogue import fields
-from piebald.catalogue.positions import ONE_SITE_METRES, distance_in_words, position_of
-from piebald.catalogue.site_names import folded
-from piebald.catalogue.sites import Period, Site, distinct_periods
+from piebald.catalogue.places.positions import ONE_SITE_METRES, distance_in_words, position_of
+from piebald.catalogue.places.site_names import folded
+from piebald.catalogue.places.sites import Period, Site, distinct_periods
 from piebald.errors import PiebaldError
 from piebald.exchange.source import ReadOptions
 from piebald.exchange.tables import columns, dates, sheets

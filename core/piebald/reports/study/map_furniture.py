@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from piebald.catalogue.positions import METRES_PER_DEGREE, Position
+from piebald.catalogue.places.positions import METRES_PER_DEGREE, Position
 from piebald.reports.study.drawing import PIXELS_PER_INCH, Drawing
 
 ROUTE_ALPHA = 0.6

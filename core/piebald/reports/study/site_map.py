@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from piebald.catalogue.positions import Position, distance_in_words, east_and_north, middle_of
+from piebald.catalogue.places.positions import Position, distance_in_words, east_and_north, middle_of
 from piebald.reports.study.drawing import Drawing, Limits, Look, Mark, shortened
 from piebald.reports.study.map_furniture import ROUTE_ALPHA, draw_coordinates, draw_key, draw_scale, name_sites
 from piebald.reports.study.underlay import AREA, LINE, POINTS, Shape

@@ -10,18 +10,18 @@ from typing import Any
 
 from piebald import limits
 from piebald.catalogue import fields, reading
-from piebald.catalogue.conditions import Condition, all_of, among_photos, any_of, listed, of_animals, of_photos
 from piebald.catalogue.fields import ANIMAL, DATE, NUMBER, Field
+from piebald.catalogue.places.sites import photo_ids_at, sites_of
 from piebald.catalogue.reading import ORDERS, sightings_where
 from piebald.catalogue.records import SIDES, Sighting
-from piebald.catalogue.sites import photo_ids_at, sites_of
-from piebald.catalogue.storage.store import Catalogue, as_list
-from piebald.catalogue.word_search import (
+from piebald.catalogue.search.conditions import Condition, all_of, among_photos, any_of, listed, of_animals, of_photos
+from piebald.catalogue.search.word_search import (
     animal_says,
     animals_called,
     photo_says,
     words_in,
 )
+from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 
 _OF_A_PHOTO = ("site", "side")

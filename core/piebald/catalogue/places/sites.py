@@ -13,9 +13,16 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from piebald.catalogue.positions import GridPoint, Neighbourhood, Position, metres_between, middle_of, position_of
+from piebald.catalogue.places.positions import (
+    GridPoint,
+    Neighbourhood,
+    Position,
+    metres_between,
+    middle_of,
+    position_of,
+)
+from piebald.catalogue.places.site_names import SiteNames, folded
 from piebald.catalogue.records import Photo
-from piebald.catalogue.site_names import SiteNames, folded
 from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError

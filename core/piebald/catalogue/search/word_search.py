@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from piebald import limits
 from piebald.catalogue import fields
-from piebald.catalogue.conditions import Condition, all_of, among_photos, listed
 from piebald.catalogue.names import Directory
+from piebald.catalogue.places.sites import photo_ids_at, sites_of
 from piebald.catalogue.reading import IS_COPIED_IN, NAME_OF_COPY
 from piebald.catalogue.records import SIDES
-from piebald.catalogue.sites import photo_ids_at, sites_of
+from piebald.catalogue.search.conditions import Condition, all_of, among_photos, listed
 from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from piebald.catalogue.sites import SITES_COME_FROM
+from piebald.catalogue.places.sites import SITES_COME_FROM
 from piebald.catalogue.storage.memoize import memoize
 from piebald.catalogue.storage.store import Catalogue, as_list
 

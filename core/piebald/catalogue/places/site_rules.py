@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from piebald import limits
-from piebald.catalogue.positions import FARTHEST_METRES
+from piebald.catalogue.places.positions import FARTHEST_METRES
 from piebald.photos.clock import LocalTime
 from piebald.photos.gps import is_placeholder
 

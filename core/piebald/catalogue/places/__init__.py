@@ -1,0 +1,1 @@
+"""Sites, their names and their positions."""

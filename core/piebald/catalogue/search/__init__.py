@@ -1,0 +1,1 @@
+"""The one filter, and the conditions that it is made of."""
