@@ -50,6 +50,24 @@ def test_it_opens_with_every_row_as_it_was_and_knows_former_names(mine, tmp_path
     assert list(map(str, conflicts.open_conflicts(mine))) == ["K-2: the sex is female here, but male there."]
 
 
+def test_a_name_is_known_that_an_animal_had_before_she_was_merged_away(tmp_path):
+    with closing(sqlite3.connect(database := restored(tmp_path / "old", "format-2.sql"))) as old, old:
+        heir = old.execute("SELECT uid FROM individual WHERE name = 'K-2'").fetchone()[0]
+        step = old.execute(
+            "INSERT INTO history (at, uid, action, summary, who) VALUES ('2026-01-01', 'x', 'merge', '', '')"
+        ).lastrowid
+        old.executemany(
+            "INSERT INTO change (history_id, kind, row_id, before, after) VALUES (?, 'individual', ?, ?, ?)",
+            [
+                (step, 90, '{"name": "Spot"}', '{"name": "Dot"}'),
+                (step, 90, '{"name": "Dot", "uid": "a", "_into": "b"}', None),
+                (step, 91, f'{{"name": "Blot", "uid": "b", "_into": "{heir}"}}', None),
+            ],
+        )
+    with piebald.Catalogue(database) as catalogue:
+        assert names.find(catalogue, "Spot").name == "K-2"
+
+
 def test_every_step_undoes_and_redoes(mine):
     before, steps = contents(mine), 0
     while history.undo(mine):

@@ -82,6 +82,17 @@ def former_names(catalogue: Catalogue, individual_id: int) -> list[str]:
     return [each for name, former in rows for each in former.splitlines() if each != name]
 
 
+def births_merged_away(catalogue: Catalogue) -> set[tuple[str, str]]:
+    """The name and birth date of each animal that became part of another, who kept her own date."""
+    return {
+        (spelling("individual", name), born_on)
+        for name, born_on in catalogue.tuples(
+            """SELECT json_extract(before, '$.name'), json_extract(before, '$.born_on') FROM change
+               WHERE kind = 'individual' AND after IS NULL AND json_extract(before, '$._into') IS NOT NULL"""
+        )
+    }
+
+
 def aliases_of(table: str, row: Mapping[str, Any] | sqlite3.Row) -> dict[str, str]:
     """Each name besides the present one, with what it is in words."""
     cells = KINDS[table].cell

@@ -15,7 +15,7 @@ from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
 from piebald.photos.box import Box
 from piebald.photos.entry import Loaded
-from piebald.wording import natural_order as natural_order
+from piebald.wording import natural_order
 
 R = TypeVar("R", Photo, Sighting)
 _JOINED = """

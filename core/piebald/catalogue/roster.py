@@ -6,6 +6,7 @@ from piebald.catalogue import reading
 from piebald.catalogue.changes import changes_since
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue, as_list
+from piebald.wording import natural_order
 
 _MOST_CHANGES = 2000
 """Past this, reading everyone again is the quicker way."""
@@ -61,4 +62,4 @@ class _Roster:
             elif former:
                 del self._animals[animal_id]
         if not is_in_order:
-            self._animals = dict(sorted(self._animals.items(), key=lambda each: reading.natural_order(each[1].name)))
+            self._animals = dict(sorted(self._animals.items(), key=lambda each: natural_order(each[1].name)))

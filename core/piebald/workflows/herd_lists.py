@@ -10,14 +10,14 @@ from piebald.catalogue import animals, fields, reading
 from piebald.catalogue.fields import ANIMAL_FIELDS, Field
 from piebald.catalogue.files import outputs
 from piebald.catalogue.history import Decision, decide
-from piebald.catalogue.names import AmbiguousName, Directory, spelling
+from piebald.catalogue.names import AmbiguousName, Directory, births_merged_away, spelling
 from piebald.catalogue.records import Individual
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 from piebald.exchange.source import HerdList, Listed, ReadOptions
 from piebald.exchange.tables.herd_list import read_herd_list
 from piebald.progress import Progress
-from piebald.wording import count
+from piebald.wording import count, natural_order
 
 NEW, UPDATED, UNCHANGED, SKIPPED = "new", "updated", "unchanged", "skipped"
 _MOTHER, _OTHER_NAMES = "mother_id", "other_names"
@@ -130,7 +130,8 @@ def _plan(catalogue: Catalogue | None, source: HerdList, *, overwrite: bool) -> 
     columns = {each.name: fields.called(known, each.name) or each for each in source.fields}
     plan.new_fields = [each for each in columns.values() if not each.id and each.name not in ANIMAL_FIELDS]
     directory = Directory(catalogue)
-    plan.steps = _matched(source.rows, everyone, directory, plan.warnings)
+    merged_away = births_merged_away(catalogue) if catalogue else set()
+    plan.steps = _matched(source.rows, everyone, directory, merged_away, plan.warnings)
     family = _Family(plan, everyone, directory)
     for step in (each for each in plan.steps if not each.problem):
         values = dict(step.row.values)
@@ -161,11 +162,17 @@ def _plan(catalogue: Catalogue | None, source: HerdList, *, overwrite: bool) -> 
     retired = {step.name for step in plan.steps if ANIMAL_FIELDS["retired_on"] in step.changes}
     waiting = [each.name for each in everyone if not each.sightings and not each.retired_on]
     waiting += [step.name for step in plan.steps if step.outcome == NEW] + plan.new_mothers
-    plan.without_photos = sorted(set(waiting) - retired, key=reading.natural_order)
+    plan.without_photos = sorted(set(waiting) - retired, key=natural_order)
     return plan
 
 
-def _matched(rows: list[Listed], everyone: list[Individual], directory: Directory, warnings: list[str]) -> list[Step]:
+def _matched(
+    rows: list[Listed],
+    everyone: list[Individual],
+    directory: Directory,
+    merged_away: set[tuple[str, str]],
+    warnings: list[str],
+) -> list[Step]:
     """By tag; else she may have been renamed or merged, or enrolled under her name before her tag was known."""
     tags = {each.tag for each in rows if not each.problem}
     by_name = {each.name: each for each in everyone}
@@ -190,7 +197,8 @@ def _matched(rows: list[Listed], everyone: list[Individual], directory: Director
             elif _one_name(row.name) in called:
                 step.animal = unclaimed.get(_one_name(row.name))
             born_on = step.animal and _one_name(step.animal.name) != _one_name(row.tag) and step.animal.born_on
-            if step.animal and born_on and row.values.get("born_on", born_on) != born_on:  # Tags and names are reused.
+            is_reused = born_on and row.values.get("born_on", born_on) != born_on
+            if step.animal and is_reused and (_one_name(row.tag), row.values["born_on"]) not in merged_away:
                 warnings.append(
                     f"Row {row.row}: {row.tag} has another birth date than the catalogue's {step.animal.name}, "
                     "so she is taken for a new animal; merge them if they are one."

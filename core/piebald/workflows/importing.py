@@ -22,7 +22,7 @@ from piebald.exchange.tables.site_table import is_site_table
 from piebald.parallel import read_ahead
 from piebald.photos.entry import Entry
 from piebald.progress import Progress
-from piebald.wording import count
+from piebald.wording import count, natural_order
 from piebald.workflows import naming
 from piebald.workflows.enrolling import Enrolment, enrol, species_of_seeds
 
@@ -97,7 +97,7 @@ def preview(catalogue: Catalogue | None, source: Sources, how: ReadOptions | Non
         read,
         problems,
         " ".join(parts),
-        {name: names[name] for name in sorted(names, key=reading.natural_order)},
+        {name: names[name] for name in sorted(names, key=natural_order)},
         (min(days), max(days)) if days else None,
         warnings_about(read)
         + resolved.remarks

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QWidget
 from piebald.catalogue import reading
 from piebald.catalogue.records import Opinion, Sighting
 from piebald.catalogue.storage.store import Catalogue
+from piebald.wording import natural_order
 from piebald.workflows import explaining, herd
 from piebald.workflows.auditing import other_seeds
 from piebald_app.gui.widgets import prompts
@@ -60,7 +61,7 @@ class CompareDialog(prompts.Dialog):
             workspace.read(reading.names_by_id, self._offer, owner=self)
 
     def _offer(self, names: dict[int, str]) -> None:
-        for individual_id in sorted(names, key=lambda each: reading.natural_order(names[each])):
+        for individual_id in sorted(names, key=lambda each: natural_order(names[each])):
             self.animal.addItem(names[individual_id], individual_id)
         self.animal.setCurrentIndex(-1)
         self.animal.setVisible(bool(names))

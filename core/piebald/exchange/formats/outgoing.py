@@ -20,7 +20,7 @@ from piebald.photos.entry import whole_picture
 from piebald.progress import Progress
 from piebald.study.company import USUAL_MINUTES
 from piebald.study.schedule import Schedule
-from piebald.wording import count
+from piebald.wording import count, natural_order
 
 
 class UniqueNames:
@@ -95,7 +95,7 @@ class Export:
                 self.progress.notice(f"Left out because {why}: {count(number, 'photo')}.")
         in_doubt = reading.disputed_sightings(self.catalogue)
         if doubted := [each for each in confirmed if each.id in in_doubt]:
-            names = ", ".join(sorted({each.name or "" for each in doubted}, key=reading.natural_order)[:10])
+            names = ", ".join(sorted({each.name or "" for each in doubted}, key=natural_order)[:10])
             self.progress.notice(
                 f"Included, although the name is disputed: {count(len(doubted), 'photo')} ({names}). "
                 "Settle that on the Audit screen, or with `piebald conflicts`."

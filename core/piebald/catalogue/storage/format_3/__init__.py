@@ -2,9 +2,9 @@
 
 import sqlite3
 
-from piebald.catalogue.storage.format_3 import cameras, learning, links, names, passes, places
+from piebald.catalogue.storage.format_3 import cameras, links, names, passes, places
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    for topic in (names, places, learning, links, passes, cameras):
+    for topic in (names, places, links, passes, cameras):
         topic.migrate(db)

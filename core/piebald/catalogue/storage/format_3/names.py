@@ -24,6 +24,11 @@ _RENAMES = """
         AND NOT (is_merge AND length(name) = 32 AND name GLOB '00000000*')  -- A merge's stand-in, while names swap.
     ORDER BY change.id
 """
+_MERGED_AWAY = """
+    SELECT row_id, json_extract(before, '$.uid'), json_extract(before, '$._into') AS heir FROM change
+    WHERE kind = 'individual' AND after IS NULL AND heir IS NOT NULL AND row_id NOT IN (SELECT id FROM individual)
+    ORDER BY id DESC
+"""
 
 
 def migrate(db: sqlite3.Connection) -> None:
@@ -31,6 +36,10 @@ def migrate(db: sqlite3.Connection) -> None:
     former = defaultdict(list)
     for individual_id, name in db.execute(_RENAMES):
         former[individual_id].append(name)
+    lives_on_as = dict(db.execute("SELECT uid, id FROM individual").fetchall())
+    for individual_id, uid, heir in db.execute(_MERGED_AWAY):
+        if heir in lives_on_as:
+            former[lives_on_as.setdefault(uid, lives_on_as[heir])] += former.pop(individual_id, [])
     db.executemany(
         "UPDATE individual SET former_names = ? WHERE id = ?",
         (("\n".join(dict.fromkeys(names)), individual_id) for individual_id, names in former.items()),
