@@ -23,6 +23,7 @@ class Lane(Enum):
     FIT = "fitting population models"
     DECIDE = "a person's decisions, in the order made"
     READ = "queries"
+    PREVIEW = "reading what may be imported"
     EVIDENCE = "match lines"
     PICTURES = "thumbnails"
     CAMERAS = "looking at the cameras, and sending messages"

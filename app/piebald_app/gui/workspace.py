@@ -128,12 +128,19 @@ class Workspace(QObject):
         is_due = self.upkeep.is_due or self.evidences.is_due or any(each.isActive() for each in timers)
         return not self.runner.jobs and not is_due
 
-    def read(self, query: Callable[[Catalogue], Any], done: Callable[[Any], object], **callbacks: Any) -> None:
+    def read(
+        self,
+        query: Callable[[Catalogue], Any],
+        done: Callable[[Any], object],
+        *,
+        lane: Lane = Lane.READ,
+        **callbacks: Any,
+    ) -> None:
         def in_snapshot(_job: Job) -> Any:
             with self.catalogue.snapshot():
                 return query(self.catalogue)
 
-        self.runner.run(Lane.READ, in_snapshot, done, **callbacks)
+        self.runner.run(lane, in_snapshot, done, **callbacks)
 
     def decide(
         self,
@@ -220,7 +227,7 @@ class Workspace(QObject):
         """For a new catalogue: at once, so that no screen is built again in the middle of its first job."""
         self.kind = self._guessed_kind = kind
         self.kind_changed.emit()
-        self.decide(work_kind.set_kind, kind)
+        self.decide(work_kind.start_as, kind)
 
     def name_person(self, name: str) -> None:
         if name.strip():

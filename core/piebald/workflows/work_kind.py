@@ -4,7 +4,7 @@ import re
 
 from piebald.catalogue import reading
 from piebald.catalogue.decisions import editing
-from piebald.catalogue.history import decide
+from piebald.catalogue.history import decide, unattended
 from piebald.catalogue.storage.store import Catalogue
 from piebald.errors import PiebaldError
 
@@ -30,6 +30,12 @@ def guessed(catalogue: Catalogue) -> str:
     if is_farmed == {True} and not reading.has_sites(catalogue):
         return HERD
     return WILDLIFE if is_farmed == {False} and not catalogue.setting("watched_folder") else BOTH
+
+
+def start_as(catalogue: Catalogue, kind: str) -> None:
+    """A new catalogue has nothing to undo yet."""
+    with unattended():
+        set_kind(catalogue, kind)
 
 
 def set_kind(catalogue: Catalogue, kind: str) -> None:

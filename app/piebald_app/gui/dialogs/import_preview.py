@@ -21,6 +21,7 @@ from piebald.wording import count
 from piebald.workflows.importing import Preview, import_source, preview
 from piebald_app.gui import theme
 from piebald_app.gui.dialogs.import_details import ImportDetails
+from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import button, check_box, choice, column, label, literal, row
 from piebald_app.gui.widgets.column_mapping import ColumnMapping
@@ -100,7 +101,11 @@ class ImportDialog(prompts.Dialog):
             widget.hide()
         self.resize(parent.window().size() * 0.9)
         workspace.read(
-            lambda _catalogue: headings_of(paths[0]), self._offer_columns, failed=lambda _error: None, owner=self
+            lambda _catalogue: headings_of(paths[0]),
+            self._offer_columns,
+            lane=Lane.PREVIEW,
+            failed=lambda _error: None,
+            owner=self,
         )
         self._read()
 
@@ -155,6 +160,7 @@ class ImportDialog(prompts.Dialog):
         self.workspace.read(
             read,
             lambda shown: self._asked is asked and self._show(shown),
+            lane=Lane.PREVIEW,
             failed=lambda error: self._asked is asked and self._explain(error),
             owner=self,
         )

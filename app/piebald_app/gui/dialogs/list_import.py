@@ -12,6 +12,7 @@ from piebald.workflows import herd_lists, importing
 from piebald_app.gui.dialogs.import_preview import ImportDialog
 from piebald_app.gui.dialogs.site_import import ask_import_sites
 from piebald_app.gui.dialogs.table_preview import Preview, TableKind, TablePreview
+from piebald_app.gui.jobs import Lane
 from piebald_app.gui.widgets.basics import button
 from piebald_app.gui.workspace import Workspace
 
@@ -35,6 +36,7 @@ def open_import(parent: QWidget, workspace: Workspace, paths: Sequence[Path], *,
     workspace.read(
         lambda _catalogue: list(map(importing.kind_of, paths)),
         route,
+        lane=Lane.PREVIEW,
         failed=lambda _error: route([importing.PHOTOS] * len(paths)),  # That dialog explains what cannot be read.
         owner=parent,
     )

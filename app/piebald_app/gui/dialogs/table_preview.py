@@ -65,7 +65,9 @@ class TablePreview(prompts.Dialog):
         )
         self.dates.hide()
         self.resize(1000, 620)
-        workspace.read(lambda _: kind.headings_of(path), self.mapping.offer, failed=lambda _: None, owner=self)
+        workspace.read(
+            lambda _: kind.headings_of(path), self.mapping.offer, lane=Lane.PREVIEW, failed=lambda _: None, owner=self
+        )
         self._read()
 
     def _read(self) -> None:
@@ -76,6 +78,7 @@ class TablePreview(prompts.Dialog):
         self.workspace.read(
             lambda catalogue: preview(catalogue, path, how),
             lambda found: self._how is how and self._show(found),
+            lane=Lane.PREVIEW,
             failed=lambda error: self._how is how and self._explain(error),
             owner=self,
         )
