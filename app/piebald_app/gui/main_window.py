@@ -15,6 +15,7 @@ from piebald.errors import CatalogueDamaged, PiebaldError
 from piebald.exchange.formats.archive import is_archive
 from piebald.workflows import demo, opening, work_kind
 from piebald_app.gui.desk import Desk
+from piebald_app.gui.dialogs.import_preview import without_flags
 from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.trouble import offer_backups, show_crash
 from piebald_app.gui.dialogs.work_kind import ask_kind
@@ -41,6 +42,8 @@ class MainWindow(QMainWindow):
         self.device = device
         self.workspace: Workspace | None = None
         self.desk: Desk | None = None
+        self._on_trial: Workspace | None = None
+        """Made by a start card, whose dialog the person may yet cancel."""
         self._doors = JobRunner()  # One lane opens and closes catalogues, so that reopening waits for the lock.
         self._doors.failed.connect(self.report)
         self.status = StatusBar(self._doors)
@@ -79,6 +82,7 @@ class MainWindow(QMainWindow):
         kind = _KINDS.get(start, work_kind.BOTH)
 
         def go_on(workspace: Workspace) -> None:
+            self._on_trial = workspace
             workspace.settle_kind(kind)
             first = self.desk and self.desk.current
             assert isinstance(first, HomeScreen)
@@ -146,6 +150,9 @@ class MainWindow(QMainWindow):
         self.workspace = self.desk = None
         workspace.stop()
         self._doors.run(Lane.LONG, lambda _job: workspace.finish(), title="Closing")
+        if workspace is self._on_trial:
+            self._on_trial, folder = None, workspace.catalogue.folder
+            self._doors.run(Lane.LONG, lambda _job: opening.discard_if_unused(folder), ended=self.welcome.refresh)
         self._pages.removeWidget(desk)
         desk.deleteLater()
         self.status.follow(None)
@@ -154,7 +161,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("Piebald")
 
     def warn(self, message: str) -> None:
-        self.status.messages.warn(self.workspace.runner.place if self.workspace else "", message)
+        self.status.messages.warn(self.workspace.runner.place if self.workspace else "", without_flags(message))
 
     def report(self, error: BaseException) -> None:
         if isinstance(error, PiebaldError):

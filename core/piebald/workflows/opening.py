@@ -1,16 +1,20 @@
 """Opening whatever a person points at, and remembering it for next time."""
 
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from piebald import home
+from piebald.cameras import settings
+from piebald.catalogue import history
 from piebald.catalogue.storage.store import DATABASE, Catalogue
 from piebald.errors import CannotWrite, PiebaldError
 from piebald.exchange.formats import archive
 from piebald.progress import Progress
 
 _RECENT_KEPT = 6
+_OWN_FILES = re.compile(rf"{re.escape(DATABASE)}(-wal|-shm)?|.+\.lock|backups|cache")
 _SYNCED = {
     "Dropbox": r"dropbox( \(.+\)|-.+)?|.+ dropbox",
     "OneDrive": r"onedrive( - .+|-.+)?",
@@ -37,6 +41,16 @@ def open_catalogue(path: Path, *, create: bool = False, progress: Progress | Non
         folders = dict.fromkeys([catalogue.folder, *recent_catalogues()])
         home.remember(recent=[str(each) for each in folders][:_RECENT_KEPT])
     return catalogue
+
+
+def discard_if_unused(folder: Path) -> None:
+    """For a closed catalogue that nobody asked for by name. It stays if anything was decided, set up or put in it."""
+    with suppress(PiebaldError, OSError):
+        with Catalogue(folder, read_only=True) as catalogue:
+            is_used = any(not each.unattended or each.action != "setting" for each in history.lines(catalogue))
+        has_files = not all(_OWN_FILES.fullmatch(each.name) for each in folder.iterdir())
+        if not (is_used or has_files or settings.load(folder) != settings.Setup()):
+            shutil.rmtree(folder)
 
 
 def recent_catalogues() -> list[Path]:
