@@ -2,6 +2,7 @@ import json
 import random
 import shutil
 import time
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import pytest
@@ -167,6 +168,16 @@ def test_the_command_prints_the_day(farm, capsys, tmp_path):
     main(["roll-call", folder, "--out", str(tmp_path / "roll.csv")])
     rows = rows_of(tmp_path / "roll.csv")
     assert {(each["status"], "silent" in each["alarm"]) for each in rows} == {("unknown", True)}
+
+
+def test_no_message_is_owed_for_a_morning_before_it_was_asked_for(empty):
+    asked = settings.Setup(message_address="json://127.0.0.1", message_at=datetime.min.time())
+    settings.save(empty.folder, asked)
+    saved = settings.load(empty.folder)
+    days = (saved.message_since + timedelta(days=each) for each in (0, 1))
+    assert [morning.is_due(empty.folder, saved, each) for each in days] == [False, True]
+    settings.save(empty.folder, replace(saved, allowance_gb=5))
+    assert settings.load(empty.folder).message_since == saved.message_since
 
 
 def test_the_morning_message_goes_once_a_day_and_again_after_a_failure(farm):

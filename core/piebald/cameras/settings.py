@@ -9,7 +9,7 @@ import json
 import math
 import os
 from dataclasses import asdict, dataclass, field, replace
-from datetime import time
+from datetime import datetime, time
 from pathlib import Path
 
 from piebald import home
@@ -45,6 +45,8 @@ class Setup:
     allowance_gb: float = 10.0
     message_address: str = field(default="", repr=False)
     message_at: time = time(7)
+    message_since: datetime = field(default=datetime.min, compare=False)
+    """When the message was asked for. None is owed for a morning before that."""
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.allowance_gb) and self.allowance_gb > 0):
@@ -87,7 +89,8 @@ def load(catalogue_folder: Path) -> Setup:
         stored = json.loads(path.read_bytes())
         cameras = (Camera(**each | {"region": each["region"] and Box(**each["region"])}) for each in stored["cameras"])
         at = time.fromisoformat(stored["message_at"])
-        return Setup(tuple(cameras), stored["allowance_gb"], stored["message_address"], at)
+        since = datetime.fromisoformat(stored.get("message_since", datetime.min.isoformat()))
+        return Setup(tuple(cameras), stored["allowance_gb"], stored["message_address"], at, since)
     except FileNotFoundError:
         return Setup()
     except (OSError, ValueError, KeyError, TypeError):
@@ -96,6 +99,8 @@ def load(catalogue_folder: Path) -> Setup:
 
 def save(catalogue_folder: Path, setup: Setup) -> None:
     path = _path(catalogue_folder)
+    if setup.message_address and not load(catalogue_folder).message_address:
+        setup = replace(setup, message_since=datetime.now())
     with writing_to(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(path, json.dumps(asdict(setup), indent=2, default=str).encode())

@@ -58,7 +58,7 @@ def send(catalogue: Catalogue, address: str) -> None:
 
 def is_due(folder: Path, setup: Setup, now: datetime) -> bool:
     """Once a day from the chosen time on, so a computer that was off then sends it when it is back."""
-    if not setup.message_address or now.time() < setup.message_at:
+    if not (setup.message_address and setup.message_since <= datetime.combine(now, setup.message_at) <= now):
         return False
     tried, trouble = last_try(folder)
     return tried is None or tried.date() != now.date() or bool(trouble and now - tried >= _TRY_AGAIN_AFTER)

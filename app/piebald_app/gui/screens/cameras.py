@@ -85,7 +85,8 @@ class CamerasScreen(Screen):
         set_role(self.used, "alarm" if is_full else "quiet")
         if before is None or (before.last_message, before.setup) != (found.last_message, setup):
             at, trouble = found.last_message
-            sent = f"Last sent {roll_words.moment(at.isoformat())}." if at else "Not sent yet."
+            first = f"It goes each day at {setup.message_at:%H:%M}, while Piebald is running."
+            sent = f"Last sent {roll_words.moment(at.isoformat())}." if at else first
             self._say_of_message(*((trouble, "alarm") if trouble else (sent, "quiet")) if setup.message_address else ())
         self._enable()
 
@@ -167,11 +168,13 @@ class CamerasScreen(Screen):
 
     def _test(self) -> None:
         address, catalogue = self.address.text(), self.workspace.catalogue
+        is_saved = self._found and self._found.setup.message_address == address.strip()
+        sent = "✓ Sent." if is_saved else "✓ Sent. If it has arrived, press Save."
         self._say_of_message("Sending…", "quiet")
         self.workspace.runner.run(
             Lane.CAMERAS,
             lambda _job: morning.send(catalogue, address),
-            lambda _none: self._say_of_message("✓ Sent. If it has arrived, press Save.", "good"),
+            lambda _none: self._say_of_message(sent, "good"),
             failed=self._failed,
             owner=self,
         )
