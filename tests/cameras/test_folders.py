@@ -14,6 +14,7 @@ from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import decide
 from piebald.catalogue.storage import backups, locks
 from piebald.catalogue.storage.store import restore_backup
+from piebald.progress import Progress
 from piebald.workflows import herd as decisions
 from piebald.workflows import opening, review, rolls, watching
 from tests.cameras.servers import until
@@ -67,13 +68,25 @@ def test_a_frame_written_over_the_last_one_arrives(tmp_path):
     assert ([*scanner.arrivals()], [*scanner.arrivals()]) == ([], [str(latest)])
 
 
+def test_a_second_watcher_says_once_that_it_waits_and_then_takes_over(empty, tmp_path, listener):
+    (tmp_path / "barn").mkdir()
+    only = [settings.camera_for(str(tmp_path / "barn"))]
+    first, second = (watching.Watch(empty.folder, each, only=only) for each in (Progress(), listener))
+    for each in (first, second, second):
+        each.look()
+    first.close()
+    second.look()
+    second.close()
+    assert [each.split()[0] for each in listener.notices] == ["Another", "Watching"]
+
+
 def test_a_watcher_works_beside_a_person_and_through_a_merge_a_restore_and_a_migration(herd_folder, tmp_path, listener):
     barn = cow_photo(tmp_path / "barn" / "1.jpg", 0, 60).parent
     (barn / "broken.jpg").write_bytes(b"not a photo")
     with watcher(herd_folder, listener, settings.camera_for(str(barn), "Barn", "Yard")):
         with piebald.Catalogue(herd_folder) as catalogue:
             decisions.add_individual(catalogue, "Calf")
-            until(lambda: any("Took in 1 photo" in each for each in listener.notices))
+            until(lambda: any("Took in 1 photo from Barn" in each for each in listener.notices))
             (bella,) = rolls.register(catalogue).having(rolls.SEEN)
             assert (bella.animal.name, bella.camera, bella.last.place) == ("Bella", "Barn", "Yard")
             assert review.queue(catalogue) == [] and piebald.undo(catalogue).summary.endswith("Calf")

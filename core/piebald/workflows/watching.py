@@ -71,6 +71,8 @@ class Watch:
         self.setup = adjust(settings.load(folder))
         self._watched_folder: list[Camera] = []
         self._followers: dict[str, Follower] = {}
+        self._elsewhere: set[str] = set()
+        """The keys of cameras that another watcher has."""
         self._postponed: dict[str, float] = {}
         self._suspects: set[str] = set()
         """Files of a batch that failed, which are tried one by one."""
@@ -155,9 +157,16 @@ class Watch:
             if key not in wanted:
                 status.forget(self._folder, key)
         for key, camera in wanted.items():
-            if key not in self._followers and (lock := claim(self._folder, key)):
+            if key in self._followers:
+                continue
+            if lock := claim(self._folder, key):
                 given = self._folder, camera, lock, self._progress
                 self._followers[key] = FolderFollower(*given) if camera.folder else StreamFollower(*given, self._device)
+            elif key not in self._elsewhere:
+                self._elsewhere.add(key)
+                self._progress.notice(
+                    f"Another Piebald is watching the camera {camera.name}; this one takes over when that stops."
+                )
 
     def _new_files(self) -> Iterator[Batch]:
         for key, each in self._followers.items():
@@ -256,7 +265,8 @@ def watch(
                 with taking.survived(), visitor.visit(progress.check) as (catalogue, is_fresh):
                     watching.recall(catalogue, afresh=is_fresh)
                     if added := watching.take(catalogue, batch, Within(progress), **options):
-                        progress.notice(f"Took in {described(batch, added)}.")
+                        source = "".join(f" from {each.name}" for each in watching.cameras if each.key == batch.key)
+                        progress.notice(f"Took in {described(batch, added)}{source}.")
                     if (taken := taken + added) >= _TAKEN_PER_ENGINE:
                         taken = 0
                         _forget_features(catalogue)
