@@ -1,6 +1,7 @@
 """Setting up one camera, beside what it sees."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -63,6 +64,7 @@ class CameraForm(prompts.Dialog):
         self.resize(1000, 500)
         self.finished.connect(lambda _result: self._stop.set())
         self.source.textChanged.connect(self._enable)
+        self.source.editingFinished.connect(self._move_login)
         self.picture.changed.connect(self._enable)
         workspace.read(lambda catalogue: [each.name for each in sites.sites_of(catalogue)], self._offer, owner=self)
         self._enable()
@@ -93,6 +95,7 @@ class CameraForm(prompts.Dialog):
 
     def _camera(self) -> Camera | None:
         """None, with the reason shown, if what was typed is no camera."""
+        self._move_login()
         try:
             source = self.source.text().strip()
             if addresses.is_address(source):
@@ -103,6 +106,15 @@ class CameraForm(prompts.Dialog):
             return None
         self.problem.clear()
         return replace(camera, key=self._before.key) if self._before else camera
+
+    def _move_login(self) -> None:
+        """Out of a pasted address, so that the password is hidden, and can be put right in its own field."""
+        with suppress(PiebaldError):
+            bare, user, password = addresses.split_login(self.source.text())
+            if user or password:
+                self.source.setText(bare)
+                self.user.setText(user)
+                self.password.setText(password or self.password.text())
 
     def _offer(self, names: list[str]) -> None:
         self.site.completer().model().setStringList(names)  # type: ignore[union-attr, attr-defined]
