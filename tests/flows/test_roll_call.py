@@ -5,13 +5,19 @@ from datetime import date, datetime, timedelta
 from PySide6.QtCore import QPoint, Qt
 
 from piebald.cameras import settings
+from piebald.catalogue import reading
+from piebald.catalogue.decisions import editing
+from piebald.catalogue.history import decide
 from piebald.catalogue.search.filters import Filter
+from piebald.exchange.doubts import warnings_about_clocks
+from piebald.photos.entry import Entry, load
 from piebald.photos.synthetic import draw_cow
 from piebald.workflows import rolls
 from piebald_app.gui.dialogs.camera_form import CameraForm
 from tests.cameras.farm import Farm
 from tests.cameras.servers import http_server, send_mjpeg
 from tests.helpers import id_of
+from tests.tracking.stage import scene, write_clip
 
 
 def test_ticking_moves_no_row_and_a_filters_dates_hide_no_absent_cow(person, tmp_path, no_models):
@@ -31,6 +37,37 @@ def test_ticking_moves_no_row_and_a_filters_dates_hide_no_absent_cow(person, tmp
     person.until(lambda: roll.table.words(0)[-1] == "not seen")
     person.click(roll.later)
     person.until(lambda: roll.summary.text() == "Nobody counted today")
+
+
+def test_a_clip_without_a_date_is_given_its_files_time(person, tmp_path, no_models):
+    person.open(tmp_path / "farm")
+    Farm(catalogue := person.catalogue, tmp_path / "photos")
+    clip = write_clip(tmp_path / "lane.avi", [scene({})] * 5, "mjpeg")
+    (frame,) = load(Entry(clip, clip.name, frame_ms=0))
+    with decide(catalogue, "queue", "Added a clip") as decision:
+        added = editing.add_sighting(decision, frame, clip, decision.insert("encounter", label=""))
+    roll = person.go("herd")
+    roll.warn(*warnings_about_clocks([frame.entry]))
+    assert "no date" in roll.alarm.text() and "--" not in person.window.banner.text.text()
+    person.look("undated")
+    person.click(roll.date_clips)
+    person.until(lambda: not roll.date_clips.isVisible())
+    assert reading.sighting(catalogue, added).photo.taken_at and "no date" not in roll.alarm.text()
+
+
+def test_a_login_in_a_pasted_address_moves_to_its_own_fields(person, tmp_path, no_models):
+    person.open(tmp_path / "farm")
+    person.workspace.watcher.stop()
+    person.click(person.go("cameras").add)
+    form = person.dialog(CameraForm)
+    with http_server(lambda request: request.begin()) as (host, _requests):
+        person.qtbot.keyClicks(form.source, f"http://farmer:wrong@{host}/video")
+        person.click(form.show_it)
+        assert [each.text() for each in (form.source, form.user)] == [f"http://{host}/video", "farmer"]
+        form.password.setText("right")
+        person.click(form.go)
+        person.settle()
+    assert settings.load(person.catalogue.folder).cameras[0].address == f"http://farmer:right@{host}/video"
 
 
 def test_a_camera_is_set_up_beside_its_picture_and_a_message_is_tested(person, tmp_path, no_models):

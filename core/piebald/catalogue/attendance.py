@@ -62,6 +62,15 @@ def strangers_since(catalogue: Catalogue, since: datetime) -> int:
     return catalogue.value(sql, since.isoformat(), NEW)
 
 
+def undated_frames(catalogue: Catalogue) -> list[int]:
+    """The sightings from each clip without a date that still has a pass waiting."""
+    frames = """photo p CROSS JOIN sighting s INDEXED BY sighting_photo ON s.photo_id = p.id
+        WHERE p.taken_at IS NULL AND p.frame_ms IS NOT NULL"""
+    return catalogue.column(
+        f"SELECT s.id FROM {frames} AND p.hash IN (SELECT p.hash FROM {frames} AND +s.status = 'pending')"
+    )
+
+
 def added_since(catalogue: Catalogue, since: datetime) -> list[str]:
     return catalogue.column(
         """SELECT name FROM individual i WHERE retired_on IS NULL AND ? <= (

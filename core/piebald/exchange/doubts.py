@@ -81,8 +81,9 @@ def warnings_about_clocks(entries: Iterable[Entry]) -> list[str]:
             f"({assumed[0].given} at {assumed[0].date:%Y-%m-%d %H:%M})."
         )
     if undated := list({entry.path: entry for entry in entries if is_clip(entry.path) and not entry.date}.values()):
+        which = undated[0].given + ", …" * (len(undated) > 1)
         warnings.append(
-            f"{count(len(undated), 'clip has', 'clips have')} no date, as {undated[0].given}. "
+            f"{count(len(undated), 'clip has', 'clips have')} no date ({which}). "
             "Each file's own time can be taken instead (--file-times)."
         )
     return warnings

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShortcut, QShowEvent
 from PySide6.QtWidgets import QSpinBox
 
-from piebald.catalogue import arrivals, reading
+from piebald.catalogue import arrivals, attendance, reading
 from piebald.catalogue.attendance import GUESS, MACHINE
 from piebald.catalogue.records import Individual
 from piebald.catalogue.search import filters
@@ -19,7 +19,7 @@ from piebald.catalogue.search.filters import Filter
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.tables.sheets import SUFFIXES
 from piebald.wording import count
-from piebald.workflows import roll_words, rolls
+from piebald.workflows import annotating, roll_words, rolls
 from piebald.workflows.rolls import SEEN, STATUSES, Line, Register
 from piebald_app.gui.dialogs.enrol import EnrolDialog
 from piebald_app.gui.dialogs.list_import import open_import
@@ -31,6 +31,7 @@ from piebald_app.gui.widgets.register import DAYS, RegisterView, legend
 from piebald_app.gui.workspace import Workspace
 
 _WHO = {"Everyone": "", "Seen": "seen", "Not seen for at least": "missing", "Need photos": "no photos"}
+_UNDATED = "A clip that waits on Identify has no date, so the animals in it count on no day."
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class _Listing:
     lines: list[Line]
     details: Callable[[Individual], str]
     summary: str
+    undated: list[int]
+    """Sightings from clips that count on no day."""
 
 
 class HerdListScreen(Screen):
@@ -49,6 +52,7 @@ class HerdListScreen(Screen):
         self._until = self._day
         self._order: dict[int, int] = {}
         """Kept while the person works down the list, so that a ticked animal stays under the pointer."""
+        self._undated: list[int] = []
         self.table = RegisterView(workspace.thumbnails)
         self.table.activated.connect(lambda index: self.wants_animal.emit(self.table.lines[index.row()].animal.id))
         self.table.selectionModel().currentChanged.connect(self._enable)
@@ -61,7 +65,13 @@ class HerdListScreen(Screen):
         self.earlier = button("", partial(self._step, -1), "chevron-left", tip="The day before")
         self.later = button("", partial(self._step, 1), "chevron-right", tip="The day after")
         self.saw = button("I saw her", self._tick, "check", primary=True, tip="On the chosen day (Space)")
-        self.saw.setMinimumWidth(150)
+        self.saw.setMinimumWidth(180)  # Room for both of its texts, so that its neighbours stay put.
+        self.date_clips = button(
+            "Use the file's own time",
+            lambda: workspace.decide(annotating.date_by_files, self._undated),
+            "calendar-clock",
+            tip="When the clip's file was last written. Copying can change that, so check the result",
+        )
         self.check = button("Check the pass", self._check, "image-search-outline", tip="See the evidence, on Identify")
         self.add_photos = button("Add photos…", self._ask_photos, "image-plus", tip="Of the selected animal")
         self.import_list = button("Import a list…", self._ask_list, "table-arrow-left", tip="No photos are needed")
@@ -86,7 +96,8 @@ class HerdListScreen(Screen):
             button("Import a list…", self._ask_list, primary=True),
             button("Start from photos", lambda: self.wants_place.emit("gallery")),
         )
-        self.build("Roll call", [self.sites, self.import_list], boxed(body), empty)
+        self.build("Roll call", [self.date_clips, self.sites, self.import_list], boxed(body), empty)
+        self.date_clips.hide()
         workspace.filter_changed.connect(self._follow_filter)
         self._enable()
 
@@ -98,6 +109,8 @@ class HerdListScreen(Screen):
         register = found.register
         self.set_empty(not register.lines and self._day is None)
         self.summary.setText(found.summary)
+        self._undated = found.undated
+        self.date_clips.setVisible(bool(found.undated))
         self._show_cameras(register)
         lines = sorted(found.lines, key=lambda each: self._order.get(each.animal.id, -1))
         self._order = {each.animal.id: place for place, each in enumerate(lines)}
@@ -117,10 +130,9 @@ class HerdListScreen(Screen):
     def _show_cameras(self, register: Register) -> None:
         working = f"{count(len(register.cameras), 'camera is', 'cameras are')} watching."
         none = "A camera over the lane can keep this list up to date: see Cameras, above."
-        self.alarm.setText(
-            f"⚠ {' '.join(register.alarms)}" if register.alarms else working if register.cameras else none
-        )
-        set_role(self.alarm, "alarm" if register.alarms else "quiet")
+        warnings = [*register.alarms, *[_UNDATED] * bool(self._undated)]
+        self.alarm.setText(f"⚠ {' '.join(warnings)}" if warnings else working if register.cameras else none)
+        set_role(self.alarm, "alarm" if register.alarms else "caution" if warnings else "quiet")
 
     def _start_again(self) -> None:
         self._order = {}
@@ -135,6 +147,8 @@ class HerdListScreen(Screen):
     def _step(self, days: int) -> None:
         day = min(self._day or date.max, date.today()) + timedelta(days=days)
         self._day = day if day < date.today() else None
+        if self._day is None:
+            self.table.setFocus()  # The button is about to be disabled, and Space would be typed into the search.
         self._start_again()
 
     def _enable(self) -> None:
@@ -181,7 +195,8 @@ def _listing(threshold: float, wanted: Filter, day: date | None, who: str, days:
     }
     shown = sorted(filter(tests[who], lines), key=lambda line: STATUSES.index(line.marks[-1].status))
     details = partial(_details, reading.names_by_id(catalogue), reading.details(catalogue))
-    return _Listing(register, shown, details, summary + f" · {hidden:,} hidden by the filter" * bool(hidden))
+    summary += f" · {hidden:,} hidden by the filter" * bool(hidden)
+    return _Listing(register, shown, details, summary, attendance.undated_frames(catalogue))
 
 
 def _details(names: Mapping[int, str], own: Mapping[int, Mapping[str, str]], animal: Individual) -> str:
