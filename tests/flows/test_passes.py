@@ -49,7 +49,9 @@ def test_a_herd_is_enrolled_from_one_walk_and_a_pass_is_split_and_joined(person,
     person.look("pass", player)
     person.click(player.split)
     person.until(lambda: person.workspace.waiting == 1 and len(player.near) == 4)
-    person.click_tile(player.others, next(n for n, each in enumerate(player.near) if each.title.startswith("Other")))
+    other = next(n for n, each in enumerate(player.near) if each.title.startswith("Other"))
+    assert player.others.selected_ids() == [player.others.ids[other]]
+    person.click_tile(player.others, other)
     person.click(player.join)
     person.until(lambda: person.workspace.waiting == 0)
     assert passes.pass_of(person.catalogue, own.sighting_ids[0]).way == own.way

@@ -61,16 +61,17 @@ class _Stage(QWidget):
             area = fitted(self.image, QRectF(self.rect()))
             painter.drawImage(area, self.image)
             painter.translate(area.topLeft())
-            for box, text, is_own in self.boxes:
-                width, height = area.width(), area.height()
+            width, height = area.width(), area.height()
+            for box, _text, is_own in self.boxes:
                 frame = QRectF(box.x * width, box.y * height, box.width * width, box.height * height)
                 style = Qt.PenStyle.SolidLine if is_own else Qt.PenStyle.DashLine
                 for colour, thickness in (("stage", 5), ("on_stage", 3)) if is_own else (("on_stage", 1),):
                     painter.setPen(QPen(theme.colour(colour), thickness, style))
                     painter.drawRect(frame)
+            for box, text, is_own in self.boxes:  # Over every box, since animals touch.
                 painter.setFont(theme.font(bold=is_own))
                 tag = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(0, 0, 2 * theme.GAP, theme.TIGHT)
-                tag.moveTo(frame.left(), max(frame.top() - tag.height(), 0))
+                tag.moveTo(box.x * width, max(box.y * height - tag.height(), 0))
                 painter.fillRect(tag, theme.colour("stage"))
                 painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
 
@@ -83,9 +84,11 @@ class PassPlayer(prompts.Dialog):
         self.near: list[_Shown] = []
         self.film: list[tuple[int, QImage]] = []
         self._job: Job | None = None
+        self._was_split = False
         self.stage = named(_Stage(), "The pass, with a box on the animal")
         self.heading, self.note, self._clock = label("The pass", "heading"), label(role="quiet", wrap=True), label()
         self.play = button("Pause", self._toggle, "pause", tip="Space")
+        self.play.setMinimumWidth(96)  # Room for both of its texts, so that the slider stays put.
         self.moment = slider("Moment in the pass", 0, 0)
         self.moment.valueChanged.connect(self._draw)
         self.moment.actionTriggered.connect(lambda _action: self._run(False))
@@ -122,11 +125,15 @@ class PassPlayer(prompts.Dialog):
         )
 
     def _show(self, found: list[_Shown]) -> None:
+        before = set(self.others.ids)
         self.own, *self.near = found
         own, catalogue = self.own.way, self.workspace.catalogue
         self.heading.setText(f"{self.own.title}, {(own.end_ms - own.start_ms) / 1000:.0f} s in view")
         tiles = [Tile(each.crop_key, each.title, _when(each.way, own)) for each in self.near]
         self.others.set_tiles([each.way.encounter_id for each in self.near], tiles.__getitem__)
+        if self._was_split:
+            self.others.select([each for each in self.others.ids if each not in before][:1])
+            self.others.scrollTo(self.others.currentIndex())
         if self._job:
             self._job.cancel()
 
@@ -183,7 +190,7 @@ class PassPlayer(prompts.Dialog):
 
     def _split(self) -> None:
         self._run(False)
-        self._decide(split, self.film[self.moment.value()][0], "Split in two. The other part is on the right.")
+        self._decide(split, self.film[self.moment.value()][0], "Split in two. The other part is marked on the right.")
 
     def _join(self) -> None:
         if other := self._chosen():
@@ -191,6 +198,7 @@ class PassPlayer(prompts.Dialog):
 
     def _decide(self, decision: Callable[[Catalogue, int, int], None], argument: int, said: str) -> None:
         catalogue, sighting_id = self.workspace.catalogue, self.sighting_id
+        self._was_split = decision is split
         self.workspace.runner.run(
             Lane.DECIDE,
             lambda _job: decision(catalogue, sighting_id, argument),
