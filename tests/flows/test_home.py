@@ -1,12 +1,15 @@
 """From an empty window to results, counting what a person does. Choosing a file counts twice: pick it, and confirm."""
 
+import threading
 from pathlib import Path
 
 import pytest
 
 import piebald
+from piebald.cameras import settings
 from piebald.catalogue import reading, roster
-from piebald.workflows import herd, linking, review, rolls, standing, work_kind
+from piebald.workflows import herd, linking, review, rolls, standing, watching, work_kind
+from piebald_app.gui.dialogs import import_preview
 from piebald_app.gui.dialogs.camera_form import CameraForm
 from piebald_app.gui.dialogs.import_preview import ImportDialog
 from piebald_app.gui.dialogs.list_import import ListDialog
@@ -77,6 +80,37 @@ def test_a_camera_leads_to_its_form_and_no_catalogue_is_reused(no_models, newcom
     assert newcomer.catalogue.folder.name == "My herd 2"
 
 
+@pytest.mark.parametrize("use", ["", "animal", "camera", "file"])
+def test_a_start_that_comes_to_nothing_leaves_no_catalogue(no_models, newcomer, tmp_path, use):
+    newcomer.click(newcomer.window.welcome.starts.cards[Start.CAMERA])
+    newcomer.dialog(CameraForm).reject()
+    newcomer.settle()
+    newcomer.workspace.watcher.stop()
+    catalogue = newcomer.catalogue
+    assert not newcomer.workspace.undoable
+    if use == "animal":
+        herd.add_individual(catalogue, "Calf")
+    elif use == "camera":
+        watching.save_camera(catalogue, settings.camera_for(str(tmp_path)))
+    elif use == "file":
+        (catalogue.folder / "notes.txt").write_text("Mine")
+    newcomer.quit()
+    newcomer.start()
+    assert catalogue.folder.exists() == bool(use)
+
+
+def test_a_slow_preview_holds_up_no_screen(no_models, person, drawn, tmp_path, monkeypatch):
+    person.open(tmp_path / "farm")
+    go_on, preview = threading.Event(), import_preview.preview
+    monkeypatch.setattr(import_preview, "preview", lambda *given: go_on.wait(30) and preview(*given))
+    dialog, read = ImportDialog(person.window, person.workspace, [drawn / "known"], folder_names=True), []
+    person.workspace.read(reading.sighting_count, read.append)
+    person.qtbot.waitUntil(lambda: read == [0], timeout=20_000)
+    go_on.set()
+    person.until(lambda: dialog.plan)
+    dialog.reject()
+
+
 def test_the_next_step_follows_the_work(herd_folder):
     with piebald.Catalogue(herd_folder) as catalogue:
 
@@ -90,6 +124,7 @@ def test_the_next_step_follows_the_work(herd_folder):
         assert step() == ("3 animals not seen today", "herd")
         found = standing.standing(catalogue, work_kind.HERD, 0.5)
         assert {each.id for each in found.animals[:3]} == found.not_seen
+        assert found.statuses[id_of(catalogue, "Bella")] == rolls.SEEN
         first, second, *_ = photos_of(catalogue, "Daisy")
         herd.give_opinion(catalogue, first, agrees=False, note="")
         assert step() == ("1 name is disputed", "audit")

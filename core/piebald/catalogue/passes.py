@@ -65,6 +65,11 @@ def pass_of(catalogue: Catalogue, sighting_id: int) -> StoredWay | None:
     return found[0] if found else None
 
 
+def sighting_ids(catalogue: Catalogue) -> list[int]:
+    """Of every kept frame, the oldest first."""
+    return catalogue.column("SELECT sighting_id FROM stretch ORDER BY sighting_id")
+
+
 def passes_near(catalogue: Catalogue, own: StoredWay, within_ms: int) -> list[StoredWay]:
     """The other passes of its recording that come this near to it in time, in order."""
     return _passes(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageOps
 
-from piebald.catalogue import fields
+from piebald.catalogue import fields, passes
 from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.source import Source
 from piebald.exchange.tables.sheets import write_text
@@ -79,6 +79,12 @@ class DemoResult:
 
 def demo_folder() -> Path:
     return home() / "Demo herd (synthetic)"
+
+
+def pass_to_play(catalogue: Catalogue) -> int | None:
+    """A sighting from the middle of the walk past the camera."""
+    frames = passes.sighting_ids(catalogue)
+    return frames[len(frames) // 2] if frames else None
 
 
 def draw_herd(folder: Path, progress: Progress) -> dict[Path, str]:

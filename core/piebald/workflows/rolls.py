@@ -142,12 +142,17 @@ class Overview:
     not_seen: list[Individual]
     alarms: list[str]
     has_cameras: bool
+    statuses: Mapping[int, str]
+    """By animal."""
 
 
 def overview(catalogue: Catalogue, threshold: float | None = None) -> Overview:
     today = register(catalogue, threshold=threshold, waiting_for=timedelta())
     missing = [each.animal for each in today.having(NOT_SEEN)]
-    return Overview(len(today.lines), len(today.having(SEEN)), missing, list(today.alarms), bool(today.cameras))
+    statuses = {each.animal.id: each.marks[-1].status for each in today.lines}
+    return Overview(
+        len(today.lines), len(today.having(SEEN)), missing, list(today.alarms), bool(today.cameras), statuses
+    )
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Where the work on a catalogue stands, and what is most worth doing next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from piebald.catalogue import doubt, links, reading, roster, waiting
@@ -51,6 +51,8 @@ class Standing:
     has_seeds: bool
     unnamed: list[Sighting]
     """The first photos that wait, while there is no animal to show."""
+    statuses: Mapping[int, str]
+    """In today's roll call, by animal."""
 
 
 def outlook_of(catalogue: Catalogue, kind: str) -> Outlook | None:
@@ -69,7 +71,10 @@ def standing(catalogue: Catalogue, kind: str, threshold: float, outlook: Outlook
     not_seen = {each.id for each in facts.today.not_seen} if facts.today else None
     animals.sort(key=lambda each: each.id not in (not_seen or ()))
     unnamed = [] if animals else waiting.sightings_in(catalogue, waiting.first_encounters(catalogue, _MOST_UNNAMED))
-    return Standing(next(facts.steps()), list(facts.figures())[:4], animals, not_seen, facts.has_seeds, unnamed)
+    statuses = facts.today.statuses if facts.today else {}
+    return Standing(
+        next(facts.steps()), list(facts.figures())[:4], animals, not_seen, facts.has_seeds, unnamed, statuses
+    )
 
 
 class _Facts:
@@ -129,7 +134,7 @@ class _Facts:
             yield from self._missing(today)
         if bare := [each for each in self.present if not each.sightings]:
             news = count(len(bare), "animal needs photos", "animals need photos")
-            advice = "Choose a folder that has a folder for each, named by tag or name. Or click one."
+            advice = "Click a picture to add photos. For many, choose a folder with a folder for each tag or name."
             yield Step(news, advice, "Choose the folder…", ENROL_MORE, _animals(bare))
         faces = self._last_seen()
         if self._is_just_enrolled():

@@ -16,12 +16,13 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald.exchange.sources import read_sources
 from piebald.exchange.ways import UNNAMED, ways_to_read
 from piebald.wording import count
-from piebald.workflows import standing
+from piebald.workflows import demo, rolls, standing
 from piebald.workflows.linking import Outlook
 from piebald.workflows.standing import Standing
 from piebald_app.gui import theme
 from piebald_app.gui.dialogs.enrol import EnrolDialog, take_seeds
 from piebald_app.gui.dialogs.list_import import open_import
+from piebald_app.gui.dialogs.pass_player import open_pass
 from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.dialogs.walk import WalkDialog
 from piebald_app.gui.jobs import Job, Lane
@@ -64,7 +65,10 @@ class HomeScreen(Screen):
             "plus",
         )
         self.add = button("Add photos…", partial(self._do, standing.IDENTIFY_MORE), "image-plus")
-        self.build(workspace.catalogue.name, [self.person, self.enrol, self.add], boxed(body), self._first_question())
+        self.walk = button("Watch them walk past", self._play_demo, "play", tip="Piebald follows each cow in a clip")
+        actions = [self.walk, self.person, self.enrol, self.add]
+        self.build(workspace.catalogue.name, actions, boxed(body), self._first_question())
+        self.walk.setVisible(workspace.catalogue.folder == demo.demo_folder())
         self.title.setToolTip(f"<p>This catalogue is the folder {html.escape(str(workspace.catalogue.folder))}</p>")
         self._show_person()
 
@@ -96,7 +100,7 @@ class HomeScreen(Screen):
         for card, figure in zip(self.figures, found.figures, strict=True):
             card.show_figure(figure.value, figure.caption)
         if animals:
-            self.animals.set_tiles([each.id for each in animals], lambda place: _tile(animals[place], found.not_seen))
+            self.animals.set_tiles([each.id for each in animals], lambda place: _tile(animals[place], found))
         else:
             self.animals.set_tiles([each.id for each in found.unnamed], lambda n: sighting_tile(found.unnamed[n]))
 
@@ -195,6 +199,15 @@ class HomeScreen(Screen):
         else:
             self.next.click()
 
+    def _play_demo(self) -> None:
+        def play(sighting_id: int | None) -> None:
+            if sighting_id:
+                open_pass(self, self.workspace, sighting_id)
+            else:
+                self.say("The clip of the lane is not in the catalogue yet.")
+
+        self.workspace.read(demo.pass_to_play, play, owner=self)
+
     def _show_person(self) -> None:
         self.person.setText(literal(self.workspace.catalogue.person[:24]))
 
@@ -205,12 +218,15 @@ def _seen(at: str) -> str:
     return recently.get((date.today() - day).days, f"Seen {day.day} {day:%b %Y}")
 
 
-def _tile(animal: Individual, not_seen: set[int] | None) -> Tile:
-    """Beside a roll call it gives no date, which counts only confirmed photos and would seem to contradict it."""
+def _tile(animal: Individual, found: Standing) -> Tile:
+    """A roll call has the last word: her own date counts only confirmed photos, and would seem to contradict it."""
     if not animal.sightings:
         return Tile(None, animal.name, "Needs photos", "caution")
-    if not_seen and animal.id in not_seen:
+    status = found.statuses.get(animal.id)
+    if status == rolls.NOT_SEEN:
         return Tile(animal.portrait, animal.name, "Not seen today", "alarm", "close")
-    if not_seen is None and animal.last_seen:
+    if status in (rolls.SEEN, rolls.PROBABLY_SEEN):
+        return Tile(animal.portrait, animal.name, f"{status.capitalize()} today")
+    if status is None and animal.last_seen:
         return Tile(animal.portrait, animal.name, _seen(animal.last_seen))
     return Tile(animal.portrait, animal.name, count(animal.sightings, "photo"))
