@@ -141,6 +141,7 @@ class GalleryScreen(Screen):
         detail = count(animal.seeds, "seed") + (
             f" · {health.verdict.lower().removesuffix(' seeds')}" if health and animal.seeds else ""
         )
+        detail = " · ".join(filter(None, (animal.other_names, detail)))
         if health and not health.enough:
             return Tile(animal.portrait, animal.name, detail, "caution", "camera-plus-outline")
         return Tile(animal.portrait, animal.name, detail)
