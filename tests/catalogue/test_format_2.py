@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 import piebald
-from piebald.catalogue import conflicts, history, names, reading
+from piebald.catalogue import conflicts, groups, history, names, reading
 from piebald.catalogue.places.sites import Sites
 from piebald.exchange.formats.archive import unpack
+from piebald.workflows import linking
 from tests.catalogue.machine import check_rules, meaning, settle_all
 from tests.helpers import contents, id_of, photos_of, tiny_photo
 
@@ -66,6 +67,19 @@ def test_a_name_is_known_that_an_animal_had_before_she_was_merged_away(tmp_path)
         )
     with piebald.Catalogue(database) as catalogue:
         assert names.find(catalogue, "Spot").name == "K-2"
+
+
+def test_its_groups_stand_as_they_were_made_and_sorted(tmp_path):
+    with closing(sqlite3.connect(database := restored(tmp_path / "old", "format-2.sql"))) as old, old:
+        old.execute("UPDATE sighting SET status = 'pending', individual_id = NULL, is_seed = 0")
+        old.executemany(
+            "INSERT INTO grouped (sighting_id, chosen, proposed) VALUES (?, ?, ?)",
+            [(1, None, "0000001-a"), (2, None, "0000001-a"), (3, "0000002-b", "0000001-a")],
+        )
+    with piebald.Catalogue(database) as catalogue:
+        stored = [(each.id, groups.number_of(each.label), each.is_sorted) for each in groups.members(catalogue)]
+        assert stored == [(1, 1, False), (2, 1, False), (3, 2, True)]
+        assert linking.groups(catalogue) == {1: 1, 2: 1, 3: 2}
 
 
 def test_every_step_undoes_and_redoes(mine):
