@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from piebald.catalogue.storage.store import Catalogue
 from piebald_app.gui import theme
 from piebald_app.gui.jobs import Job
-from piebald_app.gui.widgets.basics import Part, column, empty_state, label, row
+from piebald_app.gui.widgets.basics import Part, column, empty_state, focus_kept, label, row
 from piebald_app.gui.workspace import Workspace
 
 _HEADER_PX = 36
@@ -42,13 +42,16 @@ class Screen(QWidget):
         workspace.changed.connect(self.refresh)
         workspace.began.connect(self._note_job)
 
-    def build(self, title: str, tools: list[Part], body: QWidget, empty: QWidget | None = None) -> None:
+    def build(
+        self, title: str, tools: list[Part], body: QWidget, empty: QWidget | None = None, above: QWidget | None = None
+    ) -> None:
+        """What is `above` shows whether or not the screen is empty."""
         self.title = label(title, "title", shrink=True)
         for page in filter(None, (body, empty)):
             self._pages.addWidget(page)
         self._header = row(self.title, *tools, stretch=self.title)
         self._header.addStrut(_HEADER_PX)
-        layout = column(self._header, self._pages, stretch=self._pages)
+        layout = column(self._header, *filter(None, [above]), self._pages, stretch=self._pages)
         layout.setContentsMargins(theme.WIDE, theme.GAP, theme.WIDE, theme.GAP)
         self.setLayout(layout)
 
@@ -68,6 +71,10 @@ class Screen(QWidget):
     def set_empty(self, is_empty: bool) -> None:
         """While a job is filling it, an empty screen says so instead of inviting the person to start one."""
         self._is_empty = is_empty
+        with focus_kept(self):
+            self._turn_page(is_empty)
+
+    def _turn_page(self, is_empty: bool) -> None:
         if self.busy:
             self._pages.removeWidget(self.busy)
             self.busy.hide()

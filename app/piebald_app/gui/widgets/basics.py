@@ -1,6 +1,7 @@
 """Small builders. Every label is plain text, so a name such as <b>x</b> shows as typed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QDate, QSize, Qt
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QBoxLayout,
     QCheckBox,
     QComboBox,
@@ -168,6 +170,16 @@ def empty_state(icon: str, heading: str, advice: str, *buttons: QPushButton) -> 
     texts[-1].setFixedWidth(min(520, 12 * len(advice)))
     parts = column(None, *texts[:2], row(None, texts[2], None), row(None, *buttons, None), None, spacing=theme.WIDE)
     return boxed(parts, "card", theme.SECTION)
+
+
+@contextmanager
+def focus_kept(holder: QWidget) -> Iterator[None]:
+    """Where the focused widget is hidden, Qt hands the keyboard to the next button, which Space would then press."""
+    before = holder.window().focusWidget()
+    yield
+    after = holder.window().focusWidget()
+    if after is not before and isinstance(after, QAbstractButton):
+        holder.setFocus()
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

@@ -19,7 +19,7 @@ from piebald_app.gui import theme
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.pictures import Pair, Shown, as_image
 from piebald_app.gui.widgets import prompts
-from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, label, row
+from piebald_app.gui.widgets.basics import boxed, button, check_box, choice, column, focus_kept, label, row
 from piebald_app.gui.widgets.evidence_spots import MOST_SPOTS, SPOT_PX, SpotPairs
 from piebald_app.gui.widgets.evidence_view import EvidenceView, Mode
 from piebald_app.gui.workspace import Workspace
@@ -158,11 +158,12 @@ class EvidencePanel(QWidget):
 
     def _show_tools(self) -> None:
         is_close = self._has_marks and self.closer.isChecked()
-        self.closer.setVisible(self._has_marks)
         for action in self.actions():
             action.setEnabled(self._has_marks)
-        self.tools.setVisible(is_close)
-        self.spots.setVisible(is_close and self.width() >= _ROOM_FOR_SPOTS)
+        with focus_kept(self):
+            self.closer.setVisible(self._has_marks)
+            self.tools.setVisible(is_close)
+            self.spots.setVisible(is_close and self.width() >= _ROOM_FOR_SPOTS)
         self._draw_lines()
 
     def _mode_button(self, text: str, tip: str) -> QPushButton:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QWidget
 
@@ -29,6 +29,7 @@ class PairJudge(QWidget):
         for answer, (text, icon) in _ANSWERS.items():
             self.buttons[answer] = made = button(f"{text} ({text[0]})", partial(self.answered.emit, answer), icon)
             made.setObjectName("large")
+            made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Or a click would leave it marked for the next pair.
             made.setMinimumWidth(_ANSWER_PX)
             QShortcut(text[0], self, autoRepeat=False).activated.connect(made.click)
         answers = row(left, *self.buttons.values(), right, spacing=theme.WIDE)
