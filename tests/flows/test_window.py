@@ -124,6 +124,7 @@ def test_measuring_training_switching_and_switching_back(person, herd_folder):
     accuracy = person.go("accuracy")
     person.click(accuracy.measure)
     assert "the right one is on top 100%" in person.until(accuracy.view.toPlainText)
+    person.until(lambda: accuracy.goes_by.text().startswith("This catalogue goes mostly by"))
     person.look("accuracy")
     training = person.go("training")
     training.epochs.setValue(5)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -15,6 +16,9 @@ from piebald.workflows import advice
 from piebald.workflows.enrolling import study_seeds
 from piebald_app.gui import warm_up
 from piebald_app.gui.jobs import Job, JobRunner, Lane
+
+if TYPE_CHECKING:
+    from piebald.matching.learning.calibration import Calibration
 
 _HEALTH_AHEAD = 300
 _FRONT = 100
@@ -40,6 +44,8 @@ class Upkeep(QObject):
         self.preset: str = DEFAULT_PRESET
         self.reviewing = 0
         """The id of the waiting sighting on screen."""
+        self.calibration: Calibration | None = None
+        """As last learned."""
         self.health_first: list[int] = []
         self._health_basis: dict[int, object] = {}
         self._job: Job | None = None
@@ -104,7 +110,7 @@ class Upkeep(QObject):
     def _learn(self, job: Job) -> None:
         self._is_learning = True
         try:
-            calibration = study_seeds(self._catalogue, progress=job)
+            calibration = self.calibration = study_seeds(self._catalogue, progress=job)
         finally:
             self._is_learning = False
         self._was_interrupted = False

@@ -12,7 +12,7 @@ from piebald.catalogue.storage.store import Catalogue
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets import prompts
-from piebald_app.gui.widgets.basics import button, empty_state, named
+from piebald_app.gui.widgets.basics import button, empty_state, label, named
 from piebald_app.gui.workspace import Workspace
 
 
@@ -35,6 +35,7 @@ class AccuracyScreen(Screen):
             "Piebald tests itself on your confirmed photos, and tells you how often "
             "it is right and how many photos each animal needs. It takes a few minutes."
         )
+        self.goes_by = label(wrap=True)
         self.build(
             "Accuracy",
             [self._save, self.measure],
@@ -42,13 +43,27 @@ class AccuracyScreen(Screen):
             empty_state(
                 "chart-line", "How good is it on your animals?", advice, button("Find out", self._measure, primary=True)
             ),
+            above=self.goes_by,
         )
+        workspace.upkeep.learned.connect(self.refresh)
 
     def query(self) -> Callable[[Catalogue], Any]:
-        report = self._report
-        return lambda _catalogue: report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
+        report, calibration = self._report, self.workspace.upkeep.calibration
 
-    def display(self, page: str) -> None:
+        def read(_catalogue: Catalogue) -> tuple[str, str]:
+            page = report.read_text(encoding="utf-8", errors="replace") if report.exists() else ""
+            if calibration is None:
+                return page, "Piebald is still studying the seeds…"
+            from piebald.evaluation.goes_by import goes_by_of
+
+            said = goes_by_of(calibration)
+            return page, f"{said.sentence} {said.learned_from}"
+
+        return read
+
+    def display(self, found: tuple[str, str]) -> None:
+        page, goes_by = found
+        self.goes_by.setText(goes_by)
         self.set_empty(not page)
         self._save.setEnabled(bool(page))
         if page != self._page:
