@@ -105,6 +105,33 @@ def test_what_is_shown_holds_still_until_the_person_asks(person, reviewer):
     assert screen.accept.text() == "It is Ada"
 
 
+def test_a_vouched_answer_leads_to_its_voucher_and_an_unopposed_one_claims_nothing(person, reviewer):
+    screen, catalogue = reviewer.screen, person.catalogue
+    vouched = Candidate(1, "", 0.95, 1, through="IMG_10.png", through_id=UNSURE)
+    made = {KNOWN: Suggestion((vouched,), "test", 0.02, "known"), UNSURE: Suggestion((), "test", 1.0, "new")}
+    suggestions.save(catalogue, {reading.sighting(catalogue, i): each for i, each in made.items()}, catalogue.revision)
+    screen.state.release()
+    person.workspace.changed.emit()
+    reviewer.wait()
+    assert screen.through.text() == "Through IMG_10.png"
+    person.click(screen.through)
+    compare = person.dialog(CompareDialog)
+    person.until(lambda: not compare.dispute.isVisible())
+    compare.close()
+    reviewer.press(Key.Key_S)
+    assert screen.headline.text() == "No named animal to compare it with" and not screen.through.isVisible()
+
+
+def test_the_choice_under_the_pointer_can_be_read(person, reviewer):
+    box = reviewer.screen.panel.kind
+    person.click(reviewer.screen.panel.closer)
+    box.showPopup()
+    view = box.view()
+    chosen = view.viewport().grab(view.visualRect(view.currentIndex())).toImage()
+    box.hidePopup()
+    assert chosen.pixelColor(chosen.width() - 4, chosen.height() // 2).lightness() < 160, "its text is white"
+
+
 def test_every_candidate_can_be_ruled_out_in_turn(reviewer):
     for name in NAMES:
         assert reviewer.screen.state.candidate.name == name

@@ -48,7 +48,7 @@ def shares_of_coat(evidence: "Evidence") -> str:
     agree, differ, unseen = (evidence.overlaid.share(each) for each in (AGREE, DIFFER, UNSEEN))
     return (
         f"The markings agree on {agree:.0%} of the coat and differ on {differ:.0%}; {unseen:.0%} is unclear. "
-        "One animal in another pose differs too: look for an area that agrees."
+        "Another pose differs too, and look-alikes agree in a patch: look for a large area that agrees."
     )
 
 

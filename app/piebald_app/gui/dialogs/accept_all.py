@@ -85,10 +85,13 @@ class AcceptAllDialog(Form):
             f"This confirms {photos} of {count(len({each.name for each in best}), 'animal')}. "
             f"Expect {f'about {mistakes:.0f}' if mistakes >= 1 else 'fewer than one'} to be wrong.\n"
             "Each new photo is on the left of the animal's own, the least sure first. Click a pair to leave it out."
+            if self._offered
+            else "No waiting photo is that sure.\nAsk for less, or review them one by one."
         )
         self.go.setText(f"Accept {photos}")
         self.go.setEnabled(bool(sure))
 
     def _accept(self) -> None:
         workspace, sure = self.workspace, self.sure
+        workspace.said.emit("")
         workspace.work("Accepting", lambda job: review.accept_all(workspace.catalogue, sure, job), lane=Lane.ERRAND)

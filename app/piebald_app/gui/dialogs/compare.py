@@ -89,8 +89,8 @@ class CompareDialog(prompts.Dialog):
         self.heading.setText(standing.title)
         self.standing.setText(standing.text + (f" It rested on: {standing.reasons}." if standing.reasons else ""))
         self.standing.setToolTip(standing.models and f"Models: {standing.models}")
-        for each in (self.heading, self.standing):
-            each.setVisible(not is_pair)
+        for text in (self.heading, self.standing):
+            text.setVisible(not is_pair)
         self.opinions.setText(
             "\n".join(
                 f"{each.who} {'agreed' if each.agrees else 'disputed'} on {each.at[:10]}. {each.note}"
@@ -98,7 +98,8 @@ class CompareDialog(prompts.Dialog):
             )
         )
         self.opinions.setVisible(bool(opinions))
-        self._second.setEnabled(sighting.name is not None)
+        for each in (self.note, self.agree, self.dispute):  # There is no name to agree with yet.
+            each.setVisible(sighting.name is not None)
         self.note.setPlaceholderText(
             f"Is the left photo {sighting.name}? Add a note, then agree or dispute" if sighting.name else ""
         )

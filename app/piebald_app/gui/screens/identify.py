@@ -7,24 +7,21 @@ from typing import Any
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut, QShowEvent
-from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QDialog, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QBoxLayout, QPushButton, QSizePolicy, QWidget
 
-from piebald.catalogue import passes, reading
+from piebald.catalogue import reading
 from piebald.catalogue.records import EMPTY, KNOWN, NEW, Candidate, Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.terms import KNOWN_FROM
-from piebald.workflows import annotating, review
+from piebald.workflows import review
 from piebald.workflows.explaining import in_plain_words
 from piebald.workflows.review_state import SHOWN, ReviewState
 from piebald_app.gui import theme
 from piebald_app.gui.dialogs import identifying
 from piebald_app.gui.dialogs.accept_all import ask_accept_all
-from piebald_app.gui.dialogs.annotate import AnnotateDialog
-from piebald_app.gui.dialogs.dating import ask_date
 from piebald_app.gui.dialogs.empty_frames import ask_clear_empty
-from piebald_app.gui.dialogs.naming import NewAnimalDialog, WhoDialog
-from piebald_app.gui.dialogs.pass_player import open_pass
 from piebald_app.gui.screens.base import Screen
+from piebald_app.gui.screens.identify_actions import IdentifyActions
 from piebald_app.gui.screens.identify_words import aside, candidate_tile, headline, main_reasons, queue_tile
 from piebald_app.gui.widgets import prompts
 from piebald_app.gui.widgets.basics import (
@@ -59,7 +56,7 @@ class IdentifyScreen(Screen):
         self.state = ReviewState(workspace.threshold)
         self._seeds: dict[int, Sighting] = {}
         self._own_seeds: list[Sighting] = []
-        self._free_name = ""
+        self._do = IdentifyActions(self, self.state, self._show)
         self._listed = _PAGE
         self._called_up = self._awaited = 0
         """A sighting that another screen asked for, which is listed wherever it waits; and that, until it is shown."""
@@ -84,6 +81,7 @@ class IdentifyScreen(Screen):
             "refresh",
             tip="Piebald has changed its mind since this photo came on screen",
         )
+        self.through = button("", self._do.show_voucher, "link-variant")
         self.accept_all = button("Accept all…", partial(ask_accept_all, self, workspace), "check-all")
         add = button("Add photos…", self._ask_photos, "image-plus")
         advice = "Drop photos, clips or whole folders here. Piebald suggests who is in each, and you decide."
@@ -95,7 +93,7 @@ class IdentifyScreen(Screen):
             button("Options…", partial(identifying.ask_how_to_identify, self, workspace), tip=identifying.TITLE),
         )
         body = boxed(row(self.queue, right, spacing=theme.TIGHT))
-        self.build("Identify", [self.aside, self.news, self.accept_all, add], body, empty)
+        self.build("Identify", [self.aside, self.through, self.news, self.accept_all, add], body, empty)
         self.headline = self.title
         self._add_shortcuts()
         workspace.threshold_changed.connect(self._follow_threshold)
@@ -103,26 +101,26 @@ class IdentifyScreen(Screen):
         self.queue.verticalScrollBar().valueChanged.connect(self._list_more)
 
     def _decision_buttons(self) -> QWidget:
-        self.accept = button("", self._confirm_shown, "check")
-        self.unusable = button("", partial(self._settle, review.mark_unusable), "broom")
-        self.new = button("", self._ask_new, "plus")
+        self.accept = button("", self._do.confirm_shown, "check")
+        self.unusable = button("", partial(self._do.settle, review.mark_unusable), "broom")
+        self.new = button("", self._do.ask_new, "plus")
         for each in (self.accept, self.unusable, self.new):
             each.setObjectName("large")
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # A long name moves no button.
-        self.other = button("Someone else… (O)", self._ask_other, tip="Search all the animals")
+        self.other = button("Someone else… (O)", self._do.ask_other, tip="Search all the animals")
         self.skip = button("Skip (S)", partial(self._act, self.state.step, 1))
         self.more = menu_button(
             "More",
             {
-                "It is not this animal (X)": self._reject,
+                "It is not this animal (X)": self._do.reject,
                 "The photo is unusable (U)": self.unusable.click,
-                "It is the left side (L)": partial(self._set_side, "left"),
-                "It is the right side (R)": partial(self._set_side, "right"),
-                "Set the date… (D)": self._ask_date,
-                "Draw boxes… (B)": self._annotate,
+                "It is the left side (L)": partial(self._do.set_side, "left"),
+                "It is the right side (R)": partial(self._do.set_side, "right"),
+                "Set the date… (D)": self._do.ask_date,
+                "Draw boxes… (B)": self._do.annotate,
                 "Next photo of this encounter (Space)": partial(self._act, self.state.next_photo),
-                "Play the pass (F)": self._play,
-                "This photo is not part of this encounter": self._separate,
+                "Play the pass (F)": self._do.play,
+                "This photo is not part of this encounter": self._do.separate,
                 "Clear all the empty frames… (E)": partial(ask_clear_empty, self, self.workspace),
                 f"{identifying.TITLE}…": partial(identifying.ask_how_to_identify, self, self.workspace),
             },
@@ -151,7 +149,7 @@ class IdentifyScreen(Screen):
         return read
 
     def display(self, found: tuple[Any, ...]) -> None:
-        waiting, began, seeds, self._free_name = found
+        waiting, began, seeds, self._do.free_name = found
         was_empty = not self.state.waiting
         self.state.load(waiting, began)
         for asked in [each for each in self.state.waiting if self._awaited in each.ids]:
@@ -191,19 +189,19 @@ class IdentifyScreen(Screen):
         keys |= {
             "Return": partial(self._press_or, self._do_default),
             "Enter": partial(self._press_or, self._do_default),
-            "N": self._ask_new,
-            "X": self._reject,
-            "O": self._ask_other,
-            "B": self._annotate,
-            "F": self._play,
+            "N": self._do.ask_new,
+            "X": self._do.reject,
+            "O": self._do.ask_other,
+            "B": self._do.annotate,
+            "F": self._do.play,
             "U": self.unusable.click,
             "S": self.skip.click,
             "Up": lambda: self.state.place and self._act(self.state.step, -1),
             "Down": self.skip.click,
-            "L": partial(self._set_side, "left"),
-            "R": partial(self._set_side, "right"),
+            "L": partial(self._do.set_side, "left"),
+            "R": partial(self._do.set_side, "right"),
             "T": self._take_side,
-            "D": self._ask_date,
+            "D": self._do.ask_date,
             "F5": self.news.click,
             "Space": partial(self._press_or, partial(self._act, self.state.next_photo)),
             "A": self.accept_all.click,
@@ -279,15 +277,24 @@ class IdentifyScreen(Screen):
             each.setAccessibleName(text)
             is_own_pick = state.picked and not (state.verdict == KNOWN and state.picked == state.candidates[0])
             set_primary(each, each is default and not is_own_pick, icon)
-        self._leave(self.accept, self.unusable, self.news, self.side)
+        self._leave(self.accept, self.unusable, self.news, self.side, self.through)
         self.accept.setEnabled(candidate is not None)
         self.accept.setVisible(default is not self.unusable)
         self.unusable.setVisible(default is self.unusable)
         self.news.setVisible(state.has_news)
+        self._show_voucher(candidate)
         side = self._suggested_side()
         self.side.setText(f"{side.capitalize()} side? (T)")
         self.side.setVisible(bool(side))
         self.aside.setText(aside(state, side, self.workspace.seen_at))
+
+    def _show_voucher(self, candidate: Candidate | None) -> None:
+        self.through.setVisible(bool(candidate and candidate.through))
+        if candidate and candidate.through:
+            self.through.setText(literal(f"Through {candidate.through[-24:]}"))
+            self.through.setToolTip(
+                f"This photo matches that one, which matches {candidate.name}. Click to see the two"
+            )
 
     def _shortened(self, name: str) -> str:
         return self.accept.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 96)
@@ -346,75 +353,12 @@ class IdentifyScreen(Screen):
             self._own_seeds = sightings
             self._show_evidence()
 
-    def _settle(
-        self, decision: Callable[..., object], *arguments: object, item: review.Waiting | None = None, **options: Any
-    ) -> None:
-        """The next item shows at once; if the decision fails, this one comes back."""
-        item = item or self.state.current
-        if item:
-            self.state.settle(item)
-            self.workspace.decide(decision, item.ids, *arguments, ended=partial(self.state.wrote, item), **options)
-            self._show()
-
     def _do_default(self) -> None:
         if default := self._default_button():
             default.click()
 
-    def _confirm_shown(self) -> None:
-        if self.state.current and self.state.candidate:
-            self._name(self.state.current, self.state.candidate.name, False)
-
-    def _name(self, item: review.Waiting, name: str, is_new: bool) -> None:
-        self._settle(review.confirm, name, item=item, must_be_new=is_new, must_exist=not is_new)
-        if is_new:
-            self.workspace.upkeep.meet_new_animal()
-
-    def _reject(self) -> None:
-        if self.state.current and self.state.candidate:
-            self.workspace.decide(review.reject, self.state.current.ids, self.state.candidate.individual_id)
-            self._act(self.state.drop_candidate)
-
-    def _ask_new(self) -> None:
-        self._ask_name(partial(NewAnimalDialog, free_name=self._free_name))
-
-    def _ask_other(self) -> None:
-        self._ask_name(WhoDialog)
-
-    def _ask_name(self, kind: Callable[..., QDialog]) -> None:
-        item, sighting = self.state.latest, self.state.sighting
-        if item and sighting:
-            candidates = item.suggestion.candidates if item.suggestion else ()
-            dialog = kind(self, self.workspace, sighting, candidates, partial(self._name, item))
-            dialog.finished.connect(self._show)  # Its evidence took the place of ours in the queue of work.
-            dialog.open()
-
-    def _set_side(self, side: str) -> None:
-        if side and self.state.sighting:
-            self.workspace.decide(annotating.set_side, [self.state.sighting.id], side)
-
     def _take_side(self) -> None:
-        self._set_side(self._suggested_side())
-
-    def _ask_date(self) -> None:
-        if (item := self.state.current) and (sighting := self.state.sighting):
-            undated = [each.id for each in item.sightings if not each.photo.taken_at]
-            ask_date(self, self.workspace, [sighting.id] if sighting.photo.taken_at else undated, sighting)
-
-    def _play(self) -> None:
-        if sighting := self.state.sighting:
-            self.workspace.read(
-                lambda catalogue: passes.pass_of(catalogue, sighting.id),
-                lambda found: open_pass(self, self.workspace, sighting.id) if found else self.say("This is no clip."),
-                owner=self,
-            )
-
-    def _separate(self) -> None:
-        if self.state.sighting:
-            self.workspace.decide(annotating.separate, [self.state.sighting.id])
-
-    def _annotate(self) -> None:
-        if self.state.sighting:
-            AnnotateDialog(self, self.workspace, self.state.sighting).open()
+        self._do.set_side(self._suggested_side())
 
     def _ask_photos(self) -> None:
         prompts.choose_photos(self, "Photos to identify", self.take)

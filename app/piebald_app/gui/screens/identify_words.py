@@ -24,6 +24,8 @@ def headline(state: ReviewState) -> str:
         return f"You picked {state.picked.name}: {percent(state.picked.confidence)} likely"
     if state.verdict == EMPTY:
         return "No animal seen in this photo"
+    if state.verdict == NEW and not current.suggestion.candidates:
+        return "No named animal to compare it with"
     if state.verdict == NEW:
         return f"Probably a new animal: {percent(current.suggestion.p_new)} sure"
     if best := current.suggestion.best(state.threshold):
@@ -34,12 +36,10 @@ def headline(state: ReviewState) -> str:
 def aside(state: ReviewState, side: str, sites: Sequence[str]) -> str:
     """What else bears on this photo, beside the headline."""
     photos = len(state.current.sightings) if state.current else 0
-    through = state.candidate.through if state.candidate else ""
     facts = {
         f"Photo {state.photo + 1} of {photos} (Space)": photos > 1,
         f"{side.capitalize()} side? (T)": side,
         "F plays the clip": state.sighting and state.sighting.photo.frame_ms is not None,
-        f"Matched through {through[-24:]}": through,
         f"Only animals of {count(len(sites), 'site')}": sites,
     }
     return " · ".join(fact for fact, holds in facts.items() if holds)

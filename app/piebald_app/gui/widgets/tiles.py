@@ -275,6 +275,7 @@ class _Painter(QStyledItemDelegate):
                 frame.adjusted(6, frame.height() - _CAPTION + 4, -4, 0),
             )
         if tile.beside:
+            picture.adjust(0, 0, -theme.SECTION, 0)  # So that a row reads as pairs.
             half = picture.width() / 2 + 1
             view.paint_picture(painter, tile.beside, picture.adjusted(half, 0, 0, 0))
             picture.adjust(0, 0, -half, 0)
