@@ -69,7 +69,7 @@ def test_only_the_sure_are_joined_and_questions_find_the_rest(survey):
     assert after.high - after.low < before.high - before.low
     assert (linking.chance(survey, 7, 8), linking.chance(survey, 11, 12)) == (1, 0)
     for _ in asked:
-        assert history.undo(survey).summary.startswith("Answered that")
+        assert history.undo(survey).summary.startswith(("Answered “same” about", "Answered “different” about"))
     assert contents(survey) == start
 
 
@@ -299,3 +299,9 @@ def test_kappa_and_the_interval_are_the_textbooks():
     found = Agreement(links=25, links_upheld=20, non_matches=15, non_matches_upheld=13, undecided=2)
     assert found.kappa == pytest.approx(cohen_kappa_score([1] * 25 + [0] * 15, [1] * 20 + [0] * 18 + [1] * 2))
     assert found.interval == pytest.approx(tuple(binomtest(33, 40).proportion_ci(method="wilson")))
+
+
+def test_only_the_questions_that_matter_are_counted(survey, monkeypatch):
+    doubts = sorted(each.doubt for each in plausible.open_links(survey))
+    monkeypatch.setattr(linking, "MATTERS_FROM", doubts[1])
+    assert linking.outlook(survey).questions == len(doubts) - 1

@@ -26,6 +26,8 @@ from piebald.study.linkage import Linkage, linkage_of
 from piebald.study.plausible import Question as Question
 from piebald.workflows import auditing, comparing, grouping, measuring, review
 
+MATTERS_FROM = 0.1
+"""Once no question has this chance of changing anything, a person may as well stop."""
 _MOST_COUNTED = 999
 """Of the questions that are worth asking."""
 
@@ -104,7 +106,7 @@ def count(catalogue: Catalogue) -> Count:
 class Outlook:
     count: Count
     questions: int
-    """How many are worth asking. One answer may settle several."""
+    """How many matter. One answer may settle several, and lesser ones are asked for as long as a person likes."""
     ungrouped: int
     """Waiting photos that `link` has not seen."""
     unchecked: int
@@ -116,7 +118,7 @@ def outlook(catalogue: Catalogue) -> Outlook:
     linkage = linkage_of(catalogue)
 
     def work_out() -> Outlook:
-        worth = sum(1 for _ in islice(plausible.questions(linkage), _MOST_COUNTED))
+        worth = sum(each.doubt >= MATTERS_FROM for each in islice(plausible.questions(linkage), _MOST_COUNTED))
         seen = np.isin(linkage.encounters, linkage.encounters[np.isin(linkage.ids, list(linkage.measured.rows))])
         unchecked = sum(each[0] not in linkage.measured.rows for each in seeds.active(catalogue))
         return Outlook(plausible.count_of(linkage), worth, int(np.sum(~seen & ~linkage.is_named)), unchecked)
@@ -143,8 +145,8 @@ def answer(catalogue: Catalogue, question: Question, same: bool | None, *, keep:
             raise PiebaldError("Those two were in view at the same time, so they cannot be one animal.")
         if same and len({each.species.casefold() for each in (one, other)} - {""}) > 1:
             raise PiebaldError("Those two are recorded as different species; correct that first.")
-        verb = {True: "show one animal", False: "show two animals", None: "cannot be judged"}[same]
-        summary = f"Answered that {photo_in_words(one)} and {photo_in_words(other)} {verb}"
+        said = {True: "same", False: "different", None: "cannot tell"}[same]  # First, as a long summary is cut short.
+        summary = f"Answered “{said}” about {photo_in_words(one)} and {photo_in_words(other)}"
         with decide(catalogue, "link", summary, confidence=before.chance(first, second)) as decision:
             links.record(decision, one.id, other.id, same)
             after = linkage_of(catalogue)

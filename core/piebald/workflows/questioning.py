@@ -1,6 +1,6 @@
 """The next few questions, with all that a screen says about each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -52,17 +52,21 @@ class Posed:
 
 
 def upcoming(
-    catalogue: Catalogue, most: int, chosen: Sequence[tuple[int, int]] = (), shown: Posed | None = None
+    catalogue: Catalogue,
+    most: int,
+    chosen: Sequence[tuple[int, int]] = (),
+    shown: Posed | None = None,
+    answered: Sequence[Question] = (),
 ) -> list[Posed]:
     """No two are about one group, so each can be asked before the last answer is written. The one that is being `shown`
-    stays first while it is open, and `chosen` pairs of sightings come next.
+    stays first while it is open. Any of the `answered` that an undo has opened come next, and then `chosen` sightings.
     """
     linkage, posed, taken = linkage_of(catalogue), [], set[int]()
     ranked = (each for each, _ in zip(plausible.questions(linkage), range(_MOST_PASSED_OVER), strict=False))
-    wanted = [(shown.first.id, shown.second.id)] if shown and not shown.loop else []
-    doubt = shown.question.doubt if shown else 1
-    kept = _still_open(linkage, wanted, doubt)
-    for question in chain(kept, plausible.contradictions(linkage), _still_open(linkage, chosen, 1), ranked):
+    front = [shown.question] if shown and not shown.loop else []
+    kept = _still_open(linkage, {(each.first, each.second): each.doubt for each in (*front, *answered)})
+    asked_for = _still_open(linkage, dict.fromkeys(chosen, 1.0))
+    for question in chain(kept, plausible.contradictions(linkage), asked_for, ranked):
         places = np.searchsorted(linkage.ids, [question.first, question.second])
         if taken.isdisjoint(own := linkage.groups[places].tolist()):
             taken.update(own)
@@ -72,12 +76,13 @@ def upcoming(
     return posed
 
 
-def _still_open(linkage: Linkage, pairs: Sequence[tuple[int, int]], doubt: float) -> Iterator[Question]:
+def _still_open(linkage: Linkage, doubts: Mapping[tuple[int, int], float]) -> Iterator[Question]:
     answered = {frozenset(each[:2]) for each in linkage.answers}
-    for first, second in linkage.places(each for each in pairs if frozenset(each) not in answered).tolist():
+    for first, second in linkage.places(each for each in doubts if frozenset(each) not in answered).tolist():
         ours, theirs = linkage.groups[[first]], linkage.groups[[second]]
         is_barred = ours[0] != theirs[0] and linkage.limits.bar(linkage.groups, ours, theirs)[0]
         if not is_barred and linkage.settled(first, second) is None:
+            doubt = doubts[linkage.facts[first].id, linkage.facts[second].id]
             yield plausible.question_about(linkage, first, second, doubt)
 
 

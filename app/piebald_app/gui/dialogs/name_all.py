@@ -40,7 +40,7 @@ def _ask(parent: QWidget, workspace: Workspace, nameable: sorting.Nameable, free
         named, lines = len(chosen()), []
         lines.append(f"This makes {count(named, 'new animal')}, one of each group, numbered on from the first name.")
         if small := len(nameable.encounters) - named:
-            lines.append(f"Left for later: {count(small, 'group')} with fewer encounters.")
+            lines.append(f"Left for later: {count(small, 'group')} with fewer encounters. Choose 1 to name them too.")
         if nameable.left_out:
             lines.append(f"Left out: {count(nameable.left_out, 'group')} that may show a known animal, or none.")
         form.text.setText("\n".join(lines))

@@ -330,7 +330,7 @@ def _join_tiles(catalogue: Catalogue, group: Group) -> list[Tile]:
         Tile(
             reading.sighting(catalogue, link.other).crop_key,
             f"{title(name)} ({found[name][1]:,})",
-            f"{percent(link.chance)} the same",
+            f"{percent(link.chance)} likely",
             "quiet" if link.chance < 0.5 else "accent",
         )
         for name, link in group.joins.items()

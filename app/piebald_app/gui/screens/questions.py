@@ -1,10 +1,11 @@
 """Same or different? The questions that will change the count most, one pair of photos at a time."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
@@ -12,7 +13,7 @@ from piebald.catalogue.records import Sighting
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import count, percent
 from piebald.workflows import auditing, linking, questioning
-from piebald.workflows.linking import Outlook
+from piebald.workflows.linking import MATTERS_FROM, Outlook, Question
 from piebald.workflows.questioning import Posed
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
@@ -26,8 +27,7 @@ from piebald_app.gui.workspace import Workspace
 _COMPARING = "Comparing photos"
 _AHEAD = 6
 _LOOP_PX, _MOST_IN_A_LOOP = 96, 8
-_HARDLY = 0.1
-"""Below this chance that the best question changes anything, a person may as well stop."""
+_MOST_UNDONE = 50
 
 
 class QuestionsScreen(Screen):
@@ -40,8 +40,11 @@ class QuestionsScreen(Screen):
         self._ahead: list[Posed] = []
         """About other groups than the one on show, so that any answer leaves them worth asking."""
         self._chosen: list[tuple[int, int]] = []
+        self._answered: deque[Question] = deque(maxlen=_MOST_UNDONE)
+        """An undo opens one of these again, and the next key is meant for that very pair."""
         self._answers = self._unwritten = 0
-        self._keeps_pair, self._is_counting = True, False
+        self._keeps_pair = True
+        self._is_counting = self._is_count_stale = False
         self.tally, self.range = label(role="heading"), CountRange()
         self.advice = label(role="quiet", wrap=True)
         self._titles = label(role="heading", shrink=True), label(role="heading", shrink=True)
@@ -62,8 +65,6 @@ class QuestionsScreen(Screen):
             "Compare new photos", self._compare, "compare", tip="Group what waits, and check the names"
         )
         self.build("Same or different?", [self.tally, self.range, self.compare], self.judge, self._endings())
-        self._count_soon = QTimer(self, singleShot=True, interval=0)
-        self._count_soon.timeout.connect(self._count)
         workspace.stepped.connect(self._start_over)
 
     def _endings(self) -> QStackedWidget:
@@ -83,11 +84,13 @@ class QuestionsScreen(Screen):
     def ask(self, pairs: Sequence[tuple[int, int]]) -> None:
         """These pairs of sightings come first."""
         self._chosen = list(pairs)
+        self._answered.clear()
         self._start_over()
 
     def query(self) -> Callable[[Catalogue], Any]:
-        chosen, shown, state = list(self._chosen), self.shown if self._keeps_pair else None, self._state()
-        return lambda catalogue: (state, questioning.upcoming(catalogue, _AHEAD, chosen, shown))
+        shown, state = self.shown if self._keeps_pair else None, self._state()
+        chosen, answered = list(self._chosen), list(self._answered)
+        return lambda catalogue: (state, questioning.upcoming(catalogue, _AHEAD, chosen, shown, answered))
 
     def display(self, found: tuple[object, list[Posed]]) -> None:
         state, posed = found
@@ -97,7 +100,7 @@ class QuestionsScreen(Screen):
         self._ahead = posed
         self._advance()
         self.set_empty(self.shown is None)
-        self._count_soon.start()
+        self._count()
 
     def _state(self) -> object:
         return self._answers, self._unwritten, self._keeps_pair
@@ -148,6 +151,7 @@ class QuestionsScreen(Screen):
 
         self._answers, self._unwritten = self._answers + 1, self._unwritten + 1
         self._chosen = [each for each in self._chosen if set(each) != {shown.first.id, shown.second.id}]
+        self._answered.append(shown.question)
         said = shown.outcome(same)
         self.workspace.decide(
             linking.answer, shown.question, same, keep=keep, done=lambda _: self.say(said), ended=ended, owner=self
@@ -158,15 +162,16 @@ class QuestionsScreen(Screen):
 
     def _count(self) -> None:
         """Beside the questions, since it takes many draws."""
+        self._is_count_stale = self._is_counting
         if self._is_counting:
-            self._count_soon.start(200)
             return
 
         def ended() -> None:
             self._is_counting = False
+            if self._is_count_stale and self.isVisible():
+                self._count()
 
         self._is_counting, catalogue = True, self.workspace.catalogue
-        self._count_soon.setInterval(0)
         self.workspace.runner.run(
             Lane.ERRAND, lambda _job: linking.outlook(catalogue), self._show_count, ended=ended, owner=self
         )
@@ -201,12 +206,17 @@ def _count_in_words(outlook: Outlook) -> str:
 
 def _advice(shown: Posed, outlook: Outlook | None) -> str:
     if len(shown.loop) == 1:
-        return "Your earlier answer and today's names disagree. Please look again."
+        return "An earlier answer and today's names disagree. Please look again."
     if shown.loop:
         return "The answers above cannot all be right. Please look at this pair again."
-    if shown.question.doubt < _HARDLY:
-        return "You may stop here: the questions that are left will seldom change the count."
-    return f"Up to {count(outlook.questions, 'question')} left. Each answer can be undone." if outlook else ""
+    if outlook and outlook.questions:
+        return f"{count(outlook.questions, 'question')} may well change the count. Each answer can be undone."
+    if outlook and outlook.ungrouped:
+        return f"Compare new photos first: {count(outlook.ungrouped, 'photo is', 'photos are')} in no question yet."
+    if outlook and shown.question.doubt < MATTERS_FROM:
+        then = "here" if shown.first.name and shown.second.name else "and name the groups"
+        return f"You may stop {then}: the questions that are left will seldom change the count."
+    return "Each answer can be undone."
 
 
 def _loop_tile(photo: Sighting, same: bool) -> Tile:
