@@ -1,7 +1,11 @@
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
-from piebald.catalogue import links, reading
+import piebald
+from piebald.catalogue import findings, links, reading
+from piebald.reports.study.firmness import FirmnessView
 from piebald.workflows import auditing, linking
+from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.widgets.prompts import Form
 from tests.linking.rows import heap
 from tests.linking.test_questions import HARD, TRUTH, parts, say, true_parts
@@ -84,3 +88,59 @@ def test_a_blind_review_shows_no_name_and_ends_in_disputes(person, empty, tmp_pa
     assert len(links.blind_answers(person.catalogue)) == 10
     assert "agreed on 90% of 10 pairs" in screen.result.text() and screen.disputes.isVisible()
     assert len(auditing.disputes(person.catalogue)) == 1
+    assert not isinstance(QApplication.focusWidget(), QAbstractButton), "Space would press it"
+    piebald.export(person.catalogue, "study", tmp_path / "study.html")
+    method = (tmp_path / "study.html").read_text(encoding="utf-8")
+    assert "In a blind review by Tester" in method
+    assert not any(each in method for each in ("No second opinion", "An occasion was", "Distances between"))
+
+    person.click(screen.reviewer)
+    person.answer("Colleague")
+    person.settle()
+    assert screen.reviewer.text() == "Reviewer: Colleague" and "agreed on" not in screen.result.text()
+
+
+def test_undo_brings_back_the_very_pair_though_another_is_worth_more(person, empty, tmp_path, no_models):
+    linking.link(heap(empty, tmp_path / "card", TRUTH, HARD))
+    empty.close()
+    person.open(empty.folder)
+    screen = person.go("questions")
+    screen.ask([(1, 4), (3, 9)])
+    person.settle()
+    for _ in range(2):
+        person.click(screen.judge.buttons[True])
+        person.settle()
+    assert not screen.judge.buttons[True].hasFocus(), "no answer is marked for the next pair"
+    for pair in ((3, 9), (1, 4)):
+        person.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+        person.settle()
+        assert (screen.shown.first.id, screen.shown.second.id) == pair
+
+
+def test_the_history_shows_the_two_photos_of_an_answer(person, empty, tmp_path, no_models):
+    linking.link(heap(empty, tmp_path / "card", TRUTH, HARD))
+    say(empty, 7, 8, False)
+    say(empty, 7, 8, True)
+    empty.close()
+    person.open(empty.folder)
+    screen = person.go("history")
+    for place in range(2):
+        screen.table.selectRow(place)
+        person.settle()
+        assert screen.photos.ids == [7, 8]
+        assert screen.table.model().index(place, 4).data().endswith("% likely the same")
+    person.click(screen.evidence)
+    person.dialog(CompareDialog).close()
+
+
+def test_a_checked_catalogue_without_dates_says_where_it_stands(person, empty, tmp_path, no_models):
+    heap(empty, tmp_path / "card", TRUTH, None, "identity", TRUTH).close()
+    person.open(empty.folder)
+    study = person.go("study")
+    assert isinstance(study.view, FirmnessView) and " 0 " not in study.summary.text()
+    audit = person.go("audit")
+    assert not audit.second.isVisible()
+    findings.save(person.catalogue, [], len(TRUTH), len(TRUTH))
+    audit.refresh()
+    person.settle()
+    assert audit.second.isVisible()

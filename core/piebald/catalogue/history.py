@@ -82,6 +82,18 @@ def sightings_changed_by(catalogue: Catalogue, line_id: int) -> list[int]:
     return catalogue.column("SELECT DISTINCT row_id FROM change WHERE history_id = ? AND kind = 'sighting'", line_id)
 
 
+def pair_judged_in(catalogue: Catalogue, line_id: int) -> list[int]:
+    """The two sightings of an answer, blind or not. Empty for any other line, and once either is gone."""
+    found = catalogue.tuples(
+        """SELECT a.id, b.id FROM change c LEFT JOIN link l ON c.kind = 'link' AND l.id = c.row_id
+           JOIN sighting a ON a.id = ifnull(json_extract(c.after, '$.sighting_id'), l.sighting_id)
+           JOIN sighting b ON b.id = ifnull(json_extract(c.after, '$.other_sighting_id'), l.other_sighting_id)
+           WHERE c.history_id = ? AND c.kind IN ('link', 'blind_answer') LIMIT 2""",
+        line_id,
+    )
+    return list(found[0]) if len(found) == 1 else []
+
+
 def next_undo(catalogue: Catalogue) -> HistoryLine | None:
     return _line(catalogue, f"{_PERSONS_OWN} AND NOT undone ORDER BY id DESC")
 

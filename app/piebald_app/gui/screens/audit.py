@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStackedWidget
 
 from piebald.catalogue import findings, reading
 from piebald.catalogue.changes import Changes
@@ -72,19 +73,26 @@ class AuditScreen(Screen):
         right = column(
             self.headline, self._detail, self.panel, self.strip, row(self.fix, self.keep, None), stretch=self.panel
         )
+        self.build("Audit", [self.state, self.run], boxed(row(self.list, right, spacing=12)), self._endings())
+        self._times_soon = QTimer(self, singleShot=True, interval=500)  # After the decision has been shown.
+        self._times_soon.timeout.connect(self._read_times)
+        workspace.fed.connect(self._note_changes)
+
+    def _endings(self) -> QStackedWidget:
+        self._ending = QStackedWidget()
         advice = (
             "Piebald can check every seed against all the others, to find photos with the wrong name, one animal "
             "under two names, and two animals under one. Disputed and impossible matches show here too."
         )
-        self.build(
-            "Audit",
-            [self.state, self.run],
-            boxed(row(self.list, right, spacing=12)),
-            empty_state("shield-search", "Nothing to look at", advice, button(_CHECK, self._run, primary=True)),
+        start = button(_CHECK, self._run, primary=True)
+        self._ending.addWidget(empty_state("shield-search", "The names are not checked yet", advice, start))
+        advice = (
+            "The audit has no doubt left about the seeds that it checked. It does not question what a person has "
+            "answered: a blind second review does."
         )
-        self._times_soon = QTimer(self, singleShot=True, interval=500)  # After the decision has been shown.
-        self._times_soon.timeout.connect(self._read_times)
-        workspace.fed.connect(self._note_changes)
+        self.second = button("Second review", lambda: self.wants_place.emit("blind"), "eye-off-outline", primary=True)
+        self._ending.addWidget(empty_state("shield-check", "Nothing to look at", advice, self.second))
+        return self._ending
 
     def query(self) -> Callable[[Catalogue], Any]:
         if not self._times_soon.isActive():
@@ -110,6 +118,7 @@ class AuditScreen(Screen):
         place = self.list.ids.index(chosen[0]) if (chosen := self.list.selected_ids()) else 0
         doubts, self._last = found
         self.doubts = doubts
+        self._ending.setCurrentIndex(int(bool(self._last and 0 < self._last.seeds <= self._last.checked)))
         self.set_empty(not doubts)
         self._show_state()
         # Rows are known by what they are about, so a running audit never swaps the one that is being read.
@@ -157,7 +166,7 @@ class AuditScreen(Screen):
             lambda job: auditing.audit(
                 workspace.catalogue, progress=job, on_change=lambda: workspace.runner.post(workspace.trickle)
             ),
-            lambda doubts: workspace.said.emit(f"The audit found {count(len(doubts), 'thing')} worth a look."),
+            lambda doubts: self.say(f"The audit found {count(len(doubts), 'doubt') if doubts else 'no doubt'}."),
             lane=Lane.AUDIT,
         )
         self._show_state()

@@ -12,8 +12,9 @@ from piebald.reports.link_words import agreement_in_words
 from piebald.study.agreement import Agreement
 from piebald.workflows import blind_review
 from piebald.workflows.blind_review import USUAL_SAMPLE, Pair
+from piebald_app.gui.dialogs.person import ask_person
 from piebald_app.gui.screens.base import Screen
-from piebald_app.gui.widgets.basics import button, empty_state, label, row
+from piebald_app.gui.widgets.basics import button, empty_state, label, literal, row
 from piebald_app.gui.widgets.pair_judge import PairJudge
 from piebald_app.gui.workspace import Workspace
 
@@ -29,7 +30,8 @@ class BlindScreen(Screen):
         self.pairs: list[Photos] = []
         """The one on show first."""
         self._judged = self._goal = self._unwritten = self._answers = 0
-        self.position, self.reviewer = label(role="heading"), label(role="quiet")
+        self.position, self.reviewer = label(role="heading"), button("", self._ask_reviewer, "account-outline")
+        self.reviewer.setToolTip("Not you? Each reviewer has their own sample and agreement")
         advice = label("Do these two photos show one animal? Go by the markings alone.", "quiet", wrap=True)
         self.judge = PairJudge(workspace, None, advice, row(None))
         self.judge.panel.show_captions = False
@@ -38,7 +40,7 @@ class BlindScreen(Screen):
         self.disputes = button("See the disputes", lambda: self.wants_place.emit("audit"), "flag-outline")
         between = empty_state("eye-off-outline", "Blind second review", "." * 80, self.start, self.disputes)
         self.result = between.findChildren(QLabel)[-1]
-        self.build("Second review", [self.reviewer, self.position], self.judge, between)
+        self.build("Second review", [self.position, self.reviewer], self.judge, between)
 
     def query(self) -> Callable[[Catalogue], Any]:
         state = self._answers, self._unwritten
@@ -57,13 +59,20 @@ class BlindScreen(Screen):
         if state != (self._answers, 0):  # It was read before the last answer, and is read again.
             return
         self.pairs, self._judged = pairs, agreement.judged + agreement.undecided
-        self.reviewer.setText(f"Reviewer: {self.workspace.catalogue.person}")
+        self.reviewer.setText(literal(f"Reviewer: {self.workspace.catalogue.person}"))
         self.result.setText(_result(agreement, bool(pairs)))
         self.start.setText(f"Judge up to {USUAL_SAMPLE} {'more ' * bool(self._judged)}pairs")
         self.start.setEnabled(bool(pairs))
         self.disputes.setVisible(agreement.judged > agreement.links_upheld + agreement.non_matches_upheld)
         self._show()
         self.set_empty(not pairs or self._judged >= self._goal)
+
+    def _ask_reviewer(self) -> None:
+        def start_over() -> None:
+            self._goal = 0
+            self.refresh()
+
+        ask_person(self, self.workspace, start_over)
 
     def _start(self) -> None:
         self._goal = self._judged + USUAL_SAMPLE

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from piebald.catalogue import history
+from piebald.catalogue import history, reading
 from piebald.catalogue.history import HistoryLine
 from piebald.catalogue.storage.store import Catalogue
 from piebald.wording import percent
@@ -18,6 +18,14 @@ from piebald_app.gui.workspace import Workspace
 
 _PAGE = 200
 _PHOTOS_NAMED = 2
+_WITH_EVIDENCE = frozenset({"confirm", "name", "move", "enrol"})
+_ABOUT_A_PAIR = frozenset({"link", "opinion"})
+
+
+class _Found(NamedTuple):
+    lines: list[HistoryLine]
+    rows: list[tuple[str, ...]]
+    pairs: dict[int, list[int]]
 
 
 class HistoryScreen(Screen):
@@ -31,6 +39,8 @@ class HistoryScreen(Screen):
         self.photos.setFixedWidth(230)
         self.photos.opened.connect(lambda sighting_id: CompareDialog(self, workspace, sighting_id).open())
         self._pictured: int | None = None
+        self._pairs: dict[int, list[int]] = {}
+        """The two sightings of each listed answer."""
         self.table.verticalScrollBar().valueChanged.connect(self._list_more)
         self._most = _PAGE
         self.table.selectionModel().currentChanged.connect(self._enable)
@@ -55,9 +65,9 @@ class HistoryScreen(Screen):
     def query(self) -> Callable[[Catalogue], Any]:
         return partial(_read, self.search.text().strip(), self._most)
 
-    def display(self, found: tuple[list[HistoryLine], list[tuple[str, ...]]]) -> None:
+    def display(self, found: _Found) -> None:
         chosen, scrolled = self.current, self.table.verticalScrollBar().value()
-        self.lines, rows = found
+        self.lines, rows, self._pairs = found
         self.set_empty(not rows and not self.search.text())
         self.table.set_rows(rows, ["quiet" if each.undone or each.target else "text" for each in self.lines])
         if chosen and chosen.id in (ids := [each.id for each in self.lines]):
@@ -74,9 +84,9 @@ class HistoryScreen(Screen):
         """Of the newest step, until one is selected."""
         line = self.current or next(iter(self.lines), None)
         if line and line.id != self._pictured:
-            self._pictured = line.id
+            self._pictured, pair = line.id, self._pairs.get(line.id)
             self.workspace.read(
-                lambda catalogue: history.sightings_changed_by(catalogue, line.id),
+                lambda catalogue: pair or history.sightings_changed_by(catalogue, line.id),
                 lambda ids: self._pictured == line.id and self.photos.set_lazy(ids, sighting_tiles),
                 owner=self,
             )
@@ -87,14 +97,17 @@ class HistoryScreen(Screen):
         self._hint.setText(
             f"Suggested with: {models}" if models else "Only decisions are listed, never Piebald's suggestions."
         )
-        self.undo.setEnabled(bool(self.current and self.current.can_undo))
+        line = self.current
+        self.undo.setEnabled(bool(line and line.can_undo))
         self.evidence.setEnabled(
-            bool(self.current and self.current.can_undo and self.current.action in ("confirm", "name", "move", "enrol"))
+            bool(line and (line.id in self._pairs or (line.can_undo and line.action in _WITH_EVIDENCE)))
         )
 
     def _show_evidence(self) -> None:
         line = self.current
-        if line and self.evidence.isEnabled():
+        if line and (pair := self._pairs.get(line.id)):
+            CompareDialog(self, self.workspace, pair[0], pair[1]).open()
+        elif line and self.evidence.isEnabled():
             self.workspace.read(
                 lambda catalogue: history.sightings_changed_by(catalogue, line.id),
                 lambda ids: ids and CompareDialog(self, self.workspace, ids[0]).open(),
@@ -102,20 +115,30 @@ class HistoryScreen(Screen):
             )
 
 
-def _read(text: str, most: int, catalogue: Catalogue) -> tuple[list[HistoryLine], list[tuple[str, ...]]]:
+def _read(text: str, most: int, catalogue: Catalogue) -> _Found:
     lines = history.lines_about(catalogue, text, most)
-    return lines, [
+    answers = (each.id for each in lines if each.action in _ABOUT_A_PAIR)
+    pairs = {each: pair for each in answers if (pair := history.pair_judged_in(catalogue, each))}
+    rows: list[tuple[str, ...]] = [
         (
             each.at[:16].replace("T", " "),
             each.who,
             each.summary + " (undone)" * each.undone + (f" (in {each.origin})" if each.origin else ""),
-            _photos(catalogue, each),
-            "" if each.confidence is None else f"{percent(each.confidence)} in this name",
+            _photos(catalogue, each, pairs.get(each.id, [])),
+            _confidence(each),
         )
         for each in lines
     ]
+    return _Found(lines, rows, pairs)
 
 
-def _photos(catalogue: Catalogue, line: HistoryLine) -> str:
-    names = [Path(each).name for each in history.photo_paths(catalogue, line.id, _PHOTOS_NAMED + 1)]
+def _confidence(line: HistoryLine) -> str:
+    if line.confidence is None:
+        return ""
+    return f"{percent(line.confidence)} {'likely the same' if line.action == 'link' else 'in this name'}"
+
+
+def _photos(catalogue: Catalogue, line: HistoryLine, pair: list[int]) -> str:
+    paths = [reading.sighting(catalogue, each).photo.path for each in pair]
+    names = [Path(each).name for each in paths or history.photo_paths(catalogue, line.id, _PHOTOS_NAMED + 1)]
     return ", ".join(names[:_PHOTOS_NAMED]) + " and more" * (len(names) > _PHOTOS_NAMED)

@@ -152,7 +152,10 @@ class StudyScreen(Screen):
         return read
 
     def display(self, found: _Found) -> None:
-        self._kept = found
+        is_first, self._kept = not (self._kept and self._kept.survey.captures), found
+        if is_first and found.survey.captures and not found.survey.dated and self._kind is DiscoveryView:
+            self.tabs.setCurrentIndex(VIEWS.index(FirmnessView))  # The one view that needs no dates.
+            return
         self.set_empty(not found.survey.captures and not found.survey.wanted)
         self.account.setText(found.account)
         if found.view:

@@ -70,17 +70,20 @@ class FirmnessView(View):
     def _summary(self) -> str:
         firm = self.firmness
         lumps = sum(each.other is None for each in firm.doubts)
-        said = (
-            f"{count(firm.counted, 'animal')} as named. {count(lumps, 'name')} may cover two animals, and "
-            f"{count(len(firm.doubts) - lumps, 'pair')} of names may be one. {len(firm.seen_once):,} seen once; "
-            f"{len(firm.left_only):,} known from the left only and {len(firm.right_only):,} from the right only."
-        )
-        unchecked = " Some photos have not been compared with each other, so the range may be too narrow."
-        return (
-            said
-            + unchecked * (not firm.is_checked)
-            + " Sightings that still wait may add more." * bool(self.survey.waiting)
-        )
+        twins, once = len(firm.doubts) - lumps, len(firm.seen_once)
+        left, right = len(firm.left_only), len(firm.right_only)
+        facts = {
+            f"{count(firm.counted, 'animal')} as named.": True,
+            f"{count(lumps, 'name')} may cover two animals.": lumps,
+            f"{count(twins, 'pair')} of names may be one.": twins,
+            f"{once:,} seen once.": once,
+            f"{left:,} known from the left only and {right:,} from the right only.": left or right,
+            "No one name is in much doubt, but small doubts add up.": firm.low < firm.high
+            and not (firm.doubts or (left and right)),
+            "Some photos have not been compared with each other, so the range may be too narrow.": not firm.is_checked,
+            "Sightings that still wait may add more.": self.survey.waiting,
+        }
+        return " ".join(fact for fact, holds in facts.items() if holds)
 
     def _bar_mark(self, row: int) -> Mark:
         animals, about = list(dict.fromkeys(self._bars[row][2])), self._bars[row][3]

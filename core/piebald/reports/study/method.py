@@ -1,6 +1,6 @@
 """A paragraph on how the animals were identified, for a paper. It says only what the catalogue records."""
 
-from piebald.catalogue import captures, history
+from piebald.catalogue import captures, history, links
 from piebald.catalogue.storage.store import Catalogue
 from piebald.matching.learning.calibration import saved_threshold
 from piebald.matching.presets import models_that_ran
@@ -24,6 +24,8 @@ def method(catalogue: Catalogue, survey: Survey, schedule: Schedule, minutes: in
     length = count(schedule.days, "day") if schedule.unit == "days" else f"one {schedule.unit}"
     hour = f", and days started at {schedule.hour:02}:00" * bool(schedule.hour)
     has_grid = any(each.grid for each in survey.sites.values())
+    wanted = set(ids)
+    is_reviewed = any(wanted.issuperset(each[:2]) for each in links.blind_answers(catalogue))
     sentences = [
         f"Individuals were identified with Piebald {VERSION} in photographs{when}{where}.",
         _matching(catalogue),
@@ -36,12 +38,12 @@ def method(catalogue: Catalogue, survey: Survey, schedule: Schedule, minutes: in
         *method_sentences(catalogue, ids),
         f"A second opinion was given by {', '.join(f'{who} ({number:,})' for who, number in opinions)}."
         if opinions
-        else "No second opinion is recorded.",
+        else "No second opinion is recorded." * (not is_reviewed),
         f"Identities still in dispute ({survey.disputed:,}) were counted as named." * bool(survey.disputed),
         f"Sightings not yet reviewed ({survey.waiting:,}) were left out." * bool(survey.waiting),
         f"An occasion was {length}{hour}. Two animals were associated if photographed "
-        f"{together_means(minutes)}, and the half-weight index took a day as its sampling period.",
-        f"Distances between sites are {'straight lines' if has_grid else 'great circles'}.",
+        f"{together_means(minutes)}, and the half-weight index took a day as its sampling period." * bool(survey.dated),
+        f"Distances between sites are {'straight lines' if has_grid else 'great circles'}." * bool(sites),
     ]
     return " ".join(filter(None, sentences))
 
