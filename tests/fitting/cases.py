@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from piebald.engine.loading import make_describer
+from piebald.features.own_probe import adapted
+from piebald.features.settings import ADAPTING
 from piebald.features.weights import DEFAULT_EMBEDDING
 from piebald.matching import cascade
 from piebald.matching.examination import Examination
@@ -51,6 +53,9 @@ class PhotoSet:
             Seed(place, each.crop.key, number(r["identity"]), number((r["identity"], r["encounter"] or place)))
             for place, (r, each) in enumerate(zip(rows[0], pictures[0], strict=True), 1)
         ]
+        sample = sorted({seed.key for seed in self.seeds})[: ADAPTING.sample]
+        if own := adapted(self.describer, sample, (), Progress()):
+            self.describer = self.describer.with_probe(own.coefficients.tolist())
         self.queries = [(each.crop.key, number(r["identity"])) for r, each in zip(rows[1], pictures[1], strict=True)]
 
     def examined(self, seeds, queries, preset=BALANCED):

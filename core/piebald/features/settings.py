@@ -68,9 +68,10 @@ class Adapting:
     middle: float = 0.6
     core: float = 0.25
     """Radii in a crop, against its half width."""
-    usually: float = 0.8
+    usually: float = 0.6
     filled: float = 0.95
-    """Seeds are close-ups if, in that share of them, the animal fills this share of the middle."""
+    """Seeds are close-ups if this share of the middle is animal in that share of them. Its least covered spot is so in
+    0.73 of `turtles`' seeds, holes and all, and in under 0.4 of those that show an animal side-on, with its ground."""
     missed_middle: float = 0.15
     missed_core: float = 0.75
     missed_seeds: float = 0.1

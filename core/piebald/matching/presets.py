@@ -149,8 +149,8 @@ class Preset:
     """Up to so many, every photo is compared with them all."""
     widened_to: int = 30
     """How many individuals a photo in doubt is compared with: enough to hold the right one 19 times in 20."""
-    deepened: tuple[int, int] = (3, 2)
-    """And then so many leaders, each with so many seeds: a second one helps, and more hardly do."""
+    deepened: tuple[int, int] = (5, 4)
+    """And then so many leaders, each with so many seeds: the votes often pick the wrong view of her; tuned."""
     angles: int = 2
     """How many headings the query is turned to, besides its own."""
     low_res: bool = False
