@@ -24,17 +24,9 @@ SURVEYS = ("survey-1", "survey-2", "survey-3")
 HANDFULS = {"handful-1": (2,), "handful-2": (1, 1), "handful-3": (2, 1, 1), "handful-4": (3, 2, 1, 1)}
 HANDFULS |= {"handful-5": (4,), "handful-6": (4, 3, 2, 2, 1, 1, 1)}
 WHOLE, QUICK = "whole", "quick-whole"
-_BOTH_WAYS = ("quick-survey-1", "survey-1")
-FITTED_ON = {
-    "cows": ("survey-1",),
-    "tigers": _BOTH_WAYS,
-    "cow-faces": _BOTH_WAYS,
-    "zebras": ("handful-2", "handful-3", "handful-4", *_BOTH_WAYS),
-    "seal-faces": ("survey-1",),
-    "whales": _BOTH_WAYS,
-    "turtles": _BOTH_WAYS,
-    "newts": (*HANDFULS, "quick-survey-1", *SURVEYS),
-}
+_ALSO = dict.fromkeys(("tigers", "cow-faces", "whales", "turtles"), ("quick-survey-1",))
+_ALSO |= {"zebras": ("handful-2", "handful-3", "handful-4", "quick-survey-1"), "newts": (*HANDFULS, "quick-survey-1")}
+FITTED_ON = {name: (*SURVEYS, WHOLE, *_ALSO.get(name, ())) for name in HEAP_SETS}
 """Any heap can be added; each takes about a second a photo to measure."""
 _SURVEYED = (1, 1, 2, 3, 4, 6) * 3
 """How many photos each animal of a survey has."""

@@ -15,19 +15,22 @@ from piebald.matching.linking.doubts import REPEAT_COVARIATES, Count, Doubts
 from piebald.matching.linking.graph import JOIN_COVARIATES, Graph, connected, joined, parted
 from piebald.matching.linking.limits import Limits
 from piebald.matching.linking.pairs import COVARIATES, Model, Pairs
+from piebald.matching.linking.rows import MARKINGS
 from tests.fitting import heaps
-from tests.fitting.held_out import kept
+from tests.fitting.held_out import kept, rows_among_queries
+from tests.photo_sets import table_of
 
 PAIR_SD, REPEAT_SD = 0.3, 1.0
 """Of the Gaussian priors of the fits."""
 EXPECTED = {"lead": 0.7, "lead over usual": 0.7, "share of best": 0.7, "lesser lead": 0.3}
-EXPECTED |= {"look": 0.2, "clear lead": 1, "log photos": -0.3, "few": -2, "log rank": -0.2}
-"""The means of the pair model's prior. Eight sets are too few to settle covariates that move together."""
-FIRMLY_EXPECTED = {"log photos": 0.1, "few": 1, "few, lead": 1, "quick": 1}
-EXPECTED_JOIN, JOIN_SD = (0, 0.6, 0.3, 0.1, 0, 0), (0, 0.1, 0.1, 0.1, 0.05, 0.05)
-"""A survey's animals have at most six photos, which must not teach that large groups are complete."""
-TAUGHT_SD = {"intercept": 0.5}
-USUAL_TAUGHT_SD = 0.1
+EXPECTED |= {"look": 0.2, "clear lead": 1, "log photos": -0.1, "few": -2, "log rank": -0.2}
+"""The means of the pair model's prior. Nine sets are too few to settle covariates that move together."""
+FIRMLY_EXPECTED = {"log photos": 0.01, "few": 1, "few, lead": 1, "quick": 1}
+"""The sets' large heaps have more photos of each animal, which must not teach that a large heap makes a pair likely."""
+EXPECTED_JOIN, JOIN_SD = (0, 0.6, 0.3, 0.1, 0, 0), (0, 0.2, 0.2, 0.1, 0.2, 0.1)
+TAUGHT_SD = {"intercept": 0.8} | dict.fromkeys(("look", *MARKINGS), 0.45)
+USUAL_TAUGHT_SD = 0.2
+"""Species differ most in which signals tell their animals apart."""
 PHOTOS_PER_SET = 150
 """Each set counts as so many photos, however many were measured."""
 SNAPSHOTS = (0, 0.1, 0.25, 0.5, 1)
@@ -67,7 +70,8 @@ def cases_of(name):
     random, measured = np.random.default_rng(0), {kind: heaps.heap(name, kind) for kind in heaps.FITTED_ON[name]}
     large = [each for each in measured.values() if len(each.truth) > 20]
     whole = [Case.of(each) for each in (*measured.values(), *(thinned(each, random) for each in large))]
-    return whole, [Case.of(each, sorted(each.truth)[::6]) for each in large]
+    batch = heaps.Heap(dict(enumerate((e["identity"] for e in table_of(name, "answers")), 1)), rows_among_queries(name))
+    return whole, [Case.of(each, sorted(each.truth)[::6]) for each in large] + [Case.of(batch, list(batch.rows)[::2])]
 
 
 def questioned(case, model):

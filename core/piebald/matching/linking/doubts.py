@@ -11,13 +11,15 @@ from scipy.special import expit
 from piebald.matching.linking.graph import UNLISTED, Graph, Joins, chained, halves, joins
 from piebald.matching.linking.limits import Limits, pair_codes
 
-REPEAT_COVARIATES = ("intercept", "odds", "log photos", "share alone", "few groups")
+REPEAT_COVARIATES = ("intercept", "odds", "log photos", "share alone", "few groups", "misses", "log heap")
 WORTH_ASKING = 0.02
 """The least chance that an answer changes anything."""
 _TRIES = 2
 """After so many times "cannot tell" about two groups, they are left alone."""
-_SIZE_EXPONENT = 0.25
+_SIZE_EXPONENT = 0.5
 """Any change moves the count by one; between large groups it moves more photos too."""
+_MOST_MATES, _USUAL_HEAP = 11, 50
+"""The count's model is not stretched past groups and heaps of about these sizes, on which it was fitted."""
 _NO_PAIRS = np.zeros((0, 2), int)
 
 
@@ -84,7 +86,9 @@ class Doubts:
         second = np.concatenate([joined.second, cuts.second, found[1].astype(int)])
         wrong = np.concatenate([expit(joined.odds), expit(-cuts.odds), found[2]])
         pairs = sizes[self.groups[first]] * sizes[self.groups[second]]
-        pairs[len(joined.odds) : len(wrong) - len(self.found)] = np.exp(cuts.covariates[:, -2:].sum(axis=1))
+        pairs[len(joined.odds) : len(wrong) - len(self.found)] = self.graph.sizes(self.parts)[
+            [cuts.one, cuts.other]
+        ].prod(axis=0)
         worth = np.flatnonzero(wrong >= least)
         asked = set()
         for place in worth[np.argsort(-(wrong * pairs**_SIZE_EXPONENT)[worth], kind="stable")].tolist():
@@ -148,8 +152,19 @@ class Doubts:
         total = np.bincount(later, np.exp(odds.clip(max=10)), len(self._rank)) + np.exp(UNLISTED)
         sizes = self.graph.sizes(self.groups)
         alone = (np.sum(sizes == 1) + 1) / (sizes.sum() + 2)  # Where photos seldom match, more repeats go unseen.
-        covariates = 1, np.log(total), np.log(sizes.clip(1)), alone, 1 / (1 + self._rank)
+        heap = np.clip(np.log(max(sizes.sum(), 1) / _USUAL_HEAP), -1.5, 1)
+        covariates = 1, np.log(total), np.log(sizes.clip(1)), alone, 1 / (1 + self._rank), self._misses, heap
         return np.column_stack(np.broadcast_arrays(*covariates))
+
+    @property
+    def _misses(self) -> float:
+        """How often two photos of one group fail to match, times the log of a photo's usual group. Where animals have
+        many photos that do not match each other, a small group is likely more of those.
+        """
+        sizes = self.graph.sizes(self.groups)
+        mates = sizes @ (sizes - 1).clip(0, _MOST_MATES)
+        matched = (self.graph.within(self.groups).chances.sum() + 2) / (mates / 2 + 3)
+        return float(max(1 - matched, 0) * np.log1p(mates / max(sizes.sum(), 1)))
 
     @cached_property
     def _trusted(self) -> np.ndarray:

@@ -99,7 +99,8 @@ def joins(graph: Graph, groups: np.ndarray, limits: Limits | None = None) -> Joi
     total = np.bincount(join_of, graph.chances[edges], len(best))
     unlisted = np.maximum(np.minimum(sizes, _ENOUGH_PHOTOS).prod(axis=0) - listed, 0)
     means = np.array([(total + unlisted * expit(UNLISTED)) / (listed + unlisted), total / listed])
-    covariates = np.column_stack([np.ones(len(best)), odds, *logit(means.clip(1e-6, 1 - 1e-6)), *np.log(sizes)])
+    log_sizes = np.log(np.minimum(sizes, 2 * _ENOUGH_PHOTOS))
+    covariates = np.column_stack([np.ones(len(best)), odds, *logit(means.clip(1e-6, 1 - 1e-6)), *log_sizes])
     found = Joins(groups[first], groups[second], first, second, covariates, covariates @ graph.model.join)
     return found.only(~limits.bar(groups, found.one, found.other)) if limits else found
 
