@@ -44,14 +44,14 @@ def signals(_folder):
             fusion = calibrate(whole.replayed).fusion()
         known = [each for each in whole.asked if not each.is_stranger]
 
-        def top1(coefficients, individual_bias=fusion.individual_bias, fusion=fusion, known=known):
-            ranked = replace(fusion, coefficients=coefficients, individual_bias=individual_bias)
+        def top1(coefficients, fusion=fusion, known=known):
+            ranked = replace(fusion, coefficients=coefficients)
             return f"{np.mean([is_right(each, ranked) for each in known]):.2f}"
 
         table["all"][name] = top1(fusion.coefficients)
         for signal, only in zip(SIGNALS, np.eye(len(SIGNALS)), strict=True):
             if signal.name in table:
-                table[signal.name][name] = f"{top1(only, {})}, {top1(fusion.coefficients * (1 - only))}"
+                table[signal.name][name] = f"{top1(only)}, {top1(fusion.coefficients * (1 - only))}"
     return table.values()
 
 

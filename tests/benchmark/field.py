@@ -153,7 +153,7 @@ def learned(_folder):
                 return float(np.mean([is_right(each, ranked_by) for each in found]))
 
             alone = {
-                signal: top1(replace(fusion, coefficients=only, individual_bias={}))
+                signal: top1(replace(fusion, coefficients=only))
                 for signal, only in zip(NAMES, np.eye(len(NAMES)), strict=True)
                 if signal in ("fine", "aliked", "disk", "lightglue")
             }

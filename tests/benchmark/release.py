@@ -31,6 +31,7 @@ def sources(folder):
     (folder / "source").mkdir(exist_ok=True)
     packed = subprocess.check_output(["git", "archive", RELEASE, "core"], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", folder / "source"], input=packed, check=True)
+    (folder / "source" / "core" / "pi_heif.py").write_text("from pillow_heif import *\n")  # Which the release imports.
     return {"release": folder / "source" / "core", "now": ROOT / "core"}
 
 

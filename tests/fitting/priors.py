@@ -8,7 +8,7 @@ import numpy as np
 from piebald.matching import priors
 from piebald.matching.fusion import IS_LEARNED, LEADS, NEW_COVARIATES, RIGHT_COVARIATES, Fusion
 from piebald.matching.learning import calibration
-from piebald.matching.learning.calibration import Spread, choices
+from piebald.matching.learning.calibration import choices
 from piebald.matching.learning.regression import conditional_logit, logistic
 from piebald.matching.learning.threshold import Replay
 from piebald.matching.presets import Stage
@@ -28,16 +28,13 @@ def at_stage(cases, stage):
 
 
 def ranking_for(sets, stage):
-    """A fusion that only ranks, and how species differ. It is fitted to each set's queries as that set will lean."""
+    """A fusion that only ranks, fitted to every set's queries; and the sd by which species differ."""
     asked = [choices(at_stage(own[0].asked, stage)) for own in sets]
     spread = np.mean([values.std(axis=0) for own in asked for values, _ in own], axis=0)
     equal_say = np.divide(0.5, spread, out=np.zeros(len(SIGNALS)), where=spread > 0)
-    alone = np.median([calibration.slopes_alone(own, 4 * equal_say) for own in asked], axis=0)
-    leanings = [calibration.leaning(choices(at_stage(own[0].replayed, stage)), alone) for own in sets]
-    leant = [(values * factors, row) for own, factors in zip(asked, leanings, strict=True) for values, row in own]
-    mean = conditional_logit(leant, equal_say, EQUAL_SAY_SD * equal_say + 1e-3)
+    mean = conditional_logit([each for own in asked for each in own], equal_say, EQUAL_SAY_SD * equal_say + 1e-3)
     odds = np.zeros(len(RIGHT_COVARIATES)), np.zeros(len(NEW_COVARIATES)), np.zeros(len(LEADS)), 0.0, 0.0
-    return Fusion(mean, *odds), Spread(PRIOR_SD_SHARE * (mean + equal_say) + 1e-3, alone)
+    return Fusion(mean, *odds), PRIOR_SD_SHARE * (mean + equal_say) + 1e-3
 
 
 def fusion_for(sets, stage):
@@ -50,7 +47,6 @@ def fusion_for(sets, stage):
     right_covariates, new_covariates, right, strangers, weights = [], [], [], [], []
     for study in (each for own in sets for each in own):
         own = calibration.ranked_for(at_stage(study.replayed, stage), fusion, spread)
-        own = calibration.with_individual_bias(own, at_stage(study.replayed, stage))
         weights += calibration.sample_weights(study.asked).tolist()
         for case in at_stage(study.asked, stage):
             leader = own.ranking(case.measures)[0]
@@ -75,7 +71,7 @@ def with_learned_networks(fusion, spread, closer_looks):
     mean, sd = fusion.coefficients.copy(), np.where(IS_LEARNED, LEARNED_SD, 1e-3)
     mean[IS_LEARNED] = LEARNED_MEAN
     fitted = replace(fusion, coefficients=conditional_logit(choices(closer_looks), mean, sd))
-    return fusion.with_networks_of(fitted), replace(spread, prior_sd=np.where(IS_LEARNED, sd, spread.prior_sd))
+    return fusion.with_networks_of(fitted), np.where(IS_LEARNED, sd, spread)
 
 
 def using(fitted):
@@ -99,7 +95,7 @@ def fit(sets, closer_looks):
         fusion, spread = fusion_for(sets, stage)
         if stage == Stage.FINE:
             fusion, spread = with_learned_networks(fusion, spread, closer_looks)
-        named = fusion.named() | {part: dict(zip(NAMES, e.tolist(), strict=True)) for part, e in vars(spread).items()}
+        named = fusion.named() | {"prior_sd": dict(zip(NAMES, spread.tolist(), strict=True))}
         stages[stage.name.lower()] = {
             part: {name: round(value, 3) for name, value in values.items()}
             if isinstance(values, dict)

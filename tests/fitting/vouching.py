@@ -14,8 +14,8 @@ from piebald.matching.presets import JUDGING, Stage
 from piebald.matching.terms import CANDIDATES, USUAL_STRANGER_SHARE, verdict_of
 from piebald.matching.vouching import Say, vouched
 
-START = Say(on_names=0.6, on_new=0.6, usual=0.03, overlap=0.5, unlisted=0.5)
-FITTED = ("on_names", "on_new", "overlap")
+START = Say(on_names=0.5, on_new=0.6, usual=0.06, overlap=0.5, unlisted=0.5)
+FITTED = ("on_names", "on_new", "usual", "overlap")
 
 
 @dataclass(frozen=True)
@@ -61,5 +61,6 @@ def fit(batches):
         return total
 
     start = np.array([getattr(START, each) for each in FITTED])
-    options = {"maxfev": 25, "initial_simplex": [start, *(start + 0.3 * np.eye(len(start)))]}
-    return vars(say_of(minimize(loss, start, method="Nelder-Mead", bounds=[(0, 1.5)] * 3, options=options).x))
+    limits = [(0.01, 1.5)] * len(start)
+    options = {"maxfev": 40, "initial_simplex": [start, *(start + np.diag(start / 2))]}
+    return vars(say_of(minimize(loss, start, method="Nelder-Mead", bounds=limits, options=options).x))

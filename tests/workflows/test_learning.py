@@ -13,7 +13,6 @@ from piebald.engine.suggesting import refresh_queue
 from piebald.features.describer import Describer
 from piebald.matching import gallery, presets
 from piebald.matching.index.seed_index import SeedIndex
-from piebald.matching.learning.calibration import Calibration
 from piebald.matching.terms import Query
 from piebald.workflows import review
 from piebald.workflows.enrolling import study_seeds
@@ -45,12 +44,14 @@ def test_a_suggestion_does_not_outlive_its_matcher(herd, drawn, monkeypatch):
     assert (refresh_queue(herd, preset="fast"), refresh_queue(herd, preset="fast")) == (1, 0)
 
 
-def test_what_was_learned_of_an_animal_does_not_pass_to_another_with_her_number(herd, empty, drawn):
+def test_what_was_learned_from_other_seeds_is_learned_anew(herd, empty, drawn):
     shutil.copytree(herd.folder / "cache", empty.folder / "cache")
     for name in ("Hazel", "Bella"):
         piebald.enrol(empty, drawn / "known" / name, study=False)
-    assert engine_for(herd).matcher(piebald.Progress()).calibration.fusion().individual_bias
-    assert engine_for(empty).matcher(piebald.Progress()).calibration.fusions == Calibration().fusions
+    replayed = study_seeds(empty).replayed
+    assert {(each.truth, each.key) for each in replayed} == {
+        (each.individual, each.key) for each in engine_for(empty).matcher(piebald.Progress()).gallery.seeds.values()
+    }
 
 
 def test_a_reader_goes_on_while_a_job_takes_in_seeds(herd, tmp_path, monkeypatch):

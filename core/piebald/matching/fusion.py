@@ -1,6 +1,6 @@
 """Signals to a ranking, and the ranking to two probabilities: that the leader is right, and that the animal is new."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,6 @@ class Fusion:
     """How often a known animal is not on top."""
     known_lead: float
     """What the leader usually has when it is right. The more that is, the less a middling lead proves."""
-    individual_bias: dict[int, float] = field(default_factory=dict)
-    """By individual: how much better than others it scores on photos of other animals."""
 
     def named(self) -> dict[str, Any]:
         return {
@@ -56,16 +54,13 @@ class Fusion:
             np.array([named[part.name].get(name, 0.0) for name in names]) if names else named[part.name]
             for part, names in zip(fields(cls), _NAMED, strict=False)
         ]
-        parts.append({int(individual): each for individual, each in named.get("individual_bias", {}).items()})
         return cls(*parts)
 
     def with_networks_of(self, other: "Fusion") -> "Fusion":
         return replace(self, coefficients=np.where(IS_LEARNED, other.coefficients, self.coefficients))
 
     def scores(self, measures: Measures) -> np.ndarray:
-        return measures.values @ self.coefficients - [
-            self.individual_bias.get(n, 0) for n in measures.individuals.tolist()
-        ]
+        return measures.standing @ self.coefficients
 
     def ranking(self, measures: Measures) -> np.ndarray:
         """Rows of the real individuals, best first."""
@@ -74,7 +69,7 @@ class Fusion:
 
     def leads(self, measures: Measures, rows: np.ndarray | int) -> np.ndarray:
         """(..., LEADS) over the rivals, by all signals and by markings alone: a picture's look follows the light."""
-        scores, local = self.scores(measures), measures.values @ (self.coefficients * _IS_LOCAL)
+        scores, local = self.scores(measures), measures.standing @ (self.coefficients * _IS_LOCAL)
         is_itself = np.arange(len(scores)) == np.expand_dims(rows, -1)
         rivals, local_rivals = (np.sort(np.where(is_itself, -np.inf, each))[..., 1:] for each in (scores, local))
         lead = scores[rows] - np.logaddexp.reduce(rivals[..., -_RIVALS:], axis=-1)
@@ -114,8 +109,8 @@ class Fusion:
 
     def shares(self, measures: Measures, row: int) -> tuple[tuple[str, float], ...]:
         """Each signal's part in this candidate's lead over the others."""
-        own = measures.values[row]
-        others = (measures.values.sum(axis=0) - own) / (len(measures.values) - 1)
+        own = measures.standing[row]
+        others = (measures.standing.sum(axis=0) - own) / (len(measures.values) - 1)
         lead = dict(zip(NAMES, ((own - others) * self.coefficients).tolist(), strict=True))
         total = sum(part for part in lead.values() if part > _NO_LEAD)
         return tuple((name, round(part / total, 3)) for name, part in lead.items() if part > _NO_LEAD)

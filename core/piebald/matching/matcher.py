@@ -73,8 +73,7 @@ class Matcher:
         if self.gallery.changes - self._space_at > (0 if settle else len(self.gallery.seeds) // 20):
             self.space, self._space_at = embedding_space(self.gallery), self.gallery.changes
         if self.folder and not self._has_loaded:
-            saved, self._has_loaded = Calibration.load(self.folder / CALIBRATION_FILE, self.signature), True
-            self.calibration = saved if saved.is_about(self.gallery.seeds.values()) else Calibration()
+            self.calibration, self._has_loaded = Calibration.load(self.folder / CALIBRATION_FILE, self.signature), True
 
     def learn(self, progress: Progress, preset: str = DEFAULT_PRESET, decided: Sequence[Decided] = ()) -> None:
         """Afterwards, answers depend on the seeds and the decisions alone, not on how they came or what was cached."""
@@ -172,7 +171,7 @@ class Matcher:
         def calibrated(*skipped: str) -> Calibration:
             preset = BALANCED.without(*skipped)
             cases = replay(self.gallery, chosen, progress, done.setdefault(preset, {}), preset)
-            return replace(calibrate(cases).about(seeds), learned_from=fingerprint, skipped=skipped)
+            return replace(calibrate(cases), learned_from=fingerprint, skipped=skipped)
 
         # The other signals measure a little differently without the refuted ones, so they are replayed again.
         calibration = calibrated()

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from piebald.matching.presets import Stage
+from piebald.matching.presets import JUDGING, Stage
 from piebald.matching.signals import NAMES, SIGNALS
 
 
@@ -31,6 +32,15 @@ class Measures:
     values: np.ndarray
     """(C, len(SIGNALS)); 0 for a signal that was not measured."""
     traits: Traits = Traits()
+
+    @cached_property
+    def standing(self) -> np.ndarray:
+        """`values` against each signal's runners-up. A signal that sets a candidate apart has found something, but one
+        that leaves her behind may just have failed on this view, so that counts for less.
+        """
+        first, last = JUDGING.runners_up
+        lead = self.values - np.sort(self.values, axis=0)[::-1][min(first, len(self.values) - 1) : last].mean(axis=0)
+        return np.maximum(lead, JUDGING.trailing * lead)
 
     @classmethod
     def of(cls, individuals: Sequence[int], measured: Mapping[str, Mapping[int, float]], traits: Traits) -> "Measures":

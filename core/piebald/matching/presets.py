@@ -64,6 +64,9 @@ class Judging:
     """As in the photo sets. Assumed until a person's decisions say otherwise."""
     fewest_individuals: int = 6
     """Decoys make up the number: a leader needs five rivals."""
+    runners_up: tuple[int, int] = (2, 6)
+    trailing: float = 0.35
+    """The slice of a signal's ranking that its leads are taken over, and how much a negative lead counts; tuned."""
     poor_detail: float = 0.45
     odd_view: float = -0.2
     few_unsearched: float = 0.1
@@ -98,12 +101,10 @@ class Learning:
     closer_leaders: int = 7
     """Replayed seeds that the learned networks see, and the individuals that a photo is then compared with; set by
     their cost."""
-    alone_sd: float = 0.5
-    leaning: float = 1.0
-    """How far a signal's coefficient by itself may differ from the usual one, against that; and the exponent with which
-    the ratio of the two moves its coefficient among the others; tuned."""
-    replay_freedom: float = 0.15
-    """The share of the prior's sd that a replay may use to fit all signals together; tuned."""
+    replay_freedom: float = 0.6
+    enough_animals: int = 30
+    """The share of the prior's sd that a replay of so many animals may use. One of fewer gets less, because an animal's
+    seeds err alike; tuned."""
     enough_pairs: int = 10
     """With fewer true pairs than this, a batch with so many sure ones learns from those."""
     waiting_taught_by: int = 300
@@ -117,10 +118,6 @@ class Learning:
     """If the embedding makes more of a batch sure, the batch teaches nothing; set by `dogs`."""
     prior_cases: int = 4
     """The weight of the prior's miss rate and usual leads, in replayed seeds; tuned."""
-    bias_prior_cases: int = 10
-    largest_bias: float = 3
-    """The same for an individual's bias, and the most that one case adds to it, so that an animal enrolled under two
-    names is not punished for matching itself; tuned."""
     enough_to_refute: int = 30
     refuted_below: float = 0.25
     """An optional signal is skipped once so many replayed seeds found their animal, and its coefficient fell under

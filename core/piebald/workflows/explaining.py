@@ -240,7 +240,8 @@ def standing_of(catalogue: Catalogue, sighting: Sighting) -> Standing:
     models = suggestion.models if suggestion and candidate else ""
     machine = f" Piebald was {percent(candidate.confidence)} sure that this is {candidate.name}." if candidate else ""
     if candidate and candidate.through:
-        machine = f"{machine[:-1]}, through {candidate.through}, which is surely {candidate.name}."
+        how = "surely" if candidate.confidence >= JUDGING.known_from else "probably"
+        machine = f"{machine[:-1]}, through {candidate.through}, which is {how} {candidate.name}."
     if sighting.name:
         return Standing(
             sighting.name,

@@ -1,12 +1,10 @@
 """The priors, moved toward what a catalogue's replay and a person's decisions show."""
 
 import json
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import compress
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,7 @@ from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
 from piebald.matching.presets import LEARNING, Stage
 from piebald.matching.signals import NAMES, SIGNALS
-from piebald.matching.terms import USUAL_STRANGER_SHARE, Seed
+from piebald.matching.terms import USUAL_STRANGER_SHARE
 
 CALIBRATION_FILE = "calibration.npz"
 REPLAYED_STAGES = (Stage.COARSE, Stage.FINE)
@@ -31,17 +29,9 @@ def prior_fusion(stage: Stage) -> Fusion:
     return Fusion.from_named(_prior(stage))
 
 
-@dataclass(frozen=True)
-class Spread:
-    """How species differ, by signal."""
-
-    prior_sd: np.ndarray
-    alone: np.ndarray
-    """The usual coefficient of a signal that is the only one; 0 for one that does not run."""
-
-    @classmethod
-    def of(cls, named: dict[str, Any]) -> "Spread":
-        return cls(*(np.array([named[p].get(name, d) for name in NAMES]) for p, d in (("prior_sd", 1), ("alone", 0))))
+def prior_sd(stage: Stage) -> np.ndarray:
+    """How far species differ in each signal's coefficient."""
+    return np.array([_prior(stage)["prior_sd"].get(name, 1) for name in NAMES])
 
 
 @dataclass(frozen=True)
@@ -60,7 +50,6 @@ class Calibration:
     decisions: int = 0
     taught_by: str = ""
     """How many of a person's decisions it learned from, and their fingerprint."""
-    witnesses: list[tuple[int, str]] = field(default_factory=list)
 
     @property
     def telling(self) -> list[tuple[str, bool, Sequence[int]]]:
@@ -80,24 +69,13 @@ class Calibration:
         has_say = np.any([each.coefficients >= LEARNING.refuted_below * prior for each in own], axis=0)
         return tuple(each.name for each in compress(SIGNALS, ~has_say) if each.is_optional)
 
-    def about(self, seeds: Iterable[Seed]) -> "Calibration":
-        """Notes one seed of each individual that it says something of."""
-        biased = {individual for each in self.fusions.values() for individual in each.individual_bias}
-        witness = {seed.individual: seed.key for seed in sorted(seeds, key=attrgetter("key"))}
-        return replace(self, witnesses=[(each, witness[each]) for each in sorted(biased & witness.keys())])
-
-    def is_about(self, seeds: Collection[Seed]) -> bool:
-        """False if an individual's number has come to mean another animal, as it can once a backup is restored."""
-        owned, present = {(seed.individual, seed.key) for seed in seeds}, {seed.individual for seed in seeds}
-        return all((individual, key) in owned for individual, key in self.witnesses if individual in present)
-
     def refitted(self, decided: Sequence[tuple[Stage, Case]], closer: list[Case] | None) -> "Calibration":
         fitted = calibrate(self.replayed, decided, closer)
-        return replace(fitted, learned_from=self.learned_from, skipped=self.skipped, witnesses=self.witnesses)
+        return replace(fitted, learned_from=self.learned_from, skipped=self.skipped)
 
     def save(self, path: Path, signature: str) -> None:
         saved = vars(self) | {
-            "fusions": {key: e.named() | {"individual_bias": e.individual_bias} for key, e in self.fusions.items()},
+            "fusions": {key: each.named() for key, each in self.fusions.items()},
             "replay": asdict(self.replay),
             "replayed": [each.packed() for each in self.replayed],
             "closer": None if self.closer is None else [each.packed() for each in self.closer],
@@ -146,8 +124,7 @@ def calibrate(
             own, told, close = ([case for case in part if each in ("", case.species)] for part in parts)
             fusion = fusion_for(stage, own, told)
             fusions[_key(stage, each)] = with_learned_networks(fusion, close) if stage == Stage.FINE else fusion
-    # Without the biases: the strangers that those were fitted on would flatter the threshold.
-    fitted = Calibration({key: replace(each, individual_bias={}) for key, each in fusions.items()})
+    fitted = Calibration(fusions)
     replay = Replay(*(trials([e for e in replayed if e.is_stranger == kind], fitted) for kind in (False, True)))
     threshold = replay.best_balance(priors.shipped().threshold)
     return Calibration(fusions, replay, threshold, replayed=list(replayed), closer=closer, decisions=len(decided))
@@ -160,54 +137,34 @@ def fusion_for(
     stage = min(stage, Stage.FINE)
     replayed, decided, assumed = ([each.up_to(stage) for each in part] for part in (replayed, decided, assumed))
     both = [*replayed, *decided]
-    fusion = ranked_for(both, prior_fusion(stage), Spread.of(_prior(stage)), len(decided), assumed)
-    return with_individual_bias(with_own_odds(fusion, both), replayed)
+    fusion = ranked_for(both, prior_fusion(stage), prior_sd(stage), len(decided), assumed)
+    return with_own_odds(fusion, both)
 
 
 def with_learned_networks(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
     """They may only add to the other signals, whose coefficients stay."""
-    sd = np.where(IS_LEARNED, Spread.of(_prior(Stage.FINE)).prior_sd, 1e-3)
+    sd = np.where(IS_LEARNED, prior_sd(Stage.FINE), 1e-3)
     fitted = conditional_logit(choices(cases), fusion.coefficients, sd)
     return fusion.with_networks_of(replace(fusion, coefficients=fitted))
 
 
 def choices(cases: Sequence[Case]) -> list[tuple[np.ndarray, int]]:
     shortlisted = (each for each in cases if not each.is_stranger and each.truth in each.measures.individuals)
-    return [(each.measures.values, int(np.argmax(each.measures.individuals == each.truth))) for each in shortlisted]
-
-
-def slopes_alone(chosen: Sequence[tuple[np.ndarray, int]], usual: np.ndarray) -> np.ndarray:
-    """The coefficient that each signal would get if it were the only one."""
-    return np.concatenate([
-        conditional_logit([(values[:, [place]], row) for values, row in chosen], mean, LEARNING.alone_sd * mean + 1e-6)
-        for place, mean in enumerate(usual[:, None])
-    ])  # fmt: skip
-
-
-def leaning(chosen: Sequence[tuple[np.ndarray, int]], usual: np.ndarray) -> np.ndarray:
-    """A factor for each coefficient: how much better its signal does alone here than on other species.
-
-    Together the signals get most cases right, and those say nothing about which to trust. Alone, every case does.
-    """
-    is_used = (usual > 0) & np.any([values.any(axis=0) for values, _ in chosen] or [usual < 0], axis=0)
-    ratios = np.maximum(slopes_alone(chosen, usual)[is_used] / usual[is_used], 0.05) ** LEARNING.leaning
-    factors = np.ones(len(usual))
-    factors[is_used] = ratios / np.sqrt(np.mean(ratios**2)) if is_used.any() else 1
-    return factors
+    return [(each.measures.standing, int(np.argmax(each.measures.individuals == each.truth))) for each in shortlisted]
 
 
 def ranked_for(
-    cases: Sequence[Case], prior: Fusion, spread: Spread, decisions: int = 0, assumed: Sequence[Case] = ()
+    cases: Sequence[Case], prior: Fusion, sd: np.ndarray, decisions: int = 0, assumed: Sequence[Case] = ()
 ) -> Fusion:
     """With the catalogue's own ranking, and what strangers and known animals get under it.
 
     Seeds are not taken as new photos are, so a replay's misses mislead: they move the coefficients less than the misses
     of new photos do, whether a person's `decisions` named those or their names are `assumed`.
     """
-    chosen, of_new_photos = choices([*cases, *assumed]), decisions + len(assumed)
-    mean = prior.coefficients * leaning(chosen, spread.alone)
-    freedom = min(LEARNING.replay_freedom + of_new_photos / max(len(cases) + len(assumed), 1), 1)
-    fusion = replace(prior, coefficients=conditional_logit(chosen, mean, freedom * spread.prior_sd))
+    every, animals = [*cases, *assumed], len({each.truth for each in cases if not each.is_stranger})
+    of_new_photos = (decisions + len(assumed)) / max(len(every), 1)
+    freedom = min(LEARNING.replay_freedom * min(animals / LEARNING.enough_animals, 1) + of_new_photos, 1)
+    fusion = replace(prior, coefficients=conditional_logit(choices(every), prior.coefficients, freedom * sd))
     stranger_leads, known_leads, misses = usual_outcomes(cases, fusion)
 
     def shrunk(seen: list[Any], prior_mean: Any) -> Any:
@@ -238,21 +195,6 @@ def with_own_odds(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
     covariates = np.array([fusion.right_covariates(each.measures, fusion.ranking(each.measures)[0]) for each in cases])
     right = np.array([is_right(each, fusion) for each in cases])
     return replace(fusion, right=logistic(covariates, right, sample_weights(cases), fusion.right, _RIGHT_PRIOR_SD))
-
-
-def with_individual_bias(fusion: Fusion, cases: Sequence[Case]) -> Fusion:
-    """Some coats look a little like everything. Each one's mean lead on strangers, shrunk while there are few."""
-    leads = defaultdict(list)
-    for measures in (each.measures for each in cases if each.is_stranger):
-        real = measures.individuals > 0
-        scores = fusion.scores(measures)[real]
-        for individual, score in zip(measures.individuals[real].tolist(), scores - np.median(scores), strict=True):
-            leads[individual].append(np.clip(score, -LEARNING.largest_bias, LEARNING.largest_bias))
-    usual = np.concatenate(list(leads.values())).mean() if leads else 0
-    shrunk = {
-        n: float(sum(own) - usual * len(own)) / (len(own) + LEARNING.bias_prior_cases) for n, own in leads.items()
-    }
-    return replace(fusion, individual_bias=shrunk)
 
 
 def sample_weights(cases: Sequence[Case]) -> np.ndarray:
