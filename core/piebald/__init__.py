@@ -31,7 +31,7 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "catalogue.filters": ("Filter",),
+    "catalogue.search.filters": ("Filter",),
     "catalogue.history": ("redo", "undo"),
     "catalogue.storage.store": ("Catalogue",),
     "errors": ("PiebaldError",),

@@ -1,3 +1,4 @@
+import pickle
 import time
 
 import numpy as np
@@ -10,6 +11,7 @@ from piebald.features import device, weights
 from piebald.features.backbones import load_backbone
 from piebald.features.embedding import normalised
 from piebald.features.learned_keypoints import Disk
+from piebald.features.legacy_checkpoint import read_legacy_checkpoint
 from piebald.features.networks import networks_on
 from piebald.features.runner import Runner
 from piebald.features.torch_embedder import TorchEmbedder
@@ -20,10 +22,20 @@ CPU = "cpu"
 COWS = [np.array(draw_cow(0, shot).resize((256, 176))) for shot in (0, 1)]
 
 
+def test_an_old_checkpoint_gives_its_tensors_and_runs_no_code(tmp_path):
+    whole = torch.arange(12.0).reshape(3, 4)
+    saved = {"whole": whole, "view": whole[1:].T, "other": -whole}
+    torch.save(saved, tmp_path / "old.pth", _use_new_zipfile_serialization=False)
+    torch.testing.assert_close(read_legacy_checkpoint(tmp_path / "old.pth"), saved)
+    torch.save({"code": print}, tmp_path / "old.pth", _use_new_zipfile_serialization=False)
+    with pytest.raises(pickle.UnpicklingError, match="print is no part"):
+        read_legacy_checkpoint(tmp_path / "old.pth")
+
+
 def test_disk_at_keypoints_only_equals_the_whole_network():
     path = weights.obtain(weights.KNOWN["disk"], Progress())
     whole = DISK().eval()
-    whole.load_state_dict(torch.load(path, "cpu", weights_only=True)["extractor"])
+    whole.load_state_dict(read_legacy_checkpoint(path)["extractor"])
     with torch.no_grad():
         theirs = whole(torch.from_numpy(COWS[0]).permute(2, 0, 1)[None] / 255, n=100)[0]
     ours = Disk(path, CPU).extract(COWS[:1])[0]

@@ -34,7 +34,7 @@ def test_the_reciprocal_triplet_loss_by_hand():
 
 def test_the_arcface_loss_by_hand():
     loss, angle = loss_for(RECIPES["arcface"], 2, 2), 0.6
-    loss.W.data = torch.eye(2)
+    next(loss.parameters()).data = torch.eye(2)
     own, other = 64 * math.cos(angle + 0.5), 64 * math.sin(angle)
     value = loss(torch.tensor([[math.cos(angle), math.sin(angle)]]), torch.tensor([0]))
     assert value.item() == pytest.approx(math.log1p(math.exp(other - own)), abs=1e-3)

@@ -10,6 +10,7 @@ import torch
 from kornia.feature import ALIKED, DISK
 from torch.nn import functional
 
+from piebald.features.legacy_checkpoint import read_legacy_checkpoint
 from piebald.features.runner import Runner
 
 MOST_KEYPOINTS = 768
@@ -67,7 +68,7 @@ class Disk(Extractor):
 
     def __init__(self, weights: Path, device: str) -> None:
         network = DISK()
-        network.load_state_dict(torch.load(weights, map_location="cpu", weights_only=True)["extractor"])
+        network.load_state_dict(read_legacy_checkpoint(weights)["extractor"])
         last_block = network.unet.path_up[-1].conv
         parts = torch.nn.ModuleDict({"trunk": network.unet, "head": last_block[-1]})
         last_block[-1] = torch.nn.Identity()

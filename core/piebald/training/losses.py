@@ -1,7 +1,5 @@
 """What each recipe minimises."""
 
-import math
-
 import torch
 from pytorch_metric_learning import distances, losses, miners
 from torch import nn
@@ -35,5 +33,6 @@ class SoftmaxTriplet(nn.Module):
 def loss_for(recipe: Recipe, classes: int, dimensions: int) -> nn.Module:
     if recipe.name == "triplet":
         return SoftmaxTriplet(classes, dimensions, recipe)
-    # The papers give the margin in radians, and the library takes degrees.
-    return losses.ArcFaceLoss(classes, dimensions, margin=math.degrees(recipe.margin), scale=recipe.scale)
+    loss = losses.ArcFaceLoss(classes, dimensions, scale=recipe.scale)
+    loss.margin = recipe.margin  # In radians. The argument is in degrees before the library's version 3.
+    return loss
