@@ -1,4 +1,4 @@
-"""Float tensors from PyTorch's format before 1.6, in which DISK is published. Newer PyTorch has no safe reader for it."""
+"""Float tensors from PyTorch's format before 1.6, which DISK has. Newer PyTorch has no safe reader for it."""
 
 import pickle
 from collections import OrderedDict
