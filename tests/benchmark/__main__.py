@@ -50,6 +50,7 @@ PARTS = {
     "training": "training:recipes",
     "merging": "merging:one_rename",
     "lane": "clips:lane",
+    "stills": "clips:stills",
     "clips": "clips:real",
     "clip-speed": "clips:speed",
     "watch": "watching:memory",

@@ -41,6 +41,23 @@ def lane(folder):
         yield {"clip": "day two, from photos", **_named(catalogue, second, herd)}
 
 
+def stills(folder):
+    """`identify --detect` on frames of day two, for each cow that is three quarters in view."""
+    clip, outcomes = _lane_clip("answers"), Counter()
+    with enrolled("cows") as catalogue:
+        for ms in range(6000, 90_000, 2300):
+            (frame := video.frame_at(clip, ms)).save(path := folder / f"{ms}.jpg", quality=92)
+            whole = Box(0, 0, *frame.size)
+            boxes = [_inside(clip, ms, e.bbox or whole) for e in piebald.identify(catalogue, path, detect=True)]
+            for name, in_view in _inside(clip, ms, whole).items():
+                if in_view > 0.75:
+                    own = [each for each in boxes if each[name] > _OVERLAPS_FROM / 2]
+                    is_shared = any(sum(share > _OVERLAPS_FROM for share in each.values()) > 1 for each in own)
+                    is_cut = len(own) > 1 and max(each[name] for each in own) < 0.8 * in_view
+                    outcomes["shared" if is_shared else "cut" if is_cut else "alone" if own else "missed"] += 1
+    yield {each: outcomes[each] for each in ("alone", "cut", "shared", "missed")}
+
+
 def speed(folder):
     """`identify` on the first 40 s of day two, filmed anew so that nothing of it is cached; and on its empty lane."""
     frames = list(islice(video.frames(_lane_clip("answers")), 600))
@@ -89,18 +106,20 @@ def _lane_clip(table):
 
 def _who(clip, frames):
     """The cow that all these times and boxes are on, and on no other; "" if there is none."""
+    names = {tuple(n for n, share in _inside(clip, *each).items() if share > _OVERLAPS_FROM) for each in frames}
+    return min(names)[0] if len(names) == len(min(names)) == 1 else ""
+
+
+def _inside(clip, ms, box):
+    """The share of each cow's length that is in the box then."""
     rows = rows_of(clip.with_suffix(".csv"))
     halt = int(rows[len(rows) // 2]["first_ms"]) + (_MIDDLE_PX - _ENTERS_AT_PX) / _PX_A_MS
 
     def walked(ms):
         return _PX_A_MS * (ms - np.clip(ms - halt, 0, _HALT_MS))
 
-    names = set()
-    for ms, box in frames:
-        lefts = {row["identity"]: walked(ms) - walked(int(row["first_ms"])) for row in rows}
-        inside = {name: min(x + _COW_PX, box.x + box.width) - max(x, box.x) for name, x in lefts.items()}
-        names.add(tuple(name for name, length in inside.items() if length > _OVERLAPS_FROM * _COW_PX))
-    return min(names)[0] if len(names) == len(min(names)) == 1 else ""
+    lefts = {row["identity"]: walked(ms) - walked(int(row["first_ms"])) for row in rows}
+    return {name: (min(x + _COW_PX, box.x + box.width) - max(x, box.x)) / _COW_PX for name, x in lefts.items()}
 
 
 def _found(clip, passes):

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 from scipy.special import expit
 
-from piebald.features.bodies import bodies, box_around, outlines
+from piebald.features.bodies import bodies, bodies_in_file, box_around, outlines
 from piebald.features.embedding import Embedder
 from piebald.photos.box import Box
 
@@ -36,6 +36,9 @@ _FILLS_THE_PICTURE = 0.8
 _LEAST_SHARE_OF_MAIN = 0.04
 _LEAST_SHARE_OF_A_NEIGHBOUR = 0.25
 _PARTING_CELLS = 200
+_PIECE_INSIDE, _AS_BROAD = 0.6, 0.7
+_LONG_BODY = 1.3, 3.3
+"""Its length against its breadth. What is rounder may be two animals abreast, and what is longer two in file."""
 
 
 @dataclass(frozen=True)
@@ -91,16 +94,45 @@ def regions(log_odds: np.ndarray, sure: float = _SURE, edge: float = _EDGE, marg
 
 def _parted(region: Region, maps: list[np.ndarray], aspect: float) -> list[Box]:
     """Its own box, unless every map shows a neck in it: one alone may be fooled by a rail or a shadow."""
-    size = max(round(_PARTING_CELLS * np.sqrt(aspect)), 8), max(round(_PARTING_CELLS / np.sqrt(aspect)), 8)
-    own, found = cv2.resize(region.mask, size) > 0, []
+    own, found = _in_square_cells(region.mask, aspect) > 0, []
     for odds in maps:
-        found = [
-            body for each in outlines(cv2.resize(odds, size), 0) for body in bodies(each) if own[body].mean() > 0.5
-        ]
+        seen = outlines(_in_square_cells(odds, aspect), 0)
+        found = [body for each in seen for body in bodies_in_file(each) if own[body].mean() > 0.5]
         found = [body for body in found if body.sum() >= _LEAST_SHARE_OF_A_NEIGHBOUR * max(map(np.sum, found))]
         if len(found) < 2:
             return [region.box]
     return [box_around(each) for each in found]
+
+
+def _mended(boxes: list[Box], whole: np.ndarray, aspect: float) -> list[Box]:
+    """From close by, a rail cuts an animal in two. Such pieces lie end to end, in what one look takes for one body."""
+    for body in (body for each in outlines(_in_square_cells(whole, aspect), 0) for body in bodies(each)):
+        around = box_around(body)
+        pieces = [each for each in boxes if _share_inside(each, around) > _PIECE_INSIDE]
+        extent = np.array([around.width * aspect, around.height])
+        if len(pieces) > 1 and _LONG_BODY[0] < extent.max() / extent.min() < _LONG_BODY[1]:
+            starts, ends = _corners(pieces)
+            across = extent.argmin()
+            if (ends - starts)[:, across].min() > _AS_BROAD * (ends.max(axis=0) - starts.min(axis=0))[across]:
+                boxes = [each for each in boxes if each not in pieces]
+                boxes.append(relative_box(starts.min(axis=0), ends.max(axis=0)))
+    return boxes
+
+
+def _corners(boxes: list[Box]) -> tuple[np.ndarray, np.ndarray]:
+    """(N, 2) each: top left and bottom right."""
+    places = np.array([(each.x, each.y, each.width, each.height) for each in boxes])
+    return places[:, :2], places[:, :2] + places[:, 2:]
+
+
+def _share_inside(box: Box, other: Box) -> float:
+    starts, ends = _corners([box, other])
+    return float((ends.min(axis=0) - starts.max(axis=0)).clip(0).prod() / (box.width * box.height))
+
+
+def _in_square_cells(values: np.ndarray, aspect: float) -> np.ndarray:
+    size = max(round(_PARTING_CELLS * np.sqrt(aspect)), 8), max(round(_PARTING_CELLS / np.sqrt(aspect)), 8)
+    return cv2.resize(values, size)
 
 
 class Finder:
@@ -147,7 +179,7 @@ class Finder:
             if each.prominence >= _LEAST_SHARE_OF_MAIN * found[0].prominence
             for box in _parted(each, maps, image.width / image.height)
         ]
-        return sorted(boxes, key=lambda box: box.x)
+        return sorted(_mended(boxes, whole, image.width / image.height), key=lambda box: box.x)
 
     def _in_tiles(self, pixels: np.ndarray) -> np.ndarray | None:
         """Log odds from overlapping tiles; None if the picture has no more detail to give."""
