@@ -45,7 +45,7 @@ def test_the_public_contract(drawn, tmp_path):
         12,
         12,
         0,
-        2,
+        3,
     ]
 
 

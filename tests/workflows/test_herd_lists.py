@@ -304,7 +304,7 @@ def test_a_second_list_says_what_it_replaces_and_spares_a_namesake(farm, tmp_pat
     [
         ("--where name=bella --where name=Daisi", "the nearest is “Daisy”"),
         ("--where site=Barn", "no site called “Barn”"),
-        ("--start 2021-01-01", "--start is only for mark and secr"),
+        ("--start 2021-01-01", "--start is only for mark, secr and study"),
     ],
 )
 def test_an_export_ignores_nothing_that_it_was_asked(farm, tmp_path, capsys, options, why):
