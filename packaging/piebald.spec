@@ -2,7 +2,7 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules, copy_metadata
 
 ROOT = Path(SPECPATH).parent
 sys.path.insert(0, str(ROOT / "core"))
@@ -31,10 +31,15 @@ analysis = Analysis(
         *copy_metadata("timm"),
         *copy_metadata("torchvision"),
     ],
-    hiddenimports=[*own_modules, "PySide6.QtSvg", *(f"matplotlib.backends.backend_{kind}" for kind in ("agg", "pdf", "svg"))],
+    hiddenimports=[
+        *own_modules,
+        *collect_submodules("apprise"),
+        "PySide6.QtSvg",
+        *(f"matplotlib.backends.backend_{kind}" for kind in ("agg", "pdf", "svg")),
+    ],
     excludes=["tkinter", "pytest", "hypothesis", "mypy", "triton", "IPython", "frictionless"],
-    # These read their own source files when imported.
-    module_collection_mode={"kornia": "pyz+py", "timm": "pyz+py"},
+    # These read their own source files when imported; apprise finds its services among them.
+    module_collection_mode={"apprise": "py", "kornia": "pyz+py", "timm": "pyz+py"},
 )
 archive = PYZ(analysis.pure)
 icon = {"win32": "piebald.ico", "darwin": "piebald.icns"}.get(sys.platform)

@@ -45,17 +45,20 @@ def test_a_herd_list_goes_by_any_name_for_tags_and_mothers(renamed, tmp_path):
     assert plan.steps[1].problem == "“Pet” could be Juno or Rosie"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere file names are always Unicode.")
 def test_a_merge_outlasts_the_list_that_caused_it_but_a_reused_tag_is_a_new_animal(farm, tmp_path):
     table = write_table(tmp_path / "herd.csv", "tag born", ("Rosie", "2020-03-01"), ("Daisy", "2021-03-01"))
     herd_lists.import_herd_list(farm, table)
-    herd.merge(farm, id_of(farm, "Daisy"), id_of(farm, "Rosie"))
-    herd_lists.import_herd_list(farm, table)
-    assert reading.names(farm) == ["Bella", "Rosie"]
+    herd.rename(farm, id_of(farm, "Daisy"), "Dot")
+    herd.merge(farm, id_of(farm, "Dot"), id_of(farm, "Rosie"))
+    for again in (table, write_table(tmp_path / "hers.csv", "tag born", ("Daisy", "2021-03-01"))):
+        herd_lists.import_herd_list(farm, again)
+        assert reading.names(farm) == ["Bella", "Rosie"]
+        assert reading.individual(farm, id_of(farm, "Rosie")).born_on == "2020-03-01"
     herd_lists.import_herd_list(farm, write_table(tmp_path / "next.csv", "tag born", ("Daisy", "2026-03-01")))
     assert reading.names(farm) == ["Bella", "Daisy", "Rosie"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere file names are always Unicode.")
 def test_a_list_whose_file_name_is_latin_1_is_imported(farm, tmp_path):
     herd_lists.import_herd_list(farm, write_table(tmp_path / "b\udceates.csv", "tag sex", ("Ida", "f")))
     assert history.next_undo(farm).summary == "Imported the list b?tes.csv"

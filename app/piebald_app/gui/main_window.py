@@ -101,6 +101,8 @@ class MainWindow(QMainWindow):
     ) -> None:
         if any(job.title == "Opening" for job in self._doors.jobs):
             return  # The second half of a double click.
+        if self._on_trial and path.resolve().is_relative_to(self._on_trial.catalogue.folder.resolve()):
+            self._on_trial = None
         self.close_catalogue()
 
         def failed(error: Exception) -> None:
@@ -134,6 +136,7 @@ class MainWindow(QMainWindow):
         self.open_catalogue(demo.demo_folder(), create=True, then=fill)
 
     def restore(self, folder: Path, backup: Path) -> None:
+        self._on_trial = None
         self.close_catalogue()
         self._doors.run(
             Lane.LONG,

@@ -1,5 +1,6 @@
 """Who is meant by a name. A thing is known by its present, former and other names, in any letter case."""
 
+import json
 import sqlite3
 import unicodedata
 from collections import defaultdict
@@ -16,6 +17,8 @@ from piebald.wording import natural_order
 
 _PRESENT = "another spelling"
 _ALIASES = {"former_names": "a former name", "other_names": "another name"}
+_MERGED_AWAY = """SELECT before FROM change
+    WHERE kind = 'individual' AND after IS NULL AND json_extract(before, '$._into') IS NOT NULL"""
 
 
 class AmbiguousName(PiebaldError):
@@ -83,13 +86,11 @@ def former_names(catalogue: Catalogue, individual_id: int) -> list[str]:
 
 
 def births_merged_away(catalogue: Catalogue) -> set[tuple[str, str]]:
-    """The name and birth date of each animal that became part of another, who kept her own date."""
+    """Each name, with the birth date, of each animal that became part of another, who kept her own date."""
     return {
-        (spelling("individual", name), born_on)
-        for name, born_on in catalogue.tuples(
-            """SELECT json_extract(before, '$.name'), json_extract(before, '$.born_on') FROM change
-               WHERE kind = 'individual' AND after IS NULL AND json_extract(before, '$._into') IS NOT NULL"""
-        )
+        (spelling("individual", name), row.get("born_on"))
+        for row in map(json.loads, catalogue.column(_MERGED_AWAY))
+        for name in (row["name"], *aliases_of("individual", dict.fromkeys(_ALIASES, "") | row))
     }
 
 

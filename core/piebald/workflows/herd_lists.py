@@ -198,7 +198,9 @@ def _matched(
                 step.animal = unclaimed.get(_one_name(row.name))
             born_on = step.animal and _one_name(step.animal.name) != _one_name(row.tag) and step.animal.born_on
             is_reused = born_on and row.values.get("born_on", born_on) != born_on
-            if step.animal and is_reused and (_one_name(row.tag), row.values["born_on"]) not in merged_away:
+            if is_reused and (_one_name(row.tag), row.values["born_on"]) in merged_away:
+                step.row = replace(row, values={**row.values, "born_on": ""})
+            elif step.animal and is_reused:
                 warnings.append(
                     f"Row {row.row}: {row.tag} has another birth date than the catalogue's {step.animal.name}, "
                     "so she is taken for a new animal; merge them if they are one."

@@ -46,9 +46,10 @@ def open_catalogue(path: Path, *, create: bool = False, progress: Progress | Non
 def discard_if_unused(folder: Path) -> None:
     """For a closed catalogue that nobody asked for by name. It stays if anything was decided, set up or put in it."""
     with suppress(PiebaldError, OSError):
-        with Catalogue(folder, read_only=True) as catalogue:
+        with Catalogue(folder, create=False) as catalogue:  # For writing, which is refused while another program does.
             is_used = any(not each.unattended or each.action != "setting" for each in history.lines(catalogue))
         has_files = not all(_OWN_FILES.fullmatch(each.name) for each in folder.iterdir())
+        has_files |= len(list(folder.glob("backups/*.sqlite"))) > 1
         if not (is_used or has_files or settings.load(folder) != settings.Setup()):
             shutil.rmtree(folder)
 

@@ -151,7 +151,7 @@ class _Facts:
             yield Step(
                 news,
                 advice,
-                f"Answer up to {count(outlook.questions, 'question')}",
+                f"Answer {count(outlook.questions, 'question')}",
                 "questions",
                 faces or self._last_seen(),
             )

@@ -151,6 +151,9 @@ class QuestionsScreen(Screen):
 
         self._answers, self._unwritten = self._answers + 1, self._unwritten + 1
         self._chosen = [each for each in self._chosen if set(each) != {shown.first.id, shown.second.id}]
+        pair = {shown.question.first, shown.question.second}
+        for earlier in [each for each in self._answered if {each.first, each.second} == pair]:
+            self._answered.remove(earlier)
         self._answered.append(shown.question)
         said = shown.outcome(same)
         self.workspace.decide(
