@@ -41,7 +41,7 @@ def bodies(outline: np.ndarray, neck: float = _NECK) -> list[np.ndarray]:
 
 
 def bodies_in_file(outline: np.ndarray) -> list[np.ndarray]:
-    """As `bodies`, but a slight neck will do in what is long enough for two. For callers that check it by other looks."""
+    """As `bodies`, but a slight neck will do in what is long enough for two. Other looks must check it."""
     found = []
     for body in bodies(outline):
         found += bodies(body, SLIGHT_NECK) if body.sum() > _ROOM_FOR_TWO * depth_in(body).max() ** 2 else [body]

@@ -18,6 +18,10 @@ SURE = 2.6
 _LIKELY = 1.0
 _SURE_FROM_CLOSE_UP = 3.5
 """Close looks are more chances to be fooled."""
+_PLAIN_ANIMAL, _PLAIN_GROUND, _MOST_LIFT = 9.0, -3.5, 3.5
+"""Of a kind that it hardly knows, such as a fish, the probe is sure only in spots. Where the ground is plainly ground,
+outlines are drawn as if it were that much surer; what counts as an animal stays the same.
+"""
 _SMALL = 0.3
 """Of the picture's longer side. One look may miss what is smaller."""
 _CLOSE_LOOKS = 2
@@ -76,7 +80,9 @@ def search(
             continue
         if is_stir and not followed[spot].any():
             in_vain.append(spot)
-    return Search(odds, [body for outline in outlines(odds, _LIKELY) for body in bodies_in_file(outline)], in_vain)
+    lift = np.clip(min(_PLAIN_ANIMAL - odds.max(), _PLAIN_GROUND - np.median(odds)), 0, _MOST_LIFT)
+    whole = outlines(odds + lift, _LIKELY + lift)
+    return Search(odds, [body for outline in whole for body in bodies_in_file(outline)], in_vain)
 
 
 def _window(spot: np.ndarray) -> tuple[slice, slice] | None:
