@@ -32,7 +32,7 @@ def responsiveness(folder):
         filler.add_rows(catalogue, 50_000, seeds=False)
     started = time.time()
     subprocess.run([sys.executable, "-c", "import os, torch, timm, kornia; os._exit(0)"], check=True)
-    yield {"what": "import torch, timm, kornia", "ms": round(1000 * (time.time() - started))}
+    yield {"what": "import torch, timm, kornia", "ms": round(1000 * (time.time() - started)), "processor ms": ""}
     for what, (clock, processor) in in_fresh_process(_measure, folder, time.time()).items():
         yield {"what": what, "ms": round(1000 * clock), "processor ms": round(1000 * processor)}
     shutil.rmtree(folder / "large")
