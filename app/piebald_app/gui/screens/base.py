@@ -1,6 +1,6 @@
 """What every screen of an open catalogue has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,12 @@ class Screen(QWidget):
         workspace.began.connect(self._note_job)
 
     def build(
-        self, title: str, tools: list[Part], body: QWidget, empty: QWidget | None = None, above: QWidget | None = None
+        self,
+        title: str,
+        tools: Sequence[Part],
+        body: QWidget,
+        empty: QWidget | None = None,
+        above: QWidget | None = None,
     ) -> None:
         """What is `above` shows whether or not the screen is empty."""
         self.title = label(title, "title", shrink=True)
