@@ -1,6 +1,7 @@
 """Passes in a catalogue. The probe is stood in for, so these need no model."""
 
 import os
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import av
@@ -19,7 +20,7 @@ from piebald.photos.stretch import shared_out
 from piebald.progress import Progress
 from piebald.tracking.clips import load_passes
 from piebald.tracking.tracker import Tracker
-from piebald.workflows import annotating, loading, review, walks
+from piebald.workflows import annotating, herd, loading, review, walks
 from piebald.workflows import passes as editing
 from tests.tracking.stage import animal_map, in_file, scene, write_clip
 
@@ -75,6 +76,51 @@ def test_animals_in_view_at_once_are_never_one(empty, lane):
         editing.join(empty, first, second)
     with pytest.raises(PiebaldError, match=r"same time|one photo"):
         review.confirm(empty, passes.pass_of(empty, second).sighting_ids, "101")
+
+
+def one_frame_each(lane):
+    """Two in view at once that share no frame, so that only their times tell them apart."""
+    first, second = lane[0].frames[0], lane[1].frames[-1]
+    assert first.entry.frame_ms != second.entry.frame_ms
+    whole = [
+        replace(each, entry=replace(each.entry, stretch=replace(each.entry.stretch, way=way_of(walker))))
+        for each, walker in ((first, lane[0]), (second, lane[1]))
+    ]
+    return [walks.Walker(((each,),)) for each in whole]
+
+
+def way_of(walker):
+    return tuple(sorted(dict(step for each in walker.frames for step in each.entry.stretch.way).items()))
+
+
+def test_animals_in_view_at_once_cannot_be_merged(empty, lane):
+    enrolled(empty, one_frame_each(lane), ["101", "102"])
+    with pytest.raises(PiebaldError, match="101 was in view at the same time"):
+        herd.merge(empty, *(reading.individual_named(empty, each) for each in ("102", "101")))
+
+
+def test_an_old_undo_does_not_give_one_name_to_two_in_view_at_once(empty, lane):
+    first, second = enrolled(empty, one_frame_each(lane), ["101", ""])
+    review.confirm(empty, [first], "102")
+    renaming = empty.value("SELECT max(id) FROM history")
+    review.confirm(empty, [second], "101")
+    with pytest.raises(PiebaldError, match="Later decisions build on"):
+        history.undo(empty, renaming)
+    assert [each.name for each in reading.sightings(empty, [first, second])] == ["102", "101"]
+
+
+def test_two_people_who_give_one_name_to_two_in_view_at_once_get_a_conflict(empty, lane, tmp_path):
+    first, second, _ = enrolled(empty, [*one_frame_each(lane), lane[2]], ["", "", "101"])
+    piebald.export(empty, "archive", tmp_path / "sent.zip")
+    unpack(tmp_path / "sent.zip", tmp_path / "theirs")
+    with piebald.Catalogue(tmp_path / "theirs", person="Other") as theirs:
+        review.confirm(theirs, [second], "101")
+    review.confirm(empty, [first], "101")
+    piebald.merge_catalogue(empty, tmp_path / "theirs")
+    assert [each.name for each in reading.sightings(empty, [first, second])] == ["101", None]
+    (conflict,) = empty.column("SELECT id FROM conflict")
+    with pytest.raises(PiebaldError, match="in view at the same time"):
+        herd.settle_conflict(empty, conflict, take=True)
 
 
 def test_a_pass_is_split_anywhere_and_joined_again(empty, lane):

@@ -111,6 +111,19 @@ def check_apart(catalogue: Catalogue, sighting_ids: Iterable[int], individual_id
         )
 
 
+def namesakes_in_view(catalogue: Catalogue) -> list[tuple[str, int, int]]:
+    """Each name that two passes in view at once both have, with a sighting of each."""
+    return catalogue.tuples(
+        """WITH named AS MATERIALIZED (
+               SELECT individual_id, recording, min(s.id) AS id, min(start_ms) AS start_ms, max(end_ms) AS end_ms
+               FROM sighting s CROSS JOIN stretch ON sighting_id = s.id WHERE individual_id IS NOT NULL
+               GROUP BY individual_id, recording, encounter_id)
+           SELECT name, a.id, b.id FROM named a JOIN named b USING (individual_id, recording)
+           JOIN individual i ON i.id = a.individual_id
+           WHERE a.id < b.id AND b.start_ms < a.end_ms AND b.end_ms > a.start_ms"""
+    )
+
+
 def _passes(catalogue: Catalogue, condition: str, *values: object) -> list[StoredWay]:
     parts: dict[tuple[int, str], list[Part]] = {}
     for encounter_id, recording, sighting_id, stretch_id, at_ms, way in catalogue.rows(

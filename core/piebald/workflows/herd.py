@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from piebald.catalogue import conflicts, fields, findings, names, reading
+from piebald.catalogue import conflicts, fields, findings, names, passes, reading
 from piebald.catalogue.decisions import editing, settling
 from piebald.catalogue.decisions.rules import clean_name
 from piebald.catalogue.fields import ANIMAL_FIELDS
@@ -81,6 +81,7 @@ def merge(catalogue: Catalogue, gone_id: int, kept_id: int) -> None:
         raise PiebaldError("An animal cannot be merged with itself.")
     gone, kept = reading.individual(catalogue, gone_id), reading.individual(catalogue, kept_id)
     with decide(catalogue, "merge", f"Merged {gone.name} into {kept.name}") as decision:
+        passes.check_apart(catalogue, decision.ids("sighting", individual_id=gone_id), kept_id)
         findings.ask_again(decision, (gone_id, kept_id))
         editing.merge_rows(decision, "individual", gone_id, kept_id)
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from piebald.catalogue import findings, links, reading, seeds
+from piebald.catalogue import findings, links, passes, reading, seeds
 from piebald.catalogue import groups as stored
 from piebald.catalogue.decisions import editing
 from piebald.catalogue.history import Decision, decide
@@ -211,6 +211,7 @@ def _name_alike(decision: Decision, linkage: Linkage, one: Sighting, other: Sigh
             raise PiebaldError(f"The name that stays must be {animals[0].name} or {animals[1].name}.")
         kept, gone = sorted(animals, key=partial(_yields, keep))
         findings.ask_again(decision, (gone.id, kept.id))
+        passes.check_apart(catalogue, decision.ids("sighting", individual_id=gone.id), kept.id)
         editing.merge_rows(decision, "individual", gone.id, kept.id)
 
 

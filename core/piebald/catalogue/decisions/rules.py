@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 from piebald import limits
-from piebald.catalogue import names, validity
+from piebald.catalogue import names, passes, validity
 from piebald.catalogue.kinds import KINDS, REFERENCES
 from piebald.catalogue.storage.store import Catalogue, as_list
 from piebald.errors import PiebaldError
@@ -135,6 +135,10 @@ def faults(catalogue: Catalogue, tables: Collection[str]) -> dict[tuple[Culprit,
         ):
             if fault := validity.misfit(dict(row), row["value"]):
                 found[Culprit("detail", row["id"], ("value",)), Culprit("field", row["field_id"], ("type",))] = fault
+    if "sighting" in tables or "individual" in tables:
+        for name, *pair in passes.namesakes_in_view(catalogue):
+            both = tuple(Culprit("sighting", int(each), ("individual_id",)) for each in pair)
+            found[both] = f"Two animals that were in view at the same time would both be {name}."
     if "site" in tables:
         for photo_id, place in catalogue.tuples(
             "SELECT p.id, location FROM photo p JOIN site s ON s.id = site_id WHERE location NOT IN (s.name, '')"

@@ -3,14 +3,28 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from piebald.catalogue import names, validity
 from piebald.catalogue.kinds import KINDS
-from piebald.catalogue.merge.ledger import DELIBERATE
+from piebald.catalogue.merge.ledger import DELIBERATE, Value
 from piebald.catalogue.merge.thing import Thing
 from piebald.catalogue.records import CONFIRMED, PENDING
 
 _WAITING = (PENDING, None, None, None, None)
+
+
+@dataclass
+class _Pass:
+    sightings: list[Thing] = field(default_factory=list)
+    times: list[int] = field(default_factory=list)
+
+    @property
+    def is_renamed(self) -> bool:
+        return all(each.shown["naming"][1] != (each.former["naming"] or _WAITING)[1] for each in self.sightings)
+
+    def overlaps(self, other: "_Pass") -> bool:
+        return min(self.times) < max(other.times) and min(other.times) < max(self.times)
 
 
 class Mender:
@@ -32,6 +46,7 @@ class Mender:
             _keep_cells_that_fit(thing)
         self._keep_values_that_fit()
         self._file_photos_by_site()
+        self._part_animals_in_view_at_once()
         self._part_animals_in_one_photo()
         self._part_circles_of_mothers()
 
@@ -104,6 +119,33 @@ class Mender:
             (root,) = self.things[root].shown["mother_id"]
         sound.update(line)
         return []
+
+    def _part_animals_in_view_at_once(self) -> None:
+        """Of two passes that would share a name, the one that had it here keeps it."""
+        named: defaultdict[tuple[str, str], dict[Value, _Pass]] = defaultdict(dict)
+        for stretch in self.alive("stretch"):
+            sighting, (start_ms, end_ms, _) = self.things[stretch.fixed["sighting_id"]], stretch.shown["way"]
+            if animal := sighting.shown["naming"][1]:
+                own = named[animal, stretch.fixed["recording"]].setdefault(sighting.shown["encounter_id"], _Pass())
+                own.sightings.append(sighting)
+                own.times += start_ms, end_ms
+        is_mended = False
+        for namesakes in named.values():
+            holders: list[_Pass] = []
+            for own in sorted(namesakes.values(), key=lambda each: (each.is_renamed, min(each.times))):
+                if own.is_renamed and any(map(own.overlaps, holders)):
+                    self._take_back_names(own.sightings)
+                    is_mended = True
+                else:
+                    holders.append(own)
+        if is_mended:  # A former name may have gone to a neighbour meanwhile.
+            self._part_animals_in_view_at_once()
+
+    def _take_back_names(self, encounter: list[Thing]) -> None:
+        animals = {(each.former["naming"] or _WAITING)[1] for each in encounter}
+        is_free = len(animals) == 1 and all(not each or self.things[each].is_alive for each in animals)
+        for each in encounter:
+            each.shown["naming"] = (is_free and each.former["naming"]) or _WAITING
 
     def _part_animals_in_one_photo(self) -> None:
         in_photo = defaultdict(list)
