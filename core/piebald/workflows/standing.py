@@ -120,6 +120,8 @@ class _Facts:
             news = count(self._waiting, "photo waits", "photos wait")
             if self.has_seeds:
                 advice = "Piebald suggests who is in each, and you decide."
+                if (decisions := waiting.encounter_count(catalogue)) < self._waiting:
+                    advice += f" Those of one visit go together, so it takes {count(decisions, 'decision')}."
                 yield Step(news, advice, "Review them", "identify", first)
             if is_grouped:
                 yield Step(

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QTextBrowser
 
 import piebald
 from piebald.catalogue.files import outputs
 from piebald.catalogue.storage.store import Catalogue
+from piebald_app.gui import theme
 from piebald_app.gui.jobs import Job, Lane
 from piebald_app.gui.screens.base import Screen
 from piebald_app.gui.widgets import prompts
@@ -18,13 +20,12 @@ from piebald_app.gui.workspace import Workspace
 
 class AccuracyScreen(Screen):
     filled_by = ("Measuring",)
+    _page = ""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._report = workspace.catalogue.folder / "cache" / "evaluation" / "report.html"
-        self._page = ""
         self.view = named(QTextBrowser(openLinks=False), "The report")
-        self.view.setStyleSheet("QTextBrowser { background: white; color: #1d2529; }")
         self.measure = button("Measure", self._measure, "chart-line")
         self._save = button(
             "Save the report…",
@@ -68,7 +69,21 @@ class AccuracyScreen(Screen):
         self._save.setEnabled(bool(page))
         if page != self._page:
             self._page = page
-            self.view.setHtml(page)
+            self._show_page()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self._page:
+            self._show_page()
+        super().changeEvent(event)
+
+    def _show_page(self) -> None:
+        """The file is coloured for paper; here it takes the window's colours."""
+        text, surface, quiet, notice = (theme.colour(each).name() for each in ("text", "surface", "quiet", "notice"))
+        colours = (
+            f"body {{ color: {text}; background-color: {surface}; }} "
+            f".quiet {{ color: {quiet}; }} .warning {{ background-color: {notice}; }}"
+        )
+        self.view.setHtml(self._page.replace("</style>", f"{colours}</style>", 1))
 
     def _measure(self) -> None:
         workspace, folder = self.workspace, self._report.parent

@@ -1,13 +1,14 @@
 """Small builders. Every label is plain text, so a name such as <b>x</b> shows as typed."""
 
+import html
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QDate, QSize, Qt
-from PySide6.QtGui import QDropEvent
+from PySide6.QtCore import QDate, QEvent, QSize, Qt
+from PySide6.QtGui import QCursor, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -23,6 +24,8 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
+    QStylePainter,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
@@ -35,9 +38,29 @@ Part = QWidget | QLayout | None
 """None is a stretching gap."""
 
 
+class _Elided(QLabel):
+    """One line that ends in … where it is cut off, and is then whole under the pointer."""
+
+    def _shown(self) -> str:
+        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._shown() == self.text():
+            return super().paintEvent(event)
+        with QStylePainter(self) as painter:
+            area, flags = self.contentsRect(), self.alignment().value
+            painter.drawItemText(area, flags, self.palette(), self.isEnabled(), self._shown(), self.foregroundRole())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and not self.toolTip() and self._shown() != self.text():
+            QToolTip.showText(QCursor.pos(), f"<p>{html.escape(self.text())}</p>", self)
+            return True
+        return super().event(event)
+
+
 def label(text: str = "", role: str = "", *, wrap: bool = False, shrink: bool = False) -> QLabel:
     """With `shrink`, a long text is cut off rather than widening the window."""
-    made = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made = (_Elided if shrink and not wrap else QLabel)(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setText(text)
     made.setProperty("role", role)
     if shrink:

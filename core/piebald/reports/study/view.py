@@ -72,7 +72,8 @@ class View:
 
     def on_paper(self, paper: Paper) -> Look:
         width = paper.width_mm / _MM_PER_INCH * PIXELS_PER_INCH
-        caption = self.caption if paper.has_caption else ""
+        scope = f" Filtered to {self.survey.wanted}." if self.survey.wanted else ""
+        caption = self.caption + scope if paper.has_caption else ""
         return Look(width, self.height_at(width), paper.dpi / PIXELS_PER_INCH, caption=caption)
 
     def table(self) -> tuple[Sequence[str], Iterable[Sequence[Any]]]:
