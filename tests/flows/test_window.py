@@ -5,14 +5,17 @@ import threading
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QApplication, QLabel, QToolTip
 
 import piebald
 from piebald.catalogue import reading
 from piebald.catalogue.storage.backups import list_backups
 from piebald.workflows import herd
+from piebald_app.gui import theme
 from piebald_app.gui.dialogs.import_preview import ImportDialog
+from piebald_app.gui.widgets.basics import label
 from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import write_table
 
@@ -119,6 +122,16 @@ def test_an_unexpected_error_shows_a_log_to_copy(person, herd_folder):
     assert person.window.isVisible()
 
 
+def test_a_line_that_is_cut_off_is_whole_under_the_pointer(qtbot):
+    qtbot.addWidget(line := label("<b>Bella</b> was enrolled from 12 photos", shrink=True))
+    line.resize(80, 20)
+    line.show()
+    line.grab()
+    QApplication.sendEvent(line, QHelpEvent(QEvent.Type.ToolTip, QPoint(), QPoint()))
+    assert "&lt;b&gt;Bella&lt;/b&gt; was enrolled from 12 photos" in QToolTip.text()
+    QToolTip.hideText()
+
+
 def test_measuring_training_switching_and_switching_back(person, herd_folder):
     person.open(herd_folder)
     accuracy = person.go("accuracy")
@@ -126,6 +139,11 @@ def test_measuring_training_switching_and_switching_back(person, herd_folder):
     assert "the right one is on top 100%" in person.until(accuracy.view.toPlainText)
     person.until(lambda: accuracy.goes_by.text().startswith("This catalogue goes mostly by"))
     person.look("accuracy")
+    theme.apply(QApplication.instance(), Qt.ColorScheme.Dark)
+    person.look("accuracy-dark")
+    corner = accuracy.view.viewport().grab().toImage().pixelColor(2, 2)
+    theme.apply(QApplication.instance(), Qt.ColorScheme.Light)
+    assert corner.lightness() < 60
     training = person.go("training")
     training.epochs.setValue(5)
     person.click(training.start)

@@ -7,6 +7,7 @@ from PIL import Image
 
 import piebald
 from piebald.catalogue.places.positions import Position
+from piebald.catalogue.search.filters import Filter
 from piebald.reports.study.company import CompanyView
 from piebald.reports.study.discovery import DiscoveryView
 from piebald.reports.study.drawing import Look
@@ -107,6 +108,11 @@ def test_figures_have_the_width_and_resolution_asked_for_and_nothing_is_cut_off(
         assert (picture.width, round(picture.info["dpi"][0])) == (1000, 200)
     assert b'width="360pt"' in save_picture(empty, views[2], tmp_path / "map.svg", Paper(127)).read_bytes()
     assert b"/Type3" not in save_picture(empty, views[2], tmp_path / "map.pdf").read_bytes()
+
+
+def test_a_saved_figure_says_what_it_was_filtered_to(empty, tmp_path):
+    view = DiscoveryView(survey_of(simulating.enrol_tigers(empty, tmp_path / "in"), Filter(site="Camera 6")))
+    assert view.on_paper(Paper()).caption == f"{view.caption} Filtered to site Camera 6."
 
 
 def test_the_maps_coordinates_lie_where_they_say_and_can_be_kept_secret(study):

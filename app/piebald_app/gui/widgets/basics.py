@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QDate, QEvent, QSize, Qt
-from PySide6.QtGui import QCursor, QDropEvent, QPaintEvent
+from PySide6.QtGui import QCursor, QDropEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QBoxLayout,
@@ -24,7 +24,6 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
-    QStylePainter,
     QToolTip,
     QVBoxLayout,
     QWidget,
@@ -47,9 +46,8 @@ class _Elided(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._shown() == self.text():
             return super().paintEvent(event)
-        with QStylePainter(self) as painter:
-            area, flags = self.contentsRect(), self.alignment().value
-            painter.drawItemText(area, flags, self.palette(), self.isEnabled(), self._shown(), self.foregroundRole())
+        with QPainter(self) as painter:
+            painter.drawText(self.contentsRect(), self.alignment(), self._shown())
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and not self.toolTip() and self._shown() != self.text():
