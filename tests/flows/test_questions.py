@@ -47,7 +47,8 @@ def test_from_grouping_to_a_firm_count(person, empty, tmp_path, no_models):
     person.settle()
     assert groups.ask.isVisible() and not groups.begin.isVisible()
     screen = person.go("questions")
-    other = next(each for each in range(1, 13) if linking.chance(person.catalogue, 13, each))
+    ruled_out = {TRUTH[each - 1] for each in range(1, 13) if not linking.chance(person.catalogue, 13, each)}
+    other = next(each for each in range(1, 13) if TRUTH[each - 1] not in ruled_out)
     screen.ask([(13, other)])
     person.settle()
     assert (screen.shown.first.id, screen.shown.second.id) == (13, other)

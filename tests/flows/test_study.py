@@ -15,6 +15,7 @@ from piebald.catalogue import reading
 from piebald.workflows import annotating, herd
 from piebald_app.gui.dialogs.mark_photos import MarkPhotos
 from piebald_app.gui.dialogs.site_form import SiteForm
+from piebald_app.gui.dialogs.table_preview import TablePreview
 from piebald_app.gui.widgets.prompts import Form
 from tests.helpers import cow_photo, id_of, photos_of, rows_of, write_table
 
@@ -74,7 +75,7 @@ def test_a_study_runs_from_site_folders_to_the_id_book_and_secr(person, tmp_path
         ("Ridge", "Not known", "5"),
     ]
     person.drop([write_table(tmp_path / "cameras.csv", "station lat lon start end", *CAMERAS)])
-    person.answer()
+    person.click(person.dialog(TablePreview).go)
     person.settle()
     sites.table.selectRow(1)
     person.click(sites.edit)

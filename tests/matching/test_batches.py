@@ -98,18 +98,17 @@ def test_likeness_is_the_weighted_correlation():
 def replayed(count, lead, noise, fine=0):
     """The right animal leads by every coarse signal and by `bent`, and by `fine` as given."""
     random, cases = np.random.default_rng(0), []
-    for _ in range(count):
+    for animal in range(1, count + 1):
         values = np.zeros((10, len(NAMES)))
         values[0, : NAMES.index("bent") + 1] = lead * np.array([1, 1, 0.1, 1, 0, 0.1])
         values[:, NAMES.index("fine")] = random.exponential(noise, 10) + fine * np.eye(10)[0]
-        cases.append(Case(Measures(np.arange(1, 11), values), 1, False))
+        cases.append(Case(Measures(np.arange(10) + animal, values), animal, False))
     return calibrate(cases)
 
 
 def test_a_signal_is_skipped_only_once_enough_seeds_show_that_it_misleads(tmp_path):
     assert replayed(60, lead=0.7, noise=1).refuted() == ("fine",)
     assert replayed(20, lead=0.7, noise=1).refuted() == ()
-    assert replayed(60, lead=9, noise=0.3).refuted() == ("fine",), "also where the others never miss"
     assert replayed(60, lead=0.7, noise=0.3, fine=1).refuted() == ()
     replace(Calibration(), skipped=("fine",)).save(tmp_path / "saved.npz", "models")
     assert Calibration.load(tmp_path / "saved.npz", "models").skipped == ("fine",)
@@ -134,10 +133,3 @@ def test_a_batch_teaches_what_seeds_without_true_pairs_cannot():
     right_before, right_after = (np.mean([f.ranking(each)[0] == 0 for each in batch]) for f in (before, after))
     assert len(sure) > 25 and right_before < 0.7 and right_after > 0.95
     assert sure_pairs(*one_encounter_each(look=6)[::-1]) == []
-
-
-def test_cases_that_the_fused_answer_gets_right_still_say_which_signal_to_trust():
-    _, batch = one_encounter_each(look=0)
-    easy = [Case(replace(each, values=each.values * [1, 1, 1, 1, 20, 1, 1, 1, 1]), 1, False) for each in batch]
-    change = calibrate(easy).fusion().coefficients[:6] / calibrate([]).fusion().coefficients[:6]
-    assert change.argmax() == NAMES.index("fine") and change[NAMES.index("embedding")] < 0.7

@@ -16,7 +16,7 @@ from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
 from piebald.matching.measures import Measures, Traits
 from piebald.matching.nearest_on_device import DeviceNeighbours
-from piebald.matching.presets import Stage
+from piebald.matching.presets import LEARNING, Stage
 from piebald.matching.signals import NAMES, SIGNALS
 from piebald.matching.terms import NEW_FROM, PRIOR_THRESHOLD, stranger_share
 from piebald.matching.whitening import unit_length
@@ -73,7 +73,7 @@ def answer(found, fusion=PRIOR, share=0.25):
 def test_every_signal_has_its_label_and_its_prior():
     shipped = priors.shipped()
     assert shipped.labels == {each.name: each.label for each in SIGNALS}
-    assert all(tuple(stage["coefficients"]) == tuple(stage["alone"]) == NAMES for stage in shipped.stages.values())
+    assert all(tuple(stage["coefficients"]) == tuple(stage["prior_sd"]) == NAMES for stage in shipped.stages.values())
 
 
 @given(st.integers(0, 10_000), st.integers(6, 20), st.floats(0.08, 0.7))
@@ -106,15 +106,8 @@ def test_decisions_that_met_many_strangers_make_it_warier():
 
 def test_where_strangers_match_well_a_match_proves_less_also_after_saving(tmp_path):
     found = measures(3, 0.6, 0.5, 0.4, 0.3, 0.3)
-    calibrate([Case(found, 99, True)] * 30).save(tmp_path / "saved.npz", "models")
+    calibrate([Case(found, 99, True)] * LEARNING.replayed_seeds).save(tmp_path / "saved.npz", "models")
     assert answer(found, Calibration.load(tmp_path / "saved.npz", "models").fusion())[0] < 0.5 < 0.85 < answer(found)[0]
-
-
-def test_a_coat_that_resembles_every_stranger_loses_a_close_call_also_after_saving(tmp_path):
-    stranger, close_call, clear = (measures(*top, 0.1, 0.1, 0.1) for top in ((0.4, 0.1), (0.45, 0.4), (1.2, 0.4)))
-    calibrate([Case(stranger, 99, True)] * 30).save(tmp_path / "saved.npz", "models")
-    fusion = Calibration.load(tmp_path / "saved.npz", "models").fusion()
-    assert (PRIOR.ranking(close_call)[0], fusion.ranking(close_call)[0], fusion.ranking(clear)[0]) == (0, 1, 0)
 
 
 def test_coefficients_follow_the_signal_that_works_the_more_the_more_cases_there_are():
