@@ -24,8 +24,9 @@ PAIR_SD, REPEAT_SD = 0.3, 1.0
 """Of the Gaussian priors of the fits."""
 EXPECTED = {"lead": 0.7, "lead over usual": 0.7, "share of best": 0.7, "lesser lead": 0.3}
 EXPECTED |= {"look": 0.2, "clear lead": 1, "log photos": -0.1, "few": -2, "log rank": -0.2}
+EXPECTED |= {"shared mates": 1, "other mates": -1}
 """The means of the pair model's prior. Nine sets are too few to settle covariates that move together."""
-FIRMLY_EXPECTED = {"log photos": 0.01, "few": 1, "few, lead": 1, "quick": 1}
+FIRMLY_EXPECTED = {"log photos": 0.01, "few": 1, "few, lead": 1, "quick": 1, "one row": 1}
 """The sets' large heaps have more photos of each animal, which must not teach that a large heap makes a pair likely."""
 EXPECTED_JOIN, JOIN_SD = (0, 0.6, 0.3, 0.1, 0, 0), (0, 0.2, 0.2, 0.1, 0.2, 0.1)
 TAUGHT_SD = {"intercept": 0.8} | dict.fromkeys(("look", *MARKINGS), 0.45)

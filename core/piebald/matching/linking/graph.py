@@ -158,7 +158,8 @@ def halves(graph: Graph, groups: np.ndarray, units: np.ndarray) -> np.ndarray:
     best = best[ends[best, 0] != ends[best, 1]]
     if not len(best):
         return units
-    tree = minimum_spanning_tree(coo_array((costs[best], tuple(ends[best].T)), (units.max() + 1,) * 2)).tocoo()
+    edges = tuple(ends[best].T.astype(np.int32))  # SciPy 1.14 takes no wider ones.
+    tree = minimum_spanning_tree(coo_array((costs[best], edges), (units.max() + 1,) * 2)).tocoo()
     photo_of = np.unique(units, return_index=True)[1]
     links = photo_of[np.column_stack([tree.row, tree.col])[np.argsort(-tree.data, kind="stable")]]
     return connected(units, np.delete(links, np.unique(groups[links[:, 0]], return_index=True)[1], axis=0))

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from piebald.matching.learning.regression import logistic
@@ -27,6 +28,9 @@ COVARIATES = (
     "few",
     "few, lead",
     "quick",
+    "shared mates",
+    "other mates",
+    "one row",
 )
 FEW_RIVALS = 8
 """A photo with fewer real neighbours has too little to stand out from."""
@@ -36,6 +40,8 @@ _QUANTILES = 0.05, 0.25, 0.4, 0.65
 """Of a row. Its top may be all one animal, so all lie low."""
 _LEAST_SPREAD = np.array([0.1, 0.1, 0.01, 0.1, 0.005])
 _USUAL_POOL = 50
+_CLOSENESS_EXPONENT, _FEW_SHARED = 3, 0.1
+"""Only what comes near a photo's best match counts as its mate; tuned."""
 _CLEAR = 1.0
 """Past this lead over the usual, each step counts for more."""
 _NOT_LISTED = np.array([0, 0, 0, np.log(32), -1, 0, 0, 0, 0, 0])
@@ -102,7 +108,11 @@ class Pairs:
         among[measured] = np.log(np.maximum([row.among for row in rows.values()], 2) / _USUAL_POOL)
         photos = np.where(has_row, among[ends], -np.inf).max(axis=0)
         rest = lesser, clear, (is_absent & has_row).any(axis=0), photos, few, few * lesser
-        self.covariates = np.column_stack([np.ones(len(pairs)), both.mean(axis=0), *rest, is_quick]).astype(np.float32)
+        closeness = one_way[:, _ONE_WAY.index("share of best")] ** _CLOSENESS_EXPONENT
+        has_both = has_row.all(axis=0)
+        mates = _mates(csr_array((closeness, (ours, theirs)), (len(ids),) * 2), *ends) * has_both
+        columns = np.ones(len(pairs)), both.mean(axis=0), *rest, is_quick, *mates, ~has_both
+        self.covariates = np.column_stack(columns).astype(np.float32)
 
     def odds(self, model: Model | None = None) -> np.ndarray:
         """(pairs,) log odds."""
@@ -111,6 +121,16 @@ class Pairs:
     def chances(self, model: Model | None = None) -> dict[tuple[int, int], float]:
         pairs = zip(self.first.tolist(), self.second.tolist(), strict=True)
         return dict(zip(pairs, expit(self.odds(model)).tolist(), strict=True))
+
+
+def _mates(close: csr_array, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(2, pairs): how much of what each photo matches best the other matches too, and how much it does not.
+
+    Two photos of one animal match the same third ones, even where they hardly match each other.
+    """
+    shared, total = (close[first] * close[second]).sum(axis=1), close.sum(axis=1)
+    others = total[first] + total[second] - close[first, second] - close[second, first] - 2 * shared
+    return np.log1p([shared / _FEW_SHARED, others.clip(0)])
 
 
 def _one_way(rows: list[Row]) -> np.ndarray:
