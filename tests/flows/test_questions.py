@@ -8,7 +8,7 @@ from piebald.workflows import auditing, linking
 from piebald_app.gui.dialogs.compare import CompareDialog
 from piebald_app.gui.widgets.prompts import Form
 from tests.linking.rows import heap
-from tests.linking.test_questions import HARD, TRUTH, parts, say, true_parts
+from tests.linking.test_questions import HARD, TRUTH, many_even_pairs, parts, say, true_parts
 
 KEYS = {True: Qt.Key.Key_S, False: Qt.Key.Key_D, None: Qt.Key.Key_C}
 
@@ -58,6 +58,24 @@ def test_from_grouping_to_a_firm_count(person, empty, tmp_path, no_models):
     person.answer()
     person.settle()
     assert reading.sighting(person.catalogue, 13).name == kept
+
+
+def test_answers_make_others_sure_and_one_click_joins_those(person, empty, tmp_path, no_models):
+    truth = many_even_pairs(empty, tmp_path / "card")
+    empty.close()
+    person.open(empty.folder)
+    screen = person.go("questions")
+    assert not screen.join.isEnabled()
+    for _ in range(6):
+        person.press(KEYS[True])
+        person.settle()
+    assert "Join the sure" in screen.advice.text()
+    person.look("join")
+    left = len(parts(person.catalogue)) - screen.outlook.sure
+    person.click(screen.join)
+    person.settle()
+    assert len(parts(person.catalogue)) == left and not screen.join.isEnabled()
+    assert all(len({truth[each - 1] for each in part}) == 1 for part in parts(person.catalogue))
 
 
 def test_a_contradiction_shows_its_loop(person, empty, tmp_path, no_models):

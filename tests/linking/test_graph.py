@@ -7,7 +7,7 @@ from piebald.matching.linking import pairs
 from piebald.matching.linking.graph import Graph, joined, parted
 from piebald.matching.linking.limits import Limits, Whereabouts
 from piebald.matching.linking.pairs import Pairs
-from tests.linking.rows import rows_for
+from tests.linking.rows import EVEN, rows_for
 
 
 def graph_of(odds, size):
@@ -46,3 +46,10 @@ def test_a_pair_needs_only_one_photos_row_and_no_order():
     one_way = Pairs({2: rows[2]}).chances()
     assert one_way.pop((1, 2)) > 0.9 and max(one_way.values()) < 0.1
     assert Pairs({}).chances() == {}
+
+
+def test_a_faint_match_counts_for_more_between_photos_with_the_same_mates():
+    def chance(truth):
+        return Pairs(rows_for(f"{truth}EFGHIJKLMN", {(1, 2): 2 * EVEN})).chances()[1, 2]
+
+    assert chance("AAAA") > 0.9 and chance("ABAB") < 0.5

@@ -57,6 +57,26 @@ def survey(empty, tmp_path):
     return empty
 
 
+def many_even_pairs(catalogue, folder):
+    """Twelve animals with two photos each, which match no better than the model's doubt."""
+    truth = "".join(2 * each for each in "ABCDEFGHIJKL")
+    linking.link(heap(catalogue, folder, truth, {(n, n + 1): EVEN for n in range(1, len(truth), 2)}))
+    return truth
+
+
+def test_what_the_answers_have_made_sure_is_joined_only_when_asked_and_in_one_step(empty, tmp_path):
+    truth = many_even_pairs(empty, tmp_path / "card")
+    assert linking.outlook(empty).sure == 0
+    for first in range(1, 12, 2):
+        say(empty, first, first + 1, True)
+    before = parts(empty)
+    assert linking.outlook(empty).sure == len(before) - 12 > 0
+    linking.join_the_sure(empty)
+    assert (parts(empty), linking.outlook(empty).sure) == (true_parts(truth), 0)
+    history.undo(empty)
+    assert parts(empty) == before
+
+
 def test_only_the_sure_are_joined_and_questions_find_the_rest(survey):
     assert parts(survey) == [[1, 2], [3], [4, 5, 6], [7], [8], [9, 10], [11], [12], [13], [14]]
     before, start = linking.count(survey), contents(survey)
@@ -90,6 +110,11 @@ def test_new_photos_join_and_nothing_is_undone(survey, tmp_path):
     heap(survey, tmp_path / "card", f"{TRUTH}CD", HARD)
     linking.link(survey)
     assert {(4, 5), (6,), (7, 8, 15), (9, 10, 16)} <= set(map(tuple, parts(survey)))
+
+
+def test_one_answer_against_all_evidence_leaves_the_other_pairs_sure(survey):
+    say(survey, 4, 5, False)
+    assert linking.chance(survey, 9, 10) > 0.99
 
 
 def test_answers_teach_the_probability(empty, tmp_path):

@@ -88,11 +88,11 @@ def test_training_that_only_harms_keeps_the_untrained_network_and_says_so(herd, 
         return 1.0
 
     monkeypatch.setattr(Trainer, "_train_one", ruin)
-    ruinous = SMALL | {"epochs": 1}
+    ruinous = SMALL | {"epochs": 1, "size": 160}  # Any smaller, and the untrained network may do no better.
     trained = piebald.train(
         herd, tmp_path / "m.safetensors", recipe="arcface", settings=ruinous, device="cpu", progress=listener
     )
-    assert trained.best.number == 0
+    assert trained.best.number == 0 and trained.epochs[0].accuracy > trained.epochs[1].accuracy
     assert "untrained network" in listener.notices[-1]
 
 

@@ -134,7 +134,7 @@ def test_name_all_is_one_step_and_skips_taken_names(season):
 @pytest.mark.parametrize("large_from", [0, 100])
 def test_the_weakest_link_and_the_likeliest_join(season, monkeypatch, large_from):
     monkeypatch.setattr("piebald.study.linkage._QUICK_TO_READ", large_from)
-    measured(season, "AAABBBBCC", {(3, 4): 0.8 * EVEN, (3, 8): 1.2 * EVEN})
+    measured(season, "AAABBBBCC", {(3, 4): 0.8 * EVEN, (3, 8): 1.5 * EVEN})
     group = sorting.group(season, label_of(season, 1), 0.5)
     assert (group.weakest.one, group.weakest.other, group.loose) == (4, 3, [4])
     assert group.weakest.chance < 0.5

@@ -59,7 +59,7 @@ def link(
         measuring.measure(
             engine, photos, todo, progress, keep, quick=len(photos) > measuring.MANY_PHOTOS and not thorough
         )
-    _join_the_sure(catalogue)
+    join_the_sure(catalogue)
     on_change()
     if 0 < len(named) <= measuring.MANY_PHOTOS:
         auditing.audit(catalogue, device=device, progress=progress, on_change=on_change)
@@ -111,6 +111,8 @@ class Outlook:
     """Waiting photos that `link` has not seen."""
     unchecked: int
     """Seeds that neither it nor the audit has."""
+    sure: int = 0
+    """By how many groups `join_the_sure` would make them fewer."""
 
 
 def outlook(catalogue: Catalogue) -> Outlook:
@@ -121,7 +123,8 @@ def outlook(catalogue: Catalogue) -> Outlook:
         worth = sum(each.doubt >= MATTERS_FROM for each in islice(plausible.questions(linkage), _MOST_COUNTED))
         seen = np.isin(linkage.encounters, linkage.encounters[np.isin(linkage.ids, list(linkage.measured.rows))])
         unchecked = sum(each[0] not in linkage.measured.rows for each in seeds.active(catalogue))
-        return Outlook(plausible.count_of(linkage), worth, int(np.sum(~seen & ~linkage.is_named)), unchecked)
+        sure = len(np.unique(linkage.groups[~linkage.is_named])) - len(np.unique(_sure_groups(linkage)))
+        return Outlook(plausible.count_of(linkage), worth, int(np.sum(~seen & ~linkage.is_named)), unchecked, sure)
 
     return memoize(catalogue, (Outlook, linkage.moment), (), work_out)
 
@@ -163,17 +166,22 @@ def answer(catalogue: Catalogue, question: Question, same: bool | None, *, keep:
             auditing.look_again(catalogue, {each.individual_id for each in renamed})
 
 
-def _join_the_sure(catalogue: Catalogue) -> None:
+def join_the_sure(catalogue: Catalogue) -> None:
+    """The groups that are surely one animal, also by what the answers have taught since `link`. One undo step."""
     linkage = linkage_of(catalogue)
-    if (~linkage.is_named).any():
-        is_fixed = linkage.is_named | np.array([each.is_sorted for each in linkage.facts], bool)
-        found = joined(linkage.graph, linkage.groups, linkage.limits, is_fixed)
-        clusters: dict[int, list[int]] = {}
-        for sighting_id, group in zip(
-            *(each[~linkage.is_named].tolist() for each in (linkage.ids, found)), strict=True
-        ):
-            clusters.setdefault(group, []).append(sighting_id)
+    clusters: dict[int, list[int]] = {}
+    for sighting_id, group in zip(linkage.ids[~linkage.is_named].tolist(), _sure_groups(linkage).tolist(), strict=True):
+        clusters.setdefault(group, []).append(sighting_id)
+    if clusters:
         grouping.store(catalogue, sorted(clusters.values(), key=len, reverse=True))
+
+
+def _sure_groups(linkage: Linkage) -> np.ndarray:
+    """Of the photos without a name."""
+    if linkage.is_named.all():
+        return np.zeros(0, int)
+    is_fixed = linkage.is_named | np.array([each.is_sorted for each in linkage.facts], bool)
+    return joined(linkage.graph, linkage.groups, linkage.limits, is_fixed)[~linkage.is_named]
 
 
 def _store(decision: Decision, linkage: Linkage, places: np.ndarray, found: np.ndarray) -> None:

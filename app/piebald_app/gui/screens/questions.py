@@ -28,6 +28,8 @@ _COMPARING = "Comparing photos"
 _AHEAD = 6
 _LOOP_PX, _MOST_IN_A_LOOP = 96, 8
 _MOST_UNDONE = 50
+_WORTH_JOINING = 3
+"""Fewer are as quickly answered."""
 
 
 class QuestionsScreen(Screen):
@@ -64,7 +66,9 @@ class QuestionsScreen(Screen):
         self.compare = button(
             "Compare new photos", self._compare, "compare", tip="Group what waits, and check the names"
         )
-        self.build("Same or different?", [self.tally, self.range, self.compare], self.judge, self._endings())
+        self.join = button("Join the sure", self._join, "set-merge", tip="The groups that your answers have made sure")
+        self.join.setEnabled(False)
+        self.build("Same or different?", [self.tally, self.range, self.join, self.compare], self.judge, self._endings())
         workspace.stepped.connect(self._start_over)
 
     def _endings(self) -> QStackedWidget:
@@ -187,8 +191,13 @@ class QuestionsScreen(Screen):
         self.compare.setEnabled(bool(outlook.ungrouped or outlook.unchecked))
         self.ending.setCurrentIndex(0 if not counted.high else 1 if outlook.ungrouped or outlook.unchecked else 2)
         self.name.setVisible(bool(self.workspace.waiting))
+        self.join.setEnabled(outlook.sure > 0)
         if self.shown:
             self.advice.setText(_advice(self.shown, outlook))
+
+    def _join(self) -> None:
+        self.join.setEnabled(False)
+        self.workspace.decide(linking.join_the_sure, done=lambda _: self._start_over(), owner=self)
 
     def _compare(self) -> None:
         workspace = self.workspace
@@ -212,6 +221,8 @@ def _advice(shown: Posed, outlook: Outlook | None) -> str:
         return "An earlier answer and today's names disagree. Please look again."
     if shown.loop:
         return "The answers above cannot all be right. Please look at this pair again."
+    if outlook and outlook.sure >= _WORTH_JOINING:
+        return f"Piebald has learned from you: “Join the sure” now saves {count(outlook.sure, 'question')}."
     if outlook and outlook.questions:
         return f"{count(outlook.questions, 'question')} may well change the count. Each answer can be undone."
     if outlook and outlook.ungrouped:

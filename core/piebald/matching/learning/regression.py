@@ -30,14 +30,22 @@ def conditional_logit(choices: Sequence[tuple[np.ndarray, int]], mean: np.ndarra
 
 
 def logistic(
-    covariates: np.ndarray, outcome: np.ndarray, sample_weight: np.ndarray, mean: np.ndarray, sd: np.ndarray
+    covariates: np.ndarray,
+    outcome: np.ndarray,
+    sample_weight: np.ndarray,
+    mean: np.ndarray,
+    sd: np.ndarray,
+    *,
+    slips: bool = False,
 ) -> np.ndarray:
-    sign = np.where(outcome, 1, -1)
+    """With `slips` the outcomes are a person's, and one that goes against all evidence teaches next to nothing."""
+    sign, floor = np.where(outcome, 1, -1), np.log(_MISLABELLED) if slips else -np.inf
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         odds, pull = sign * (covariates @ coefficients), (coefficients - mean) / sd
-        return pull @ pull / 2 - sample_weight @ log_expit(odds), pull / sd - (
-            sample_weight * sign * expit(-odds)
-        ) @ covariates
+        meant = log_expit(odds)
+        likelihood = np.logaddexp(meant, floor)
+        slope = (sample_weight * sign * expit(-odds) * np.exp(meant - likelihood)) @ covariates
+        return pull @ pull / 2 - sample_weight @ likelihood, pull / sd - slope
 
     return minimize(loss, mean, jac=True).x

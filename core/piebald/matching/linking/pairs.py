@@ -68,7 +68,9 @@ class Model:
 
     def taught(self, covariates: np.ndarray, same: np.ndarray, weight: np.ndarray) -> "Model":
         """After a person's answers about these pairs."""
-        return replace(self, pair=logistic(covariates, same, weight, self.pair, self.pair_sd)) if len(same) else self
+        if not len(same):
+            return self
+        return replace(self, pair=logistic(covariates, same, weight, self.pair, self.pair_sd, slips=True))
 
 
 @cache
