@@ -50,6 +50,6 @@ def test_a_pair_needs_only_one_photos_row_and_no_order():
 
 def test_a_faint_match_counts_for_more_between_photos_with_the_same_mates():
     def chance(truth):
-        return Pairs(rows_for(f"{truth}EFGHIJKLMN", {(1, 2): 2 * EVEN})).chances()[1, 2]
+        return Pairs(rows_for(f"{truth}EFGHIJKLMN", {(1, 2): 1.5 * EVEN})).chances()[1, 2]
 
     assert chance("AAAA") > 0.9 and chance("ABAB") < 0.5
