@@ -119,7 +119,7 @@ def scale(folder):
     for size in SIZES:
         with piebald.Catalogue(folder / str(size)) as catalogue:
             waiting = invented(catalogue, size)
-            row = {"photos": size, "grouping, s": _seconds(linking.join_the_sure, catalogue)}
+            row = {"photos": size, "grouping, s": _seconds(linking._group_the_waiting, catalogue)}
             row["count, s"] = _seconds(linking.count, catalogue)
             took = []
             for _ in range(ANSWERS):

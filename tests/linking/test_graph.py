@@ -7,6 +7,7 @@ from piebald.matching.linking import pairs
 from piebald.matching.linking.graph import Graph, joined, parted
 from piebald.matching.linking.limits import Limits, Whereabouts
 from piebald.matching.linking.pairs import Pairs
+from piebald.matching.linking.rows import Row
 from tests.linking.rows import EVEN, rows_for
 
 
@@ -53,3 +54,7 @@ def test_a_faint_match_counts_for_more_between_photos_with_the_same_mates():
         return Pairs(rows_for(f"{truth}EFGHIJKLMN", {(1, 2): 1.5 * EVEN})).chances()[1, 2]
 
     assert chance("AAAA") > 0.9 and chance("ABAB") < 0.5
+
+
+def test_a_photo_with_only_decoys_is_in_no_pair():
+    assert Pairs({1: Row(np.array([-1, -2]), np.ones((2, 6), np.float32), 1)}).chances() == {}

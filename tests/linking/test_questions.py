@@ -15,7 +15,7 @@ from piebald.study import plausible
 from piebald.study.agreement import Agreement
 from piebald.workflows import annotating, auditing, blind_review, grouping, herd, linking, review, sorting
 from piebald.workflows.linking import Question
-from tests.helpers import contents, id_of, photos_of
+from tests.helpers import contents, id_of, photos_of, tiny_photo
 from tests.linking.rows import EVEN, heap, measured, rows_for
 
 TRUTH = "AAABBBCCDDEFGH"
@@ -75,6 +75,10 @@ def test_what_the_answers_have_made_sure_is_joined_only_when_asked_and_in_one_st
     assert (parts(empty), linking.outlook(empty).sure) == (true_parts(truth), 0)
     history.undo(empty)
     assert parts(empty) == before
+
+    piebald.enrol(empty, [tiny_photo(tmp_path / "new.jpg", 99)], queue_unnamed=True, study=False)
+    linking.join_the_sure(empty)
+    assert len(parts(empty)) == 13 and len(groups.members(empty)) == len(truth), "what was never compared gets no group"
 
 
 def test_only_the_sure_are_joined_and_questions_find_the_rest(survey):

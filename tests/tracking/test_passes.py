@@ -109,6 +109,19 @@ def test_an_old_undo_does_not_give_one_name_to_two_in_view_at_once(empty, lane):
     assert [each.name for each in reading.sightings(empty, [first, second])] == ["102", "101"]
 
 
+def test_their_merging_of_two_animals_that_we_saw_at_once_is_a_conflict(empty, lane, tmp_path):
+    first, second, _ = enrolled(empty, [*one_frame_each(lane), lane[2]], ["", "101", "102"])
+    piebald.export(empty, "archive", tmp_path / "sent.zip")
+    unpack(tmp_path / "sent.zip", tmp_path / "theirs")
+    with piebald.Catalogue(tmp_path / "theirs", person="Other") as theirs:
+        herd.merge(theirs, *(reading.individual_named(theirs, each) for each in ("102", "101")))
+    review.confirm(empty, [first], "102")
+    for _ in range(2):
+        piebald.merge_catalogue(empty, tmp_path / "theirs")
+        assert [each.name for each in reading.sightings(empty, [first, second])] == [None, "101"]
+        assert len(empty.column("SELECT id FROM conflict")) == 1
+
+
 def test_two_people_who_give_one_name_to_two_in_view_at_once_get_a_conflict(empty, lane, tmp_path):
     first, second, _ = enrolled(empty, [*one_frame_each(lane), lane[2]], ["", "", "101"])
     piebald.export(empty, "archive", tmp_path / "sent.zip")

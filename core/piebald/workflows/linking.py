@@ -59,7 +59,7 @@ def link(
         measuring.measure(
             engine, photos, todo, progress, keep, quick=len(photos) > measuring.MANY_PHOTOS and not thorough
         )
-    join_the_sure(catalogue)
+    _group_the_waiting(catalogue)
     on_change()
     if 0 < len(named) <= measuring.MANY_PHOTOS:
         auditing.audit(catalogue, device=device, progress=progress, on_change=on_change)
@@ -123,7 +123,7 @@ def outlook(catalogue: Catalogue) -> Outlook:
         worth = sum(each.doubt >= MATTERS_FROM for each in islice(plausible.questions(linkage), _MOST_COUNTED))
         seen = np.isin(linkage.encounters, linkage.encounters[np.isin(linkage.ids, list(linkage.measured.rows))])
         unchecked = sum(each[0] not in linkage.measured.rows for each in seeds.active(catalogue))
-        sure = len(np.unique(linkage.groups[~linkage.is_named])) - len(np.unique(_sure_groups(linkage)))
+        sure = sum(today - 1 for _, today in _joining(linkage))
         return Outlook(plausible.count_of(linkage), worth, int(np.sum(~seen & ~linkage.is_named)), unchecked, sure)
 
     return memoize(catalogue, (Outlook, linkage.moment), (), work_out)
@@ -167,21 +167,36 @@ def answer(catalogue: Catalogue, question: Question, same: bool | None, *, keep:
 
 
 def join_the_sure(catalogue: Catalogue) -> None:
-    """The groups that are surely one animal, also by what the answers have taught since `link`. One undo step."""
-    linkage = linkage_of(catalogue)
+    """The groups that the answers have made sure since `link`. One undo step."""
+    if joining := _joining(linkage_of(catalogue)):
+        grouping.store(catalogue, [ids for ids, _ in joining])
+
+
+def _sure_groups(linkage: Linkage) -> list[list[int]]:
+    """The places of the photos without a name, largest group first."""
     clusters: dict[int, list[int]] = {}
-    for sighting_id, group in zip(linkage.ids[~linkage.is_named].tolist(), _sure_groups(linkage).tolist(), strict=True):
-        clusters.setdefault(group, []).append(sighting_id)
-    if clusters:
-        grouping.store(catalogue, sorted(clusters.values(), key=len, reverse=True))
+    if len(places := np.flatnonzero(~linkage.is_named)):
+        is_fixed = linkage.is_named | np.array([each.is_sorted for each in linkage.facts], bool)
+        found = joined(linkage.graph, linkage.groups, linkage.limits, is_fixed)
+        for place in places.tolist():
+            clusters.setdefault(found[place], []).append(place)
+    return sorted(clusters.values(), key=len, reverse=True)
 
 
-def _sure_groups(linkage: Linkage) -> np.ndarray:
-    """Of the photos without a name."""
-    if linkage.is_named.all():
-        return np.zeros(0, int)
-    is_fixed = linkage.is_named | np.array([each.is_sorted for each in linkage.facts], bool)
-    return joined(linkage.graph, linkage.groups, linkage.limits, is_fixed)[~linkage.is_named]
+def _joining(linkage: Linkage) -> list[tuple[list[int], int]]:
+    """Each sure group that is several today: its sightings, and how many it is. Not if a person has parted it."""
+    found = []
+    for places in _sure_groups(linkage):
+        members, today = [linkage.facts[each] for each in places], len(set(linkage.groups[places].tolist()))
+        if today > 1 and len({each.label for each in members if each.is_sorted}) < 2:
+            found.append(([each.id for each in members], today))
+    return found
+
+
+def _group_the_waiting(catalogue: Catalogue) -> None:
+    linkage = linkage_of(catalogue)
+    if found := _sure_groups(linkage):
+        grouping.store(catalogue, [linkage.ids[each].tolist() for each in found])
 
 
 def _store(decision: Decision, linkage: Linkage, places: np.ndarray, found: np.ndarray) -> None:

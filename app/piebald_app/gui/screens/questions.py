@@ -66,7 +66,7 @@ class QuestionsScreen(Screen):
         self.compare = button(
             "Compare new photos", self._compare, "compare", tip="Group what waits, and check the names"
         )
-        self.join = button("Join the sure", self._join, "set-merge", tip="The groups that your answers have made sure")
+        self.join = button("Join the sure", self._join, "set-merge", tip="The groups that Piebald has become sure of")
         self.join.setEnabled(False)
         self.build("Same or different?", [self.tally, self.range, self.join, self.compare], self.judge, self._endings())
         workspace.stepped.connect(self._start_over)
@@ -222,7 +222,7 @@ def _advice(shown: Posed, outlook: Outlook | None) -> str:
     if shown.loop:
         return "The answers above cannot all be right. Please look at this pair again."
     if outlook and outlook.sure >= _WORTH_JOINING:
-        return f"Piebald has learned from you: “Join the sure” now saves {count(outlook.sure, 'question')}."
+        return f"Piebald is now sure of more groups: “Join the sure” saves {count(outlook.sure, 'question')}."
     if outlook and outlook.questions:
         return f"{count(outlook.questions, 'question')} may well change the count. Each answer can be undone."
     if outlook and outlook.ungrouped:

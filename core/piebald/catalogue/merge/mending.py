@@ -19,9 +19,9 @@ class _Pass:
     sightings: list[Thing] = field(default_factory=list)
     times: list[int] = field(default_factory=list)
 
-    @property
-    def is_renamed(self) -> bool:
-        return all(each.shown["naming"][1] != (each.former["naming"] or _WAITING)[1] for each in self.sightings)
+    def was_here(self, animal: Thing) -> bool:
+        rows = filter(None, (each.our_row for each in self.sightings))
+        return any(animal.our_row and row["individual_id"] == animal.our_row["id"] for row in rows)
 
     def overlaps(self, other: "_Pass") -> bool:
         return min(self.times) < max(other.times) and min(other.times) < max(self.times)
@@ -130,10 +130,10 @@ class Mender:
                 own.sightings.append(sighting)
                 own.times += start_ms, end_ms
         is_mended = False
-        for namesakes in named.values():
+        for (root, _), namesakes in named.items():
             holders: list[_Pass] = []
-            for own in sorted(namesakes.values(), key=lambda each: (each.is_renamed, min(each.times))):
-                if own.is_renamed and any(map(own.overlaps, holders)):
+            for own in sorted(namesakes.values(), key=lambda e: (not e.was_here(self.things[root]), min(e.times))):
+                if any(map(own.overlaps, holders)):
                     self._take_back_names(own.sightings)
                     is_mended = True
                 else:
@@ -142,6 +142,9 @@ class Mender:
             self._part_animals_in_view_at_once()
 
     def _take_back_names(self, encounter: list[Thing]) -> None:
+        for each in encounter:
+            if (each.former["naming"] or _WAITING)[1] == each.shown["naming"][1]:  # They merged the two animals.
+                each.former["naming"] = None
         animals = {(each.former["naming"] or _WAITING)[1] for each in encounter}
         is_free = len(animals) == 1 and all(not each or self.things[each].is_alive for each in animals)
         for each in encounter:

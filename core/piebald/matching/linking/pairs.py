@@ -42,6 +42,7 @@ _LEAST_SPREAD = np.array([0.1, 0.1, 0.01, 0.1, 0.005])
 _USUAL_POOL = 50
 _CLOSENESS_EXPONENT, _FEW_SHARED = 3, 0.1
 """Only what comes near a photo's best match counts as its mate; tuned."""
+_PAIRS_AT_ONCE = 20_000
 _CLEAR = 1.0
 """Past this lead over the usual, each step counts for more."""
 _NOT_LISTED = np.array([0, 0, 0, np.log(32), -1, 0, 0, 0, 0, 0])
@@ -85,7 +86,7 @@ class Pairs:
         rows = {photo: row for photo, row in sorted(rows.items()) if len(row.others)}
         self.first = self.second = np.zeros(0, int)
         self.covariates = np.zeros((0, len(COVARIATES)), np.float32)
-        if not rows:
+        if not any((row.others > 0).any() for row in rows.values()):
             return
         sizes = [len(row.others) for row in rows.values()]
         ours, theirs = np.repeat(list(rows), sizes), np.concatenate([row.others for row in rows.values()])
@@ -130,7 +131,9 @@ def _mates(close: csr_array, first: np.ndarray, second: np.ndarray) -> np.ndarra
 
     Two photos of one animal match the same third ones, even where they hardly match each other.
     """
-    shared, total = (close[first] * close[second]).sum(axis=1), close.sum(axis=1)
+    parts = (slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(first), _PAIRS_AT_ONCE))
+    shared = np.concatenate([(close[first[part]] * close[second[part]]).sum(axis=1) for part in parts])
+    total = close.sum(axis=1)
     others = total[first] + total[second] - close[first, second] - close[second, first] - 2 * shared
     return np.log1p([shared / _FEW_SHARED, others.clip(0)])
 
