@@ -36,8 +36,9 @@ PHOTOS_PER_SET = 150
 """Each set counts as so many photos, however many were measured."""
 SNAPSHOTS = (0, 0.1, 0.25, 0.5, 1)
 """Questions asked for each photo."""
-SPREADS = np.arange(3, 13) / 10
+SPREADS = np.arange(3, 17) / 10
 NAMES = {"pair": COVARIATES, "pair_sd": COVARIATES, "join": JOIN_COVARIATES, "repeat": REPEAT_COVARIATES}
+NAMES |= {"repeat_sd": ("usual", "large")}
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,9 @@ def fit(names):
         for d, truth, weight in states
     ]
     repeat = _fitted(examples, model.repeat, REPEAT_SD)
-    return replace(model, join=join, repeat=repeat, repeat_sd=np.array([_spread(examples, repeat)]))
+    large = [each for each in examples if each[0][:, REPEAT_COVARIATES.index("log heap")].max(initial=0) > 0.5]
+    spreads = np.maximum.accumulate([_spread(each, repeat) for each in (examples, large)])
+    return replace(model, join=join, repeat=repeat, repeat_sd=spreads)
 
 
 def _pair_model(names):
@@ -125,7 +128,7 @@ def _pair_model(names):
     expected = np.array([(EXPECTED.get(each, 0), FIRMLY_EXPECTED.get(each, PAIR_SD)) for each in COVARIATES])
     sd = np.array([TAUGHT_SD.get(each, USUAL_TAUGHT_SD) for each in COVARIATES])
     as_best, as_odds = np.eye(len(JOIN_COVARIATES))[1], np.eye(len(REPEAT_COVARIATES))[1]
-    return Model(_fitted(examples, *expected.T), sd, as_best, as_odds, np.ones(1))
+    return Model(_fitted(examples, *expected.T), sd, as_best, as_odds, np.ones(2))
 
 
 def _weight(name):
@@ -159,9 +162,7 @@ def _spread(examples, coefficients):
 
 def named(model):
     parts = {part: zip(names, getattr(model, part).round(3).tolist(), strict=True) for part, names in NAMES.items()}
-    return {part: dict(each) for part, each in parts.items()} | {
-        "repeat_sd": {"sd": round(float(model.repeat_sd[0]), 2)}
-    }
+    return {part: dict(each) for part, each in parts.items()}
 
 
 @cache

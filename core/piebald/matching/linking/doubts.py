@@ -111,7 +111,8 @@ class Doubts:
         """
         random, groups, cuts = np.random.default_rng(seed), self.groups, self.cuts
         order, (later, earlier, odds) = self.order, self._earlier
-        repeat, sd = self.repeat_covariates @ self.graph.model.repeat, self.graph.model.repeat_sd[0]
+        repeat = self.repeat_covariates @ self.graph.model.repeat
+        sd = np.interp(self._log_heap, [0, 1], self.graph.model.repeat_sd)
         may_repeat = (self.graph.sizes(groups) > 0) & ~self._trusted & (self._rank > 0)
         unseen = np.flatnonzero(self._all(self.is_unseen) & (self._rank > 0))
         weights = np.cumsum(np.exp(odds.clip(max=10)))
@@ -152,9 +153,12 @@ class Doubts:
         total = np.bincount(later, np.exp(odds.clip(max=10)), len(self._rank)) + np.exp(UNLISTED)
         sizes = self.graph.sizes(self.groups)
         alone = (np.sum(sizes == 1) + 1) / (sizes.sum() + 2)  # Where photos seldom match, more repeats go unseen.
-        heap = np.clip(np.log(max(sizes.sum(), 1) / _USUAL_HEAP), -1.5, 1)
-        covariates = 1, np.log(total), np.log(sizes.clip(1)), alone, 1 / (1 + self._rank), self._misses, heap
+        covariates = 1, np.log(total), np.log(sizes.clip(1)), alone, 1 / (1 + self._rank), self._misses, self._log_heap
         return np.column_stack(np.broadcast_arrays(*covariates))
+
+    @property
+    def _log_heap(self) -> float:
+        return float(np.clip(np.log(max(self.graph.is_measured.sum(), 1) / _USUAL_HEAP), -1.5, 1))
 
     @property
     def _misses(self) -> float:

@@ -61,7 +61,7 @@ class Model:
     repeat: np.ndarray
     """That a group shows an animal that was counted already."""
     repeat_sd: np.ndarray
-    """(1,) how far whole catalogues differ in those log odds."""
+    """(2,) how far whole catalogues differ in those log odds: the usual ones, and large ones."""
 
     @classmethod
     def from_named(cls, parts: Mapping[str, Mapping[str, float]]) -> "Model":
