@@ -26,6 +26,8 @@ _UNKNOWN_ANIMAL = 0.2
 """The share of wrongly named photos that show nobody in the catalogue."""
 _MATCHES_FROM, _STEEPNESS, _SUREST = -2.0, 1.5, 5.0
 """A pair's odds allow for true pairs that miss. Those of a match against a miss are even here, steeper, and capped."""
+_FAINTEST_MATCH, _STRANGERS_BELOW = -3.5, 0.7
+"""Where that share of other animals' pairs scores lower still, a fainter match counts; chosen on eight sets."""
 _MATES = 3
 _SEEDS_SHORTLISTED = 6
 _REPEAT_WEIGHT, _MOST_LOOKS, _DEPENDENCE = 0.5, 6, 0.62
@@ -105,8 +107,11 @@ class _Herd:
         self._aside: set[int] = set()
         self._odds = _both_ways(self.seeds, odds)
         pairs = [(a, b, pair_odds) for a, row in self._odds.items() for b, pair_odds in row.items()]
-        evidence = np.minimum(_STEEPNESS * (np.array([each[2] for each in pairs]) - _MATCHES_FROM), _SUREST)
         is_own = np.array([self.seeds[a].individual == self.seeds[b].individual for a, b, _ in pairs], bool)
+        scores = np.array([each[2] for each in pairs])
+        strangers = np.quantile(np.append(scores[~is_own], _MATCHES_FROM), _STRANGERS_BELOW)
+        even = np.clip(strangers, _FAINTEST_MATCH, _MATCHES_FROM)
+        evidence = np.minimum(_STEEPNESS * (scores - even), _SUREST)
         together = np.array([self.seeds[a].encounter == self.seeds[b].encounter for a, b, _ in pairs], bool)
         owners = np.array([self.seeds[a].individual for a, *_ in pairs], int)
         missed = expit(-evidence)
@@ -117,7 +122,7 @@ class _Herd:
             missed, owners, is_own & ~together, within**_ACROSS_EXPONENT, _MISS_RATE_WEIGHT + met_once
         )
         ratios = self._log_ratio(evidence, np.where(together, min(within, across), across))
-        self._unseen = float(self._log_ratio(np.array(_STEEPNESS * (UNLISTED - _MATCHES_FROM)), np.array(across)))
+        self._unseen = float(self._log_ratio(np.array(_STEEPNESS * (UNLISTED - even)), np.array(across)))
         self._ratios: dict[int, dict[int, float]] = {each: {} for each in self.seeds}
         for (a, b, _), ratio in zip(pairs, ratios.tolist(), strict=True):
             self._ratios[a][b] = ratio
