@@ -16,9 +16,9 @@ from piebald.matching.learning.replay import Case
 from piebald.matching.learning.threshold import Replay, Trials
 from piebald.matching.measures import Measures, Traits
 from piebald.matching.nearest_on_device import DeviceNeighbours
-from piebald.matching.presets import LEARNING, Stage
+from piebald.matching.presets import Stage
 from piebald.matching.signals import NAMES, SIGNALS
-from piebald.matching.terms import NEW_FROM, PRIOR_THRESHOLD, stranger_share
+from piebald.matching.terms import KNOWN_FROM, NEW_FROM, PRIOR_THRESHOLD, stranger_share
 from piebald.matching.whitening import unit_length
 
 
@@ -106,8 +106,9 @@ def test_decisions_that_met_many_strangers_make_it_warier():
 
 def test_where_strangers_match_well_a_match_proves_less_also_after_saving(tmp_path):
     found = measures(3, 0.6, 0.5, 0.4, 0.3, 0.3)
-    calibrate([Case(found, 99, True)] * LEARNING.replayed_seeds).save(tmp_path / "saved.npz", "models")
-    assert answer(found, Calibration.load(tmp_path / "saved.npz", "models").fusion())[0] < 0.5 < 0.85 < answer(found)[0]
+    calibrate([Case(found, 99, True)] * 30).save(tmp_path / "saved.npz", "models")
+    learned = Calibration.load(tmp_path / "saved.npz", "models")
+    assert answer(found, learned.fusion())[0] < learned.threshold < KNOWN_FROM < answer(found)[0]
 
 
 def test_coefficients_follow_the_signal_that_works_the_more_the_more_cases_there_are():
