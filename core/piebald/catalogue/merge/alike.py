@@ -12,13 +12,11 @@ from itertools import compress
 from piebald.catalogue.kinds import EXISTS, KINDS
 from piebald.catalogue.merge import lineage
 from piebald.catalogue.merge.ledger import PassedOver
+from piebald.catalogue.passes import in_view_together
 from piebald.catalogue.storage.store import Catalogue, as_list
 
 _OWN_COLUMNS = ("path", "relative_path", "hash", "pixel_hash")
 """Two catalogues may hold one photo in different files."""
-_IN_VIEW_WITH = """SELECT o.id FROM stretch t JOIN stretch o ON o.recording = t.recording AND o.end_ms >= t.start_ms
-    AND o.start_ms BETWEEN t.start_ms - (SELECT max(end_ms - start_ms) FROM stretch WHERE recording = t.recording)
-    AND t.end_ms WHERE t.id"""
 _UID = re.compile(r"[0-9a-f]{24}")
 
 
@@ -145,7 +143,8 @@ class _Side:
             for column, target in refers.items():
                 yield from self._select(target, f"SELECT {column} FROM {table} WHERE id", ids[table])
                 yield from self._select(table, f"SELECT id FROM {table} WHERE {column}", ids[target])
-        yield from self._select("stretch", _IN_VIEW_WITH, ids["stretch"])
+        for pair in in_view_together(self._catalogue, ids["sighting"]):
+            yield from (self._roots["sighting"][each] for each in pair)
         encounters = "sighting s JOIN encounter e ON e.id = s.encounter_id"
         for column in ("uid", "label"):  # One animal has one encounter to a label.
             sql = f"SELECT e.{column} FROM {encounters} WHERE s.id IN (SELECT value FROM json_each(?))"
